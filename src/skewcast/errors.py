@@ -1,0 +1,22 @@
+"""The one exception that users are meant to see."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class SkewcastError(ValueError):
+    """Bad input or a damaged file. The message names the cause and needs no traceback."""
+
+
+def listing(values: Iterable[object], limit: int = 12) -> str:
+    """Quote values for a message, cutting a long list short."""
+    quoted = [repr(str(value)) for value in values]
+    rest = f" and {len(quoted) - limit} more" if len(quoted) > limit else ""
+    return ", ".join(quoted[:limit]) + rest
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or nothing if none is near."""
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    nearest = get_close_matches(name.casefold(), by_folded, n=1)
+    return f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
