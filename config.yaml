@@ -1,0 +1,83 @@
+# Every scientific choice, with its default. To change some, put just those keys in a file of your
+# own and pass it with --configfile: mappings are merged, lists are replaced. See docs/config.md.
+format_version: 1
+
+# What the default target runs, and results/report.html shows.
+studies: [imbalance]
+
+imbalance:
+  # One of `datasets` below, and the two of its protected attributes that are mutated.
+  dataset: credit
+  distribution_attribute: education  # is given each of `distributions`
+  share_attribute: sex               # its rarest class is given each of `shares`
+
+  # The grid. Each distribution but `balance` is rotated over the classes.
+  seeds: 50  # the first n of one fixed draw from 1-1000
+  shares: [0.01, 0.025, 0.05, 0.075, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.925, 0.95, 0.975, 0.99]
+  distributions: [balance, quasi_balance, one_off, half_high, power_2]
+
+  # mutate_first: as in the paper, so copies of a row can be both trained and tested on.
+  # split_first:  split the real rows, then mutate each side on its own.
+  # null:         mutate_first for a bundled dataset, split_first for your own.
+  protocol: null
+  test_fraction: 0.3
+  positive_share: null  # also resample the target, to this share of positives
+
+  sampler:
+    name: smote     # smote (as R's UBL), or imbalanced-learn's smotenc or random
+    neighbors: 5
+    distance: heom  # for smote: heom scales numbers by their range, euclidean does not
+    per_seed: true  # false: all seeds share one sample for each distribution
+
+  classifier:
+    name: logistic  # or a scikit-learn classifier, such as sklearn.naive_bayes.GaussianNB
+    parameters: {}  # for that classifier
+    protected_as_predictors: false
+    threshold: 0.5
+
+  scoring:
+    # Is a group without rows one of the m groups of a balance measure?
+    # count, ignore, or paper (for single attributes only).
+    # null: paper for a bundled dataset, count for your own.
+    empty_groups: null
+    # A rate with nobody in its denominator: skip it, take it as zero, or make the criterion missing.
+    undefined_rates: skip
+
+  bootstrap: 500  # resamples of whole seeds, for the correlations' intervals
+
+  # batched: a job for each seed. per_dataset: four jobs for each dataset, with files to open.
+  jobs: batched
+
+datasets:
+  credit:
+    bundled: credit  # or file: a path
+    target: default payment next month
+    positive: 1
+    protected:  # rows of any other class are left out
+      - {name: sex, column: SEX, classes: {male: 1, female: 2}}
+      - name: education
+        column: EDUCATION
+        classes: {graduate school: 1, university: 2, high school: 3, others: 4}
+    categorical: [MARRIAGE]  # numbers that are codes; columns of text need no mention
+    ignore: [ID]
+    missing: impute  # for predictors: impute, drop (the row) or refuse
+
+  adult:
+    bundled: adult
+    target: income
+    positive: ">50K"
+    protected:
+      - {column: sex, classes: [Male, Female]}
+      - {column: race, classes: [White, Black, Asian-Pac-Islander, Amer-Indian-Eskimo, Other]}
+      - {column: age, bands: [30, 50]}
+    # A sampling weight, a copy of education-num, and 42 countries that are mostly tiny.
+    ignore: [fnlwgt, education, native-country]
+
+  german:
+    bundled: german
+    target: credit
+    positive: 1  # good credit
+    protected:
+      - {name: sex, column: status_sex, classes: {male: [A91, A93, A94], female: [A92, A95]}}
+      - {column: age, bands: [26, 40]}
+      - {name: origin, column: foreign_worker, classes: {foreign: A201, domestic: A202}}

@@ -1,0 +1,1 @@
+"""The schema of `config.yaml`, a module for each of its sections."""

@@ -1,0 +1,58 @@
+"""From a dataset to the matrix that a classifier sees."""
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from skewcast.data.dataset import Dataset
+
+_BLOCK_ROWS = 2048
+
+
+def blocks(n_rows: int) -> list[slice]:
+    """Runs of rows short enough for several passes over one to stay in the processor's cache."""
+    return [slice(start, start + _BLOCK_ROWS) for start in range(0, n_rows, _BLOCK_ROWS)]
+
+
+class Encoder:
+    """An intercept, indicators for nominal predictors, then standardised numeric predictors.
+
+    The commonest level of each nominal column has no indicator, so that a level which a training
+    set lacks is treated as that one.
+    """
+
+    def __init__(self, reference: Dataset, *, protected_as_predictors: bool) -> None:
+        schema = reference.schema
+        left_out = {schema.target, *(() if protected_as_predictors else schema.protected)}
+        self.names = ["intercept"]
+        self._indicators: list[tuple[str, int]] = []
+        for column, labels in schema.nominal.items():
+            if column not in left_out:
+                commonest = np.bincount(reference.column(column)).argmax()
+                kept = [level for level in range(len(labels)) if level != commonest]
+                self.names += [f"{column}={labels[level]}" for level in kept]
+                self._indicators += [(column, level) for level in kept]
+        self.n_indicators = len(self.names)
+        """How many leading features are zero or one. The intercept is one of them."""
+        self.names += schema.numeric
+        self.centre = reference.numeric.mean(axis=0)
+        varies = np.ptp(reference.numeric, axis=0) > 0
+        self.scale = np.where(varies, reference.numeric.std(axis=0), np.inf)
+
+    def encode(self, data: Dataset, dtype: DTypeLike = np.float64) -> NDArray[np.floating]:
+        """A matrix of features by rows: the layout in which NumPy works on it fastest."""
+        features = np.empty((len(self.names), len(data)), dtype=dtype)
+        features[0] = 1
+        for row, (column, level) in enumerate(self._indicators, start=1):
+            features[row] = data.column(column) == level
+        numeric = features[self.n_indicators :]
+        for block in blocks(len(data)):
+            numeric[:, block] = (data.numeric[block] - self.centre).T
+        numeric *= (1 / self.scale[:, None]).astype(dtype)
+        return features
+
+    def in_original_units(self, coefficients: NDArray[np.floating]) -> dict[str, float]:
+        """A linear model's coefficients by name, with the standardisation undone."""
+        original = coefficients.copy()
+        original[self.n_indicators :] /= self.scale
+        original[0] -= original[self.n_indicators :] @ self.centre
+        return dict(zip(self.names, original.tolist(), strict=True))

@@ -1,0 +1,15 @@
+"""Balance and unfairness as pure, vectorised functions of counts. Undefined is NaN, never 0."""
+
+from skewcast.measures.balance import MEASURES, gini, imbalance_ratio, shannon, simpson
+from skewcast.measures.unfairness import CRITERIA, group_rates, unfairness
+
+__all__ = [
+    "CRITERIA",
+    "MEASURES",
+    "gini",
+    "group_rates",
+    "imbalance_ratio",
+    "shannon",
+    "simpson",
+    "unfairness",
+]

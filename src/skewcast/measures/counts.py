@@ -1,0 +1,42 @@
+"""Arithmetic on tables of counts."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from skewcast.errors import SkewcastError
+
+Floats = NDArray[np.float64]
+
+
+def as_counts(counts: ArrayLike) -> Floats:
+    values = np.asarray(counts, dtype=np.float64)
+    if values.ndim == 0 or not (np.isfinite(values) & (values >= 0)).all():
+        raise SkewcastError("Counts must be an array of finite numbers, none of them negative.")
+    return values
+
+
+def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
+    """Divide, giving NaN wherever the denominator is zero."""
+    return np.asarray(np.divide(numerator, np.where(np.equal(denominator, 0), np.nan, denominator)))
+
+
+def intersections(n_attributes: int) -> list[tuple[int, ...]]:
+    """Every non-empty subset of the attributes: single ones first, then pairs, and so on."""
+    attributes = range(n_attributes)
+    return [subset for size in attributes for subset in combinations(attributes, size + 1)]
+
+
+def regroup(counts: NDArray[Any], levels: Sequence[int], keep: Sequence[int]) -> NDArray[Any]:
+    """Sum counts of the finest groups into the groups of the attributes in `keep`.
+
+    Axis 0 lists tables. Axis 1 lists the groups of all attributes, which have `levels` classes
+    each, the last attribute varying fastest. Further axes are left as they are.
+    """
+    tables, _, *outcomes = counts.shape
+    dropped = tuple(1 + axis for axis in range(len(levels)) if axis not in keep)
+    summed: NDArray[Any] = counts.reshape(tables, *levels, *outcomes).sum(axis=dropped)
+    return summed.reshape(tables, -1, *outcomes)

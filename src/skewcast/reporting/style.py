@@ -1,0 +1,81 @@
+"""One look for all figures: sized for a journal page, and safe for colour-blind readers."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib as mpl
+import seaborn as sns
+from matplotlib.figure import Figure
+
+from skewcast.storage import StrPath, atomic
+
+PAGE_WIDTH = 7.2
+"""Inches: two columns."""
+
+# Okabe and Ito's palette. Markers and dashes repeat what the colours say, for print in grey.
+COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+MARKERS = ("o", "^", "s", "D", "v", "P", "X")
+DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (7, 2)))
+GREY = "#666666"
+
+
+@contextmanager
+def figure_style() -> Iterator[None]:
+    """Use it around drawing and saving, or as a decorator."""
+    settings: dict[Any, Any] = {
+        **sns.axes_style("whitegrid"),
+        **sns.plotting_context("paper", font_scale=0.85),
+        "font.family": "DejaVu Sans",
+        "grid.color": "#e8e8e8",
+        "legend.frameon": False,
+        "text.parse_math": False,  # A user's label may hold dollar signs.
+        "pdf.fonttype": 42,
+    }
+    del settings["image.cmap"]
+    with mpl.rc_context(settings), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        yield
+
+
+def panels(rows: int, columns: int, height: float, **sharing: Any) -> tuple[Figure, Any]:
+    """A page-wide figure and its two-dimensional array of axes."""
+    figure = Figure(figsize=(PAGE_WIDTH, height), layout="constrained")
+    return figure, figure.subplots(rows, columns, squeeze=False, **sharing)
+
+
+def shared_legend(figure: Figure, columns: int | None = None) -> None:
+    """Replace the panels' legends by one above them all."""
+    entries: dict[str, Any] = {}
+    for axes in figure.axes:
+        handles, labels = axes.get_legend_handles_labels()
+        entries |= dict(zip(labels, handles, strict=True))
+        if legend := axes.get_legend():
+            legend.remove()
+    if entries:
+        place: dict[str, Any] = {"loc": "outside upper center", "ncols": columns or len(entries)}
+        figure.legend(list(entries.values()), list(entries), **place)
+
+
+def shortened(label: str, limit: int = 36) -> str:
+    """Cut the middle out of a user's label that would squeeze the plot."""
+    half = (limit - 1) // 2
+    return label if len(label) <= limit else f"{label[:half]}…{label[-half:]}"
+
+
+@figure_style()
+def save_figure(figure: Figure, stem: StrPath) -> None:
+    """Write `<stem>.pdf` and `<stem>.png`. The same figure gives the same bytes."""
+    with atomic(f"{stem}.pdf") as partial:
+        figure.savefig(partial, format="pdf", dpi=300, metadata={"CreationDate": None})
+    with atomic(f"{stem}.png") as partial:
+        partial.write_bytes(png_bytes(figure))
+
+
+@figure_style()
+def png_bytes(figure: Figure) -> bytes:
+    image = io.BytesIO()
+    figure.savefig(image, format="png", dpi=200)
+    return image.getvalue()

@@ -1,0 +1,124 @@
+"""Tables as CSV for programs, and as formatted text for LaTeX and HTML."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from skewcast.errors import SkewcastError
+from skewcast.reporting.names import readable
+from skewcast.storage import StrPath, write_text
+
+UNDEFINED = "–"
+
+_LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",  # After a row's \\, a bracket or star would be read as its argument.
+    "*": "{*}",
+    "\n": " ",
+    "²": r"\textsuperscript{2}",
+    "×": r"$\times$",
+    "−": "$-$",
+    "–": "--",
+    "λ": r"$\lambda$",
+}
+_FORMULA = re.compile(r"'*(\s*[=+\-@]|[\t\r])")
+
+
+def write_csv(path: StrPath, table: pd.DataFrame) -> None:
+    """Undefined is an empty cell. Text that a spreadsheet would run gets a leading apostrophe."""
+    safe = table.rename(columns=_defuse)
+    for name in safe.select_dtypes(exclude=["number", "bool"]):
+        safe[name] = safe[name].map(_defuse)
+    write_text(path, safe.to_csv(index=False, lineterminator="\n"))
+
+
+def read_csv(path: StrPath) -> pd.DataFrame:
+    """The inverse of `write_csv`."""
+    text = {"attribute": str, "term": str}  # These hold users' names, which may look like numbers.
+    try:
+        table = pd.read_csv(path, keep_default_na=False, na_values=[""], dtype=text)
+    except ValueError as error:
+        raise SkewcastError(f"{path} is damaged ({error}). Delete it and run again.") from error
+    for name in table.select_dtypes(exclude=["number", "bool"]):
+        table[name] = table[name].map(_restore)
+    return table.rename(columns=_restore)
+
+
+def write_table(stem: StrPath, table: pd.DataFrame, caption: str) -> None:
+    """Write `<stem>.csv` and `<stem>.tex`."""
+    write_csv(f"{stem}.csv", table)
+    name = Path(stem).name
+    write_text(f"{stem}.tex", to_latex(with_p_value_text(table, name), caption, f"tab:{name}"))
+
+
+def with_p_value_text(table: pd.DataFrame, name: str) -> pd.DataFrame:
+    """Spell out p-values, which three decimals would show as zero."""
+    numbers = table.select_dtypes("float").columns
+    columns = numbers if name.startswith("p_values") else numbers.intersection(["p_value"])
+    return table.assign(**{column: table[column].map(p_value_text) for column in columns})
+
+
+def to_latex(table: pd.DataFrame, caption: str, label: str) -> str:
+    """A floating table, which needs the package booktabs."""
+    text = formatted(table)
+    header, *body = (
+        " & ".join(map(_latex, row)) + r" \\" for row in [text.columns, *text.to_numpy()]
+    )
+    alignment = "".join("r" if numeric else "l" for numeric in numeric_columns(table))
+    lines = [
+        r"\begin{table}",
+        r"\centering",
+        rf"\caption{{{_latex(caption)}}}",
+        rf"\label{{{label}}}",
+        rf"\begin{{tabular}}{{{alignment}}}",
+        *(r"\toprule", header, r"\midrule", *body, r"\bottomrule"),
+        r"\end{tabular}",
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def formatted(table: pd.DataFrame) -> pd.DataFrame:
+    """Every cell and heading as the text that a reader sees."""
+    return table.astype(object).map(_cell).rename(columns=lambda name: readable(str(name)))
+
+
+def numeric_columns(table: pd.DataFrame) -> list[bool]:
+    return [dtype.kind in "iuf" for dtype in table.dtypes]
+
+
+def p_value_text(p: float) -> str:
+    if pd.isna(p):
+        return UNDEFINED
+    return "< 1e-16" if p < 1e-16 else f"{p:.2g}"
+
+
+def _cell(value: object) -> str:
+    if pd.isna(value):
+        return UNDEFINED
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int):
+        return f"{value:,}".replace("-", "−")
+    if isinstance(value, float):
+        return f"{value:z,.{0 if abs(value) >= 1000 else 3}f}".replace("-", "−")
+    return readable(str(value))
+
+
+def _latex(text: str) -> str:
+    return "".join(_LATEX.get(character, character) for character in text)
+
+
+def _defuse(value: object) -> object:
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+
+def _restore(value: object) -> object:
+    defused = isinstance(value, str) and value.startswith("'") and _FORMULA.match(value)
+    return str(value)[1:] if defused else value

@@ -1,0 +1,54 @@
+"""Turning the checks behind a claim into a verdict."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+
+@dataclass(frozen=True)
+class Claim:
+    key: str
+    statement: str
+    rule: str
+    """What each check asks, in words."""
+    margins: ArrayLike
+    """One number for each check: positive if it passes, NaN if it cannot be made."""
+    evidence: str = ""
+
+
+def judge(claims: list[Claim]) -> pd.DataFrame:
+    """A claim holds if all its checks pass, and partly holds if at least half of them do."""
+    rows = []
+    for claim in claims:
+        margins = np.asarray(claim.margins, dtype=float).ravel()
+        checks, passed = int((~np.isnan(margins)).sum()), int((margins > 0).sum())
+        if checks == 0:
+            verdict = "undefined"
+        elif passed == checks:
+            verdict = "holds"
+        else:
+            verdict = "partly holds" if 2 * passed >= checks else "does not hold"
+        rows.append(
+            {
+                "claim": claim.key,
+                "statement": claim.statement,
+                "verdict": verdict,
+                "passed": passed,
+                "checks": checks,
+                "rule": claim.rule,
+                "evidence": claim.evidence,
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def span(values: ArrayLike, digits: int = 2) -> str:
+    """The range of the defined values, for a claim's evidence."""
+    numbers = np.asarray(values, dtype=float).ravel()
+    numbers = numbers[~np.isnan(numbers)]
+    if not len(numbers):
+        return "undefined"
+    ends = dict.fromkeys(f"{end:.{digits}f}" for end in (numbers.min(), numbers.max()))
+    return " to ".join(ends).replace("-", "−")

@@ -1,0 +1,120 @@
+"""Stored files: written whole or not at all, versioned, and checked when they are read."""
+
+import errno
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skewcast.errors import SkewcastError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT_VERSION = 1
+PARTIAL_SUFFIX = ".partial"
+_METADATA_KEY = "skewcast"
+
+StrPath = str | os.PathLike[str]
+
+
+@contextmanager
+def atomic(path: StrPath) -> Iterator[Path]:
+    """Yield a temporary path, which takes the place of `path` once the block has succeeded."""
+    final = Path(path)
+    partial = final.with_name(f".{final.name}.{os.getpid()}{PARTIAL_SUFFIX}")
+    try:
+        final.parent.mkdir(parents=True, exist_ok=True)
+        yield partial
+        with partial.open("rb") as written:
+            os.fsync(written.fileno())
+        partial.replace(final)
+    except OSError as error:
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        cause = "the disk is full. Free some space and run again" if full else error.strerror
+        raise SkewcastError(f"Could not write {final}: {cause or error}.") from error
+    finally:
+        if partial.exists():
+            partial.unlink()
+
+
+def write_text(path: StrPath, text: str) -> None:
+    with atomic(path) as partial:
+        partial.write_text(text, encoding="utf-8")
+
+
+def write_arrays(
+    path: StrPath, arrays: Mapping[str, NDArray[Any]], metadata: Mapping[str, Any] | None = None
+) -> None:
+    """Store arrays as `.npz`, which a job can read without importing pandas or Arrow."""
+    contents: dict[str, Any] = {**arrays, _METADATA_KEY: np.array(_versioned(metadata))}
+    with atomic(path) as partial, partial.open("wb") as file:
+        np.savez(file, **contents)
+
+
+def read_arrays(path: StrPath) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
+    with _reading(path), open(path, "rb") as file, np.load(file) as archive:
+        arrays = dict(archive)
+        return arrays, _checked(path, str(arrays.pop(_METADATA_KEY)))
+
+
+def write_frame(
+    path: StrPath, frame: "pd.DataFrame", metadata: Mapping[str, Any] | None = None
+) -> None:
+    """Store a table as Parquet, with checksums and with `metadata` in its footer."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    table = pa.Table.from_pandas(frame, preserve_index=False)
+    table = table.replace_schema_metadata({_METADATA_KEY: _versioned(metadata)})
+    with atomic(path) as partial, partial.open("wb") as file:
+        pq.write_table(table, file, compression="zstd", write_page_checksum=True)
+
+
+def read_frame(path: StrPath) -> tuple["pd.DataFrame", dict[str, Any]]:
+    import pyarrow.parquet as pq
+
+    with _reading(path), pq.ParquetFile(path, page_checksum_verification=True) as file:
+        metadata = _checked(path, file.schema_arrow.metadata[_METADATA_KEY.encode()])
+        return file.read().to_pandas(), metadata
+
+
+def check_fingerprint(path: StrPath, metadata: Mapping[str, Any], expected: str) -> None:
+    if metadata.get("fingerprint") != expected:
+        raise SkewcastError(
+            f"{path} was made with other data, settings or code. Delete its folder and run again."
+        )
+
+
+def _versioned(metadata: Mapping[str, Any] | None) -> str:
+    return json.dumps({**(metadata or {}), "format_version": FORMAT_VERSION})
+
+
+def _checked(path: StrPath, stored: str | bytes) -> dict[str, Any]:
+    metadata: dict[str, Any] = json.loads(stored)
+    version = metadata.pop("format_version")
+    if version > FORMAT_VERSION:
+        raise SkewcastError(
+            f"{path} has format version {version}, and this skewcast reads up to "
+            f"{FORMAT_VERSION}. Upgrade skewcast."
+        )
+    return metadata
+
+
+@contextmanager
+def _reading(path: StrPath) -> Iterator[None]:
+    try:
+        yield
+    except (SkewcastError, MemoryError):
+        raise
+    except FileNotFoundError as error:
+        raise SkewcastError(f"{path} does not exist.") from error
+    except Exception as error:  # Damage surfaces as zip, Arrow, JSON, key and OS errors alike.
+        raise SkewcastError(
+            f"{path} is damaged ({error}). Delete it and run again to compute it anew."
+        ) from error
