@@ -1,0 +1,7 @@
+"""Make one mutated dataset."""
+
+from skewcast.pipeline.dataset_jobs import dataset_files
+from skewcast.pipeline.job import job
+
+with job(snakemake):
+    dataset_files(snakemake).mutate()

@@ -1,0 +1,14 @@
+"""Write one page about one study, or about several."""
+
+from pathlib import Path
+
+from skewcast.imbalance import report as imbalance
+from skewcast.pipeline.job import job
+from skewcast.reporting.html import render
+from skewcast.storage import write_text
+
+SECTIONS = {"imbalance": imbalance.section}
+
+with job(snakemake):
+    sections = [SECTIONS[study](Path("results", study)) for study in snakemake.params.studies]
+    write_text(snakemake.output[0], render("skewcast report", sections))

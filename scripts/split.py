@@ -1,0 +1,7 @@
+"""Split one dataset into training and test rows."""
+
+from skewcast.pipeline.dataset_jobs import dataset_files
+from skewcast.pipeline.job import job
+
+with job(snakemake):
+    dataset_files(snakemake).split()

@@ -1,0 +1,5 @@
+import sys
+
+from skewcast.cli import main
+
+sys.exit(main())

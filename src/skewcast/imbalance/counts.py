@@ -1,0 +1,91 @@
+"""What is kept of each dataset: a few dozen counts, from which every measure follows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from math import prod
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skewcast.data.dataset import Dataset, Rows
+from skewcast.imbalance.classifier import Fit
+from skewcast.imbalance.grid import Identity
+from skewcast.imbalance.mutation import Split
+from skewcast.storage import StrPath, read_arrays, write_arrays
+
+Table = NDArray[np.int32]
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Axis 0 lists datasets. A group is a combination of classes of all protected attributes."""
+
+    seed: NDArray[np.int64]
+    distribution: NDArray[np.str_]
+    permutation: NDArray[np.int64]
+    p: NDArray[np.float64]
+    converged: NDArray[np.bool_]
+    training: Table
+    """By dataset, group and target."""
+    test: Table
+    """By dataset, group, target and prediction."""
+    population: Table
+    """Like `test`, for the fixed population."""
+
+    def __len__(self) -> int:
+        return len(self.seed)
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def identities(self) -> list[Identity]:
+        columns = (getattr(self, name).tolist() for name in Identity._fields)
+        return [Identity(*values) for values in zip(*columns, strict=True)]
+
+
+class Tally:
+    """Counts rows of one dataset by group and target."""
+
+    def __init__(self, data: Dataset) -> None:
+        columns = [*data.schema.protected, data.schema.target]
+        self._cells = data.groups(columns)
+        self._n_cells = prod(data.schema.levels(columns))
+        self._sizes = self._count(self._cells)
+
+    def sizes(self, rows: Rows) -> Table:
+        return self._count(self._cells.take(rows))
+
+    def confusion(self, predicted: NDArray[np.bool_], rows: Rows | None = None) -> Table:
+        """`predicted` belongs to `rows`, or to all rows."""
+        cells = self._cells if rows is None else self._cells.take(rows)
+        sizes = self._sizes if rows is None else self._count(cells)
+        selected = self._count(cells.compress(predicted))
+        return np.stack([sizes - selected, selected], axis=-1)
+
+    def _count(self, cells: Rows) -> Table:
+        return np.bincount(cells, minlength=self._n_cells).astype(np.int32).reshape(-1, 2)
+
+
+def score(split: Split, fit: Fit, pool: Tally, population: Tally) -> Counts:
+    """The counts of one dataset."""
+    tables = (
+        pool.sizes(split.training),
+        pool.confusion(fit.test, split.test),
+        population.confusion(fit.population),
+    )
+    return Counts(*(np.asarray(value)[None] for value in (*split.identity, fit.converged, *tables)))
+
+
+def join(parts: Sequence[Counts]) -> Counts:
+    names = [field.name for field in fields(Counts)]
+    return Counts(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
+
+
+def save_counts(path: StrPath, counts: Counts, metadata: dict[str, Any]) -> None:
+    write_arrays(path, counts.arrays(), metadata)
+
+
+def load_counts(path: StrPath) -> tuple[Counts, dict[str, Any]]:
+    arrays, metadata = read_arrays(path)
+    return Counts(**arrays), metadata

@@ -1,0 +1,17 @@
+"""Reading the inputs that all jobs on the imbalance grid share."""
+
+from typing import Any
+
+from skewcast.data.dataset import load_dataset
+from skewcast.imbalance.design import Design
+from skewcast.imbalance.source import Source, build_source
+from skewcast.storage import read_arrays
+
+
+def load_source(snakemake: Any) -> tuple[Source, Design]:
+    design = Design(**snakemake.params.settings["design"])
+    data, _ = load_dataset(snakemake.input.dataset)
+    neighbors = None
+    if path := snakemake.input.get("neighbors"):
+        neighbors = list(read_arrays(path)[0].values())
+    return build_source(data, design, int(snakemake.wildcards.seed), neighbors), design

@@ -1,0 +1,25 @@
+import os
+
+# Tests run side by side, so each keeps to one thread. NumPy reads this when it is imported.
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+    os.environ.setdefault(variable, "1")
+
+import pytest  # noqa: E402
+from hypothesis import settings  # noqa: E402
+from support.configs import configured, design_of  # noqa: E402
+
+from skewcast.data.preparation import prepare_file  # noqa: E402
+from skewcast.imbalance.source import build_source  # noqa: E402
+
+settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def credit():
+    return prepare_file(configured().datasets["credit"])[0]
+
+
+@pytest.fixture(scope="session")
+def credit_source(credit):
+    return build_source(credit, design_of(), seed=0)

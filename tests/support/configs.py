@@ -1,0 +1,79 @@
+"""Configs, designs and small datasets for tests."""
+
+from dataclasses import asdict, fields
+
+import numpy as np
+import pandas as pd
+
+from skewcast.config.schema import overlay, read_yaml, validate
+from skewcast.data.bundled import workflow_root
+from skewcast.data.dataset import Dataset, Schema
+from skewcast.imbalance.counts import join
+from skewcast.imbalance.design import Design
+from skewcast.imbalance.experiment import run_seed
+from skewcast.imbalance.results import Results, measure
+from skewcast.imbalance.source import build_source
+
+ROOT = workflow_root()
+
+
+def configured(**changes):
+    return validate(overlay(read_yaml(ROOT / "config.yaml"), changes))
+
+
+def imbalance_settings(**changes):
+    return configured(imbalance=changes).resolved_imbalance().model_dump()
+
+
+def design_of(**changes):
+    settings = imbalance_settings(**changes)
+    return Design(**{field.name: settings[field.name] for field in fields(Design)})
+
+
+def dataset_of(numeric, sex, education, target, **other_nominal):
+    """A dataset with the default config's attribute names. Nominal columns are given as codes."""
+    columns = {"sex": sex, "education": education, **other_nominal, "y": target}
+    labels = {
+        name: [str(i) for i in range(max(2, max(codes) + 1))] for name, codes in columns.items()
+    }
+    numeric = np.asarray(numeric, dtype=float).reshape(len(target), -1)
+    schema = Schema([f"x{i}" for i in range(numeric.shape[1])], labels, ["sex", "education"], "y")
+    return Dataset(schema, numeric, np.column_stack(list(columns.values())).astype(np.int16))
+
+
+def random_dataset(n=600, seed=0):
+    rng = np.random.default_rng(seed)
+    numeric = rng.normal(size=(n, 3))
+    target = rng.random(n) < 1 / (1 + np.exp(-numeric @ [1.5, -1, 0]))
+    education = rng.choice(3, n, p=[0.6, 0.3, 0.1])
+    return dataset_of(numeric, rng.random(n) < 0.6, education, target, town=rng.integers(3, size=n))
+
+
+def study_of(data, **changes):
+    """Run the imbalance study in memory."""
+    settings, design = imbalance_settings(**changes), design_of(**changes)
+    grid = settings["distributions"], settings["shares"]
+    seeds = range(settings["seeds"])
+    counts = join([run_seed(build_source(data, design, s), design, s, *grid) for s in seeds])
+    origin = {"file": "synthetic", "sha256": "0", "rows": len(data), "notes": []}
+    record = {"settings": settings, "schema": asdict(data.schema), "origin": origin, "versions": {}}
+    return Results(measure(counts, record), record)
+
+
+def loans(n=500, seed=0):
+    """A user's file: text labels, a categorical predictor and an ID."""
+    rng = np.random.default_rng(seed)
+    income, debt = rng.normal(50, 12, n).round(1), rng.gamma(2, 5, n).round(2)
+    gender = rng.choice(["F", "M"], n, p=[0.4, 0.6])
+    odds = 0.12 * (income - 50) - 0.15 * (debt - 10) + 0.5 * (gender == "M")
+    return pd.DataFrame(
+        {
+            "id": [f"A{i:05}" for i in range(n)],
+            "gender": gender,
+            "region": rng.choice(["north", "south", "west"], n, p=[0.55, 0.3, 0.15]),
+            "income": income,
+            "debt": debt,
+            "housing": rng.choice(["own", "rent"], n),
+            "repaid": np.where(rng.logistic(size=n) < odds, "yes", "no"),
+        }
+    )

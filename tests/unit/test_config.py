@@ -1,0 +1,48 @@
+import pytest
+from support.configs import configured
+
+from skewcast import SkewcastError
+
+OWN = {"file": "a.csv", "target": "y", "positive": 1, "protected": ["sex", "education"]}
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"imbalance": {"seed": 3}}, r"imbalance\.seed: unknown key. Did you mean 'seeds'.*shares"),
+        ({"imbalanse": {}}, "imbalanse: unknown key. Did you mean 'imbalance'"),
+        ({"imbalance": {"seeds": 0}}, r"imbalance\.seeds: .* equal to 1 \(got 0\)"),
+        ({"imbalance": {"seeds": 1001}}, r"imbalance\.seeds: .*1000"),
+        ({"imbalance": {"seeds": True}}, r"imbalance\.seeds: .*whole number"),
+        ({"imbalance": {"shares": [0.5, 1]}}, r"imbalance\.shares\.1: should be less than 1"),
+        ({"imbalance": {"shares": [0.5, 0.5]}}, "'0.5' more than once"),
+        ({"imbalance": {"jobs": "many"}}, r"imbalance\.jobs: .*'batched' or 'per_dataset'"),
+        ({"imbalance": {"distributions": ["flat"]}}, "'one_off'"),
+        ({"imbalance": {"dataset": "loans"}}, r"imbalance\.dataset: 'loans'.*Allowed: 'credit'"),
+        ({"imbalance": {"share_attribute": "age"}}, r"share_attribute: 'age'.*Allowed: 'sex'"),
+        ({"imbalance": {"share_attribute": "education"}}, "must differ"),
+        ({"imbalance": {"classifier": {"name": "sklearn.svm.SVR"}}}, "not a classifier"),
+        ({"imbalance": {"classifier": {"name": "forest"}}}, "Allowed: logistic"),
+        (
+            {"imbalance": {"classifier": {"name": "sklearn.svm.SVC", "parameters": {"C": -1}}}},
+            r"imbalance\.classifier: .*'C'",
+        ),
+        ({"datasets": {"credit": {"positive": True}}}, "put labels in quotes"),
+        ({"format_version": 2}, "format_version: should be 1"),
+    ],
+)
+def test_a_mistake_is_named(changes, message):
+    with pytest.raises(SkewcastError, match=message):
+        configured(**changes)
+
+
+def test_numbers_from_the_command_line_may_be_text():
+    config = configured(imbalance={"shares": ["0.1"], "seeds": "3"})
+    assert (config.imbalance.shares, config.imbalance.seeds) == ([0.1], 3)
+
+
+def test_the_papers_quirks_are_defaults_for_bundled_data_only():
+    bundled = configured().resolved_imbalance()
+    own = configured(datasets={"own": OWN}, imbalance={"dataset": "own"}).resolved_imbalance()
+    assert (bundled.protocol, bundled.scoring.empty_groups) == ("mutate_first", "paper")
+    assert (own.protocol, own.scoring.empty_groups) == ("split_first", "count")
