@@ -9,6 +9,8 @@ include: "workflow/rules/common.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/imbalance.smk"
 include: "workflow/rules/imbalance_datasets.smk"
+include: "workflow/rules/adversarial.smk"
+include: "workflow/rules/mitigation.smk"
 include: "workflow/rules/reports.smk"
 
 
@@ -30,9 +32,9 @@ rule all:
 
 
 rule figures:
+    """Redraw every table, figure and page from the stored results. Refits nothing."""
     input:
         redrawn_files,
-    """Redraw every table, figure and page from the stored results. Refits nothing."""
     localrule: True
     message:
         "Done. Open results/report.html"

@@ -3,7 +3,7 @@
 format_version: 1
 
 # What the default target runs, and results/report.html shows.
-studies: [imbalance]
+studies: [imbalance, adversarial]
 
 imbalance:
   # One of `datasets` below, and the two of its protected attributes that are mutated.
@@ -48,6 +48,45 @@ imbalance:
   # batched: a job for each seed. per_dataset: four jobs for each dataset, with files to open.
   jobs: batched
 
+adversarial:
+  dataset: compas
+  # released: the authors' code. paper_text: their printed settings. corrected: for your own data.
+  preset: released
+  # Sets of protected attributes: a run for each set of `optimize`, scored by each of `measure`.
+  optimize: [[race], [sex], [race, sex]]
+  measure: [[race], [sex], [race, sex]]
+  experiments:  # numbered from 1; each runs with and without the Feeder
+    - {epochs: 100, batch_size: 1024, attack_points: 50}
+    - {epochs: 50, batch_size: 128, attack_points: 10}
+  repeats: 5
+  iterations: 40
+  adversary_weight: null  # lambda; null takes the preset's
+  tune_surrogate: false   # search the Feeder's C and gamma in every iteration, which is slow
+  seed: 0
+  # For released and paper_text only: the score that they regress, and the columns that give the
+  # outcome away, which they take as inputs although the dataset ignores them.
+  risk_score: {column: decile_score, high_above: 4, leaked: [is_recid]}
+
+mitigation:
+  cases:
+    - {dataset: compas, attributes: [race, sex]}
+    - {dataset: compas, attributes: [race, sex, age]}
+    - {dataset: adult, attributes: [race, sex]}
+    - {dataset: adult, attributes: [race, sex, age]}
+    - {dataset: german, attributes: [sex]}
+    - {dataset: german, attributes: [sex, age]}
+  adversary_weights: [0.1, 0.3, 1, 2, 3, 5, 10, 30]
+  parity_bounds: [0.01, 0.03]  # for Fairlearn's ExponentiatedGradient
+  repeats: 5
+  iterations: 20
+  schedule: {epochs: 30, batch_size: 128, attack_points: 10}
+  seed: 0
+  paper_text:  # one run of the printed settings; null leaves it out
+    dataset: compas
+    attributes: [race, sex]
+    iterations: 40
+    schedule: {epochs: 100, batch_size: 1024, attack_points: 50}
+
 datasets:
   credit:
     bundled: credit  # or file: a path
@@ -68,7 +107,8 @@ datasets:
     positive: ">50K"
     protected:
       - {column: sex, classes: [Male, Female]}
-      - {column: race, classes: [White, Black, Asian-Pac-Islander, Amer-Indian-Eskimo, Other]}
+      - column: race  # the three smallest are merged, or their intersections would be near empty
+        classes: {White: White, Black: Black, Other: [Asian-Pac-Islander, Amer-Indian-Eskimo, Other]}
       - {column: age, bands: [30, 50]}
     # A sampling weight, a copy of education-num, and 42 countries that are mostly tiny.
     ignore: [fnlwgt, education, native-country]
@@ -81,3 +121,15 @@ datasets:
       - {name: sex, column: status_sex, classes: {male: [A91, A93, A94], female: [A92, A95]}}
       - {column: age, bands: [26, 40]}
       - {name: origin, column: foreign_worker, classes: {foreign: A201, domestic: A202}}
+
+  compas:
+    bundled: compas  # downloaded when it is first needed
+    file: null       # or your own copy of ProPublica's compas-scores-two-years.csv
+    target: two_year_recid
+    positive: 1
+    protected:
+      - {column: sex, classes: [Male, Female]}
+      - {column: race, classes: [Caucasian, African-American]}
+      - {name: age, column: age_cat, classes: [Less than 25, 25 - 45, Greater than 45]}
+    categorical: [is_recid]
+    ignore: [decile_score, is_recid]

@@ -5,10 +5,8 @@ from skewcast.imbalance.counts import save_counts
 from skewcast.pipeline.job import job, stamp, tell, versions
 
 with job(snakemake):
-    params = snakemake.params
-    counts, record, warnings = collect(
-        snakemake.input.parts, params.parts_key, snakemake.input.dataset, params.settings
-    )
+    dataset, *parts = snakemake.input
+    counts, record, warnings = collect(dataset, parts, **snakemake.params)
     tell(warnings)
     save_counts(snakemake.output.counts, counts, {**record, "versions": versions()})
     stamp(snakemake.output.stamp)

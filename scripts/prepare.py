@@ -2,11 +2,14 @@
 
 from skewcast.config.datasets import DatasetConfig
 from skewcast.data.dataset import save_dataset
-from skewcast.data.preparation import prepare_file
+from skewcast.data.preparation import prepare_fetched, prepare_file
 from skewcast.pipeline.job import job, tell
 
 with job(snakemake):
     definition = DatasetConfig(**snakemake.params.settings, file=snakemake.input.get("file"))
-    data, origin = prepare_file(definition)
-    tell(origin["notes"])
+    if fetched := snakemake.input.get("fetched"):
+        data, origin = prepare_fetched(fetched, definition)
+    else:
+        data, origin = prepare_file(definition)
+    tell([f"{origin['file']}: {note}" for note in origin["notes"]])
     save_dataset(snakemake.output[0], data, origin)

@@ -2,12 +2,18 @@
 
 from pathlib import Path
 
+from skewcast.adversarial import mitigation_report as mitigation
+from skewcast.adversarial import report as adversarial
 from skewcast.imbalance import report as imbalance
 from skewcast.pipeline.job import job
 from skewcast.reporting.html import render
 from skewcast.storage import write_text
 
-SECTIONS = {"imbalance": imbalance.section}
+SECTIONS = {
+    "imbalance": imbalance.section,
+    "adversarial": adversarial.section,
+    "mitigation": mitigation.section,
+}
 
 with job(snakemake):
     sections = [SECTIONS[study](Path("results", study)) for study in snakemake.params.studies]

@@ -11,7 +11,7 @@ if (ROOT / "src" / "skewcast").is_dir():
 
 from skewcast import SkewcastError
 from skewcast.config.schema import load_config
-from skewcast.pipeline import plans
+from skewcast.pipeline import adversarial_plans, imbalance_plans, plans
 from skewcast.pipeline.fingerprints import code
 from skewcast.pipeline.launcher import lock_folder, share_library_with_jobs
 
@@ -28,9 +28,17 @@ share_library_with_jobs()
 settings = refusing(load_config, ROOT / "config.yaml", Path("config.yaml"), config)
 planner = plans.Planner(settings)
 IMBALANCE = settings.resolved_imbalance()
-gatherings = {"imbalance": refusing(planner.imbalance, IMBALANCE)}
+gatherings = {
+    "imbalance": refusing(imbalance_plans.imbalance, planner, IMBALANCE),
+    "adversarial": adversarial_plans.adversarial(planner),
+    "mitigation": adversarial_plans.mitigation(planner),
+}
 
-STORED = {"imbalance": "results/imbalance/counts.npz"}
+STORED = {
+    "imbalance": "results/imbalance/counts.npz",
+    "adversarial": "results/adversarial/counts.parquet",
+    "mitigation": "results/mitigation/counts.parquet",
+}
 """Each study's costly result. All its tables and figures derive from this one file."""
 
 drawn = {}
@@ -39,6 +47,7 @@ drawn = {}
 
 wildcard_constraints:
     key="[0-9a-f]{12}",
+    repeat=r"\d+",
     seed=r"\d+",
     study="|".join(STORED),
 
@@ -90,8 +99,9 @@ def redrawn_files(_):
 
 
 def user_file(wildcards):
-    """The file's content is in the fingerprint, so its age is of no account."""
-    return {name: ancient(path) for name, path in task_inputs(wildcards).items()}
+    """A user's file has its content in the fingerprint, so its age is of no account."""
+    inputs = task_inputs(wildcards)
+    return {"file": ancient(inputs["file"])} if "file" in inputs else inputs
 
 
 def captioned(path, caption, category):

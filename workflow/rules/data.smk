@@ -1,3 +1,18 @@
+rule compas:
+    """Download COMPAS, or read the user's copy. A cluster's nodes may have no network."""
+    input:
+        unpack(user_file),
+    output:
+        plans.COMPAS,
+    log:
+        "logs/compas/{key}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    script:
+        "../../scripts/compas.py"
+
+
 rule prepare:
     """Read a dataset and code its columns."""
     input:

@@ -46,8 +46,7 @@ rule grid:
 rule collect:
     """Store the counts of the whole grid in one file."""
     input:
-        **gatherings["imbalance"].inputs,
-        parts=parts_of("imbalance"),
+        parts_of("imbalance"),
     output:
         counts=STORED["imbalance"],
         stamp=stamp("imbalance"),
@@ -56,10 +55,9 @@ rule collect:
     conda:
         ENVIRONMENT
     params:
-        settings=gatherings["imbalance"].settings,
-        parts_key=gatherings["imbalance"].parts_key,
+        **gatherings["imbalance"].params,
     message:
-        "Collecting the counts"
+        "Collecting {output.counts}"
     script:
         "../../scripts/collect.py"
 

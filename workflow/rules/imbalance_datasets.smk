@@ -2,7 +2,10 @@
 
 FOLDER = plans.DATASET_FOLDER
 LOGS = FOLDER.replace("results/imbalance/", "logs/")
-steps = {name: planner.dataset_step(IMBALANCE, name) for name in plans.DATASET_STEPS}
+steps = {
+    name: imbalance_plans.dataset_step(planner, IMBALANCE, name)
+    for name in imbalance_plans.DATASET_STEPS
+}
 
 
 wildcard_constraints:

@@ -50,7 +50,7 @@ class ProtectedConfig(Section):
 
 
 class DatasetConfig(Section):
-    bundled: Literal["credit", "adult", "german"] | None = None
+    bundled: Literal["credit", "adult", "german", "compas"] | None = None
     file: str | None = None
     target: Label
     positive: Label

@@ -1,6 +1,7 @@
 """The whole config, and the messages for a wrong one."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -8,12 +9,13 @@ import yaml
 from pydantic import ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
+from skewcast.config.adversarial import AdversarialConfig, MitigationConfig, check_attribute_sets
 from skewcast.config.base import DistinctList, Key, Section
 from skewcast.config.datasets import DatasetConfig
 from skewcast.config.imbalance import ImbalanceConfig
 from skewcast.errors import SkewcastError, listing
 
-Study = Literal["imbalance"]
+Study = Literal["imbalance", "adversarial", "mitigation"]
 
 
 class Config(Section):
@@ -21,10 +23,20 @@ class Config(Section):
     studies: DistinctList[Study]
     datasets: dict[Key, DatasetConfig]
     imbalance: ImbalanceConfig
+    adversarial: AdversarialConfig
+    mitigation: MitigationConfig
 
     @model_validator(mode="after")
     def _sections_fit_their_datasets(self) -> Self:
         self.resolved_imbalance()
+        with _under("adversarial"):
+            self.adversarial.check(self.dataset(self.adversarial.dataset))
+        for index, case in enumerate(self.mitigation.cases):
+            with _under(f"mitigation.cases.{index}"):
+                check_attribute_sets("attributes", [case.attributes], self.dataset(case.dataset))
+        if paper_text := self.paper_text():
+            with _under("mitigation.paper_text"):
+                paper_text.check(self.dataset(paper_text.dataset))
         return self
 
     def dataset(self, name: str) -> DatasetConfig:
@@ -35,10 +47,35 @@ class Config(Section):
         return self.datasets[name]
 
     def resolved_imbalance(self) -> ImbalanceConfig:
-        try:
+        with _under("imbalance"):
             return self.imbalance.resolved(self.dataset(self.imbalance.dataset))
-        except ValueError as error:
-            raise ValueError(f"imbalance.{error}") from error
+
+    def paper_text(self) -> AdversarialConfig | None:
+        """The one run of the paper's printed settings, as an adversarial study."""
+        if not (run := self.mitigation.paper_text):
+            return None
+        return AdversarialConfig(
+            dataset=run.dataset,
+            preset="paper_text",
+            optimize=[run.attributes],
+            measure=[run.attributes],
+            experiments=[run.schedule],
+            repeats=1,
+            iterations=run.iterations,
+            adversary_weight=None,
+            tune_surrogate=False,
+            seed=self.mitigation.seed,
+            risk_score=self.adversarial.risk_score,
+        )
+
+
+@contextmanager
+def _under(section: str) -> Iterator[None]:
+    """Complete the key that a check's message starts with."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{section}.{error}") from error
 
 
 def load_config(defaults: Path, local: Path, overrides: Mapping[str, Any]) -> Config:

@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 
 Rows = NDArray[np.intp]
 
+MAX_GROUPS = 512
+"""The studies store counts for every combination of protected classes."""
+
 
 @dataclass(frozen=True)
 class Schema:

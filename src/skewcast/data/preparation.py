@@ -12,18 +12,24 @@ from skewcast.data.bundled import bundled_file, file_sha256
 from skewcast.data.dataset import Dataset, Schema
 from skewcast.data.reading import find_column, read_table
 from skewcast.errors import SkewcastError, listing
+from skewcast.storage import read_frame
 
 MAX_CATEGORIES = 200
 MISSING_LABEL = "(missing)"
 
 
-def prepare_file(
-    definition: DatasetConfig, path: str | Path | None = None
-) -> tuple[Dataset, dict[str, Any]]:
+def prepare_file(definition: DatasetConfig) -> tuple[Dataset, dict[str, Any]]:
     """Read and code a dataset. Also returns its origin: file, hash, rows and notes."""
-    path = Path(path or definition.file or bundled_file(str(definition.bundled)))
+    path = Path(definition.file or bundled_file(str(definition.bundled)))
     data, notes = prepare(read_table(path), definition)
     return data, {"file": path.name, "sha256": file_sha256(path), "rows": len(data), "notes": notes}
+
+
+def prepare_fetched(path: str, definition: DatasetConfig) -> tuple[Dataset, dict[str, Any]]:
+    """The same for a table that a rule has fetched and stored with its origin."""
+    table, origin = read_frame(path)
+    data, notes = prepare(table, definition)
+    return data, {**origin, "rows": len(data), "notes": origin["notes"] + notes}
 
 
 def prepare(table: pd.DataFrame, definition: DatasetConfig) -> tuple[Dataset, list[str]]:

@@ -12,7 +12,7 @@ from skewcast.storage import check_fingerprint
 
 
 def collect(
-    paths: Sequence[str], fingerprint: str, dataset: str, settings: dict[str, Any]
+    dataset: str, paths: Sequence[str], fingerprint: str, settings: dict[str, Any]
 ) -> tuple[Counts, dict[str, Any], list[str]]:
     """The joined counts, the record of their data and settings, and warnings for the user."""
     parts = []

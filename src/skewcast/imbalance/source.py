@@ -1,18 +1,13 @@
 """The real rows that a seed's datasets are made from."""
 
 from dataclasses import dataclass
-from math import prod
 
 import numpy as np
 
 from skewcast.data.dataset import Dataset, Rows
-from skewcast.errors import SkewcastError
 from skewcast.imbalance.design import Design
 from skewcast.imbalance.smote import nearest_neighbors
 from skewcast.randomness import stream
-
-MAX_GROUPS = 512
-MIN_ROWS = 20
 
 
 class Side:
@@ -52,7 +47,6 @@ def build_source(
     data: Dataset, design: Design, seed: int, neighbors: list[Rows] | None = None
 ) -> Source:
     """`neighbors`, from `class_neighbors`, spare the search unless the split comes first."""
-    _check_size(data)
     sizes = np.bincount(data.column(design.share_attribute))
     rare_class = int(np.where(sizes > 0, sizes, len(data)).argmin())
     if not design.splits_first:
@@ -81,17 +75,6 @@ def small_class_notes(source: Source, design: Design) -> list[str]:
             elif size <= k and design.sampler["name"] != "random":
                 notes.append(f"{start} {size} rows{place}, so SMOTE uses k = {size - 1}.")
     return notes
-
-
-def _check_size(data: Dataset) -> None:
-    groups = prod(data.schema.levels(data.schema.protected))
-    if groups > MAX_GROUPS:
-        raise SkewcastError(
-            f"The protected attributes form {groups:,} groups, and the imbalance study takes at "
-            f"most {MAX_GROUPS}. Merge classes, or list fewer attributes."
-        )
-    if len(data) < MIN_ROWS:
-        raise SkewcastError(f"The imbalance study needs {MIN_ROWS} rows, and has {len(data)}.")
 
 
 def _held_out(data: Dataset, design: Design, seed: int) -> np.ndarray:

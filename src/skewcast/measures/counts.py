@@ -40,3 +40,12 @@ def regroup(counts: NDArray[Any], levels: Sequence[int], keep: Sequence[int]) ->
     dropped = tuple(1 + axis for axis in range(len(levels)) if axis not in keep)
     summed: NDArray[Any] = counts.reshape(tables, *levels, *outcomes).sum(axis=dropped)
     return summed.reshape(tables, -1, *outcomes)
+
+
+def confusion_counts(
+    groups: ArrayLike, n_groups: int, target: ArrayLike, prediction: ArrayLike
+) -> NDArray[np.intp]:
+    """Count rows by group, target and prediction. Groups are numbered from 0."""
+    cells = np.asarray(groups, dtype=np.intp) * 4
+    cells += 2 * np.asarray(target, dtype=np.int8) + np.asarray(prediction, dtype=np.int8)
+    return np.bincount(cells, minlength=4 * n_groups).reshape(n_groups, 2, 2)

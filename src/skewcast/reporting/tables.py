@@ -40,7 +40,9 @@ def write_csv(path: StrPath, table: pd.DataFrame) -> None:
 
 def read_csv(path: StrPath) -> pd.DataFrame:
     """The inverse of `write_csv`."""
-    text = {"attribute": str, "term": str}  # These hold users' names, which may look like numbers.
+    # These hold users' names, which may look like numbers.
+    names = ("attribute", "term", "optimized", "measured", "numerator", "denominator")
+    text = dict.fromkeys(names, str)
     try:
         table = pd.read_csv(path, keep_default_na=False, na_values=[""], dtype=text)
     except ValueError as error:

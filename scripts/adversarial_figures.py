@@ -1,0 +1,23 @@
+"""Draw the adversarial study's figures."""
+
+from pathlib import Path
+
+from skewcast.adversarial import figures
+from skewcast.adversarial.results import Results
+from skewcast.pipeline.job import job
+from skewcast.reporting.style import save_figure
+
+DRAWINGS = {
+    "figure_2": figures.score_distributions,
+    "figure_4": figures.utility,
+    "figure_5": figures.equal_opportunity,
+    "figure_6": figures.fairness_ratios,
+    "figure_7": figures.subgroup_ratios,
+    "figure_8": figures.parity_ratio,
+    "feeder": figures.feeder_effect,
+}
+
+with job(snakemake):
+    results = Results.load(snakemake.input[0])
+    for name, draw in DRAWINGS.items():
+        save_figure(draw(results), Path(snakemake.output[0]).with_name(name))

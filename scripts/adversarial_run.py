@@ -1,0 +1,14 @@
+"""Train one repeat of one experiment, for every optimised set of attributes."""
+
+from skewcast.adversarial.collection import describe
+from skewcast.adversarial.experiment import run_repeat
+from skewcast.data.dataset import load_dataset
+from skewcast.pipeline.job import job
+from skewcast.storage import write_frame
+
+with job(snakemake):
+    data, origin = load_dataset(snakemake.input.dataset)
+    settings = snakemake.params.settings
+    counts = run_repeat(data, settings, int(snakemake.wildcards.repeat))
+    score_column = settings["risk_score"] and settings["risk_score"]["column"]
+    write_frame(snakemake.output[0], counts, describe(data, origin, score_column))

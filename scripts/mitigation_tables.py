@@ -1,0 +1,23 @@
+"""Compare the mitigation methods."""
+
+from pathlib import Path
+
+from skewcast.adversarial import comparison
+from skewcast.pipeline.job import job
+from skewcast.reporting.tables import write_csv, write_table
+from skewcast.storage import read_frame
+
+with job(snakemake):
+    counts, record = read_frame(snakemake.input[0])
+    runs = comparison.runs(counts)
+    sweep = comparison.sweep(runs)
+    write_csv(snakemake.output.runs, runs)
+    write_csv(snakemake.output.paper_text, comparison.paper_text(counts, record))
+    for name, table in (
+        ("sweep", sweep),
+        ("comparison", comparison.comparison(sweep)),
+        ("winners", comparison.winners(sweep)),
+    ):
+        write_table(
+            Path(snakemake.output.tables[0]).with_name(name), table, comparison.CAPTIONS[name]
+        )

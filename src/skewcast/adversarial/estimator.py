@@ -1,0 +1,187 @@
+"""The corrected method as a scikit-learn classifier."""
+
+from itertools import islice
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import issparse
+from scipy.special import expit
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state, check_scalar
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+
+from skewcast.adversarial.examples import Array, Examples, unit_range
+from skewcast.adversarial.feeder import feed
+from skewcast.adversarial.loop import confusion, rounds, stop_on_validation
+from skewcast.adversarial.presets import Method
+from skewcast.data.dataset import MAX_GROUPS
+from skewcast.errors import SkewcastError, listing
+from skewcast.measures.parity import scorecard
+from skewcast.randomness import stream
+
+
+class EthicalAdversaryClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A small network that is trained to hide the protected groups from an adversary.
+
+    Each iteration trains the network against a Reader, which guesses a row's intersectional group
+    from the hidden layer, and then adds the Feeder's adversarial examples to the training rows. Of
+    all iterations it keeps the most accurate whose DFR on held-out rows is at least `min_dfr`, or
+    else the fairest. Features are scaled internally. Predicting needs no protected attributes.
+
+    Parameters
+    ----------
+    adversary_weight : the strength, lambda, of the Reader's reversed gradient. 0 switches it off.
+    iterations : rounds of training.
+    epochs, batch_size, learning_rate : Adam's, in each round.
+    attack_points : examples that the Feeder adds after each round. 0 switches it off.
+    hidden_layer_sizes, dropout : the network's.
+    validation_fraction : the share of rows that is held out to choose the iteration.
+    min_dfr : the differential fairness ratio that counts as fair.
+    random_state : an int gives the same model every time.
+
+    Attributes
+    ----------
+    classes_ : the two labels.
+    best_iteration_ : the iteration that was kept.
+    history_ : a DataFrame with each iteration's metrics on the held-out rows.
+    """
+
+    def __init__(
+        self,
+        *,
+        adversary_weight: float = Method.adversary_weight,
+        iterations: int = 20,
+        epochs: int = Method.epochs,
+        batch_size: int = Method.batch_size,
+        learning_rate: float = Method.learning_rate,
+        attack_points: int = Method.attack_points,
+        hidden_layer_sizes: tuple[int, ...] = Method.hidden,
+        dropout: float = Method.dropout,
+        validation_fraction: float = 0.2,
+        min_dfr: float = 0.8,
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
+        self.adversary_weight = adversary_weight
+        self.iterations = iterations
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.attack_points = attack_points
+        self.hidden_layer_sizes = hidden_layer_sizes
+        self.dropout = dropout
+        self.validation_fraction = validation_fraction
+        self.min_dfr = min_dfr
+        self.random_state = random_state
+
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, *, sensitive_features: ArrayLike | None = None
+    ) -> Self:
+        """`sensitive_features` has a column for each protected attribute, with any labels."""
+        method = self._method()
+        features, labels = validate_data(self, X, y, accept_sparse=True, ensure_min_samples=4)
+        check_classification_targets(labels)
+        self.classes_, target = np.unique(labels, return_inverse=True)
+        if len(self.classes_) != 2:
+            raise SkewcastError(
+                "Only binary classification is supported: y must have two classes, "
+                f"but has {len(self.classes_)}: {listing(self.classes_)}."
+            )
+        groups = _intersection(sensitive_features)
+        check_consistent_length(target, groups)
+        self._range = unit_range(_dense(features))
+        examples = Examples(
+            self._scaled(features), target.astype(np.float32), groups[:, None], (groups.max() + 1,)
+        )
+
+        seed = int(check_random_state(self.random_state).randint(2**31))
+        order = stream("validation", seed).permutation(len(examples))
+        n_held_out = int(np.clip(self.validation_fraction * len(order), 1, len(order) - 2))
+        validation, training = examples[order[:n_held_out]], examples[order[n_held_out:]]
+        training_sets = islice(feed(training, method, stream("feeder", seed)), self.iterations)
+        checkpoints = list(rounds(training_sets, validation, method, (seed, 0)))
+        kept = stop_on_validation(checkpoints, validation, self.min_dfr)
+        if kept is None:
+            raise SkewcastError(
+                "Training diverged in every iteration. Lower adversary_weight or learning_rate."
+            )
+
+        counts = [confusion(validation, each.predict(validation.features)) for each in checkpoints]
+        diverged = pd.Series([each.diverged for each in checkpoints])
+        scores = pd.DataFrame(scorecard(counts)).mask(diverged, axis=0)
+        self.history_ = scores.assign(diverged=diverged).rename_axis("iteration")
+        self.best_iteration_, self._network = kept, checkpoints[kept].network
+        return self
+
+    def decision_function(self, X: ArrayLike) -> Array:
+        """The log-odds of `classes_[1]`."""
+        check_is_fitted(self, "best_iteration_")
+        features = self._scaled(validate_data(self, X, accept_sparse=True, reset=False))
+        return np.asarray(self._network.outputs(features)[0], dtype=np.float64)
+
+    def predict_proba(self, X: ArrayLike) -> Array:
+        log_odds = self.decision_function(X)
+        return np.column_stack([expit(-log_odds), expit(log_odds)])
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        positive = self.decision_function(X) > 0
+        return np.asarray(self.classes_[positive.astype(int)])
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        tags.input_tags.sparse = True
+        return tags
+
+    def _scaled(self, features: Any) -> Array:
+        offset, spread = self._range
+        return np.asarray((_dense(features) - offset) / spread, dtype=np.float32)
+
+    def _method(self) -> Method:
+        for name in ("iterations", "epochs", "batch_size"):
+            check_scalar(getattr(self, name), name, Integral, min_val=1)
+        for size in self.hidden_layer_sizes or [0]:
+            check_scalar(size, "each of hidden_layer_sizes", Integral, min_val=1)
+        check_scalar(self.attack_points, "attack_points", Integral, min_val=0)
+        check_scalar(self.adversary_weight, "adversary_weight", Real, min_val=0)
+        for name, largest, ends in (
+            ("learning_rate", None, "neither"),
+            ("dropout", 1, "left"),
+            ("validation_fraction", 1, "neither"),
+            ("min_dfr", 1, "both"),
+        ):
+            limits = {"min_val": 0, "max_val": largest, "include_boundaries": ends}
+            check_scalar(getattr(self, name), name, Real, **limits)
+        return Method(
+            hidden=tuple(self.hidden_layer_sizes),
+            dropout=self.dropout,
+            learning_rate=self.learning_rate,
+            adversary_weight=self.adversary_weight,
+            epochs=self.epochs,
+            batch_size=self.batch_size,
+            attack_points=self.attack_points,
+        )
+
+
+def _dense(features: Any) -> Array:
+    return np.asarray(features.toarray() if issparse(features) else features, dtype=np.float64)
+
+
+def _intersection(sensitive_features: ArrayLike | None) -> NDArray[np.intp]:
+    """Number the combinations of classes that occur."""
+    if sensitive_features is None:
+        raise SkewcastError(
+            "fit needs sensitive_features. In a Pipeline, pass <step>__sensitive_features."
+        )
+    table = pd.DataFrame(sensitive_features)
+    if unknown := int(table.isna().any(axis=1).sum()):
+        raise SkewcastError(f"sensitive_features is missing for {unknown:,} rows.")
+    groups, labels = pd.MultiIndex.from_frame(table).factorize()
+    if not 2 <= len(labels) <= MAX_GROUPS:
+        raise SkewcastError(
+            f"sensitive_features must form 2 to {MAX_GROUPS} groups, but forms {len(labels):,}."
+        )
+    return np.asarray(groups, dtype=np.intp)

@@ -1,0 +1,135 @@
+"""The Target network and its Reader, with backpropagation written out.
+
+The network is so small that a framework's overhead would be most of the time; `benchmarks/` sets it
+beside PyTorch. Activations are units by rows. Each layer's last column is its bias, which meets a
+row of ones in the layer's input.
+"""
+
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from skewcast.adversarial.examples import Array
+
+
+class Network:
+    """Hidden ReLU layers, and an output layer: the Target's unit, then the Reader's logits."""
+
+    def __init__(
+        self,
+        sizes: Sequence[int],
+        heads: Sequence[int],
+        rng: np.random.Generator,
+        *,
+        regression: bool,
+        adversary_weight: float,
+        dtype: DTypeLike = np.float32,
+    ) -> None:
+        """`sizes` lists the features and the hidden layers, `heads` each head's classes."""
+        self.regression = regression
+        self.heads = [slice(*ends) for ends in pairwise(accumulate(heads, initial=1))]
+        self._shapes = [(out, into + 1) for into, out in pairwise([*sizes, 1 + sum(heads)])]
+        starts = [rng.uniform(-1, 1, shape) / np.sqrt(shape[1] - 1) for shape in self._shapes]
+        self.parameters = np.concatenate([start.ravel() for start in starts], dtype=dtype)
+        """All weights in one vector, so that Adam takes a few operations a step."""
+        self.reversal = np.array([[1], *[[-adversary_weight]] * sum(heads)], dtype=dtype)
+
+    def layers(self, vector: Array) -> list[Array]:
+        """Views of a vector like `parameters`, one matrix for each layer."""
+        ends = list(accumulate(rows * columns for rows, columns in self._shapes))
+        parts = np.split(vector, ends[:-1])
+        return [part.reshape(shape) for part, shape in zip(parts, self._shapes, strict=True)]
+
+    def outputs(self, features: Array, dropout: "Dropout | None" = None) -> Array:
+        """For rows by features."""
+        return Pass(self, len(features)).forward(with_ones(features).T, dropout)
+
+    def target_loss(self, output: Array, target: Array) -> float:
+        losses = (
+            (output - target) ** 2 if self.regression else np.logaddexp(0, output) - output * target
+        )
+        return float(losses.mean())
+
+
+class Pass:
+    """Forward and backward through a network, in buffers that are made once for a batch size."""
+
+    def __init__(self, network: Network, n_rows: int, gradient: Array | None = None) -> None:
+        self._network, dtype = network, network.parameters.dtype
+        self.gradient = np.zeros_like(network.parameters) if gradient is None else gradient
+        *self._weights, self._last = network.layers(network.parameters)
+        *self._gradients, self._last_gradient = network.layers(self.gradient)
+        self._hidden = [np.ones((len(weights) + 1, n_rows), dtype) for weights in self._weights]
+        self._units = [hidden[:-1] for hidden in self._hidden]
+        self._gates = [np.empty_like(units) for units in self._units]
+        self._output = np.empty((len(self._last), n_rows), dtype)
+        self._logits = [self._output[head] for head in network.heads]
+
+    def forward(self, inputs: Array, dropout: "Dropout | None") -> Array:
+        for weights, hidden, units, gate in zip(
+            self._weights, self._hidden, self._units, self._gates, strict=True
+        ):
+            np.dot(weights, inputs, out=units)
+            # A gate is the derivative of ReLU and dropout together.
+            np.greater(units, 0, out=gate)
+            if dropout:
+                gate *= dropout(gate.shape)
+            units *= gate
+            inputs = hidden
+        np.dot(self._last, inputs, out=self._output)
+        return self._output
+
+    def backward(self, inputs: Array, wanted: Array, row_weights: Array | None = None) -> None:
+        """Fill `gradient` after `forward`. `wanted` is the target, then each head's one-hot class.
+
+        The Target's loss is the mean squared error or the log loss, and a head's the cross-entropy.
+        The Reader's own weights get their plain gradient, and the hidden layers the reversed one.
+        """
+        error, target = self._output, self._output[0]
+        if not self._network.regression:
+            np.tanh(target / 2, out=target)  # The logistic function, without overflow.
+            target += 1
+            target /= 2
+        for logits in self._logits:
+            logits -= np.maximum.reduce(logits)
+            np.exp(logits, out=logits)
+            logits /= np.add.reduce(logits)
+        error -= wanted
+        if self._network.regression:
+            target *= 2
+        error *= 1 / len(target) if row_weights is None else row_weights / len(target)
+
+        np.dot(error, self._hidden[-1].T, out=self._last_gradient)
+        above = self._last[:, :-1] * self._network.reversal
+        for layer in reversed(range(len(self._weights))):
+            error = np.dot(above.T, error)
+            error *= self._gates[layer]
+            below = self._hidden[layer - 1] if layer else inputs
+            np.dot(error, below.T, out=self._gradients[layer])
+            above = self._weights[layer][:, :-1]
+
+
+class Dropout:
+    """Masks as windows at random places in one long random strip.
+
+    Drawing every mask anew would take as long as the rest of a step.
+    """
+
+    def __init__(self, rate: float, largest_mask: int, rng: np.random.Generator) -> None:
+        self._places = 2**17
+        kept = rng.random(self._places + largest_mask, dtype=np.float32) >= rate
+        self._strip = kept * np.float32(1 / (1 - rate))
+        self._rng = rng
+        self._starts: list[int] = []
+
+    def __call__(self, shape: tuple[int, ...]) -> Array:
+        if not self._starts:
+            self._starts = self._rng.integers(self._places, size=512).tolist()
+        start = self._starts.pop()
+        return self._strip[start : start + shape[0] * shape[1]].reshape(shape)
+
+
+def with_ones(features: Array) -> Array:
+    return np.hstack([features, np.ones((len(features), 1), dtype=features.dtype)])

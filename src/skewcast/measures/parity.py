@@ -1,0 +1,98 @@
+"""Parity and utility metrics for any number of groups.
+
+All take confusion counts shaped (..., group, target, prediction), as `unfairness` does. A group
+without rows takes no part, and with fewer than two groups a metric is NaN.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from skewcast.measures.counts import Floats, as_counts, ratio
+from skewcast.measures.unfairness import group_rates, rate_counts
+
+FOUR_FIFTHS = 0.8
+
+
+def demographic_parity(confusion: ArrayLike) -> Floats:
+    """The highest selection rate minus the lowest."""
+    lowest, highest = _extremes(group_rates(confusion)["independence"])
+    return highest - lowest
+
+
+def demographic_parity_ratio(confusion: ArrayLike) -> Floats:
+    """The lowest selection rate over the highest. The 80% rule asks for 0.8 or more."""
+    return ratio(*_extremes(group_rates(confusion)["independence"]))
+
+
+def equal_opportunity(confusion: ArrayLike) -> Floats:
+    """The highest true-positive rate minus the lowest."""
+    lowest, highest = _extremes(group_rates(confusion)["separation_tp"])
+    return highest - lowest
+
+
+def differential_fairness(confusion: ArrayLike) -> Floats:
+    """Epsilon of Foulds et al.: the largest log ratio of two groups' chances of either outcome.
+
+    Each group's rate is smoothed by half a row of each outcome.
+    """
+    selected, size = rate_counts(confusion)["independence"]
+    lowest, highest = _extremes(np.where(size > 0, (selected + 0.5) / (size + 1), np.nan))
+    return np.asarray(np.log(np.maximum(highest / lowest, (1 - lowest) / (1 - highest))))
+
+
+def differential_fairness_ratio(confusion: ArrayLike) -> Floats:
+    """DFR = exp(-epsilon), which is read against 0.8."""
+    return np.exp(-differential_fairness(confusion))
+
+
+def subgroup_fairness(confusion: ArrayLike) -> Floats:
+    """Gamma of Kearns et al.: the largest product of a group's share and its gap to all."""
+    selected, size = rate_counts(confusion)["independence"]
+    rows = size.sum(axis=-1, keepdims=True)
+    overall = ratio(selected.sum(axis=-1, keepdims=True), rows)
+    return _extremes(ratio(size, rows) * np.abs(ratio(selected, size) - overall))[1]
+
+
+def pairwise_ratios(confusion: ArrayLike) -> Floats:
+    """At [..., i, j], the selection rate of group i over that of group j."""
+    rates = group_rates(confusion)["independence"]
+    return ratio(rates[..., :, None], rates[..., None, :])
+
+
+def passes_four_fifths(ratios: ArrayLike) -> Floats:
+    """1 or 0, and NaN for an undefined ratio. Exactly four fifths passes, despite rounding."""
+    values = np.asarray(ratios, dtype=np.float64)
+    return np.where(np.isnan(values), np.nan, values >= FOUR_FIFTHS - 1e-12)
+
+
+def utility(confusion: ArrayLike) -> dict[str, Floats]:
+    """Accuracy, macro F1 and the positive rate over all groups: what exposes a constant model."""
+    total = as_counts(confusion).sum(axis=-3)
+    right, rows = np.einsum("...ii->...i", total), total.sum(axis=(-2, -1))
+    f1 = ratio(2 * right, total.sum(axis=-1) + total.sum(axis=-2))
+    return {
+        "accuracy": ratio(right.sum(axis=-1), rows),
+        "f1": f1.mean(axis=-1),
+        "positive_rate": ratio(total[..., 1].sum(axis=-1), rows),
+    }
+
+
+def scorecard(confusion: ArrayLike) -> dict[str, Floats]:
+    """Every metric of this module that is one number."""
+    dpr = demographic_parity_ratio(confusion)
+    return {
+        **utility(confusion),
+        "dfr": differential_fairness_ratio(confusion),
+        "df": differential_fairness(confusion),
+        "dp": demographic_parity(confusion),
+        "dpr": dpr,
+        "four_fifths": passes_four_fifths(dpr),
+        "eo": equal_opportunity(confusion),
+        "subgroup_fairness": subgroup_fairness(confusion),
+    }
+
+
+def _extremes(values: Floats) -> tuple[Floats, Floats]:
+    comparable = (~np.isnan(values)).sum(axis=-1) >= 2
+    lowest, highest = np.fmin.reduce(values, axis=-1), np.fmax.reduce(values, axis=-1)
+    return np.where(comparable, lowest, np.nan), np.where(comparable, highest, np.nan)
