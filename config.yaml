@@ -48,6 +48,29 @@ imbalance:
   # batched: a job for each seed. per_dataset: four jobs for each dataset, with files to open.
   jobs: batched
 
+robustness:
+  seeds: 10
+  # What the paper leaves open, as keys of `imbalance`. Every combination is a variant.
+  choices:
+    - {key: classifier.protected_as_predictors, values: [false, true]}
+    - {key: sampler.distance, values: [heom, euclidean]}
+    - {key: sampler.per_seed, values: [true, false]}
+    - {key: protocol, values: [mutate_first, split_first]}
+    - {key: scoring.undefined_rates, values: [skip, zero]}
+    - {key: scoring.empty_groups, values: [paper, count, ignore]}
+  # Its future work. Each of these is one variant: `imbalance` with the given changes.
+  variants:
+    - name: boosted trees
+      changes: {seeds: 3, classifier: {name: sklearn.ensemble.HistGradientBoostingClassifier}}
+    - {name: naive Bayes, changes: {classifier: {name: sklearn.naive_bayes.GaussianNB}}}
+    - {name: SMOTENC, changes: {seeds: 3, sampler: {name: smotenc}}}
+    - {name: random sampling, changes: {sampler: {name: random}}}
+    - {name: 10% positives, changes: {positive_share: 0.1}}
+    - {name: 50% positives, changes: {positive_share: 0.5}}
+    - {name: Adult, changes: {dataset: adult, share_attribute: sex, distribution_attribute: race}}
+    - {name: COMPAS, changes: {dataset: compas, share_attribute: sex, distribution_attribute: age}}
+    - {name: German Credit, changes: {dataset: german, share_attribute: sex, distribution_attribute: age}}
+
 adversarial:
   dataset: compas
   # released: the authors' code. paper_text: their printed settings. corrected: for your own data.
@@ -68,15 +91,16 @@ adversarial:
   risk_score: {column: decile_score, high_above: 4, leaked: [is_recid]}
 
 mitigation:
+  # The adversary's learning_rate is 0.01 unless given. On many rows, that collapses at a high lambda.
   cases:
     - {dataset: compas, attributes: [race, sex]}
     - {dataset: compas, attributes: [race, sex, age]}
-    - {dataset: adult, attributes: [race, sex]}
-    - {dataset: adult, attributes: [race, sex, age]}
+    - {dataset: adult, attributes: [race, sex], learning_rate: 0.001}
+    - {dataset: adult, attributes: [race, sex, age], learning_rate: 0.001}
     - {dataset: german, attributes: [sex]}
     - {dataset: german, attributes: [sex, age]}
-  adversary_weights: [0.1, 0.3, 1, 2, 3, 5, 10, 30]
-  parity_bounds: [0.01, 0.03]  # for Fairlearn's ExponentiatedGradient
+  adversary_weights: [0.1, 0.3, 1, 3, 5, 10, 30]  # lambda
+  parity_bounds: [0.01]  # for Fairlearn's ExponentiatedGradient
   repeats: 5
   iterations: 20
   schedule: {epochs: 30, batch_size: 128, attack_points: 10}

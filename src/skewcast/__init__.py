@@ -1,9 +1,45 @@
 """Does imbalance across intersecting protected groups forecast an unfair classifier?
 
-Each workflow job imports this package, so it imports nothing heavy itself.
+The names here and in `skewcast.measures` are the public API. Every workflow job imports this
+package, so the heavy ones are loaded on first use.
 """
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from skewcast.errors import SkewcastError
 
+if TYPE_CHECKING:
+    from skewcast.adversarial.estimator import EthicalAdversaryClassifier
+    from skewcast.audit.balance import measure_balance
+    from skewcast.audit.fairness import audit_predictions
+    from skewcast.audit.report import Report
+    from skewcast.data.reading import read_table
+
 __version__ = "0.1.0"
-__all__ = ["SkewcastError"]
+__all__ = [
+    "EthicalAdversaryClassifier",
+    "Report",
+    "SkewcastError",
+    "audit_predictions",
+    "measure_balance",
+    "read_table",
+]
+
+_HOMES = {
+    "EthicalAdversaryClassifier": "adversarial.estimator",
+    "Report": "audit.report",
+    "audit_predictions": "audit.fairness",
+    "measure_balance": "audit.balance",
+    "read_table": "data.reading",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -15,6 +15,10 @@ def listing(values: Iterable[object], limit: int = 12) -> str:
     return ", ".join(quoted[:limit]) + rest
 
 
+def rows(count: int) -> str:
+    return f"{count:,} {'row' if count == 1 else 'rows'}"
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or nothing if none is near."""
     by_folded = {candidate.casefold(): candidate for candidate in known}

@@ -30,12 +30,14 @@ planner = plans.Planner(settings)
 IMBALANCE = settings.resolved_imbalance()
 gatherings = {
     "imbalance": refusing(imbalance_plans.imbalance, planner, IMBALANCE),
+    "robustness": refusing(imbalance_plans.robustness, planner),
     "adversarial": adversarial_plans.adversarial(planner),
     "mitigation": adversarial_plans.mitigation(planner),
 }
 
 STORED = {
     "imbalance": "results/imbalance/counts.npz",
+    "robustness": "results/robustness/counts.npz",
     "adversarial": "results/adversarial/counts.parquet",
     "mitigation": "results/mitigation/counts.parquet",
 }

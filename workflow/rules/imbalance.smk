@@ -115,6 +115,25 @@ rule controls:
         "../../scripts/controls.py"
 
 
+rule forecast:
+    """Learn unfairness from balance, and measure that forecast's skill."""
+    input:
+        rules.measure.output,
+    output:
+        curves="results/imbalance/forecast.csv",
+        skill=captioned(
+            "results/imbalance/forecast_skill.csv", "imbalance/forecast_skill", "imbalance"
+        ),
+    log:
+        "logs/forecast.log",
+    conda:
+        ENVIRONMENT
+    params:
+        code=code("forecast"),
+    script:
+        "../../scripts/forecast.py"
+
+
 rule imbalance_figures:
     """Draw Figures 1 to 3 and the controls."""
     input:
@@ -139,6 +158,7 @@ drawn["imbalance"] = [
     *rules.measure.output,
     *rules.imbalance_tables.output,
     *rules.controls.output,
+    *rules.forecast.output,
     *rules.imbalance_figures.output,
 ]
 

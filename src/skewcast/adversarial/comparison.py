@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from skewcast.adversarial.results import Results
-from skewcast.adversarial.selection import choose
-from skewcast.measures.parity import FOUR_FIFTHS, differential_fairness_ratio, scorecard
+from skewcast.adversarial.selection import DECIDING, choose, scores_of
+from skewcast.measures.parity import FOUR_FIFTHS, differential_fairness_ratio
 from skewcast.randomness import stream
 
 ADVERSARY = "ethical_adversary"
@@ -31,23 +31,25 @@ def runs(counts: pd.DataFrame) -> pd.DataFrame:
             np.stack(rows[part].tolist()).reshape(len(rows), -1, 2, 2)
             for part in ("validation", "test")
         )
-        checked = {f"validation_{k}": v for k, v in scorecard(validation).items() if k in _SCORES}
+        checked = pd.DataFrame(scores_of(validation))[DECIDING].add_prefix("validation_")
         ceilings = [_dfr_by_chance(confusion) for confusion in test]
-        parts.append(rows[keys].assign(**scorecard(test), dfr_by_chance=ceilings, **checked))
+        tested = rows[keys].reset_index(drop=True).assign(**scores_of(test), dfr_by_chance=ceilings)
+        parts.append(tested.join(checked))
     return pd.concat(parts, ignore_index=True).astype({"failed": bool})
 
 
 def sweep(runs: pd.DataFrame) -> pd.DataFrame:
     """Means over the repeats. `chosen` marks each method's best setting on the validation rows."""
     settings = runs.groupby(["case", "method", "setting"], sort=False)
-    validation = [f"validation_{name}" for name in ("accuracy", "dfr", "positive_rate")]
-    table = settings[["adversary_weight", *_SCORES, "dfr_by_chance", *validation]].mean()
+    validation = [f"validation_{name}" for name in DECIDING]
+    table = settings[
+        ["adversary_weight", *_SCORES, "majority_share", "dfr_by_chance", *validation]
+    ].mean()
     table = table.join(settings[["accuracy", "dfr"]].std().add_suffix("_sd"))
     table = table.join(settings.failed.sum()).reset_index().assign(chosen=False)
     for _, rows in table.dropna(subset="accuracy").groupby(["case", "method"]):
-        table.loc[rows.index[choose(*(rows[name].to_numpy() for name in validation))], "chosen"] = (
-            True
-        )
+        best = choose(rows[validation].set_axis(DECIDING, axis=1))
+        table.loc[rows.index[best], "chosen"] = True
     return table
 
 
@@ -96,8 +98,7 @@ def paper_text(counts: pd.DataFrame, record: dict[str, Any]) -> pd.DataFrame:
 def _best(methods: pd.DataFrame) -> pd.Series:
     if methods.empty:
         return pd.Series(np.nan, methods.columns)
-    scores = (methods[name].to_numpy() for name in ("accuracy", "dfr", "positive_rate"))
-    return methods.iloc[choose(*scores)]
+    return methods.iloc[choose(methods)]
 
 
 def _dfr_by_chance(confusion: np.ndarray) -> float:

@@ -30,7 +30,9 @@ class EthicalAdversaryClassifier(ClassifierMixin, BaseEstimator):  # type: ignor
     Each iteration trains the network against a Reader, which guesses a row's intersectional group
     from the hidden layer, and then adds the Feeder's adversarial examples to the training rows. Of
     all iterations it keeps the most accurate whose DFR on held-out rows is at least `min_dfr`, or
-    else the fairest. Features are scaled internally. Predicting needs no protected attributes.
+    else the fairest that beats guessing the commoner class.
+
+    Features are scaled internally. Predicting needs no protected attributes.
 
     Parameters
     ----------

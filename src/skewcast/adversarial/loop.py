@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from skewcast.adversarial.examples import Array, Examples
 from skewcast.adversarial.network import Network
 from skewcast.adversarial.presets import Method
-from skewcast.adversarial.selection import choose
+from skewcast.adversarial.selection import choose, scores_of
 from skewcast.adversarial.training import dropout_for, new_network, train
 from skewcast.measures.counts import confusion_counts
-from skewcast.measures.parity import FOUR_FIFTHS, scorecard
+from skewcast.measures.parity import FOUR_FIFTHS
 from skewcast.randomness import stream
 
 _DIVERGED = 10
@@ -74,8 +74,7 @@ def stop_on_validation(
     if not sound:
         return None
     counts = [confusion(validation, checkpoints[i].predict(validation.features)) for i in sound]
-    scores = scorecard(counts)
-    return sound[choose(scores["accuracy"], scores["dfr"], scores["positive_rate"], min_dfr)]
+    return sound[choose(scores_of(counts), min_dfr)]
 
 
 def _has_diverged(network: Network, training: Examples, validation: Examples) -> bool:

@@ -47,9 +47,8 @@ def run_case(data: Dataset, settings: dict[str, Any], repeat: int) -> pd.DataFra
 
     grown = list(islice(feed(training, method, stream("feeder", *seed)), settings["iterations"]))
     for weight in settings["adversary_weights"]:
-        checkpoints = list(
-            rounds(grown, held_out[0], replace(method, adversary_weight=weight), seed)
-        )
+        swept = replace(method, adversary_weight=weight, learning_rate=settings["learning_rate"])
+        checkpoints = list(rounds(grown, held_out[0], swept, seed))
         kept = stop_on_validation(checkpoints, held_out[0])
         predictor = None if kept is None else _predictor(checkpoints[kept])
         row = _row("ethical_adversary", f"λ = {weight:g}", predictor, held_out)

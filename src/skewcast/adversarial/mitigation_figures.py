@@ -72,12 +72,10 @@ def _draw_method(axes: Axes, settings: pd.DataFrame, label: str, color: str, mar
     best = settings[settings.chosen]
     spread = {"xerr": best.dfr_sd.fillna(0), "yerr": best.accuracy_sd.fillna(0), "elinewidth": 0.6}
     axes.errorbar(best.dfr, best.accuracy, linestyle="none", zorder=3, **spread, **look)
-    axes.plot([], [], linestyle=line, label=label, **look)
+    axes.plot([], [], linestyle=line, label=f"{label}, by λ" if swept else label, **look)
     if swept:
-        for row in settings.iloc[[0, -1]].itertuples():
-            place: dict[str, Any] = {
-                "xytext": (4, 4),
-                "textcoords": "offset points",
-                "fontsize": "small",
-            }
-            axes.annotate(row.setting, (row.dfr, row.accuracy), color=color, **place)
+        place: dict[str, Any] = {"xytext": (3, 3), "textcoords": "offset points", "fontsize": 6}
+        for row in settings.itertuples():
+            axes.annotate(
+                f"{row.adversary_weight:g}", (row.dfr, row.accuracy), color=color, **place
+            )

@@ -1,16 +1,31 @@
 """Choosing among models by accuracy and fairness."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import ArrayLike
 
-from skewcast.adversarial.examples import Array
-from skewcast.measures.parity import FOUR_FIFTHS
+from skewcast.measures.counts import Floats, ratio
+from skewcast.measures.parity import FOUR_FIFTHS, scorecard
+
+DECIDING = ["accuracy", "dfr", "positive_rate", "majority_share"]
+"""The scores that `choose` reads."""
 
 
-def choose(accuracy: Array, dfr: Array, positive_rate: Array, min_dfr: float = FOUR_FIFTHS) -> int:
+def scores_of(confusions: ArrayLike) -> dict[str, Floats]:
+    """The scorecard, and the accuracy of always guessing the commoner outcome."""
+    outcomes = np.sum(confusions, axis=(-3, -1))
+    majority = ratio(outcomes.max(axis=-1), outcomes.sum(axis=-1))
+    return {**scorecard(confusions), "majority_share": majority}
+
+
+def choose(scores: Any, min_dfr: float = FOUR_FIFTHS) -> int:
     """The index of the most accurate candidate that is fair enough, or else of the fairest.
 
-    A constant model is chosen only if there is no other.
+    Any model can be made fair by making it useless. So one that is constant, or no better than
+    guessing the commoner outcome, is chosen only if there is no other.
     """
+    accuracy, dfr, positive_rate, majority = (np.asarray(scores[name]) for name in DECIDING)
     varies = (positive_rate > 0) & (positive_rate < 1)
     fairness = np.minimum(np.nan_to_num(dfr, nan=min_dfr), min_dfr)
-    return int(np.lexsort((accuracy, fairness, varies))[-1])
+    return int(np.lexsort((accuracy, fairness, accuracy > majority, varies))[-1])

@@ -51,6 +51,7 @@ class AdversarialConfig(Section):
 class CaseConfig(Section):
     dataset: Key
     attributes: DistinctList[Label]
+    learning_rate: Fraction = 0.01
 
     @property
     def name(self) -> str:

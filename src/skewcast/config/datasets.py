@@ -49,14 +49,23 @@ class ProtectedConfig(Section):
         return len(self.classes) if self.classes else None
 
 
+class ReadConfig(Section):
+    sheet: Label | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: Literal[".", ","] | None = None
+
+
 class DatasetConfig(Section):
     bundled: Literal["credit", "adult", "german", "compas"] | None = None
     file: str | None = None
+    read: ReadConfig = ReadConfig()
     target: Label
     positive: Label
     protected: list[ProtectedConfig]
     categorical: list[Label] = []  # noqa: RUF012 (Pydantic copies defaults)
     ignore: list[Label] = []  # noqa: RUF012
+    missing_values: list[Label] = []  # noqa: RUF012
     missing: Literal["impute", "drop", "refuse"] = "impute"
 
     @model_validator(mode="after")

@@ -12,6 +12,13 @@ from skewcast.errors import listing
 Distribution = Literal["balance", "quasi_balance", "one_off", "half_high", "power_2"]
 SeedCount = Annotated[Count, Field(le=1000)]
 
+_KNOWN_CLASSIFIERS = (
+    "logistic",
+    "sklearn.ensemble.HistGradientBoostingClassifier",
+    "sklearn.naive_bayes.GaussianNB",
+)
+"""Those of the default config. Checking them would add scikit-learn's import to every start."""
+
 
 class SamplerConfig(Section):
     name: Literal["smote", "smotenc", "random"]
@@ -28,9 +35,9 @@ class ClassifierConfig(Section):
 
     @model_validator(mode="after")
     def _can_be_built(self) -> Self:
-        if self.name == "logistic":
-            if self.parameters:
-                raise ValueError("logistic takes no parameters; name a scikit-learn classifier")
+        if self.name == "logistic" and self.parameters:
+            raise ValueError("logistic takes no parameters; name a scikit-learn classifier")
+        if self.name in _KNOWN_CLASSIFIERS and not self.parameters:
             return self
         from sklearn.base import is_classifier
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import reduce
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -13,9 +14,10 @@ from skewcast.config.adversarial import AdversarialConfig, MitigationConfig, che
 from skewcast.config.base import DistinctList, Key, Section
 from skewcast.config.datasets import DatasetConfig
 from skewcast.config.imbalance import ImbalanceConfig
+from skewcast.config.robustness import RobustnessConfig, Variant
 from skewcast.errors import SkewcastError, listing
 
-Study = Literal["imbalance", "adversarial", "mitigation"]
+Study = Literal["imbalance", "adversarial", "robustness", "mitigation"]
 
 
 class Config(Section):
@@ -23,14 +25,20 @@ class Config(Section):
     studies: DistinctList[Study]
     datasets: dict[Key, DatasetConfig]
     imbalance: ImbalanceConfig
+    robustness: RobustnessConfig
     adversarial: AdversarialConfig
     mitigation: MitigationConfig
 
     @model_validator(mode="after")
     def _sections_fit_their_datasets(self) -> Self:
         self.resolved_imbalance()
+        self.variants()
         with _under("adversarial"):
             self.adversarial.check(self.dataset(self.adversarial.dataset))
+        with _under("mitigation"):
+            names = [case.name for case in self.mitigation.cases]
+            if len(set(names)) < len(names):
+                raise ValueError("cases: lists a dataset with the same attributes more than once")
         for index, case in enumerate(self.mitigation.cases):
             with _under(f"mitigation.cases.{index}"):
                 check_attribute_sets("attributes", [case.attributes], self.dataset(case.dataset))
@@ -49,6 +57,19 @@ class Config(Section):
     def resolved_imbalance(self) -> ImbalanceConfig:
         with _under("imbalance"):
             return self.imbalance.resolved(self.dataset(self.imbalance.dataset))
+
+    def variants(self) -> list[tuple[Variant, ImbalanceConfig]]:
+        """Each robustness variant with its complete settings. Their grids are always batched."""
+        base = self.imbalance.model_dump() | {"seeds": self.robustness.seeds, "jobs": "batched"}
+        variants = []
+        for variant in self.robustness.all_variants():
+            with _under(f"robustness, in {variant.name!r}: imbalance"):
+                try:
+                    changed = ImbalanceConfig(**reduce(overlay, variant.changes, base))
+                except ValidationError as error:
+                    raise ValueError(_describe(error.errors()[0])) from None
+                variants.append((variant, changed.resolved(self.dataset(changed.dataset))))
+        return variants
 
     def paper_text(self) -> AdversarialConfig | None:
         """The one run of the paper's printed settings, as an adversarial study."""

@@ -1,7 +1,62 @@
-"""Naming groups."""
+"""From a protected column to its classes, and the names of groups."""
 
 import json
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from skewcast.data.labels import LOOKS_MISSING, as_labels, text_of
+from skewcast.data.numbers import as_numbers, is_number
+from skewcast.data.outcomes import outcome_key
+from skewcast.errors import SkewcastError, listing
+
+MAX_CLASSES = 200
+_FEW_ROWS = 20
+"""In a table this short, a value for each row is no sign of an ID."""
+
+
+def classes_of(cells: pd.Series, notes: list[str], missing: Collection[str] = ()) -> pd.Series:
+    """A protected column as categories. A blank is of unknown class."""
+    name = repr(str(cells.name))
+    # Before the labels are cleaned one by one, so that an ID column is refused at once.
+    if (count := cells.nunique()) <= 10 * MAX_CLASSES:
+        classes = as_labels(cells, notes, missing)
+        count = len(classes.cat.categories)
+    if count > MAX_CLASSES or count == cells.count() > _FEW_ROWS:
+        raise SkewcastError(
+            f"{name} has {count:,} different values in {len(cells):,} rows, so it looks like an ID "
+            f"or a measurement. A protected column may have at most {MAX_CLASSES} classes, and not "
+            "one for each row. Cut numbers into bands."
+        )
+    labels = list(classes.cat.categories)
+    if not labels:
+        raise SkewcastError(f"The protected column {name} is blank in every row.")
+    if doubtful := [label for label in labels if label.casefold() in LOOKS_MISSING]:
+        notes.append(
+            f"In {name}, {listing(doubtful)} counts as a class. If it stands for no value, declare "
+            "it as missing."
+        )
+    numbers = {label: outcome_key(label).lstrip("0") for label in labels if is_number(label)}
+    repeats = Counter(numbers.values())
+    if alike := [label for label, number in numbers.items() if repeats[number] > 1]:
+        notes.append(f"In {name}, {listing(alike)} keep their spelling, as separate classes.")
+    return classes
+
+
+def bands_of(
+    cells: pd.Series, edges: Sequence[float], decimal: str | None, missing: Collection[str] = ()
+) -> pd.Series:
+    """Cut numbers at `edges`. A band includes its lower edge."""
+    if not (len(edges) and np.isfinite(edges).all() and (np.diff(edges) > 0).all()):
+        raise SkewcastError(f"The bands of {str(cells.name)!r} must be increasing numbers.")
+    names = [text_of(edge) for edge in edges]
+    inner = (f"{low} to < {high}" for low, high in pairwise(names))
+    labels = [f"< {names[0]}", *inner, f"≥ {names[-1]}"]
+    numbers = as_numbers(cells, decimal, missing)
+    return pd.cut(numbers, [-np.inf, *edges, np.inf], right=False, labels=labels, ordered=False)
 
 
 def group_name(labels: Sequence[str]) -> str:

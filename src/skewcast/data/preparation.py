@@ -1,27 +1,35 @@
-"""From a table of text and its definition in the config to a coded dataset."""
+"""From a table and its definition in the config to a coded dataset."""
 
-from itertools import pairwise
+from math import prod
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from skewcast.config.datasets import DatasetConfig, ProtectedConfig
 from skewcast.data.bundled import bundled_file, file_sha256
-from skewcast.data.dataset import Dataset, Schema
-from skewcast.data.reading import find_column, read_table
-from skewcast.errors import SkewcastError, listing
+from skewcast.data.dataset import MAX_GROUPS, Dataset, Schema
+from skewcast.data.groups import bands_of, classes_of
+from skewcast.data.labels import folded, matching, relabel
+from skewcast.data.outcomes import two_outcomes, with_positive
+from skewcast.data.predictors import predictor, without_missing
+from skewcast.data.reading import column, read_table
+from skewcast.errors import SkewcastError, listing, rows
 from skewcast.storage import read_frame
 
-MAX_CATEGORIES = 200
-MISSING_LABEL = "(missing)"
+MIN_ROWS = 20
+
+
+def read_source(definition: DatasetConfig) -> tuple[pd.DataFrame, Path]:
+    path = Path(definition.file or bundled_file(str(definition.bundled)))
+    expected = [definition.target, *(item.column for item in definition.protected)]
+    return read_table(path, columns=expected, **definition.read.model_dump()), path
 
 
 def prepare_file(definition: DatasetConfig) -> tuple[Dataset, dict[str, Any]]:
     """Read and code a dataset. Also returns its origin: file, hash, rows and notes."""
-    path = Path(definition.file or bundled_file(str(definition.bundled)))
-    data, notes = prepare(read_table(path), definition)
+    table, path = read_source(definition)
+    data, notes = prepare(table, definition)
     return data, {"file": path.name, "sha256": file_sha256(path), "rows": len(data), "notes": notes}
 
 
@@ -33,99 +41,88 @@ def prepare_fetched(path: str, definition: DatasetConfig) -> tuple[Dataset, dict
 
 
 def prepare(table: pd.DataFrame, definition: DatasetConfig) -> tuple[Dataset, list[str]]:
-    """Code a table. The notes count every row and cell that was left out or filled in."""
-    notes: list[str] = []
-    target = find_column(table, definition.target)
-    protected = {item.name: find_column(table, item.column) for item in definition.protected}
-    categorical = {find_column(table, name) for name in definition.categorical}
-    unused = {target, *protected.values(), *(find_column(table, n) for n in definition.ignore)}
-
-    columns = {
-        item.name: _protected_classes(table[protected[item.name]], item)
+    """Code a table. The notes count every row, column and cell that was left out or filled in."""
+    notes, decimal = list(table.attrs.get("notes", [])), table.attrs.get("decimal")
+    outcomes = two_outcomes(column(table, definition.target), notes, definition.missing_values)
+    target = with_positive(outcomes, definition.positive)
+    protected = {
+        item.name: _classes(column(table, item.column), item, definition, decimal, notes)
         for item in definition.protected
     }
-    for name in table.columns:
-        if name not in unused:
-            if name in columns:
-                raise SkewcastError(f"The protected attribute {name!r} has another column's name.")
-            columns[name] = _predictor(table[name], name in categorical)
-    columns[target] = _target(table[target], definition.positive)
-    frame = pd.DataFrame(columns)
-
-    for name in [*protected, target]:
-        if unknown := int(frame[name].isna().sum()):
-            notes.append(f"Left out {unknown:,} rows whose {name} is blank or not a listed class.")
-            frame = frame[frame[name].notna()]
-    frame = _without_missing(frame, definition.missing, notes)
-    for name in [*protected, target]:
-        if frame[name].nunique() < 2:
-            raise SkewcastError(f"Fewer than two classes of {name!r} have rows. {' '.join(notes)}")
+    taken = {target.name, *(cells.name for cells in protected.values())}
+    if len(taken) <= len(protected):
+        raise SkewcastError("The target and the protected attributes must be different columns.")
+    known = pd.Series(True, table.index)
+    for name, cells in [*protected.items(), (target.name, target)]:
+        if unknown := int(cells[known].isna().sum()):
+            notes.append(f"Left out {rows(unknown)} whose {name} is blank or not a listed class.")
+            known &= cells.notna()
+    predictors = _predictors(table[known] if known.any() else table, definition, taken, notes)
+    if clash := [name for name in protected if name in predictors or name == target.name]:
+        raise SkewcastError(f"The protected attribute {clash[0]!r} has another column's name.")
+    frame = pd.DataFrame({**protected, **predictors, target.name: target})[known]
+    frame = without_missing(frame, definition.missing, notes)
 
     nominal = {name: list(frame[name].cat.categories) for name in frame.select_dtypes("category")}
     numeric = [name for name in frame if name not in nominal]
-    return Dataset.from_frame(frame, Schema(numeric, nominal, list(protected), target)), notes
+    schema = Schema(numeric, nominal, list(protected), target.name)
+    _check_size(frame, schema, notes)
+    return Dataset.from_frame(frame, schema), notes
 
 
-def _target(cells: pd.Series, positive: str) -> pd.Series:
-    values = sorted(cells.dropna().unique())
-    if len(values) != 2:
-        raise SkewcastError(
-            f"The target {cells.name!r} must have two values, but has {len(values)}: "
-            f"{listing(values)}."
-        )
-    if positive not in values:
-        raise SkewcastError(
-            f"The positive label {positive!r} is not a value of {cells.name!r}: {listing(values)}."
-        )
-    return cells.astype(pd.CategoricalDtype(sorted(values, key=lambda value: value == positive)))
-
-
-def _protected_classes(cells: pd.Series, attribute: ProtectedConfig) -> pd.Series:
+def _classes(
+    cells: pd.Series,
+    attribute: ProtectedConfig,
+    definition: DatasetConfig,
+    decimal: str | None,
+    notes: list[str],
+) -> pd.Series:
     if attribute.bands:
-        edges = attribute.bands
-        labels = [
-            f"< {edges[0]:g}",
-            *(f"{low:g} to < {high:g}" for low, high in pairwise(edges)),
-            f">= {edges[-1]:g}",
-        ]
-        return pd.cut(pd.to_numeric(cells), [-np.inf, *edges, np.inf], right=False, labels=labels)
+        return bands_of(cells, attribute.bands, decimal, definition.missing_values)
+    classes = classes_of(cells, notes, definition.missing_values)
     if attribute.classes is None:
-        return _categories(cells)
-    class_of = {value: name for name, values in attribute.classes.items() for value in values}
-    return cells.map(class_of).astype(pd.CategoricalDtype(list(attribute.classes)))
-
-
-def _predictor(cells: pd.Series, categorical: bool) -> pd.Series:
-    numbers = pd.to_numeric(cells, errors="coerce")
-    if categorical or numbers.count() < cells.count():
-        return _categories(cells)
-    return numbers.astype(np.float64)
-
-
-def _categories(cells: pd.Series) -> pd.Series:
-    if (count := cells.nunique()) > MAX_CATEGORIES:
-        raise SkewcastError(
-            f"{cells.name!r} has {count:,} categories, and the limit is {MAX_CATEGORIES}."
+        return classes
+    class_of = {folded(v): name for name, values in attribute.classes.items() for v in values}
+    listed = relabel(classes, lambda label: class_of.get(folded(label)))
+    if absent := [name for name in attribute.classes if name not in listed.cat.categories]:
+        notes.append(
+            f"{attribute.name} has no rows of {listing(absent)}. The column holds "
+            f"{listing(classes.cat.categories)}."
         )
-    return cells.astype("category")
+    return listed.cat.set_categories(list(attribute.classes))
 
 
-def _without_missing(frame: pd.DataFrame, policy: str, notes: list[str]) -> pd.DataFrame:
-    missing = frame.isna().sum().loc[lambda counts: counts > 0]
-    if missing.empty:
-        return frame
-    counts = ", ".join(f"{name} ({count:,})" for name, count in missing.items())
-    if policy == "refuse":
-        raise SkewcastError(f"Predictors have missing values: {counts}. See the key `missing`.")
-    if policy == "drop":
-        complete = frame.dropna()
-        notes.append(f"Left out {len(frame) - len(complete):,} rows with missing values: {counts}.")
-        return complete
-    notes.append(f"Filled missing values with the median, or a category of their own: {counts}.")
-    filled = frame.copy()
-    for name in missing.index:
-        if isinstance(frame[name].dtype, pd.CategoricalDtype):
-            filled[name] = frame[name].cat.add_categories(MISSING_LABEL).fillna(MISSING_LABEL)
-        else:
-            filled[name] = frame[name].fillna(frame[name].median())
-    return filled
+def _predictors(
+    table: pd.DataFrame, definition: DatasetConfig, taken: set[str], notes: list[str]
+) -> dict[str, pd.Series]:
+    names = list(dict.fromkeys(map(str, table.columns)))
+    categorical = {column(table, name).name for name in definition.categorical}
+    ignored = {
+        found
+        for name in definition.ignore
+        for found in matching(name, names) or [column(table, name).name]  # Refuses, with a hint.
+    }
+    decimal, usable = table.attrs.get("decimal"), {}
+    for name in names:
+        if name not in taken | ignored:
+            values = predictor(column(table, name), definition, name in categorical, decimal, notes)
+            if values is not None:
+                usable[name] = values
+    if not usable:
+        raise SkewcastError(" ".join(["No column is left to predict the target from.", *notes]))
+    return usable
+
+
+def _check_size(frame: pd.DataFrame, schema: Schema, notes: list[str]) -> None:
+    if len(frame) < MIN_ROWS:
+        problem = f"A study needs at least {MIN_ROWS} rows, and has {len(frame)}."
+    elif flat := [n for n in (*schema.protected, schema.target) if frame[n].nunique() < 2]:
+        problem = f"Fewer than two classes of {flat[0]!r} have rows."
+    elif (groups := prod(schema.levels(schema.protected))) > MAX_GROUPS:
+        problem = (
+            f"The protected attributes form {groups:,} groups, and a study takes at most "
+            f"{MAX_GROUPS}. Cut numbers into bands, merge classes, or list fewer attributes."
+        )
+    else:
+        return
+    raise SkewcastError(" ".join([problem, *notes]))

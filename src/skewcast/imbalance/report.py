@@ -28,7 +28,7 @@ def section(folder: Path) -> Section:
     record, roles = results.record, results.roles
     captions = table_captions(roles)
     controls = read_csv(folder / "controls.csv")
-    headline = controls[(controls.measure == "gini") & (controls.attribute == roles.both)]
+    skill = read_csv(folder / "forecast_skill.csv")
     replication = read_csv(folder / "replication.csv")
 
     def table(name: str) -> Table:
@@ -60,16 +60,29 @@ def section(folder: Path) -> Section:
         Paragraph(_controls_explained(results)),
         figure("controls", "The two controls, with 95% intervals from resampling whole seeds."),
         Table(
-            headline[["criterion", *OUTCOMES]],
+            _headline(controls, roles.both)[["criterion", *OUTCOMES]],
             f"Correlation of the Gini balance of {roles.both} with unfairness.",
         ),
         Folded("All attributes and measures", [Table(controls.iloc[:, :6], "Correlations.")]),
+        Heading("Can balance forecast the gap?"),
+        Paragraph(
+            "Skill is the share of a constant forecast's squared error that the forecast removes, "
+            "on distributions or seeds that it has not seen. 0 is none. Coverage is how often its "
+            "90% interval holds. The last column forecasts the gap on the fixed population."
+        ),
+        Table(_headline(skill, roles.both), f"Forecasts from the Gini balance of {roles.both}."),
+        Folded("All attributes and measures", [Table(skill, "Skill and coverage.")]),
     ]
     if len(replication):
         comparison = Table(replication, "The difference is ours minus the published number.")
         blocks.append(Folded("Every published number beside ours", [comparison]))
     blocks += provenance(record["settings"], [record["origin"]], record["versions"])
     return Section("Does imbalance forecast unfairness?", blocks)
+
+
+def _headline(table: pd.DataFrame, attribute: str) -> pd.DataFrame:
+    rows = table[(table.measure == "gini") & (table.attribute == attribute)]
+    return rows.drop(columns=["measure", "attribute"])
 
 
 def _findings(results: Results, controls: pd.DataFrame, replication: pd.DataFrame) -> list[str]:

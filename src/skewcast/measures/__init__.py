@@ -1,6 +1,7 @@
-"""Balance and unfairness as pure, vectorised functions of counts. Undefined is NaN, never 0."""
+"""Balance and fairness as pure, vectorised functions of counts. Undefined is NaN, never 0."""
 
 from skewcast.measures.balance import MEASURES, gini, imbalance_ratio, shannon, simpson
+from skewcast.measures.parity import pairwise_ratios, scorecard
 from skewcast.measures.unfairness import CRITERIA, group_rates, unfairness
 
 __all__ = [
@@ -9,6 +10,8 @@ __all__ = [
     "gini",
     "group_rates",
     "imbalance_ratio",
+    "pairwise_ratios",
+    "scorecard",
     "shannon",
     "simpson",
     "unfairness",

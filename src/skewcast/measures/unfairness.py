@@ -13,6 +13,14 @@ from skewcast.errors import SkewcastError, listing
 from skewcast.measures.counts import Floats, as_counts, ratio
 
 CRITERIA = ("independence", "separation_tp", "separation_fp", "sufficiency_pp", "sufficiency_pn")
+RATES = {
+    "independence": "selection_rate",
+    "separation_tp": "true_positive_rate",
+    "separation_fp": "false_positive_rate",
+    "sufficiency_pp": "precision",
+    "sufficiency_pn": "false_omission_rate",
+}
+"""The rate that each criterion compares between groups."""
 
 UndefinedRates = Literal["skip", "zero", "missing"]
 

@@ -23,7 +23,7 @@ def mitigation(planner: Planner) -> Gathering:
     shared = settings.model_dump(exclude={"cases", "repeats", "paper_text"})
     for case in settings.cases:
         inputs = {"dataset": planner.dataset(planner.config.datasets[case.dataset])}
-        task = planner.add("mitigation_run", inputs, {**shared, "attributes": case.attributes})
+        task = planner.add("mitigation_run", inputs, shared | case.model_dump(exclude={"dataset"}))
         for repeat in range(settings.repeats):
             parts.append(plans.MITIGATION_RUN.format(key=task.key, repeat=repeat))
             labels.append({"case": case.name})

@@ -4,6 +4,7 @@ from dataclasses import fields
 from typing import Any
 
 from skewcast.config.imbalance import ImbalanceConfig
+from skewcast.config.robustness import Variant
 from skewcast.imbalance import grid
 from skewcast.imbalance.attributes import attributes, roles
 from skewcast.imbalance.design import Design
@@ -37,6 +38,33 @@ def imbalance(planner: Planner, settings: ImbalanceConfig) -> Gathering:
         ]
     params = {"settings": settings.model_dump(), "fingerprint": task.key}
     return Gathering("collect", [task.inputs["dataset"], *parts], params)
+
+
+def robustness(planner: Planner) -> Gathering:
+    config, variants = planner.config, []
+    grids: dict[tuple[str, ...], dict[str, Any]] = {}
+    default = config.resolved_imbalance().model_copy(
+        update={"seeds": config.robustness.seeds, "jobs": "batched"}
+    )
+    listed = config.variants()
+    if default not in (settings for _, settings in listed):
+        listed.insert(0, (Variant("defaults", {}, []), default))
+    for variant, settings in listed:
+        gathering = imbalance(planner, settings)
+        dataset, *paths = parts = tuple(gathering.parts)
+        grids.setdefault(parts, {"dataset": dataset, "paths": paths, **gathering.params})
+        variants.append(
+            {
+                "name": variant.name,
+                "choices": variant.choices,
+                "default": settings == default,
+                "settings": settings.model_dump(),
+                "grid": list(grids).index(parts),
+            }
+        )
+    params = {"settings": config.robustness.model_dump(), "variants": variants}
+    inputs = list(dict.fromkeys(path for parts in grids for path in parts))
+    return Gathering("collect_variants", inputs, {**params, "grids": list(grids.values())})
 
 
 def dataset_step(planner: Planner, settings: ImbalanceConfig, step: str) -> Task:

@@ -17,13 +17,20 @@ _NAMES = {
     "p_value": "p-value",
     "sum_of_squares": "Sum of squares",
     "mean_square": "Mean square",
-    "measure": "Measure",
-    "criterion": "Criterion",
-    "attribute": "Attribute",
-    "datasets": "Datasets",
-    "dataset": "Dataset",
-    "term": "Term",
-    "accuracy": "Accuracy",
+    "favourable_rate": "Favourable rate",
+    "selection_rate": "Selection rate",
+    "true_positive_rate": "True-positive rate",
+    "false_positive_rate": "False-positive rate",
+    "false_omission_rate": "False-omission rate",
+    "skill_distributions": "Skill: distributions",
+    "coverage_distributions": "Coverage: distributions",
+    "skill_seeds": "Skill: seeds",
+    "coverage_seeds": "Coverage: seeds",
+    "skill_fixed_population": "Skill: fixed population",
+    "mean_absolute_error": "Distance to the paper",
+    "holds_at_least_partly": "At least partly",
+    "holds_in_crossed_choices": "Holds: open choices",
+    "holds_in_other_variants": "Holds: other variants",
     "f1": "F1",
     "positive_rate": "Positive rate",
     "dfr": "DFR",
@@ -45,8 +52,15 @@ _NAMES = {
     "threshold_optimizer": "ThresholdOptimizer",
     "ethical_adversary": "Ethical adversary",
 }
+_WORDS = {
+    *("case", "chosen", "claim", "column", "constant", "coverage", "denominator", "difference"),
+    *("diverged", "experiment", "failed", "feeder", "holds", "measured", "method", "nearest"),
+    *("numerator", "optimized", "ours", "published", "ratio", "row", "setting", "skill"),
+    *("statement", "table", "variant", "variants", "winner", "measure", "criterion", "attribute"),
+    *("datasets", "dataset", "term", "accuracy", "precision"),
+}
 
 
 def readable(key: str) -> str:
     """Text that is not one of skewcast's keys comes back unchanged."""
-    return _NAMES.get(key, key)
+    return key.capitalize() if key in _WORDS else _NAMES.get(key, key)

@@ -11,6 +11,7 @@ from skewcast.storage import StrPath, write_text
 
 UNDEFINED = "–"
 
+_KEY_COLUMNS = ["measure", "criterion", "method", "winner", "row", "column"]
 _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -88,15 +89,19 @@ def to_latex(table: pd.DataFrame, caption: str, label: str) -> str:
 
 def formatted(table: pd.DataFrame) -> pd.DataFrame:
     """Every cell and heading as the text that a reader sees."""
-    return table.astype(object).map(_cell).rename(columns=lambda name: readable(str(name)))
+    text = table.astype(object).map(_cell)
+    # Other columns may hold users' labels, which stay as they are even if they equal a key.
+    for name in text.columns.intersection(_KEY_COLUMNS):
+        text[name] = text[name].map(readable)
+    return text.rename(columns=lambda name: readable(str(name)))
 
 
 def numeric_columns(table: pd.DataFrame) -> list[bool]:
     return [dtype.kind in "iuf" for dtype in table.dtypes]
 
 
-def p_value_text(p: float) -> str:
-    if pd.isna(p):
+def p_value_text(p: float | None) -> str:
+    if p is None or pd.isna(p):
         return UNDEFINED
     return "< 1e-16" if p < 1e-16 else f"{p:.2g}"
 
@@ -110,7 +115,7 @@ def _cell(value: object) -> str:
         return f"{value:,}".replace("-", "−")
     if isinstance(value, float):
         return f"{value:z,.{0 if abs(value) >= 1000 else 3}f}".replace("-", "−")
-    return readable(str(value))
+    return str(value)
 
 
 def _latex(text: str) -> str:

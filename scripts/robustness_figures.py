@@ -1,0 +1,15 @@
+"""Draw the specification curve."""
+
+from pathlib import Path
+
+from skewcast.imbalance.robustness import Variants
+from skewcast.imbalance.robustness_figures import specification_curve
+from skewcast.pipeline.job import job
+from skewcast.reporting.style import save_figure
+from skewcast.reporting.tables import read_csv
+
+with job(snakemake):
+    choices = Variants.load(snakemake.input.counts).record["settings"]["choices"]
+    keys = [choice["key"] for choice in choices]
+    figure = specification_curve(read_csv(snakemake.input.variants), keys)
+    save_figure(figure, Path(snakemake.output[0]).with_suffix(""))

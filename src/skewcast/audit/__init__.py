@@ -1,0 +1,1 @@
+"""One file's balance before training, and its fairness after it."""

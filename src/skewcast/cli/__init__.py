@@ -1,0 +1,32 @@
+"""The `skewcast` command. Exit code 1 is a flag, on request, and 2 is bad input."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from skewcast.cli.arguments import parser
+from skewcast.errors import SkewcastError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # Not every terminal has every character.
+    try:
+        if arguments[:1] == ["run"]:
+            from skewcast.pipeline.launcher import run
+
+            run(arguments[1:])
+        options = parser().parse_args(arguments)
+        from skewcast.cli import commands  # Late, so that --help needs no pandas.
+
+        return int(getattr(commands, options.command)(options))
+    except BrokenPipeError:  # As after `| head`. Python would complain again when it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (SkewcastError, OSError) as error:
+        print(f"skewcast: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,116 @@
+"""The commands' arguments and their help."""
+
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Callable
+from pathlib import Path
+
+from skewcast import __version__
+
+
+def parser() -> ArgumentParser:
+    main = ArgumentParser(
+        prog="skewcast",
+        description="Balance, fairness and sampling noise across intersecting protected groups.",
+    )
+    main.add_argument("--version", action="version", version=f"skewcast {__version__}")
+    commands = main.add_subparsers(dest="command", required=True)
+
+    def command(name: str, summary: str) -> ArgumentParser:
+        return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+
+    _balance(command("balance", "measure how evenly a file's rows are spread over its groups"))
+    _audit(command("audit", "test predictions for gaps between groups, against sampling noise"))
+    _init(command("init", "write the config of a study on your own file"))
+    command("run", "run the studies in this folder; takes Snakemake's arguments")
+    return main
+
+
+def _balance(command: ArgumentParser) -> None:
+    _report(command)
+    command.add_argument("--target", metavar="COL", help="also combine each attribute with this")
+    add = command.add_argument_group("forecast").add_argument
+    add(
+        "--study",
+        metavar="DIR",
+        type=Path,
+        help="a finished study, on whose curves to place the file",
+    )
+    measures = ["gini", "shannon", "simpson", "imbalance_ratio"]
+    add("--measure", choices=measures, default="gini", help="to forecast from (default: gini)")
+    add(
+        "--tolerance",
+        type=float,
+        default=0.1,
+        metavar="GAP",
+        help="the gap you accept (default: 0.1)",
+    )
+
+
+def _audit(command: ArgumentParser) -> None:
+    _report(command)
+    _target(command)
+    add = command.add_argument
+    add("--prediction", "--score", required=True, metavar="COL", help="labels, or scores")
+    add(
+        "--threshold", type=float, metavar="T", help="a score from T up predicts the positive label"
+    )
+    add(
+        "--favourable",
+        "--favorable",
+        metavar="VALUE",
+        help="the label that a person would want (default: the positive one)",
+    )
+    add(
+        "--alpha",
+        type=float,
+        default=0.05,
+        help="chance of any flag for a fair model (default: 0.05)",
+    )
+    add("--seed", type=int, default=0, help="for the noise floors (default: 0)")
+    add("--fail-on-flag", action="store_true", help="exit with 1 for a flag or a constant model")
+
+
+def _init(command: ArgumentParser) -> None:
+    command.add_argument("folder", metavar="DIR", type=Path)
+    command.add_argument("--data", required=True, metavar="FILE", type=Path)
+    _target(command)
+    _table(command)
+
+
+def _target(command: ArgumentParser) -> None:
+    command.add_argument("--target", required=True, metavar="COL", help="the true outcome")
+    command.add_argument("--positive", metavar="VALUE", help="its positive label, unless evident")
+
+
+def _report(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("file", metavar="FILE", type=Path, help="CSV or TSV (compressed too), xlsx, xls or Parquet")
+    _table(command)
+    add("--min-size", type=int, default=10, metavar="N", help="mark smaller groups (default: 10)")
+    add("--json", action="store_true", help="print JSON instead of tables")
+    add("--html", metavar="OUT", type=Path, help="also write a self-contained page")
+
+
+def _table(command: ArgumentParser) -> None:
+    several = {"nargs": "+", "action": "extend", "default": []}
+    add: Callable[..., object] = command.add_argument
+    add("--protected", required=True, metavar="COL", help="the protected columns", **several)
+    add("--bands", type=_bands, metavar="COL=A,B", help="cut numbers, as in age=25,45", **several)
+    add("--missing", metavar="VALUE", help="labels that stand for no value, such as NA", **several)
+    add = command.add_argument_group(
+        "reading, for where the file itself leaves a doubt"
+    ).add_argument
+    add("--sheet", metavar="NAME")
+    add("--encoding", metavar="NAME", help="such as cp1250")
+    add("--separator", metavar="CHAR", help="one character, or tab")
+    add("--decimal", choices=[".", ","], metavar="MARK", help=". or ,")
+
+
+def _bands(text: str) -> tuple[str, list[float]]:
+    name, _, edges = text.rpartition("=")
+    try:
+        if name:
+            return name, [float(edge) for edge in edges.split(",")]
+    except ValueError:
+        pass
+    raise ArgumentTypeError(f"{text!r} is not a column and its edges, such as age=25,45")

@@ -1,0 +1,70 @@
+"""What each command does. Each returns the exit code."""
+
+import shlex
+from argparse import Namespace
+from typing import Any
+
+import pandas as pd
+
+from skewcast.audit.balance import measure_balance
+from skewcast.audit.fairness import audit_predictions
+from skewcast.audit.report import Report
+from skewcast.data.bundled import file_sha256
+from skewcast.data.reading import read_table
+from skewcast.errors import SkewcastError
+from skewcast.storage import write_text
+
+_READING = ("sheet", "encoding", "separator", "decimal")
+
+
+def balance(options: Namespace) -> int:
+    table = _read(options, options.target)
+    chosen = _some(options, "target", "missing", "min_size")
+    report = measure_balance(table, options.protected, bands=dict(options.bands), **chosen)
+    if options.study:
+        from skewcast.imbalance.placement import place
+
+        content, sha256 = report.to_dict(), file_sha256(options.file)
+        forecast = place(content, sha256, options.study, options.measure, options.tolerance)
+        report = Report({**content, "forecast": forecast})
+    _show(report, options, "Balance")
+    return 0
+
+
+def audit(options: Namespace) -> int:
+    table = _read(options, options.target, options.prediction)
+    outcomes = _some(options, "target", "prediction", "positive", "favourable", "threshold")
+    others = _some(options, "missing", "min_size", "alpha", "seed")
+    report = audit_predictions(
+        table, options.protected, bands=dict(options.bands), **outcomes, **others
+    )
+    _show(report, options, "Audit")
+    return int(options.fail_on_flag and report.flagged)
+
+
+def init(options: Namespace) -> int:
+    from skewcast.pipeline.new_study import create
+
+    columns = _some(options, "target", "positive", "protected", "missing")
+    read, bands = _some(options, *_READING), dict(options.bands)
+    print(*create(options.folder, options.data, bands=bands, read=read, **columns), sep="\n")
+    print(f"Wrote {options.folder / 'config.yaml'}. Check it, and then:")
+    print(f"  cd {shlex.quote(str(options.folder))}\n  skewcast run --cores 2")
+    return 0
+
+
+def _some(options: Namespace, *names: str) -> dict[str, Any]:
+    return {name: getattr(options, name) for name in names}
+
+
+def _read(options: Namespace, *outcomes: str | None) -> pd.DataFrame:
+    if options.html and options.html.exists() and options.html.samefile(options.file):
+        raise SkewcastError(f"--html would overwrite the data in {options.file}.")
+    columns = [*options.protected, *filter(None, outcomes)]
+    return read_table(options.file, columns=columns, **_some(options, *_READING))
+
+
+def _show(report: Report, options: Namespace, kind: str) -> None:
+    if options.html:
+        write_text(options.html, report.to_html(f"{kind} of {options.file.name}"))
+    print(report.to_json() if options.json else report)

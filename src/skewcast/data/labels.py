@@ -1,0 +1,83 @@
+"""Cells as labels: their text, and which spellings mean the same."""
+
+import datetime
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Iterable
+
+import numpy as np
+import pandas as pd
+
+from skewcast.errors import listing
+
+LOOKS_MISSING = {"na", "n/a", "#n/a", "nan", "null", "none", "<na>", "?", "-", "--", ".", "–"}
+"""Among numbers these mean a missing value. Among labels they may be real, and are kept."""
+
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\ufeff\u2060\u00ad"))
+
+
+def text_of(value: object) -> str:
+    """A cell as a person reads it: 1.0 is "1", and runs of white space are one space."""
+    if isinstance(value, float | np.floating):
+        number = float(value)
+        value = int(number) if number.is_integer() and abs(number) < 1e15 else value
+    elif isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        value = value.date()
+    elif isinstance(value, bytes):
+        value = value.decode(errors="backslashreplace")
+    text = str(value)
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).translate(_INVISIBLE)
+    return " ".join(text.split())
+
+
+def folded(label: object) -> str:
+    """What is left of a label without its letter case and spacing."""
+    return text_of(label).replace(" ", "").casefold()
+
+
+def relabel(cells: pd.Series, rename: Callable[[object], str | None]) -> pd.Series:
+    """Rename each distinct value, at a cost that follows their number. None or "" is missing."""
+    try:
+        codes, values = pd.factorize(cells)
+    except TypeError:  # Lists or other values without a hash.
+        codes, values = pd.factorize(cells.map(str, na_action="ignore"))
+    new_codes, labels = pd.factorize(np.array([rename(v) or None for v in values], dtype=object))
+    renamed = pd.Categorical.from_codes(
+        np.append(new_codes, -1)[codes], pd.Index(labels, dtype=object)
+    )
+    return pd.Series(renamed, cells.index, name=cells.name)
+
+
+def as_text(cells: pd.Series) -> pd.Series:
+    return relabel(cells, text_of)
+
+
+def as_labels(cells: pd.Series, notes: list[str], missing: Collection[str] = ()) -> pd.Series:
+    """Categories in natural order. Variants in case or spacing take the commonest spelling."""
+    text, absent = as_text(cells), set(map(folded, missing))
+    counts = text.value_counts(sort=False)
+    spellings: dict[str, list[str]] = {}
+    for label, _ in sorted(counts.items(), key=lambda item: (-item[1], item[0])):
+        spellings.setdefault(folded(label), []).append(label)
+    if merged := [names for names in spellings.values() if len(names) > 1]:
+        examples = "; ".join(f"{listing(names[1:])} as {names[0]!r}" for names in merged[:5])
+        notes.append(
+            f"In {str(cells.name)!r}, labels that differ only in case or spacing were merged: "
+            f"{examples}{' and more' if len(merged) > 5 else ''}."
+        )
+    chosen = {key: names[0] for key, names in spellings.items() if key not in absent}
+    labels = relabel(text, lambda label: chosen.get(folded(label)))
+    return labels.cat.reorder_categories(sorted(labels.cat.categories, key=_natural))
+
+
+def matching(name: object, candidates: Iterable[str]) -> list[str]:
+    """The candidate spelled as `name`, or else those that differ only in case or spacing."""
+    near = [candidate for candidate in candidates if folded(candidate) == folded(name)]
+    return [candidate for candidate in near if text_of(candidate) == text_of(name)] or near
+
+
+def _natural(label: str) -> list[str | int]:
+    """Sorts "9" before "10"."""
+    parts = re.split(r"(\d{1,18})", label.casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)]

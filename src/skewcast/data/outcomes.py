@@ -1,0 +1,100 @@
+"""Columns of two outcomes: a target, and predictions of it."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from skewcast.data.labels import LOOKS_MISSING, as_labels, folded, relabel
+from skewcast.data.numbers import is_number
+from skewcast.errors import SkewcastError, listing
+
+_EVIDENT = [
+    ("0", "1"),
+    ("-1", "1"),
+    ("false", "true"),
+    ("no", "yes"),
+    ("n", "y"),
+    ("negative", "positive"),
+]
+"""Pairs of a negative and a positive label that nobody needs to explain."""
+
+
+def outcome_key(label: object) -> str:
+    """Outcomes, unlike group codes, are the same if their numbers are: 1, 1.0 and 1,0."""
+    key = folded(label)
+    whole, _, fraction = key.replace(",", ".").partition(".")
+    return whole if is_number(key) and not fraction.strip("0") else key
+
+
+def two_outcomes(cells: pd.Series, notes: list[str], missing: Collection[str] = ()) -> pd.Series:
+    labels = _outcomes(cells, notes, missing)
+    values = list(labels.cat.categories)
+    if len(values) != 2:
+        blanks = [value for value in values if value.casefold() in LOOKS_MISSING]
+        hint = f" If {blanks[0]!r} stands for no value, declare it as missing." if blanks else ""
+        raise SkewcastError(
+            f"The target {str(cells.name)!r} must have two values, but has {len(values):,}"
+            f"{': ' if values else ''}{listing(values)}.{hint}"
+        )
+    return labels
+
+
+def with_positive(outcomes: pd.Series, positive: object = None) -> pd.Series:
+    """Order the two categories so that the positive one has the code 1."""
+    values = list(outcomes.cat.categories)
+    if positive is None:
+        pair = _evident_pair(values)
+        if pair is None:
+            raise SkewcastError(
+                f"Which value of {str(outcomes.name)!r} is the positive one: {listing(values)}? "
+                "Name it with --positive."
+            )
+        positive = pair[1]
+    chosen = find_outcome(positive, values, "positive label")
+    return outcomes.cat.reorder_categories(sorted(values, key=lambda value: value == chosen))
+
+
+def find_outcome(label: object, values: list[str], role: str) -> str:
+    for value in values:
+        if outcome_key(value) == outcome_key(label):
+            return value
+    raise SkewcastError(
+        f"The {role} {str(label)!r} is not a value of the target: {listing(values)}."
+    )
+
+
+def predicted_codes(
+    cells: pd.Series, target: list[str], notes: list[str], missing: Collection[str] = ()
+) -> np.ndarray:
+    """Predictions as positions in the target's two labels, and -1 where they are blank."""
+    labels = _outcomes(cells, notes, missing)
+    values = list(labels.cat.categories)
+    code_of = {outcome_key(label): code for code, label in enumerate(target)}
+    if any(outcome_key(value) not in code_of for value in values):
+        ours, theirs = _evident_pair(target), _evident_pair(values)
+        if not (ours and theirs):
+            hint = " If they are scores, give a threshold." if all(map(is_number, values)) else ""
+            raise SkewcastError(
+                f"The predictions in {str(cells.name)!r} ({listing(values, limit=6)}) are not the "
+                f"target's values ({listing(target)}).{hint}"
+            )
+        code_of = {key: code_of[same] for key, same in zip(theirs, ours, strict=True)}
+        notes.append(
+            f"A prediction of {theirs[1]!r} is read as the target's {target[code_of[theirs[1]]]!r}."
+        )
+    codes = np.array([*(code_of[outcome_key(value)] for value in values), -1])
+    return np.asarray(codes[labels.cat.codes])
+
+
+def _outcomes(cells: pd.Series, notes: list[str], missing: Collection[str]) -> pd.Series:
+    labels = as_labels(cells, notes, missing)
+    shortest = {outcome_key(v): v for v in sorted(labels.cat.categories, key=len, reverse=True)}
+    if len(shortest) == len(labels.cat.categories):
+        return labels
+    return as_labels(relabel(labels, lambda label: shortest[outcome_key(label)]), notes)
+
+
+def _evident_pair(values: list[str]) -> tuple[str, str] | None:
+    keys = set(map(outcome_key, values))
+    return next((pair for pair in _EVIDENT if keys <= set(pair)), None)

@@ -1,0 +1,136 @@
+"""The imbalance study under other choices, classifiers, samplers and data."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from skewcast.imbalance.analysis import paper_tables, spearman, trends
+from skewcast.imbalance.claims import verdicts
+from skewcast.imbalance.collection import collect
+from skewcast.imbalance.counts import Counts
+from skewcast.imbalance.replication import agreement, compare
+from skewcast.imbalance.results import OUTCOMES, Results, column_of, measure
+from skewcast.measures import CRITERIA, MEASURES
+from skewcast.storage import StrPath, read_arrays, write_arrays
+
+CAPTIONS = {
+    "variants": "Each variant: the mean of Table 6's correlations, and its distance to the paper.",
+    "claims": "The share of variants in which each claim holds in full, or at least in part.",
+    "unexplained": "Published numbers that no variant comes within 0.05 of (intercepts: 0.5).",
+    "transfer": "The default study's forecast, tried on other datasets.",
+}
+
+_NEAR = 0.05
+_NEAR_INTERCEPT = 0.5
+
+
+@dataclass(frozen=True)
+class Variants:
+    """The stored counts of all variants. Those that differ only in their scoring share a grid."""
+
+    arrays: dict[str, np.ndarray]
+    record: dict[str, Any]
+
+    @classmethod
+    def load(cls, path: StrPath) -> Self:
+        return cls(*read_arrays(path))
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        """Each variant's `name`, `choices`, `settings`, `grid` and `default` mark."""
+        yield from self.record["variants"]
+
+    def results(self, variant: dict[str, Any]) -> Results:
+        prefix = f"{variant['grid']}/"
+        own = {k.removeprefix(prefix): v for k, v in self.arrays.items() if k.startswith(prefix)}
+        record = {**self.record["grids"][variant["grid"]], "settings": variant["settings"]}
+        return Results(measure(Counts(**own), record), record)
+
+    def on_other_data(self, sha256: str) -> dict[str, Results]:
+        """By name, the first variant on each file but the one with this hash."""
+        first: dict[str, dict[str, Any]] = {}
+        for variant in self:
+            first.setdefault(self.record["grids"][variant["grid"]]["origin"]["sha256"], variant)
+        first.pop(sha256, None)
+        return {each["settings"]["dataset"]: self.results(each) for each in first.values()}
+
+
+def store(path: StrPath, grids: Sequence[dict[str, Any]], record: dict[str, Any]) -> list[str]:
+    """`grids` hold the arguments of `collect`. Returns its warnings."""
+    arrays: dict[str, np.ndarray] = {}
+    described, warnings = [], []
+    for index, grid in enumerate(grids):
+        counts, description, grid_warnings = collect(**grid)
+        arrays |= {f"{index}/{name}": values for name, values in counts.arrays().items()}
+        described.append(description)
+        warnings += grid_warnings
+    write_arrays(path, arrays, {**record, "grids": described})
+    return list(dict.fromkeys(warnings))
+
+
+def evaluate(variants: Variants) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """Each variant's summary, its verdicts, and its numbers beside the published ones."""
+    summaries, judged, compared = [], [], []
+    for variant in variants:
+        results = variants.results(variant)
+        tables = paper_tables(results)
+        numbers = compare(tables, results.record)
+        labels = {"variant": variant["name"], "crossed": bool(variant["choices"])}
+        near = {k: v for k, v in agreement(numbers).items() if k != "cells" and len(numbers)}
+        summary = {**labels, "default": variant["default"], **_summary(results), **near}
+        summaries.append({**summary, **{k: str(v) for k, v in variant["choices"].items()}})
+        judged.append(verdicts(tables, trends(results)).assign(**labels))
+        compared.append(numbers.assign(**labels))
+    summary_table = pd.DataFrame(summaries)
+    for name in ("correlation", "signs_equal", "mean_absolute_error"):
+        summary_table[name] = summary_table.get(name, np.nan)
+    return (
+        summary_table,
+        pd.concat(judged, ignore_index=True),
+        pd.concat(compared, ignore_index=True),
+    )
+
+
+def claim_shares(judged: pd.DataFrame) -> pd.DataFrame:
+    """Among all variants with a verdict, and among the crossed choices and the others apart."""
+    rows = judged[judged.verdict != "undefined"]
+    holds = rows.verdict == "holds"
+    table = pd.DataFrame(
+        {
+            "variants": holds.groupby(rows.claim).size(),
+            "holds": holds.groupby(rows.claim).mean(),
+            "holds_at_least_partly": (rows.verdict != "does not hold").groupby(rows.claim).mean(),
+            "holds_in_crossed_choices": holds[rows.crossed].groupby(rows.claim).mean(),
+            "holds_in_other_variants": holds[~rows.crossed].groupby(rows.claim).mean(),
+        }
+    )
+    return judged[["claim", "statement"]].drop_duplicates().join(table, on="claim")
+
+
+def unexplained(compared: pd.DataFrame) -> pd.DataFrame:
+    numbers = compared.dropna(subset="ours").assign(distance=lambda rows: rows.difference.abs())
+    nearest = numbers.sort_values("distance", kind="stable").drop_duplicates(
+        ["table", "row", "column"]
+    )
+    far = nearest[nearest.distance > np.where(nearest.column == "c_0", _NEAR_INTERCEPT, _NEAR)]
+    columns = ["table", "row", "column", "published", "ours", "variant"]
+    return (
+        far.sort_index()
+        .sort_values("table", kind="stable")[columns]
+        .rename(columns={"ours": "nearest"})
+    )
+
+
+def _summary(results: Results) -> dict[str, Any]:
+    rows = results.by_attribute[results.roles.both]
+    summary: dict[str, Any] = {"datasets": len(rows), "unconverged": int((~rows.converged).sum())}
+    for kind in OUTCOMES:
+        cells = product(MEASURES, CRITERIA)
+        rho = pd.Series([spearman(rows[m], rows[column_of(c, kind)])[0] for m, c in cells])
+        summary[kind] = rho.mean()
+        if kind == "observed":
+            summary |= {"observed_lowest": rho.min(), "observed_highest": rho.max()}
+    return summary

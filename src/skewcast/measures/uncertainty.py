@@ -1,0 +1,75 @@
+"""How much of a measured gap is sampling noise. Everything here resamples counts, never rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from skewcast.measures.counts import Floats, ratio
+from skewcast.measures.unfairness import mean_pairwise_gap
+
+_Z_95 = 1.959963984540054
+_BATCH_CELLS = 1_000_000
+
+
+class GapTest(NamedTuple):
+    value: float
+    noise_floor: float
+    """The mean gap if outcomes had nothing to do with the groups."""
+    noise_high: float
+    """The gap that would then be passed one time in twenty."""
+    p_value: float
+
+
+def wilson_interval(successes: ArrayLike, trials: ArrayLike) -> tuple[Floats, Floats]:
+    """The 95% interval of a rate. Written out, since statsmodels takes two seconds to import."""
+    k, n = np.asarray(successes, dtype=float), np.asarray(trials, dtype=float)
+    centre = (k + _Z_95**2 / 2) / (n + _Z_95**2)
+    half = _Z_95 / (n + _Z_95**2) * np.sqrt(ratio(k * (n - k), n) + _Z_95**2 / 4)
+    # At a rate of 0 or 1 the near end is that rate exactly, whatever rounding makes of it.
+    return (centre - half) * (k > 0), np.where(k < n, centre + half, ratio(k, n))
+
+
+def gap_test(successes: Floats, trials: Floats, draws: int, rng: np.random.Generator) -> GapTest:
+    """A permutation test of whether groups' rates differ, with their mean pairwise gap.
+
+    Shuffling outcomes among the rows deals the successes out hypergeometrically, so a draw costs
+    one number a group. The gap alone would be a weak test, as tiny groups drown out a real
+    difference between large ones. So a draw is ranked by both the gap and chi-square, and its more
+    extreme rank counts. That keeps the test exact.
+    """
+    sizes, observed = trials[trials > 0].astype(np.int64), successes[trials > 0]
+    if len(sizes) < 2:
+        return GapTest(np.nan, np.nan, np.nan, np.nan)
+    total = int(observed.sum())
+
+    def statistics(counts: np.ndarray) -> Floats:
+        rates = counts / sizes
+        return np.stack([mean_pairwise_gap(rates), (rates - total / sizes.sum()) ** 2 @ sizes])
+
+    batch = max(_BATCH_CELLS // len(sizes), 1)
+    parts = [statistics(observed[None])]
+    for start in range(0, draws, batch):
+        parts.append(
+            statistics(rng.multivariate_hypergeometric(sizes, total, min(batch, draws - start)))
+        )
+    gaps, spreads = np.hstack(parts)
+    rank = np.minimum(_as_extreme(gaps), _as_extreme(spreads))
+    p_value = (rank <= rank[0]).mean()
+    return GapTest(*map(float, (gaps[0], gaps[1:].mean(), np.quantile(gaps[1:], 0.95), p_value)))
+
+
+def holm(p_values: ArrayLike) -> Floats:
+    """Adjust p-values for their number, by Holm's method. NaN is not a test."""
+    raw = np.asarray(p_values, dtype=float)
+    order = np.argsort(raw)[: np.count_nonzero(~np.isnan(raw))]
+    adjusted = np.full(len(raw), np.nan)
+    adjusted[order] = np.minimum(
+        np.maximum.accumulate(raw[order] * np.arange(len(order), 0, -1)), 1
+    )
+    return adjusted
+
+
+def _as_extreme(values: Floats) -> np.ndarray:
+    """For each value, how many are as large. Values that differ by rounding alone are ties."""
+    return len(values) - np.searchsorted(np.sort(values), values * (1 - 1e-9))

@@ -1,0 +1,148 @@
+"""`skewcast init`: the bundled config, with its comments, rewritten for a user's file."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from skewcast.config.schema import Config, overlay, read_yaml, validate
+from skewcast.data.bundled import workflow_root
+from skewcast.data.dataset import Schema
+from skewcast.data.outcomes import two_outcomes, with_positive
+from skewcast.data.preparation import prepare
+from skewcast.data.reading import column, read_table
+from skewcast.errors import SkewcastError
+from skewcast.imbalance.attributes import attributes, roles
+from skewcast.storage import write_text
+
+_NAME = "own"
+_DATASET_COMMENTS = {
+    "file": "CSV or TSV (compressed too), xlsx, xls or Parquet",
+    "read": "null: worked out from the file",
+    "positive": "the target's positive label",
+    "protected": "rows of any other class are left out; a number takes bands: [25, 45] instead",
+    "categorical": "numbers that are codes; columns of text need no mention",
+    "ignore": "columns not to learn from, such as any that give the target away",
+    "missing_values": "labels that stand for no value, besides a blank",
+    "missing": "for predictors: impute (median, or a new category), drop (the row) or refuse",
+}
+
+
+def create(
+    folder: Path,
+    data: Path,
+    *,
+    target: str,
+    positive: str | None,
+    protected: Sequence[str],
+    bands: Mapping[str, Sequence[float]],
+    missing: Sequence[str],
+    read: Mapping[str, str | None],
+) -> list[str]:
+    """Write `config.yaml`, once the file has proved usable. Returns notes for the user."""
+    path = folder / "config.yaml"
+    if path.exists() or path.is_symlink():
+        raise SkewcastError(f"{path} exists already, and init overwrites nothing.")
+    table = read_table(data, columns=[target, *protected], **read)
+    outcomes = with_positive(two_outcomes(column(table, target), [], missing), positive)
+    edges = {column(table, name).name: list(cuts) for name, cuts in bands.items()}
+    names = [column(table, name).name for name in protected]
+    if stray := [name for name in edges if name not in names]:
+        raise SkewcastError(f"{stray[0]!r} has bands, but is not a protected column.")
+    file, inside = data.resolve(), folder.resolve()
+    dataset: dict[str, Any] = {
+        "file": str(file.relative_to(inside) if file.is_relative_to(inside) else file),
+        "read": dict(read),
+        "target": outcomes.name,
+        "positive": outcomes.cat.categories[1],
+        "protected": [{"column": name, "bands": edges.get(name)} for name in names],
+        "categorical": [],
+        "ignore": [],
+        "missing_values": list(missing),
+        "missing": "impute",
+    }
+    prepared, notes = prepare(table, _validated({"datasets": {_NAME: dataset}}).datasets[_NAME])
+    schema = prepared.schema
+    dataset["protected"] = [
+        {
+            "column": name,
+            **({"bands": edges[name]} if name in edges else {"classes": schema.nominal[name]}),
+        }
+        for name in names
+    ]
+    if len(names) == 1:
+        notes.append("The imbalance study needs two protected columns, so it is left out.")
+    text = _with_values(_settings(schema)) + _dataset_section(dataset)
+    _validated(yaml.safe_load(text))
+    write_text(path, text)
+    learnt = [n for n in (*schema.numeric, *schema.nominal) if n not in (*names, schema.target)]
+    return [*notes, f"{len(prepared):,} rows. The predictors are {', '.join(learnt)}."]
+
+
+def _validated(changes: dict[str, Any]) -> Config:
+    return validate(overlay(read_yaml(workflow_root() / "config.yaml"), changes))
+
+
+def _settings(schema: Schema) -> dict[str, Any]:
+    names = schema.protected
+    sets = [[name] for name in names] + ([names] if len(names) > 1 else [])
+    settings: dict[str, Any] = {
+        "studies": ["adversarial"],
+        "adversarial.dataset": _NAME,
+        "adversarial.preset": "corrected",
+        "adversarial.optimize": sets,
+        "adversarial.measure": sets,
+        "adversarial.experiments": [{"epochs": 30, "batch_size": 128, "attack_points": 10}],
+        "adversarial.repeats": 3,
+        "adversarial.iterations": 20,
+        "mitigation.cases": [{"dataset": _NAME, "attributes": names}],
+        "mitigation.paper_text": None,
+    }
+    if len(names) == 1:
+        return settings
+    # Of the first two, the one with fewer classes plays the paper's binary attribute.
+    share, distribution = sorted(names[:2], key=lambda name: len(schema.nominal[name]))
+    attributes(names, roles(names, share, distribution))  # Refuses names that clash.
+    return settings | {
+        "studies": ["imbalance", "adversarial"],
+        "imbalance.dataset": _NAME,
+        "imbalance.distribution_attribute": distribution,
+        "imbalance.share_attribute": share,
+        "imbalance.protocol": "split_first",
+        "imbalance.scoring.empty_groups": "count",
+    }
+
+
+def _with_values(settings: dict[str, Any]) -> str:
+    """The bundled config up to its datasets, with these keys changed and all comments kept."""
+    text = (workflow_root() / "config.yaml").read_text(encoding="utf-8")
+    text = text[text.index("format_version:") : text.index("\ndatasets:")]
+    for path, value in settings.items():
+        position = 0
+        for depth, key in enumerate(path.split(".")):
+            indent = "  " * depth
+            # The key's value and comment, and any lines that are nested below it.
+            entry = re.compile(rf"^{indent}{key}:[^#\n]*(#.*)?((?:\n{indent} .*)*)", re.MULTILINE)
+            found = next(entry.finditer(text, position))
+            position = found.start()
+        line = f"{indent}{key}: {_flow(value)}  {found[1] or ''}".rstrip()
+        text = text[:position] + line + text[found.end() :]
+    return f"# A skewcast study. Run it in this folder with: skewcast run --cores 2\n{text}"
+
+
+def _dataset_section(dataset: dict[str, Any]) -> str:
+    lines = ["", "datasets:", f"  {_NAME}:"]
+    for key, value in dataset.items():
+        comment = f"  # {_DATASET_COMMENTS[key]}" if key in _DATASET_COMMENTS else ""
+        if key == "protected":
+            lines += [f"    {key}:{comment}", *(f"      - {_flow(item)}" for item in value)]
+        else:
+            lines.append(f"    {key}: {_flow(value)}{comment}")
+    return "\n".join(lines) + "\n"
+
+
+def _flow(value: Any) -> str:
+    options: dict[str, Any] = {"allow_unicode": True, "sort_keys": False, "width": 10**9}
+    return str(yaml.safe_dump([value], default_flow_style=True, **options)).strip()[1:-1]
