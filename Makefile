@@ -4,7 +4,7 @@ CORES ?= all
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run install test lint
+.PHONY: run install test lint test-cluster
 
 run: install
 	$(BIN)/skewcast run $(ARGS) --cores $(CORES)
@@ -19,7 +19,7 @@ $(VENV)/installed: envs/requirements.txt pyproject.toml
 	touch $@
 
 test: lint
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile -m "not cluster"
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .
@@ -28,3 +28,8 @@ lint: install
 	$(BIN)/lint-imports
 	PATH="$(abspath $(BIN)):$$PATH" snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint
+
+# The SLURM plugin slows local runs on a machine without a controller, so it is kept apart.
+test-cluster: install
+	$(BIN)/python -m pip install --quiet --no-deps --upgrade --target $(VENV)/slurm --requirement envs/requirements-slurm.txt
+	PYTHONPATH="$(abspath $(VENV))/slurm" tests/cluster/with-slurm $(BIN)/pytest -m cluster tests/cluster

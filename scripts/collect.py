@@ -2,11 +2,10 @@
 
 from skewcast.imbalance.collection import collect
 from skewcast.imbalance.counts import save_counts
-from skewcast.pipeline.job import job, stamp, tell, versions
+from skewcast.pipeline.job import job, storing, tell
 
-with job(snakemake):
-    dataset, *parts = snakemake.input
-    counts, record, warnings = collect(dataset, parts, **snakemake.params)
+with job(snakemake), storing(snakemake) as provenance:
+    (dataset, *parts), params = snakemake.input, snakemake.params
+    counts, record, warnings = collect(dataset, parts, params.fingerprint, params.settings)
     tell(warnings)
-    save_counts(snakemake.output.counts, counts, {**record, "versions": versions()})
-    stamp(snakemake.output.stamp)
+    save_counts(snakemake.output.counts, counts, record | provenance)

@@ -1,11 +1,10 @@
 """Store the counts of a study's training jobs in one file, with a record of what made them."""
 
 from skewcast.adversarial.collection import collect
-from skewcast.pipeline.job import job, stamp, versions
+from skewcast.pipeline.job import job, storing
 from skewcast.storage import write_frame
 
-with job(snakemake):
+with job(snakemake), storing(snakemake) as provenance:
     counts, sources = collect(snakemake.input, snakemake.params.labels)
-    record = {"settings": snakemake.params.settings, "sources": sources, "versions": versions()}
+    record = {"settings": snakemake.params.settings, "sources": sources, **provenance}
     write_frame(snakemake.output.counts, counts, record)
-    stamp(snakemake.output.stamp)

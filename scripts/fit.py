@@ -1,7 +1,8 @@
 """Train the classifier on one dataset, and predict."""
 
+from skewcast.imbalance.dataset_models import fit
 from skewcast.pipeline.dataset_jobs import dataset_files
 from skewcast.pipeline.job import job
 
 with job(snakemake):
-    dataset_files(snakemake).fit()
+    fit(dataset_files(snakemake))

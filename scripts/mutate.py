@@ -1,7 +1,8 @@
 """Make one mutated dataset."""
 
+from skewcast.imbalance.dataset_files import mutate
 from skewcast.pipeline.dataset_jobs import dataset_files
 from skewcast.pipeline.job import job
 
 with job(snakemake):
-    dataset_files(snakemake).mutate()
+    mutate(dataset_files(snakemake))

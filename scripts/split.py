@@ -1,7 +1,8 @@
 """Split one dataset into training and test rows."""
 
+from skewcast.imbalance.dataset_files import split
 from skewcast.pipeline.dataset_jobs import dataset_files
 from skewcast.pipeline.job import job
 
 with job(snakemake):
-    dataset_files(snakemake).split()
+    split(dataset_files(snakemake))

@@ -97,13 +97,16 @@ def _versioned(metadata: Mapping[str, Any] | None) -> str:
 
 def _checked(path: StrPath, stored: str | bytes) -> dict[str, Any]:
     metadata: dict[str, Any] = json.loads(stored)
-    version = metadata.pop("format_version")
+    check_version(path, metadata.pop("format_version"))
+    return metadata
+
+
+def check_version(path: StrPath, version: int) -> None:
     if version > FORMAT_VERSION:
         raise SkewcastError(
             f"{path} has format version {version}, and this skewcast reads up to "
             f"{FORMAT_VERSION}. Upgrade skewcast."
         )
-    return metadata
 
 
 @contextmanager

@@ -77,3 +77,27 @@ def loans(n=500, seed=0):
             "repaid": np.where(rng.logistic(size=n) < odds, "yes", "no"),
         }
     )
+
+
+def made_up_compas(n=400, seed=0):
+    """Random numbers under the column names of ProPublica's file."""
+    rng = np.random.default_rng(seed)
+    priors, entered = rng.poisson(3, n), pd.Timestamp("2013-01-01 23:00")
+    recidivism = (rng.poisson(priors) > 2).astype(int)
+    return pd.DataFrame(
+        {
+            "name": [f"row {i}" for i in range(n)],
+            "sex": rng.choice(["Male", "Female"], n),
+            "race": rng.choice(["Caucasian", "African-American", "Other"], n, p=[0.45, 0.45, 0.1]),
+            "age_cat": rng.choice(["Less than 25", "25 - 45", "Greater than 45"], n),
+            "c_charge_degree": rng.choice(["F", "M"], n),
+            "days_b_screening_arrest": rng.integers(-35, 35, n),
+            "priors_count": priors,
+            **{f"juv_{kind}_count": rng.poisson(0.2, n) for kind in ("fel", "misd", "other")},
+            "c_jail_in": entered,
+            "c_jail_out": entered + pd.to_timedelta(rng.integers(2, 200, n), unit="h"),
+            "decile_score": np.clip(priors + 1, 1, 10),
+            "is_recid": recidivism,
+            "two_year_recid": recidivism,
+        }
+    )

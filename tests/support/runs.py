@@ -13,6 +13,7 @@ from support.configs import ROOT, loans
 
 SKEWCAST = [sys.executable, "-m", "skewcast"]
 
+SCHEDULE = {"epochs": 5, "batch_size": 64, "attack_points": 5}
 SMALL = {
     "studies": ["imbalance"],
     "datasets": {
@@ -34,8 +35,43 @@ SMALL = {
         "distributions": ["balance", "power_2"],
         "bootstrap": 20,
     },
+    "robustness": {
+        "seeds": 1,
+        "choices": [
+            {"key": "protocol", "values": ["mutate_first", "split_first"]},
+            {"key": "scoring.undefined_rates", "values": ["skip", "zero"]},
+        ],
+        "variants": [
+            {
+                "name": "German Credit",
+                "changes": {
+                    "dataset": "german",
+                    "share_attribute": "sex",
+                    "distribution_attribute": "age",
+                },
+            }
+        ],
+    },
+    "adversarial": {
+        "dataset": "loans",
+        "preset": "corrected",
+        "optimize": [["gender"], ["gender", "region"]],
+        "measure": [["gender"], ["gender", "region"]],
+        "experiments": [SCHEDULE],
+        "repeats": 2,
+        "iterations": 3,
+    },
+    "mitigation": {
+        "cases": [{"dataset": "loans", "attributes": ["gender", "region"]}],
+        "adversary_weights": [0.1, 3],
+        "repeats": 2,
+        "iterations": 2,
+        "schedule": SCHEDULE,
+        "paper_text": None,
+    },
 }
 MEASURES = "results/imbalance/measures.parquet"
+TRAJECTORIES = "results/adversarial/trajectories.parquet"
 
 
 def configure(folder, **changes):

@@ -32,6 +32,7 @@ rule collect_runs:
         ENVIRONMENT
     params:
         **gatherings["adversarial"].params,
+        config=gatherings["adversarial"].config,
     message:
         "Collecting {output.counts}"
     script:

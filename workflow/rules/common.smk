@@ -14,6 +14,7 @@ from skewcast.config.schema import load_config
 from skewcast.pipeline import adversarial_plans, imbalance_plans, plans
 from skewcast.pipeline.fingerprints import code
 from skewcast.pipeline.launcher import lock_folder, share_library_with_jobs
+from skewcast.pipeline.plans import STORED
 
 
 def refusing(function, *arguments):
@@ -34,14 +35,6 @@ gatherings = {
     "adversarial": adversarial_plans.adversarial(planner),
     "mitigation": adversarial_plans.mitigation(planner),
 }
-
-STORED = {
-    "imbalance": "results/imbalance/counts.npz",
-    "robustness": "results/robustness/counts.npz",
-    "adversarial": "results/adversarial/counts.parquet",
-    "mitigation": "results/mitigation/counts.parquet",
-}
-"""Each study's costly result. All its tables and figures derive from this one file."""
 
 drawn = {}
 """Each study's tables and figures, filled in by its rules."""
@@ -68,7 +61,7 @@ def stamp(study):
 
 
 def study_files(study):
-    return [stamp(study), *drawn[study], f"results/{study}/report.html"]
+    return [stamp(study), STORED[study], *drawn[study], f"results/{study}/report.html"]
 
 
 def stored_studies():

@@ -56,6 +56,7 @@ rule collect:
         ENVIRONMENT
     params:
         **gatherings["imbalance"].params,
+        config=gatherings["imbalance"].config,
     message:
         "Collecting {output.counts}"
     script:

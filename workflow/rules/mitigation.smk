@@ -32,6 +32,7 @@ rule collect_mitigation:
         ENVIRONMENT
     params:
         **gatherings["mitigation"].params,
+        config=gatherings["mitigation"].config,
     message:
         "Collecting {output.counts}"
     script:

@@ -6,6 +6,7 @@ rule study_report:
         "results/{study}/report.html",
     log:
         "logs/report_{study}.log",
+    localrule: True
     conda:
         ENVIRONMENT
     params:
@@ -25,6 +26,7 @@ rule report:
         "results/report.html",
     log:
         "logs/report.log",
+    localrule: True
     conda:
         ENVIRONMENT
     params:

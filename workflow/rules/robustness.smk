@@ -14,6 +14,7 @@ rule collect_variants:
         ENVIRONMENT
     params:
         **gatherings["robustness"].params,
+        config=gatherings["robustness"].config,
     message:
         "Collecting {output.counts}"
     script:

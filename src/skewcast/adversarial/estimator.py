@@ -84,7 +84,7 @@ class EthicalAdversaryClassifier(ClassifierMixin, BaseEstimator):  # type: ignor
     ) -> Self:
         """`sensitive_features` has a column for each protected attribute, with any labels."""
         method = self._method()
-        features, labels = validate_data(self, X, y, accept_sparse=True, ensure_min_samples=4)
+        features, labels = validate_data(self, X, y, accept_sparse="csr", ensure_min_samples=4)
         check_classification_targets(labels)
         self.classes_, target = np.unique(labels, return_inverse=True)
         if len(self.classes_) != 2:
@@ -116,13 +116,15 @@ class EthicalAdversaryClassifier(ClassifierMixin, BaseEstimator):  # type: ignor
         scores = pd.DataFrame(scorecard(counts)).mask(diverged, axis=0)
         self.history_ = scores.assign(diverged=diverged).rename_axis("iteration")
         self.best_iteration_, self._network = kept, checkpoints[kept].network
+        # In single precision, a row's score would vary with the rows that are predicted with it.
+        self._network.parameters = self._network.parameters.astype(np.float64)
         return self
 
     def decision_function(self, X: ArrayLike) -> Array:
         """The log-odds of `classes_[1]`."""
         check_is_fitted(self, "best_iteration_")
-        features = self._scaled(validate_data(self, X, accept_sparse=True, reset=False))
-        return np.asarray(self._network.outputs(features)[0], dtype=np.float64)
+        features = self._scaled(validate_data(self, X, accept_sparse="csr", reset=False))
+        return np.asarray(self._network.outputs(features.astype(np.float64))[0])
 
     def predict_proba(self, X: ArrayLike) -> Array:
         log_odds = self.decision_function(X)

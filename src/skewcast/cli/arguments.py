@@ -22,6 +22,13 @@ def parser() -> ArgumentParser:
     _audit(command("audit", "test predictions for gaps between groups, against sampling noise"))
     _init(command("init", "write the config of a study on your own file"))
     command("run", "run the studies in this folder; takes Snakemake's arguments")
+    pack = command("pack", "pack this folder's stored results, with their config and hashes")
+    unpack = command("unpack", "unpack stored results, for `skewcast run figures` to redraw")
+    for each in (pack, unpack):
+        each.add_argument("archive", metavar="ZIP", type=Path)
+        each.add_argument(
+            "folder", metavar="DIR", type=Path, nargs="?", default=Path(), help="default: this one"
+        )
     return main
 
 

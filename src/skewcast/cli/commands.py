@@ -12,6 +12,7 @@ from skewcast.audit.report import Report
 from skewcast.data.bundled import file_sha256
 from skewcast.data.reading import read_table
 from skewcast.errors import SkewcastError
+from skewcast.pipeline import archive
 from skewcast.storage import write_text
 
 _READING = ("sheet", "encoding", "separator", "decimal")
@@ -50,6 +51,19 @@ def init(options: Namespace) -> int:
     print(*create(options.folder, options.data, bands=bands, read=read, **columns), sep="\n")
     print(f"Wrote {options.folder / 'config.yaml'}. Check it, and then:")
     print(f"  cd {shlex.quote(str(options.folder))}\n  skewcast run --cores 2")
+    return 0
+
+
+def pack(options: Namespace) -> int:
+    studies = archive.pack(options.folder, options.archive)
+    megabytes = options.archive.stat().st_size / 1e6
+    print(f"Packed {', '.join(studies)} into {options.archive} ({megabytes:.1f} MB).")
+    return 0
+
+
+def unpack(options: Namespace) -> int:
+    archive.unpack(options.archive, options.folder)
+    print(f"Unpacked into {options.folder.resolve()}. There, run: skewcast run figures --cores 2")
     return 0
 
 

@@ -15,7 +15,10 @@ def adversarial(planner: Planner) -> Gathering:
         for repeat in range(settings.repeats):
             parts.append(plans.ADVERSARIAL_RUN.format(key=key, repeat=repeat))
             labels.append({"experiment": number, "feeder": feeder})
-    return Gathering("collect_runs", parts, {"settings": settings.model_dump(), "labels": labels})
+    params = {"settings": settings.model_dump(), "labels": labels}
+    return Gathering(
+        "collect_runs", parts, params, planner.excerpt({"adversarial"}, [settings.dataset])
+    )
 
 
 def mitigation(planner: Planner) -> Gathering:
@@ -33,7 +36,9 @@ def mitigation(planner: Planner) -> Gathering:
         parts.append(plans.ADVERSARIAL_RUN.format(key=key, repeat=0))
         labels.append({"case": "paper_text"})
         recorded["paper_text"] = printed.model_dump()
-    return Gathering("collect_runs", parts, {"settings": recorded, "labels": labels})
+    datasets = [each.dataset for each in (*settings.cases, printed) if each]
+    params = {"settings": recorded, "labels": labels}
+    return Gathering("collect_runs", parts, params, planner.excerpt({"mitigation"}, datasets))
 
 
 def _run(

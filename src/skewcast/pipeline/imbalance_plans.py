@@ -37,7 +37,8 @@ def imbalance(planner: Planner, settings: ImbalanceConfig) -> Gathering:
             for p in settings.shares
         ]
     params = {"settings": settings.model_dump(), "fingerprint": task.key}
-    return Gathering("collect", [task.inputs["dataset"], *parts], params)
+    config = planner.excerpt({"imbalance"}, [settings.dataset])
+    return Gathering("collect", [task.inputs["dataset"], *parts], params, config)
 
 
 def robustness(planner: Planner) -> Gathering:
@@ -64,7 +65,8 @@ def robustness(planner: Planner) -> Gathering:
         )
     params = {"settings": config.robustness.model_dump(), "variants": variants}
     inputs = list(dict.fromkeys(path for parts in grids for path in parts))
-    return Gathering("collect_variants", inputs, {**params, "grids": list(grids.values())})
+    excerpt = planner.excerpt({"imbalance", "robustness"}, [each.dataset for _, each in listed])
+    return Gathering("collect_variants", inputs, {**params, "grids": list(grids.values())}, excerpt)
 
 
 def dataset_step(planner: Planner, settings: ImbalanceConfig, step: str) -> Task:

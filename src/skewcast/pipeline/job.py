@@ -1,6 +1,8 @@
 """What every script does around its work: keep a log, fail clearly, and record what it made."""
 
+import os
 import platform
+import resource
 import sys
 import time
 import traceback
@@ -14,16 +16,22 @@ from skewcast.errors import SkewcastError
 from skewcast.storage import write_text
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "statsmodels", "fairlearn")
+_MAXRSS_PER_MB = 2**20 if sys.platform == "darwin" else 2**10
 
 
 @contextmanager
 def job(snakemake: Any) -> Iterator[None]:
     """Send output to the rule's log. A failure also goes to the terminal."""
     started, path = time.perf_counter(), Path(snakemake.log[0])
+    # Snakemake limits BLAS and OpenMP. This limits an estimator that was given n_jobs=-1.
+    os.environ["LOKY_MAX_CPU_COUNT"] = str(snakemake.threads)
     try:
         with path.open("w", encoding="utf-8") as log, redirect_stdout(log), redirect_stderr(log):
             yield
-            print(f"Finished {snakemake.rule} in {time.perf_counter() - started:.2f} s.")
+            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // _MAXRSS_PER_MB
+            print(
+                f"Finished {snakemake.rule} in {time.perf_counter() - started:.2f} s and {peak} MB."
+            )
     except Exception as error:
         expected = isinstance(error, SkewcastError | OSError)
         message = f"skewcast: {error}\n" if expected else traceback.format_exc()
@@ -39,15 +47,17 @@ def tell(notes: list[str]) -> None:
         print(f"skewcast: {note}", file=sys.__stderr__)
 
 
-def stamp(path: str) -> None:
-    """Mark a study's stored results as those of one fingerprint, and of no other."""
-    for other in Path(path).parent.glob("*"):
-        other.unlink()
-    write_text(path, "")
+@contextmanager
+def storing(snakemake: Any) -> Iterator[dict[str, Any]]:
+    """Around the writing of a study's stored result. Yields the record of its config and software.
 
-
-def versions() -> dict[str, str]:
+    The study's stamp says whose results are stored, so there is none while they are being replaced.
+    """
     from importlib.metadata import version
 
-    own = {"skewcast": __version__, "Python": platform.python_version()}
-    return own | {name: version(name) for name in _LIBRARIES}
+    for stamp in Path(snakemake.output.stamp).parent.glob("*"):
+        stamp.unlink()
+    versions = {"skewcast": __version__, "Python": platform.python_version()}
+    versions |= {name: version(name) for name in _LIBRARIES}
+    yield {"config": snakemake.params.config, "versions": versions}
+    write_text(snakemake.output.stamp, "")

@@ -4,6 +4,7 @@ Such a file is named by its fingerprint. Its rule finds its settings by that nam
 variants that need the same file share it, and results of different settings never mix.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -13,6 +14,14 @@ from skewcast.config.datasets import DatasetConfig
 from skewcast.config.schema import Config
 from skewcast.data.bundled import bundled_sha256, file_sha256
 from skewcast.pipeline.fingerprints import code, fingerprint
+
+STORED = {
+    "imbalance": "results/imbalance/counts.npz",
+    "robustness": "results/robustness/counts.npz",
+    "adversarial": "results/adversarial/counts.parquet",
+    "mitigation": "results/mitigation/counts.parquet",
+}
+"""Each study's costly result. All its tables and figures derive from this one file."""
 
 COMPAS = "results/cache/compas/{key}.parquet"
 DATASET = "results/cache/datasets/{key}.npz"
@@ -40,10 +49,11 @@ class Gathering:
     script: str
     parts: list[str]
     params: dict[str, Any]
+    config: dict[str, Any]
 
     @property
     def key(self) -> str:
-        return fingerprint(code(self.script), self.parts, self.params)
+        return fingerprint(code(self.script), self.parts, self.params, self.config)
 
 
 class Planner:
@@ -71,6 +81,11 @@ class Planner:
             bundled = None if definition.file else bundled_sha256(str(definition.bundled))
             task = self._reading("prepare", definition.file, bundled, settings)
         return DATASET.format(key=task.key)
+
+    def excerpt(self, sections: set[str], datasets: Iterable[str]) -> dict[str, Any]:
+        """The part of the config that a study reads, to be stored with its results."""
+        used = {name: self.config.datasets[name].model_dump() for name in datasets}
+        return {**self.config.model_dump(include=sections), "datasets": used}
 
     def _reading(
         self, script: str, file: str | None, bundled: str | None, settings: dict[str, Any]

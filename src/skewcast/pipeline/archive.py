@@ -1,0 +1,76 @@
+"""The stored results in one small zip file, from which every table and figure can be redrawn."""
+
+import hashlib
+import json
+import zipfile
+import zlib
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from skewcast.config.schema import overlay
+from skewcast.errors import SkewcastError
+from skewcast.pipeline.plans import STORED
+from skewcast.storage import FORMAT_VERSION, atomic, check_version, read_arrays, read_frame
+
+_CONFIG, _MANIFEST = "config.yaml", "manifest.json"
+
+
+def pack(folder: Path, archive: Path) -> list[str]:
+    """Returns the studies that were packed. The archive holds counts, and no row of any dataset."""
+    if archive.exists():
+        raise SkewcastError(f"{archive} exists already. Delete it, or choose another name.")
+    records = {
+        study: (read_arrays if path.endswith(".npz") else read_frame)(folder / path)[1]
+        for study, path in STORED.items()
+        if (folder / path).is_file()
+    }
+    if not records:
+        raise SkewcastError(
+            f"There are no stored results in {folder.resolve()}. Run a study first."
+        )
+    # The config comes from the results, since the folder's may have changed or been overlaid.
+    sections = [record["config"] for record in reversed(records.values())]
+    config = reduce(overlay, sections, {"format_version": 1, "studies": list(records)})
+    files = {STORED[study]: (folder / STORED[study]).read_bytes() for study in records}
+    files[_CONFIG] = yaml.safe_dump(config, sort_keys=False, allow_unicode=True).encode()
+    manifest = {
+        "format_version": FORMAT_VERSION,
+        "files": {name: hashlib.sha256(content).hexdigest() for name, content in files.items()},
+        "data": {o["file"]: o["sha256"] for record in records.values() for o in _origins(record)},
+        "versions": {study: record["versions"] for study, record in records.items()},
+    }
+    files[_MANIFEST] = json.dumps(manifest, indent=2).encode()
+    with atomic(archive) as partial, zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as packed:
+        for name, content in files.items():
+            packed.writestr(name, content)
+    return list(records)
+
+
+def unpack(archive: Path, folder: Path) -> None:
+    """Check every hash before anything is written, and overwrite nothing."""
+    try:
+        with zipfile.ZipFile(archive) as packed:
+            manifest = json.loads(packed.read(_MANIFEST))
+            check_version(archive, manifest["format_version"])
+            # Only known names are taken, so an archive cannot write outside the folder.
+            names = [name for name in (_CONFIG, *STORED.values()) if name in manifest["files"]]
+            files = {name: packed.read(name) for name in names}
+    except (zipfile.BadZipFile, zlib.error, KeyError, json.JSONDecodeError) as error:
+        raise SkewcastError(
+            f"{archive} is damaged, or not from `skewcast pack`: {error}"
+        ) from error
+    for name, content in files.items():
+        if hashlib.sha256(content).hexdigest() != manifest["files"][name]:
+            raise SkewcastError(f"{archive} is damaged: {name} does not match its hash.")
+        if (folder / name).exists():
+            raise SkewcastError(f"{folder / name} exists already. Unpack into an empty folder.")
+    for name, content in files.items():
+        with atomic(folder / name) as partial:
+            partial.write_bytes(content)
+
+
+def _origins(record: dict[str, Any]) -> list[dict[str, Any]]:
+    return [source["origin"] for source in record.get("sources") or record.get("grids") or [record]]

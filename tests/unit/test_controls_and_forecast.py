@@ -1,0 +1,142 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import spearmanr
+from support.configs import dataset_of, study_of
+
+from skewcast import measure_balance
+from skewcast.imbalance.controls import controls, resampled_spearman
+from skewcast.imbalance.forecast import Curve, held_out_skill
+from skewcast.imbalance.placement import place
+from skewcast.imbalance.robustness import claim_shares, unexplained
+from skewcast.storage import write_frame
+
+
+def two_rules(slopes, n=6000):
+    """Each sex has a rule over two predictors. A model that sees few of one learns the other's."""
+    rng = np.random.default_rng(0)
+    x, sex = rng.normal(size=(n, 2)), rng.integers(2, size=n)
+    target = (x * np.array(slopes)[sex]).sum(axis=1) + rng.logistic(size=n) > 0
+    data = dataset_of(x, sex, rng.integers(3, size=n), target)
+    return study_of(data, seeds=8, distributions=["balance", "power_2"], protocol="split_first")
+
+
+@pytest.fixture(scope="module")
+def alike():
+    return two_rules([[2, 2], [2, 2]])
+
+
+def by_sex(results):
+    return (
+        controls(results, 50)
+        .query("attribute == 'sex' and measure == 'gini'")
+        .set_index("criterion")
+    )
+
+
+def test_the_fixed_population_finds_imbalance_that_harms_the_small_group():
+    cells = by_sex(two_rules([[3, 0], [0, 3]])).drop("independence")
+    assert (cells.fixed_population_high < -0.6).all()
+
+
+def test_the_fixed_population_finds_nothing_where_the_groups_are_alike(alike):
+    cells = by_sex(alike)
+    assert (cells.fixed_population.abs() < 0.15).all()
+    # The paper's protocol and the fair null both see an effect that is not there.
+    assert (cells[["observed_high", "fair_null_high"]] < -0.15).all(axis=None)
+
+
+@given(st.integers(0, 10**6))
+def test_resampled_correlations_equal_scipys_on_the_repeated_rows(seed):
+    rng = np.random.default_rng(seed)
+    x, y = rng.integers(8, size=(2, 60, 2)).astype(float)
+    y[rng.random(60) < 0.2, 0] = np.nan
+    cluster, copies = np.arange(60) % 5, rng.multinomial(5, [0.2] * 5)
+    rows = np.repeat(np.arange(60), copies[cluster])
+    expected = [
+        [spearmanr(a[rows], b[rows], nan_policy="omit").statistic for b in y.T] for a in x.T
+    ]
+    assert resampled_spearman(x, y, cluster, copies[None] * 1.0)[0] == pytest.approx(
+        np.array(expected)
+    )
+
+
+def test_copying_datasets_within_their_seeds_does_not_narrow_the_intervals(alike):
+    copied = replace(alike, measures=pd.concat([alike.measures] * 3, ignore_index=True))
+    assert by_sex(copied).to_numpy()[:, 2:] == pytest.approx(by_sex(alike).to_numpy()[:, 2:])
+
+
+def simulated(slope):
+    rng = np.random.default_rng(0)
+    balance = rng.random(6000)
+    gap = 0.5 - slope * balance + rng.normal(0, 0.05, 6000)
+    return pd.DataFrame({"gini": balance, "gap": gap, "seed": np.arange(6000) % 10})
+
+
+@pytest.mark.parametrize("slope", [0, 0.3])
+def test_skill_is_the_explained_variance_and_the_interval_covers_90_percent(slope):
+    skill, coverage = held_out_skill(simulated(slope), "gini", "gap", "seed")
+    assert skill == pytest.approx(slope**2 / 12 / (slope**2 / 12 + 0.05**2), abs=0.02)
+    assert coverage == pytest.approx(0.9, abs=0.02)
+
+
+def test_a_pattern_that_does_not_carry_over_has_no_skill():
+    rows = simulated(0).assign(distribution=lambda rows: rows.gini > 0.5)
+    rows["gap"] -= 0.3 * rows.distribution
+    assert held_out_skill(rows, "gini", "gap", "seed")[0] > 0.8
+    assert held_out_skill(rows, "gini", "gap", "distribution")[0] < 0.05
+
+
+def test_the_limit_is_where_the_median_meets_the_tolerance():
+    rows = simulated(0.3)
+    curve = Curve.learn(rows.gini.to_numpy(), rows.gap.to_numpy())
+    assert curve.limit(0.41) == pytest.approx(0.3, abs=0.02)
+    assert (curve.limit(0.05), curve.limit(0.9)) == (np.inf, -np.inf)
+
+
+def test_a_file_is_told_when_it_lies_outside_the_study_or_the_forecast_has_no_skill(
+    alike, tmp_path
+):
+    write_frame(tmp_path / "measures.parquet", alike.measures, alike.record)
+
+    def placed(n_rare, n):
+        report = measure_balance(pd.DataFrame({"sex": np.arange(n) < n_rare}), "sex").to_dict()
+        forecast = place(report, "another hash", tmp_path, "gini", 0.05)
+        return forecast["attributes"][0]["criteria"]["independence"], " ".join(forecast["findings"])
+
+    (uneven, _), (even, findings) = placed(150, 6000), placed(3000, 6000)
+    assert uneven["expected"] > 1.5 * even["expected"]
+    assert "outside" not in findings
+    assert "skill on other data is unknown" in findings
+    assert "balance has no skill for any criterion" in findings
+    beyond, findings = placed(1, 200_000)
+    assert np.isnan(beyond["expected"])
+    assert "outside what the study covered: its balance is 0.00" in findings
+    assert "200,000 rows" in findings
+
+
+def test_claim_shares_leave_out_undefined_verdicts():
+    verdicts = ["holds", "partly holds", "does not hold", "holds", "undefined"]
+    judged = pd.DataFrame(
+        {"claim": "c", "statement": "s", "verdict": verdicts, "crossed": [True] * 3 + [False] * 2}
+    )
+    assert claim_shares(judged).iloc[0, 2:].tolist() == pytest.approx([4, 1 / 2, 3 / 4, 1 / 3, 1])
+
+
+def test_a_number_is_unexplained_only_if_no_variant_comes_near():
+    numbers = pd.DataFrame(
+        {
+            "table": 6,
+            "row": list("aabb"),
+            "column": "gini",
+            "variant": list("vwvw"),
+            "published": 0.0,
+        }
+    ).assign(ours=[0.3, 0.01, 0.3, -0.2], difference=lambda rows: rows.ours)
+    assert unexplained(numbers)[["row", "nearest", "variant"]].to_numpy().tolist() == [
+        ["b", -0.2, "w"]
+    ]

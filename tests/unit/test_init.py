@@ -1,0 +1,54 @@
+from support.configs import ROOT, loans
+
+from skewcast.cli import main
+from skewcast.config.schema import read_yaml, validate
+from skewcast.data.preparation import prepare_file
+
+
+def init(tmp_path, table, *protected):
+    table.to_csv(tmp_path / "data.csv", index=False)
+    options = ["--data", str(tmp_path / "data.csv"), "--target", "repaid", "--protected"]
+    return main(["init", str(tmp_path / "study"), *options, *protected])
+
+
+def written(tmp_path):
+    own = read_yaml(tmp_path / "study" / "config.yaml")
+    own["datasets"] |= read_yaml(ROOT / "config.yaml")["datasets"]
+    return validate(own)  # Nothing else is merged in, so the config must be complete.
+
+
+def test_the_config_is_complete_and_commented(tmp_path, capsys):
+    assert init(tmp_path, loans(), "Region", "gender", "income", "--bands", "income=40,60") == 0
+    config = written(tmp_path)
+    settings = config.resolved_imbalance()
+    assert (settings.share_attribute, settings.distribution_attribute) == ("gender", "region")
+    assert (settings.protocol, config.adversarial.preset) == ("split_first", "corrected")
+    assert config.datasets["own"].attribute("income").bands == [40, 60]
+    assert (tmp_path / "study" / "config.yaml").read_text().count("# ") > 40
+    assert "Left out the column 'id'" in capsys.readouterr().out
+
+
+def test_labels_that_yaml_would_misread_survive(tmp_path):
+    labels = ["no", "010", "null", "1:30", "a: #b", "{x}", "1e3", "é"]
+    table = loans(400).assign(**{"on: #": labels * 50})
+    assert init(tmp_path, table, "gender", "on: #") == 0
+    data, _ = prepare_file(written(tmp_path).datasets["own"])
+    assert data.to_frame()["on: #"].tolist() == labels * 50
+
+
+def test_with_one_protected_column_only_the_adversarial_study_is_on(tmp_path):
+    assert init(tmp_path, loans(), "gender") == 0
+    assert written(tmp_path).studies == ["adversarial"]
+
+
+def test_nothing_is_overwritten(tmp_path, capsys):
+    (tmp_path / "study").mkdir()
+    (tmp_path / "study" / "config.yaml").write_text("mine")
+    assert init(tmp_path, loans(), "gender") == 2
+    assert (tmp_path / "study" / "config.yaml").read_text() == "mine"
+    assert "overwrites nothing" in capsys.readouterr().err
+
+
+def test_bad_input_leaves_nothing_behind(tmp_path):
+    assert init(tmp_path, loans(), "id") == 2
+    assert not (tmp_path / "study").exists()

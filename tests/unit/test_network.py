@@ -1,0 +1,127 @@
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+import pytest
+from scipy.optimize import approx_fprime
+from scipy.special import log_softmax
+from sklearn.neural_network._stochastic_optimizers import AdamOptimizer
+from sklearn.svm import SVC
+
+from skewcast.adversarial import feeder
+from skewcast.adversarial.examples import Examples, split_rows
+from skewcast.adversarial.network import Dropout, Network, Pass, with_ones
+from skewcast.adversarial.presets import PRESETS
+from skewcast.adversarial.training import Adam, Plateau
+
+
+@pytest.mark.parametrize("regression", [True, False])
+@pytest.mark.parametrize(("hidden", "heads"), [([5], [2, 2]), ([5, 4, 3], [6]), ([5], [])])
+def test_gradients_equal_finite_differences(regression, hidden, heads):
+    rng, weight, n = np.random.default_rng(0), 7.0, 9
+    options = {"regression": regression, "adversary_weight": weight, "dtype": np.float64}
+    network = Network([3, *hidden], heads, rng, **options)
+    features, target, row_weights = rng.random((n, 3)), rng.integers(2, size=n), rng.random(n)
+    one_hot = [np.eye(size)[rng.integers(size, size=n)].T for size in heads]
+    masks = {size: (rng.random((size, n)) > 0.3) / 0.7 for size in hidden}
+
+    def losses(parameters):
+        *layers, last = network.layers(parameters)
+        units = features.T
+        for layer in layers:
+            units = np.maximum(layer[:, :-1] @ units + layer[:, -1:], 0) * masks[len(layer)]
+        output = last[:, :-1] @ units + last[:, -1:]
+        own = (
+            (output[0] - target) ** 2
+            if regression
+            else np.log1p(np.exp(output[0] * (1 - 2 * target)))
+        )
+        reader = np.zeros(n)
+        for head, classes in zip(network.heads, one_hot, strict=True):
+            reader -= (log_softmax(output[head], axis=0) * classes).sum(axis=0)
+        return np.array([own, reader]) @ row_weights / n
+
+    step, inputs = Pass(network, n), with_ones(features).T
+    step.forward(inputs, lambda shape: masks[shape[0]])
+    step.backward(inputs, np.vstack([target, *one_hot]), row_weights)
+    own, reader = approx_fprime(network.parameters, losses, 1e-7)
+    reversal = np.full(len(own), -weight)
+    network.layers(reversal)[-1][:] = 1
+    assert step.gradient == pytest.approx(own + reversal * reader, abs=1e-5)
+
+
+def test_adam_equals_scikit_learns():
+    rng = np.random.default_rng(0)
+    ours, theirs = np.zeros(4), [np.zeros(4)]
+    adam, reference = Adam(ours, beta_2=0.999), AdamOptimizer(theirs, learning_rate_init=0.01)
+    for gradient in rng.normal(size=(50, 4)):
+        adam.gradient[:] = gradient
+        adam.step(0.01)
+        reference.update_params(theirs, [gradient])
+    assert ours == pytest.approx(theirs[0], abs=1e-6)
+
+
+def test_on_a_plateau_the_rate_falls_after_12_epochs_and_then_every_16():
+    plateau, rates = Plateau(1.0), []
+    for _ in range(45):
+        plateau.observe(1.0)
+        rates.append(plateau.rate)
+    assert (np.flatnonzero(np.diff(rates)) + 2).tolist() == [12, 28, 44]
+
+
+def test_dropout_masks_differ_and_keep_the_mean():
+    dropout = Dropout(0.1, 32 * 128, np.random.default_rng(0))
+    masks = np.array([dropout((32, 128)) for _ in range(200)])
+    assert (masks == 0).mean() == pytest.approx(0.1, abs=0.005)
+    assert masks.mean() == pytest.approx(1, abs=0.005)
+    assert (masks[1:] * masks[:-1] > 0).mean() == pytest.approx(0.81, abs=0.01)
+
+
+def test_the_split_has_the_papers_sizes():
+    parts = split_rows(5278, 0, 0)
+    assert [len(part) for part in parts] == [3689, 527, 1062]
+    assert sorted(np.concatenate(parts)) == list(range(5278))
+
+
+@pytest.fixture(scope="module")
+def surrogate():
+    points = np.random.default_rng(0).random((300, 3))
+    positive = points[:, 0] + points[:, 1] > 1
+    return SVC(C=1, gamma=10).fit(points, positive), points[:60], positive[:60]
+
+
+def test_the_surrogates_gradient_equals_finite_differences(surrogate):
+    svm, points, _ = surrogate
+    scores, gradients = feeder.score_and_gradient(svm, points)
+    assert scores == pytest.approx(svm.decision_function(points))
+    expected = approx_fprime(points[0], lambda x: svm.decision_function([x])[0], 1e-7)
+    assert gradients[0] == pytest.approx(expected, abs=1e-4)
+
+
+def test_the_attack_stays_in_bounds_and_rivals_a_random_search(surrogate):
+    svm, points, positive = surrogate
+    attacked, sign = feeder.attack(svm, points, positive), np.where(positive, 1, -1)
+    assert np.linalg.norm(attacked - points, axis=1).max() <= feeder.RADIUS + 1e-9
+    assert 0 <= attacked.min() <= attacked.max() <= 1
+    directions = np.random.default_rng(1).normal(size=(300, 3))
+    directions *= feeder.RADIUS / np.linalg.norm(directions, axis=1, keepdims=True)
+    searched = np.min(
+        [sign * svm.decision_function(np.clip(points + d, 0, 1)) for d in directions], 0
+    )
+    assert np.median(sign * svm.decision_function(attacked) - searched) < 0.005
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_what_new_points_inherit_depends_on_the_preset(preset):
+    rng = np.random.default_rng(0)
+    side = rng.integers(2, size=200)
+    features = np.column_stack([side, rng.random(200)]).astype(np.float32)
+    target = side * (1.0 if preset == "corrected" else 9.0)
+    examples = Examples(features, target, side[:, None], (2,))
+    method = replace(PRESETS[preset], attack_points=40)
+    first, _, third = islice(feeder.feed(examples, method, rng), 3)
+    new = third[200:]
+    source_side = new.features[:, 0].round()
+    assert (len(first), len(new)) == (200, 80)
+    assert new.target.max() == (9 if preset == "paper_text" else 1)
+    assert (new.groups[:, 0] == source_side).all() == (preset == "corrected")

@@ -1,0 +1,60 @@
+import re
+import tomllib
+
+from packaging.requirements import Requirement
+from support.configs import ROOT
+
+from skewcast import __version__
+from skewcast.config.schema import read_yaml
+from skewcast.pipeline.fingerprints import sources
+
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+
+
+def test_the_conda_environment_has_what_the_jobs_depend_on():
+    environment = read_yaml(ROOT / "envs" / "environment.yaml")
+    conda = {item.replace("-base", "") for item in environment["dependencies"]}
+    only_for_snakemake = ("snakemake", "pygments")
+    wanted = {item for item in PROJECT["dependencies"] if not item.startswith(only_for_snakemake)}
+    assert conda == {f"python{PROJECT['requires-python']}", *wanted}
+    assert environment["channels"] == ["conda-forge"]
+
+
+def test_the_pins_satisfy_the_project_and_name_no_index():
+    lines = [line for path in ROOT.glob("envs/*.txt") for line in path.read_text().splitlines()]
+    pins = [re.match(r"([\w-]+)==(\S+)", line).groups() for line in lines]
+    extras = [item for extra in PROJECT["optional-dependencies"].values() for item in extra]
+    for requirement in map(Requirement, PROJECT["dependencies"] + extras):
+        versions = [version for name, version in pins if name == requirement.name]
+        assert versions, requirement
+        assert all(version in requirement.specifier for version in versions), requirement
+
+
+def test_the_cluster_profile_keeps_the_default_ones_settings():
+    default, slurm = (
+        read_yaml(ROOT / f"profiles/{name}/config.yaml") for name in ("default", "slurm")
+    )
+    assert default.items() <= slurm.items()
+
+
+def test_there_is_one_version():
+    assert __version__ == PROJECT["version"] == read_yaml(ROOT / "CITATION.cff")["version"]
+
+
+def test_no_costly_job_depends_on_code_that_only_presents():
+    for script in (
+        "prepare",
+        "neighbors",
+        "grid",
+        "adversarial_run",
+        "mitigation_run",
+        "mutate",
+        "fit",
+    ):
+        files = sources(script)
+        assert len(files) > 3
+        assert not [
+            file
+            for file in files
+            if re.search("reporting|figures|analysis", str(file.relative_to(ROOT)))
+        ]

@@ -1,0 +1,100 @@
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+
+import pytest
+from support.configs import ROOT
+from support.runs import MEASURES, SKEWCAST, assert_same, configure, run
+
+GRID = {"seeds": 6}
+SNAKEMAKE = [sys.executable, "-m", "snakemake", "--snakefile", str(ROOT / "Snakefile")]
+
+
+@contextmanager
+def running(folder, until, launcher=(*SKEWCAST, "run")):
+    """A run in a process group of its own, from the moment that a file matches `until`."""
+    process = subprocess.Popen(
+        [*launcher, "--cores", "1"],
+        cwd=folder,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        # A shell's background job ignores Ctrl-C, and would pass that on.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    try:
+        while not any(folder.glob(until)):
+            assert process.poll() is None, "The run ended too soon."
+            time.sleep(0.01)
+        yield process
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def test_a_run_that_is_killed_again_and_again_keeps_its_work_and_ends_the_same(tmp_path):
+    calm, stormy = (configure(tmp_path / name, imbalance=GRID) for name in ("calm", "stormy"))
+    run(calm)
+    kept = {}
+    for moment, how in (
+        ("logs/prepare/*.log", signal.SIGKILL),
+        ("results/cache/counts/*/seed_*.npz", signal.SIGINT),
+        ("logs/collect.log", signal.SIGKILL),
+        (MEASURES, signal.SIGKILL),
+        ("results/imbalance/tables/table_04.csv", signal.SIGKILL),
+        ("results/imbalance/figures/figure_1.pdf", signal.SIGKILL),
+    ):
+        with running(stormy, moment) as process:
+            os.killpg(process.pid, how)
+            assert process.wait() != 0
+        if moment == "logs/collect.log":
+            kept = {
+                path: path.stat().st_mtime_ns for path in stormy.glob("results/cache/counts/*/*")
+            }
+    run(stormy)
+    assert_same(MEASURES, calm, stormy)
+    assert (calm / "results/report.html").read_text() == (
+        stormy / "results/report.html"
+    ).read_text()
+    assert len(kept) == GRID["seeds"]
+    assert kept == {path: path.stat().st_mtime_ns for path in kept}
+    assert not list(stormy.rglob("*.partial"))
+
+
+@pytest.mark.parametrize("first", [(*SKEWCAST, "run"), SNAKEMAKE], ids=["skewcast", "snakemake"])
+def test_a_second_run_is_refused_while_the_first_lives(tmp_path, first):
+    with running(configure(tmp_path, imbalance=GRID), "logs/prepare/*.log", first) as process:
+        os.killpg(process.pid, signal.SIGSTOP)
+        second = run(tmp_path, check=False)
+        assert second.returncode == 2
+        assert "Another run is working in" in second.stdout
+        assert run(tmp_path, check=False, launcher=SNAKEMAKE).returncode != 0
+
+
+def test_plain_snakemake_needs_one_unlock_after_a_kill(tmp_path):
+    with running(configure(tmp_path), "logs/prepare/*.log", SNAKEMAKE):
+        pass
+    assert "--unlock" in run(tmp_path, MEASURES, check=False, launcher=SNAKEMAKE).stdout
+    run(tmp_path, "--unlock", launcher=SNAKEMAKE)
+    run(tmp_path, MEASURES, launcher=SNAKEMAKE)
+    assert (tmp_path / MEASURES).exists()
+
+
+def test_a_job_uses_one_thread_whatever_the_shell_says(tmp_path):
+    (tmp_path / "probe.py").write_text(
+        "import joblib, threadpoolctl\n"
+        "from sklearn.naive_bayes import GaussianNB\n"
+        "class Probe(GaussianNB):\n"
+        "    def fit(self, X, y):\n"
+        "        pools = [pool['num_threads'] for pool in threadpoolctl.threadpool_info()]\n"
+        "        print('threads', max(*pools, joblib.cpu_count()))\n"
+        "        return super().fit(X, y)\n"
+    )
+    many = {"OMP_NUM_THREADS": "4", "OPENBLAS_NUM_THREADS": "4", "PYTHONPATH": str(tmp_path)}
+    configure(tmp_path, imbalance={"seeds": 1, "classifier": {"name": "probe.Probe"}})
+    run(tmp_path, MEASURES, env=os.environ | many)
+    (log,) = tmp_path.glob("logs/grid/*/*.log")
+    assert {line for line in log.read_text().splitlines() if "threads" in line} == {"threads 1"}

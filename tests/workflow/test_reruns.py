@@ -1,0 +1,136 @@
+import os
+import shutil
+import sys
+
+import pytest
+from support.runs import MEASURES, assert_same, configure, copy_checkout, copy_of, planned, run
+
+BOTH = {"studies": ["imbalance", "adversarial"]}
+PAGES = {"all", "report", "study_report"}
+ANALYSIS = {"measure", "imbalance_tables", "controls", "forecast", "imbalance_figures", *PAGES}
+ADVERSARIAL = {"collect_runs", "adversarial_tables", "adversarial_figures", *PAGES}
+REFIT = {"grid", "collect", *ANALYSIS}
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    folder = configure(tmp_path_factory.mktemp("finished"), **BOTH)
+    run(folder)
+    return folder
+
+
+@pytest.fixture
+def folder(finished, tmp_path):
+    return copy_of(finished, tmp_path / "study")
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    return copy_checkout(tmp_path / "checkout")
+
+
+def snakemake_in(checkout):
+    return [sys.executable, "-m", "snakemake", "--snakefile", str(checkout / "Snakefile")]
+
+
+@pytest.mark.parametrize(
+    ("changes", "rules"),
+    [
+        ({"imbalance": {"classifier": {"threshold": 0.4}}}, REFIT),
+        ({"imbalance": {"sampler": {"neighbors": 3}}}, {"neighbors", *REFIT}),
+        ({"imbalance": {"scoring": {"undefined_rates": "zero"}}}, {"collect", *ANALYSIS}),
+        ({"adversarial": {"iterations": 4}}, {"adversarial_run", *ADVERSARIAL}),
+        ({"adversarial": {"measure": [["region"]]}}, ADVERSARIAL),
+        ({"mitigation": {"repeats": 9}}, set()),
+    ],
+)
+def test_a_changed_setting_reruns_its_stages_and_no_others(folder, changes, rules):
+    assert set(planned(configure(folder, **BOTH, **changes))) == rules
+
+
+def test_changed_data_reruns_everything_and_a_touched_file_nothing(folder):
+    data = folder / "loans.csv"
+    data.touch()
+    assert planned(folder) == {}
+    data.write_text(data.read_text().replace("yes", "no", 1))
+    os.utime(data, (0, 0))
+    assert set(planned(folder)) == {"prepare", "neighbors", "adversarial_run", *REFIT, *ADVERSARIAL}
+
+
+@pytest.mark.parametrize(
+    ("file", "rules"),
+    [
+        ("imbalance/logistic.py", REFIT),
+        ("measures/balance.py", ANALYSIS),
+        ("imbalance/figures.py", {"imbalance_figures", *PAGES}),
+        ("adversarial/feeder.py", {"adversarial_run", *ADVERSARIAL}),
+        ("reporting/templates/page.html", PAGES),
+    ],
+)
+def test_changed_code_reruns_its_stages_and_no_others(folder, checkout, file, rules):
+    with (checkout / "src" / "skewcast" / file).open("a") as source:
+        source.write("\nEDITED = True\n")
+    assert set(planned(folder, launcher=snakemake_in(checkout))) == rules
+
+
+def test_reinstalling_the_same_version_reruns_nothing(folder, checkout):
+    assert planned(folder, launcher=snakemake_in(checkout)) == {}
+
+
+def test_more_seeds_compute_only_the_new_ones(folder):
+    run(configure(folder, imbalance={"seeds": 10}), MEASURES)
+    jobs = planned(configure(folder, imbalance={"seeds": 50}))
+    assert jobs["grid"] == 40
+    assert set(jobs) == REFIT
+
+
+def test_results_never_mix_even_without_snakemakes_records(folder, finished, tmp_path):
+    other = {"seeds": 1, "classifier": {"threshold": 0.3}}
+    shutil.rmtree(folder / ".snakemake")
+    run(configure(folder, imbalance=other), "imbalance")
+    run(configure(tmp_path / "fresh", imbalance=other), MEASURES)
+    assert_same(MEASURES, folder, tmp_path / "fresh")
+
+    shutil.rmtree(folder / ".snakemake")
+    assert set(planned(configure(folder))) == {"collect", *ANALYSIS}
+    run(folder)
+    assert_same(MEASURES, folder, finished)
+
+
+def test_figures_refits_nothing_whatever_has_changed(folder, finished):
+    shutil.rmtree(folder / "results/imbalance/figures")
+    configure(folder, **BOTH, imbalance={"seeds": 5, "test_fraction": 0.5})
+    assert set(planned(folder, "figures")) == {
+        "imbalance_figures",
+        "study_report",
+        "report",
+        "figures",
+    }
+
+
+def test_one_core_gives_the_results_of_two(finished, tmp_path):
+    run(configure(tmp_path, **BOTH), cores=1)
+    files = [path for path in (finished / "results").rglob("*.*") if "cache" not in path.parts]
+    assert len(files) > 60
+    for path in files:
+        assert path.read_bytes() == (tmp_path / path.relative_to(finished)).read_bytes(), path
+
+
+def test_a_damaged_stored_file_is_named_and_gives_no_table(folder, finished):
+    damaged = next(folder.glob("results/cache/counts/*/seed_*.npz"))
+    damaged.write_bytes(damaged.read_bytes()[:-200])
+    table = folder / "results/imbalance/tables/table_06.csv"
+    table.unlink()
+    done = run(folder, check=False)
+    assert done.returncode != 0
+    assert f"{damaged.relative_to(folder)} is damaged" in done.stdout
+    assert not table.exists()
+    damaged.unlink()
+    run(folder)
+    assert_same(MEASURES, folder, finished)
+
+
+def test_snakemakes_own_report_has_captions(folder):
+    run(folder, "--report", "overview.html")
+    page = (folder / "overview.html").read_text()
+    assert all(text in page for text in ("smoothed by LOESS", "table_06.csv", "figure_6.png"))
