@@ -34,9 +34,30 @@ group-components:
   dataset: 34
   adversarial_analysis: 2
 
-# Megabytes and minutes. A retry asks for more of both.
-default-resources:
-  mem_mb: 600 * attempt
-  runtime: 2 * attempt
+# Megabytes and minutes, beside the most that a job took on the bundled data. A retry asks for more.
+# They are all set here, which leaves --default-resources free for your account and partition.
 set-resources:
-  grid: {mem_mb: 600 * attempt, runtime: 10 * attempt}
+  prepare: &small {mem_mb: 800 * attempt, runtime: 2 * attempt}  # MEASURED_SMALL
+  neighbors: *small
+  mutate: *small
+  split: *small
+  fit: *small
+  score: *small
+  collect: *small
+  collect_runs: *small
+  collect_mitigation: *small
+  collect_variants: *small
+  measure: *small
+  imbalance_tables: *small
+  controls: *small
+  forecast: *small
+  imbalance_figures: *small
+  adversarial_tables: *small
+  adversarial_figures: *small
+  mitigation_tables: *small
+  mitigation_figures: *small
+  robustness_figures: *small
+  grid: {mem_mb: 800 * attempt, runtime: 10 * attempt}  # MEASURED_GRID
+  adversarial_run: {mem_mb: 800 * attempt, runtime: 5 * attempt}  # MEASURED_ADV
+  mitigation_run: {mem_mb: 1000 * attempt, runtime: 20 * attempt}  # 8 minutes and 350 MB
+  robustness_tables: {mem_mb: 1000 * attempt, runtime: 15 * attempt}  # 3 minutes

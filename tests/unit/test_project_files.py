@@ -37,6 +37,14 @@ def test_the_cluster_profile_keeps_the_default_ones_settings():
     assert default.items() <= slurm.items()
 
 
+def test_the_cluster_profile_sizes_every_rule_that_is_submitted():
+    text = "".join(path.read_text() for path in ROOT.glob("workflow/rules/*.smk"))
+    rules = re.findall(r"^rule (\w+):\n((?: .*\n)+)", text, flags=re.MULTILINE)
+    submitted = {name for name, body in rules if "localrule: True" not in body}
+    assert "compas" not in submitted
+    assert submitted == set(read_yaml(ROOT / "profiles/slurm/config.yaml")["set-resources"])
+
+
 def test_there_is_one_version():
     assert __version__ == PROJECT["version"] == read_yaml(ROOT / "CITATION.cff")["version"]
 

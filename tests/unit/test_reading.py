@@ -83,6 +83,7 @@ FORMS = {
     "second header above": text([["", "X1", "X2", "Y"], *ROWS]),
     "blank rows": text([[], *ROWS[:2], [], ["", "", "", ""], *ROWS[2:], [], []]),
     "footer": text([*ROWS, ["Total", "", "1247.75", "186"], [], ["Source: a survey"]]),
+    "rules": text([ROWS[0], ["", "", "-", "-"], *ROWS[1:], ["```"]]),
     "empty columns": text([["", *row, ""] for row in ROWS]),
     "loose names": text([[" Town", "CODE ", "Score\u00a0", "a ge"], *ROWS[1:]]),
     "spaces in cells": text([[f" {cell} " for cell in row] for row in ROWS]),
@@ -154,7 +155,7 @@ def test_a_repeated_name_matters_only_over_different_values(tmp_path):
 def test_spellings_are_merged_aloud_and_codes_stay_apart():
     notes = []
     cells = pd.Series(
-        ["Non binary", "non  binary", "Non binary", "nonbinary", "01", "1", "NA"], name="g"
+        ["Non binary", "non  binary", "Non binary", "\uff4eonbinary", "01", "1", "NA"], name="g"
     )
     counts = classes_of(cells, notes).value_counts().to_dict()
     assert counts == {"Non binary": 4, "01": 1, "1": 1, "NA": 1}

@@ -12,7 +12,7 @@ from skewcast.errors import SkewcastError
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # Not every terminal has every character.
+        sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal has every character.
     try:
         if arguments[:1] == ["run"]:
             from skewcast.pipeline.launcher import run

@@ -81,6 +81,10 @@ def _init(command: ArgumentParser) -> None:
     command.add_argument("folder", metavar="DIR", type=Path)
     command.add_argument("--data", required=True, metavar="FILE", type=Path)
     _target(command)
+    several = {"nargs": "+", "action": "extend", "default": [], "metavar": "COL"}
+    add: Callable[..., object] = command.add_argument
+    add("--ignore", help="columns not to learn from", **several)
+    add("--categorical", help="columns of numbers that are codes", **several)
     _table(command)
 
 

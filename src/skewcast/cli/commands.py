@@ -46,7 +46,7 @@ def audit(options: Namespace) -> int:
 def init(options: Namespace) -> int:
     from skewcast.pipeline.new_study import create
 
-    columns = _some(options, "target", "positive", "protected", "missing")
+    columns = _some(options, "target", "positive", "protected", "ignore", "categorical", "missing")
     read, bands = _some(options, *_READING), dict(options.bands)
     print(*create(options.folder, options.data, bands=bands, read=read, **columns), sep="\n")
     print(f"Wrote {options.folder / 'config.yaml'}. Check it, and then:")

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from skewcast.data.labels import LOOKS_MISSING, as_labels, text_of
+from skewcast.data.labels import LOOKS_MISSING, as_labels, folded, text_of
 from skewcast.data.numbers import as_numbers, is_number
 from skewcast.data.outcomes import outcome_key
 from skewcast.errors import SkewcastError, listing
@@ -39,10 +39,11 @@ def classes_of(cells: pd.Series, notes: list[str], missing: Collection[str] = ()
             f"In {name}, {listing(doubtful)} counts as a class. If it stands for no value, declare "
             "it as missing."
         )
-    numbers = {label: outcome_key(label).lstrip("0") for label in labels if is_number(label)}
-    repeats = Counter(numbers.values())
-    if alike := [label for label, number in numbers.items() if repeats[number] > 1]:
-        notes.append(f"In {name}, {listing(alike)} keep their spelling, as separate classes.")
+    # Such as 1 and 01, or a label with a full stop: these may be one class, or two.
+    cores = [outcome_key(x).lstrip("0") if is_number(x) else folded(x).rstrip(".") for x in labels]
+    repeats = Counter(cores)
+    if alike := [label for label, core in zip(labels, cores, strict=True) if repeats[core] > 1]:
+        notes.append(f"In {name}, {listing(alike)} look alike, and stay separate classes.")
     return classes
 
 

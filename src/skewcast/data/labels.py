@@ -32,8 +32,8 @@ def text_of(value: object) -> str:
 
 
 def folded(label: object) -> str:
-    """What is left of a label without its letter case and spacing."""
-    return text_of(label).replace(" ", "").casefold()
+    """What is left of a label without its letter case, spacing and character width."""
+    return unicodedata.normalize("NFKC", text_of(label)).replace(" ", "").casefold()
 
 
 def relabel(cells: pd.Series, rename: Callable[[object], str | None]) -> pd.Series:

@@ -41,6 +41,10 @@ def find_table(cells: pd.DataFrame, expected: Sequence[str], notes: list[str]) -
     # With one column, a blank line is a row with a blank cell.
     is_single = sum(map(bool, header)) == 1
     body = (cells if is_single else filled).loc[header_row + 1 :]
+    for end in (0, -1):
+        if len(body) > 1 and not is_single and _is_decoration(_rows(body.iloc[[end]])[0], header):
+            notes.append(f"Skipped row {body.index[end]}, which holds only punctuation.")
+            body = body.drop(body.index[end])
     body = _without_footer(body, header, notes).set_axis(header, axis=1)
     if body.dropna(how="all").empty:
         raise SkewcastError("it has a header but no rows")
@@ -86,6 +90,13 @@ def _is_header_of(rows: list[Row]) -> bool:
     ]
     words = [head for head in heads if not is_number(head) and head.casefold() not in LOOKS_MISSING]
     return len(words) == len(heads) >= 2
+
+
+def _is_decoration(row: Row, header: Row) -> bool:
+    """Such as a rule under the header. A row that fills every column may be data: "+", "-"."""
+    cells = [cell for cell in row if cell]
+    is_rule = all(len(cell) > 2 for cell in cells) or len(cells) < sum(map(bool, header))
+    return is_rule and all(set(cell) <= set("-–=_`~") for cell in cells)
 
 
 def _without_footer(body: pd.DataFrame, header: Row, notes: list[str]) -> pd.DataFrame:

@@ -16,6 +16,7 @@ from skewcast.measures import CRITERIA, MEASURES
 from skewcast.reporting.names import readable
 from skewcast.reporting.verdicts import span
 
+_POOR_COVERAGE = 0.7
 _SIMILAR_SIZE = 2
 """Noise is much of a measured gap, so a forecast holds only within this factor of the rows."""
 
@@ -148,6 +149,12 @@ def _findings(entry: dict[str, Any], foreign: bool) -> list[str]:
         )
     if foreign and (lacking := without("skill_other_data")):
         lines.append(f"{name}: on other datasets, the forecast has no skill for {named(lacking)}.")
+    held = [scores["coverage_other_data"] for scores in criteria.values()]
+    if foreign and any(share < _POOR_COVERAGE for share in held):
+        lines.append(
+            f"{name}: on other datasets, the 90% intervals held for a share of only {span(held)}. "
+            "The size of a gap does not carry over; run the study on this file."
+        )
     if lacking := without("skill_fixed_population"):
         lines.append(
             f"{name}: on a fixed population, without the noise of small test groups, balance has "

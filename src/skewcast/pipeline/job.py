@@ -2,7 +2,7 @@
 
 import os
 import platform
-import resource
+import re
 import sys
 import time
 import traceback
@@ -16,7 +16,6 @@ from skewcast.errors import SkewcastError
 from skewcast.storage import write_text
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "statsmodels", "fairlearn")
-_MAXRSS_PER_MB = 2**20 if sys.platform == "darwin" else 2**10
 
 
 @contextmanager
@@ -28,10 +27,8 @@ def job(snakemake: Any) -> Iterator[None]:
     try:
         with path.open("w", encoding="utf-8") as log, redirect_stdout(log), redirect_stderr(log):
             yield
-            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // _MAXRSS_PER_MB
-            print(
-                f"Finished {snakemake.rule} in {time.perf_counter() - started:.2f} s and {peak} MB."
-            )
+            seconds = time.perf_counter() - started
+            print(f"Finished {snakemake.rule} in {seconds:.2f} s{_peak_memory()}.")
     except Exception as error:
         expected = isinstance(error, SkewcastError | OSError)
         message = f"skewcast: {error}\n" if expected else traceback.format_exc()
@@ -61,3 +58,10 @@ def storing(snakemake: Any) -> Iterator[dict[str, Any]]:
     versions |= {name: version(name) for name in _LIBRARIES}
     yield {"config": snakemake.params.config, "versions": versions}
     write_text(snakemake.output.stamp, "")
+
+
+def _peak_memory() -> str:
+    """On Linux only. `getrusage` would report Snakemake's own peak, which a job inherits."""
+    status = Path("/proc/self/status")
+    found = status.exists() and re.search(r"VmHWM:\s*(\d+)", status.read_text())
+    return f" and {int(found[1]) // 1024} MB" if found else ""

@@ -17,8 +17,10 @@ _WIDTH_IN_A_PIPE = 120
 
 def as_text(blocks: Sequence[Block]) -> str:
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _WIDTH_IN_A_PIPE
-    output = io.StringIO()
-    console = Console(file=output, width=width, color_system=None, force_jupyter=False)
+    # From the encoding, Rich knows whether it may draw lines with more than ASCII.
+    output, encoding = io.BytesIO(), getattr(sys.stdout, "encoding", None) or "utf-8"
+    file = io.TextIOWrapper(output, encoding, errors="backslashreplace")
+    console = Console(file=file, width=width, color_system=None, force_jupyter=False)
     for block in blocks:
         if isinstance(block, Heading):
             console.rule(_text(block.text), align="left")
@@ -27,12 +29,12 @@ def as_text(blocks: Sequence[Block]) -> str:
         elif isinstance(block, Findings):
             items = table.Table.grid(table.Column(no_wrap=True), table.Column(overflow="fold"))
             for item in block.items:
-                items.add_row("• ", _text(item))
+                items.add_row("- ", _text(item))
             console.print(items)
         elif isinstance(block, Table):
             console.print(_text(block.caption), end="\n" if block.caption else "")
             console.print(_table(block), "")
-    return "\n".join(line.rstrip() for line in output.getvalue().splitlines())
+    return "\n".join(line.rstrip() for line in output.getvalue().decode(encoding).splitlines())
 
 
 def _table(block: Table) -> table.Table:

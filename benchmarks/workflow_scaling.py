@@ -1,0 +1,141 @@
+"""The whole imbalance workflow: cores, seeds, rows, idle runs and controls. About 30 minutes.
+
+Name parts to run only those: cores, idle, controls, seeds, rows.
+"""
+
+from timing import configured, in_turns  # isort: skip
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+import yaml
+
+from skewcast.data.bundled import bundled_file
+from skewcast.data.preparation import prepare_file
+from skewcast.imbalance.counts import load_counts
+from skewcast.imbalance.design import Design
+from skewcast.imbalance.experiment import run_seed
+from skewcast.imbalance.results import measure
+from skewcast.imbalance.source import Source, build_source
+
+
+@contextmanager
+def study(**changes: Any) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "config.yaml").write_text(
+            yaml.safe_dump({"studies": ["imbalance"], **changes})
+        )
+        yield Path(folder)
+
+
+def wall_seconds(folder: Path, *arguments: str, cores: int = 2) -> float:
+    command = [sys.executable, "-m", "skewcast", "run", *arguments, "--cores", str(cores)]
+    started = time.perf_counter()
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    return time.perf_counter() - started
+
+
+def jobs(folder: Path) -> pd.DataFrame:
+    """Each job's time and memory, from its log."""
+    text = "".join(path.read_text() for path in (folder / "logs").rglob("*.log"))
+    found = re.findall(r"Finished (\w+) in ([\d.]+) s and (\d+) MB", text)
+    return pd.DataFrame(found, columns=["rule", "s", "mb"]).astype({"s": float, "mb": int})
+
+
+def whole_run(name: str, folder: Path, base: float | None = None) -> float:
+    """Returns the CPU seconds of Snakemake and all its jobs."""
+    before = sum(os.times()[2:4])
+    wall = wall_seconds(folder)
+    cpu, log = sum(os.times()[2:4]) - before, jobs(folder)
+    largest, grid = log.loc[log.mb.idxmax()], log[log.rule == "grid"].mb.max()
+    print(
+        f"{name}: {wall:.0f} s, {cpu:.0f} CPU s, {cpu / (base or cpu):.1f} times the default's. "
+        f"At most {grid} MB on the grid, and {largest.mb} MB in all ({largest.rule})."
+    )
+    return cpu
+
+
+def cores(folder: Path) -> None:
+    seconds = {}
+    for count in (1, 2):
+        shutil.rmtree(folder / "results/cache/counts")
+        shutil.rmtree(folder / "results/cache/stamps")
+        seconds[count] = wall_seconds(folder, "--until", "collect", cores=count)
+    one, two = seconds.values()
+    print(f"The grid: {one:.0f} s on one core and {two:.0f} s on two, a ratio of {one / two:.2f}.")
+
+
+def controls(folder: Path) -> None:
+    """Their own rule, plus what they add to the rules `grid` and `measure`."""
+    config, log = configured(), jobs(folder).groupby("rule").s.sum()
+    settings = config.resolved_imbalance()
+    design = Design(**settings.model_dump(include=set(Design.__dataclass_fields__)))
+    source = build_source(prepare_file(config.datasets["credit"])[0], design, 0)
+    grid, few = (settings.distributions, settings.shares), source.population.take(np.arange(10))
+
+    def without_population() -> None:
+        with patch.object(Source, "population", few):
+            run_seed(source, design, 0, *grid)
+
+    def without_controls() -> None:
+        with patch("skewcast.imbalance.results.fair_null", lambda counts: counts.test):
+            measure(*stored)
+
+    stored = load_counts(folder / "results/imbalance/counts.npz")
+    seconds = in_turns(
+        7,
+        seed=lambda: run_seed(source, design, 0, *grid),
+        plain_seed=without_population,
+        measure=lambda: measure(*stored),
+        plain_measure=without_controls,
+    )
+    # Two thirds of what is left of `measure` are the controls' criteria.
+    added = log["controls"] + seconds["measure"] - seconds["plain_measure"] / 3
+    added += log["grid"] * (1 - seconds["plain_seed"] / seconds["seed"])
+    rest = log.sum() - added
+    print(f"The controls add {added / rest:.0%} to the {rest:.0f} s of all other work.")
+
+
+def write_tenfold_credit(path: Path) -> None:
+    """Ten copies, with amounts jittered by 10% so that rows stay distinct for SMOTE."""
+    table = pd.concat([pd.read_csv(bundled_file("credit"))] * 10, ignore_index=True)
+    amounts = table.filter(regex="AMT|LIMIT")
+    jitter = np.random.default_rng(0).lognormal(0, 0.1, amounts.shape)
+    table.assign(**(amounts * jitter).round()).to_parquet(path)
+
+
+def main(parts: list[str]) -> None:
+    with study() as folder:
+        base = whole_run("Default", folder)
+        print(jobs(folder).groupby("rule").max().T.to_string())
+        if "idle" in parts:
+            idle = wall_seconds(folder)
+            with study() as empty:
+                print(f"Nothing to do: {idle:.1f} s. Dry run: {wall_seconds(empty, '-n'):.1f} s.")
+        if "controls" in parts:
+            controls(folder)
+        if "cores" in parts:
+            cores(folder)
+    if "seeds" in parts:
+        with study(imbalance={"seeds": 500}) as folder:
+            whole_run("500 seeds", folder, base)
+    if "rows" in parts:
+        with study(datasets={"credit": {"file": "tenfold.parquet"}}) as folder:
+            write_tenfold_credit(folder / "tenfold.parquet")
+            whole_run("Ten times the rows", folder, base)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or ["cores", "idle", "controls", "seeds", "rows"])
