@@ -61,7 +61,7 @@ def whole_run(name: str, folder: Path, base: float | None = None) -> float:
     cpu, log = sum(os.times()[2:4]) - before, jobs(folder)
     largest, grid = log.loc[log.mb.idxmax()], log[log.rule == "grid"].mb.max()
     print(
-        f"{name}: {wall:.0f} s, {cpu:.0f} CPU s, {cpu / (base or cpu):.1f} times the default's. "
+        f"{name}: {wall:.0f} s, {cpu:.0f} CPU s, {cpu / (base or cpu):.1f} times its base. "
         f"At most {grid} MB on the grid, and {largest.mb} MB in all ({largest.rule})."
     )
     return cpu
@@ -132,9 +132,17 @@ def main(parts: list[str]) -> None:
         with study(imbalance={"seeds": 500}) as folder:
             whole_run("500 seeds", folder, base)
     if "rows" in parts:
-        with study(datasets={"credit": {"file": "tenfold.parquet"}}) as folder:
+        with study(imbalance={"seeds": 10}) as folder:
+            base, grid = (
+                whole_run("10 seeds", folder),
+                jobs(folder).query("rule == 'grid'").s.median(),
+            )
+        tenfold = {"credit": {"file": "tenfold.parquet"}}
+        with study(imbalance={"seeds": 10}, datasets=tenfold) as folder:
             write_tenfold_credit(folder / "tenfold.parquet")
-            whole_run("Ten times the rows", folder, base)
+            whole_run("10 seeds of ten times the rows", folder, base)
+            ratio = jobs(folder).query("rule == 'grid'").s.median() / grid
+            print(f"Each further seed takes {ratio:.1f} times as long.")
 
 
 if __name__ == "__main__":

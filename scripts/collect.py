@@ -2,10 +2,10 @@
 
 from skewcast.imbalance.collection import collect
 from skewcast.imbalance.counts import save_counts
-from skewcast.pipeline.job import job, storing, tell
+from skewcast.pipeline.job import job, provenance, tell
 
-with job(snakemake), storing(snakemake) as provenance:
-    (dataset, *parts), params = snakemake.input, snakemake.params
+with job(snakemake):
+    (dataset, *parts), params = snakemake.input.parts, snakemake.params
     counts, record, warnings = collect(dataset, parts, params.fingerprint, params.settings)
     tell(warnings)
-    save_counts(snakemake.output.counts, counts, record | provenance)
+    save_counts(snakemake.output.counts, counts, record | provenance(snakemake))

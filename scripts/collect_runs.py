@@ -1,10 +1,10 @@
 """Store the counts of a study's training jobs in one file, with a record of what made them."""
 
 from skewcast.adversarial.collection import collect
-from skewcast.pipeline.job import job, storing
+from skewcast.pipeline.job import job, provenance
 from skewcast.storage import write_frame
 
-with job(snakemake), storing(snakemake) as provenance:
-    counts, sources = collect(snakemake.input, snakemake.params.labels)
-    record = {"settings": snakemake.params.settings, "sources": sources, **provenance}
+with job(snakemake):
+    counts, sources = collect(snakemake.input.parts, snakemake.params.labels)
+    record = {"settings": snakemake.params.settings, "sources": sources, **provenance(snakemake)}
     write_frame(snakemake.output.counts, counts, record)

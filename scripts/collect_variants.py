@@ -1,9 +1,9 @@
 """Store the counts of all robustness variants in one file."""
 
 from skewcast.imbalance.robustness import store
-from skewcast.pipeline.job import job, storing, tell
+from skewcast.pipeline.job import job, provenance, tell
 
-with job(snakemake), storing(snakemake) as provenance:
+with job(snakemake):
     params = snakemake.params
-    record = {"settings": params.settings, "variants": params.variants, **provenance}
+    record = {"settings": params.settings, "variants": params.variants, **provenance(snakemake)}
     tell(store(snakemake.output.counts, params.grids, record))

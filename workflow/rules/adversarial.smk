@@ -22,10 +22,10 @@ rule adversarial_run:
 rule collect_runs:
     """Store the counts of all runs in one file."""
     input:
-        parts_of("adversarial"),
+        parts=parts_of("adversarial"),
+        stamp=stamp("adversarial"),
     output:
         counts=STORED["adversarial"],
-        stamp=stamp("adversarial"),
     log:
         "logs/collect_runs.log",
     conda:

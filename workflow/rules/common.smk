@@ -56,7 +56,7 @@ def task_settings(wildcards):
 
 
 def stamp(study):
-    """A file whose name changes with the study's settings, so that a change forces a rerun."""
+    """Named by the study's settings, so that a change is seen even without Snakemake's records."""
     return plans.STAMP.format(study=study, key=gatherings[study].key)
 
 
@@ -89,8 +89,9 @@ def reported_studies(_):
 
 def redrawn_files(_):
     """With nothing stored yet, `figures` runs the default studies first."""
-    pages = [f"results/{study}/report.html" for study in stored_studies() or settings.studies]
-    return [*pages, "results/report.html"]
+    studies = stored_studies() or settings.studies
+    pages = [f"results/{study}/report.html" for study in studies]
+    return [*(path for study in studies for path in drawn[study]), *pages, "results/report.html"]
 
 
 def user_file(wildcards):

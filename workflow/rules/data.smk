@@ -27,3 +27,16 @@ rule prepare:
         settings=task_settings,
     script:
         "../../scripts/prepare.py"
+
+
+rule stamp_study:
+    """Mark which settings a study is now for."""
+    output:
+        plans.STAMP,
+    log:
+        "logs/stamp_study/{study}/{key}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    script:
+        "../../scripts/stamp_study.py"

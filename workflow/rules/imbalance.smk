@@ -46,10 +46,10 @@ rule grid:
 rule collect:
     """Store the counts of the whole grid in one file."""
     input:
-        parts_of("imbalance"),
+        parts=parts_of("imbalance"),
+        stamp=stamp("imbalance"),
     output:
         counts=STORED["imbalance"],
-        stamp=stamp("imbalance"),
     log:
         "logs/collect.log",
     conda:

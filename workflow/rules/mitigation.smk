@@ -22,10 +22,10 @@ rule mitigation_run:
 rule collect_mitigation:
     """Store the counts of all cases in one file."""
     input:
-        parts_of("mitigation"),
+        parts=parts_of("mitigation"),
+        stamp=stamp("mitigation"),
     output:
         counts=STORED["mitigation"],
-        stamp=stamp("mitigation"),
     log:
         "logs/collect_mitigation.log",
     conda:

@@ -4,10 +4,10 @@
 rule collect_variants:
     """Store the counts of all variants in one file."""
     input:
-        parts_of("robustness"),
+        parts=parts_of("robustness"),
+        stamp=stamp("robustness"),
     output:
         counts=STORED["robustness"],
-        stamp=stamp("robustness"),
     log:
         "logs/collect_variants.log",
     conda:

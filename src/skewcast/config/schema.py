@@ -65,7 +65,7 @@ class Config(Section):
         for variant in self.robustness.all_variants():
             with _under(f"robustness, in {variant.name!r}: imbalance"):
                 try:
-                    changed = ImbalanceConfig(**reduce(overlay, variant.changes, base))
+                    changed = ImbalanceConfig(**reduce(_vary, variant.changes, base))
                 except ValidationError as error:
                     raise ValueError(_describe(error.errors()[0])) from None
                 variants.append((variant, changed.resolved(self.dataset(changed.dataset))))
@@ -88,6 +88,13 @@ class Config(Section):
             seed=self.mitigation.seed,
             risk_score=self.adversarial.risk_score,
         )
+
+
+def _vary(settings: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """A variant that names a classifier does not inherit another's parameters."""
+    if isinstance(changes.get("classifier"), dict) and "name" in changes["classifier"]:
+        settings = {**settings, "classifier": {**settings["classifier"], "parameters": {}}}
+    return overlay(settings, changes)
 
 
 @contextmanager

@@ -13,7 +13,6 @@ from typing import Any
 
 from skewcast import __version__
 from skewcast.errors import SkewcastError
-from skewcast.storage import write_text
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "statsmodels", "fairlearn")
 
@@ -44,20 +43,13 @@ def tell(notes: list[str]) -> None:
         print(f"skewcast: {note}", file=sys.__stderr__)
 
 
-@contextmanager
-def storing(snakemake: Any) -> Iterator[dict[str, Any]]:
-    """Around the writing of a study's stored result. Yields the record of its config and software.
-
-    The study's stamp says whose results are stored, so there is none while they are being replaced.
-    """
+def provenance(snakemake: Any) -> dict[str, Any]:
+    """The config and software behind a study, to be stored with its result."""
     from importlib.metadata import version
 
-    for stamp in Path(snakemake.output.stamp).parent.glob("*"):
-        stamp.unlink()
     versions = {"skewcast": __version__, "Python": platform.python_version()}
     versions |= {name: version(name) for name in _LIBRARIES}
-    yield {"config": snakemake.params.config, "versions": versions}
-    write_text(snakemake.output.stamp, "")
+    return {"config": snakemake.params.config, "versions": versions}
 
 
 def _peak_memory() -> str:
