@@ -34,7 +34,7 @@ def tradeoff(sweep: pd.DataFrame) -> Figure:
             _draw_method(axes, settings[settings.method == method], readable(method), color, marker)
         axes.axvline(FOUR_FIFTHS, color=GREY, linestyle="--", linewidth=0.8, label="80% rule")
         chance = settings[settings.chosen & (settings.method == ADVERSARY)].dfr_by_chance.mean()
-        axes.axvline(chance, color=GREY, linestyle=":", label="A group-blind model, by chance")
+        axes.axvline(chance, color=GREY, linestyle=":", label="DFR by chance")
         axes.set(title=shortened(str(case), 44), xlim=(0, 1))
     for axes in grid.flat[len(cases) :]:
         axes.set_visible(False)
