@@ -1,4 +1,4 @@
-"""The whole imbalance workflow: cores, seeds, rows, idle runs and controls. About 30 minutes.
+"""The whole imbalance workflow: cores, seeds, rows, idle runs and controls. About 25 minutes.
 
 Name parts to run only those: cores, idle, controls, seeds, rows.
 """
@@ -67,14 +67,22 @@ def whole_run(name: str, folder: Path, base: float | None = None) -> float:
     return cpu
 
 
-def cores(folder: Path) -> None:
-    seconds = {}
-    for count in (1, 2):
-        shutil.rmtree(folder / "results/cache/counts")
-        shutil.rmtree(folder / "results/cache/stamps")
-        seconds[count] = wall_seconds(folder, "--until", "collect", cores=count)
-    one, two = seconds.values()
+def cores() -> None:
+    """The grid's jobs for 20 seeds, with Snakemake's own time for them."""
+    with study(imbalance={"seeds": 20}) as folder:
+        wall_seconds(folder, "--until", "neighbors")
+        seconds = []
+        for count in (1, 2):
+            seconds.append(wall_seconds(folder, "--until", "grid", cores=count))
+            shutil.rmtree(folder / "results/cache/counts")
+    one, two = seconds
     print(f"The grid: {one:.0f} s on one core and {two:.0f} s on two, a ratio of {one / two:.2f}.")
+
+
+def idle(folder: Path) -> None:
+    with study() as empty:
+        nothing, dry = wall_seconds(folder), wall_seconds(empty, "--dry-run")
+    print(f"A run with nothing to do: {nothing:.1f} s. A dry run: {dry:.1f} s.")
 
 
 def controls(folder: Path) -> None:
@@ -116,34 +124,33 @@ def write_tenfold_credit(path: Path) -> None:
     table.assign(**(amounts * jitter).round()).to_parquet(path)
 
 
-def main(parts: list[str]) -> None:
+def rows() -> None:
+    few, tenfold = {"seeds": 10}, {"credit": {"file": "tenfold.parquet"}}
+    with study(imbalance=few) as plain, study(imbalance=few, datasets=tenfold) as large:
+        write_tenfold_credit(large / "tenfold.parquet")
+        whole_run("10 seeds of ten times the rows", large, whole_run("10 seeds", plain))
+        one, ten = (jobs(each).query("rule == 'grid'").s.median() for each in (plain, large))
+    print(f"Each further seed takes {ten / one:.1f} times as long.")
+
+
+def main(parts: set[str]) -> None:
+    if "cores" in parts:
+        cores()
+    if "rows" in parts:
+        rows()
+    if not parts & {"idle", "controls", "seeds"}:
+        return
     with study() as folder:
         base = whole_run("Default", folder)
         print(jobs(folder).groupby("rule").max().T.to_string())
         if "idle" in parts:
-            idle = wall_seconds(folder)
-            with study() as empty:
-                print(f"Nothing to do: {idle:.1f} s. Dry run: {wall_seconds(empty, '-n'):.1f} s.")
+            idle(folder)
         if "controls" in parts:
             controls(folder)
-        if "cores" in parts:
-            cores(folder)
     if "seeds" in parts:
         with study(imbalance={"seeds": 500}) as folder:
             whole_run("500 seeds", folder, base)
-    if "rows" in parts:
-        with study(imbalance={"seeds": 10}) as folder:
-            base, grid = (
-                whole_run("10 seeds", folder),
-                jobs(folder).query("rule == 'grid'").s.median(),
-            )
-        tenfold = {"credit": {"file": "tenfold.parquet"}}
-        with study(imbalance={"seeds": 10}, datasets=tenfold) as folder:
-            write_tenfold_credit(folder / "tenfold.parquet")
-            whole_run("10 seeds of ten times the rows", folder, base)
-            ratio = jobs(folder).query("rule == 'grid'").s.median() / grid
-            print(f"Each further seed takes {ratio:.1f} times as long.")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["cores", "idle", "controls", "seeds", "rows"])
+    main(set(sys.argv[1:]) or {"cores", "idle", "controls", "seeds", "rows"})
