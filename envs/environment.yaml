@@ -4,7 +4,6 @@ channels:
 dependencies:
   - python>=3.11
   - charset-normalizer>=3.4
-  - fairlearn>=0.12
   - imbalanced-learn>=0.14
   - jinja2>=3.1
   - matplotlib-base>=3.10
@@ -22,3 +21,5 @@ dependencies:
   - seaborn-base>=0.13
   - statsmodels>=0.14.4
   - threadpoolctl>=3.5
+  - pip:
+      - fairlearn>=0.12  # not every mirror of conda-forge carries it

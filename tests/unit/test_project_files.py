@@ -13,7 +13,8 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 
 def test_the_conda_environment_has_what_the_jobs_depend_on():
     environment = read_yaml(ROOT / "envs" / "environment.yaml")
-    conda = {item.replace("-base", "") for item in environment["dependencies"]}
+    *packages, from_pypi = environment["dependencies"]
+    conda = {item.replace("-base", "") for item in [*packages, *from_pypi["pip"]]}
     only_for_snakemake = ("snakemake", "pygments")
     wanted = {item for item in PROJECT["dependencies"] if not item.startswith(only_for_snakemake)}
     assert conda == {f"python{PROJECT['requires-python']}", *wanted}
