@@ -37,7 +37,7 @@ group-components:
 # Megabytes and minutes, beside the most that a job took on the bundled data. A retry asks for more.
 # They are all set here, which leaves --default-resources free for your account and partition.
 set-resources:
-  prepare: &small {mem_mb: 800 * attempt, runtime: 2 * attempt}  # MEASURED_SMALL
+  prepare: &small {mem_mb: 1000 * attempt, runtime: 2 * attempt}  # 12 s and 490 MB
   neighbors: *small
   mutate: *small
   split: *small
@@ -57,7 +57,7 @@ set-resources:
   mitigation_tables: *small
   mitigation_figures: *small
   robustness_figures: *small
-  grid: {mem_mb: 800 * attempt, runtime: 10 * attempt}  # MEASURED_GRID
-  adversarial_run: {mem_mb: 800 * attempt, runtime: 5 * attempt}  # MEASURED_ADV
+  grid: {mem_mb: 800 * attempt, runtime: 10 * attempt}  # 2 s and 100 MB; trees take 4 minutes
+  adversarial_run: {mem_mb: 800 * attempt, runtime: 5 * attempt}  # 30 s and 240 MB
   mitigation_run: {mem_mb: 1000 * attempt, runtime: 20 * attempt}  # 8 minutes and 350 MB
   robustness_tables: {mem_mb: 1000 * attempt, runtime: 15 * attempt}  # 3 minutes
