@@ -2,8 +2,6 @@
 
 from timing import configured, cpu_seconds, in_turns  # isort: skip
 
-from dataclasses import fields
-
 import imbalance_baseline
 
 from skewcast.data.preparation import prepare_file
@@ -16,7 +14,7 @@ from skewcast.imbalance.source import build_source, class_neighbors
 def main() -> None:
     config = configured()
     settings = config.resolved_imbalance()
-    design = Design(**settings.model_dump(include={field.name for field in fields(Design)}))
+    design = Design.of(settings.model_dump())
     credit, _ = prepare_file(config.datasets["credit"])
     frame = credit.to_frame().assign(**{c: credit.column(c) for c in credit.schema.nominal})
     grid = settings.distributions, settings.shares

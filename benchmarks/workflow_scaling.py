@@ -89,7 +89,7 @@ def controls(folder: Path) -> None:
     """Their own rule, plus what they add to the rules `grid` and `measure`."""
     config, log = configured(), jobs(folder).groupby("rule").s.sum()
     settings = config.resolved_imbalance()
-    design = Design(**settings.model_dump(include=set(Design.__dataclass_fields__)))
+    design = Design.of(settings.model_dump())
     source = build_source(prepare_file(config.datasets["credit"])[0], design, 0)
     grid, few = (settings.distributions, settings.shares), source.population.take(np.arange(10))
 

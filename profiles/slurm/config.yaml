@@ -1,4 +1,4 @@
-# skewcast run --workflow-profile slurm. See docs/cluster.md.
+# skewcast run --workflow-profile slurm. See docs/running.md.
 executor: slurm
 jobs: 50
 cores: 4  # for one submitted job

@@ -1,6 +1,6 @@
 """Configs, designs and small datasets for tests."""
 
-from dataclasses import asdict, fields
+from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
@@ -26,8 +26,7 @@ def imbalance_settings(**changes):
 
 
 def design_of(**changes):
-    settings = imbalance_settings(**changes)
-    return Design(**{field.name: settings[field.name] for field in fields(Design)})
+    return Design.of(imbalance_settings(**changes))
 
 
 def dataset_of(numeric, sex, education, target, **other_nominal):

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from skewcast.audit.report import Report
-from skewcast.audit.tally import Attribute, Bands, protected_classes, tally
+from skewcast.audit.tally import Attribute, protected_classes, tally
+from skewcast.data.groups import Bands
 from skewcast.data.outcomes import two_outcomes
 from skewcast.data.reading import column
 from skewcast.errors import SkewcastError

@@ -9,7 +9,8 @@ import pandas as pd
 
 from skewcast.audit.balance import balance_entry, target_column
 from skewcast.audit.report import Report
-from skewcast.audit.tally import Attribute, Bands, protected_classes, tally
+from skewcast.audit.tally import Attribute, protected_classes, tally
+from skewcast.data.groups import Bands
 from skewcast.data.numbers import as_numbers
 from skewcast.data.outcomes import find_outcome, predicted_codes, two_outcomes, with_positive
 from skewcast.data.reading import column

@@ -1,6 +1,6 @@
 """Counting a table's rows by protected group. After this step, nothing depends on their number."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 from math import prod
@@ -8,15 +8,13 @@ from math import prod
 import numpy as np
 import pandas as pd
 
-from skewcast.data.groups import bands_of, classes_of
+from skewcast.data.groups import Bands, band_edges, bands_of, classes_of
 from skewcast.data.reading import column
 from skewcast.errors import SkewcastError, listing
 from skewcast.measures.counts import intersections
 
 MAX_COLUMNS = 6
 MAX_GROUPS = 5000
-
-Bands = Mapping[str, Sequence[float]]
 
 
 @dataclass(frozen=True)
@@ -46,9 +44,7 @@ def protected_classes(
     found = [cells.name for cells in columns]
     if len(set(found)) < len(found):
         raise SkewcastError(f"A protected column is named more than once: {listing(found)}.")
-    edges = {column(table, name).name: cuts for name, cuts in (bands or {}).items()}
-    if stray := [name for name in edges if name not in found]:
-        raise SkewcastError(f"{stray[0]!r} has bands, but is not a protected column.")
+    edges = band_edges(table, bands or {}, found)
     classes = [
         bands_of(cells, edges[cells.name], table.attrs.get("decimal"), missing)
         if cells.name in edges

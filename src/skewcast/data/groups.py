@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -11,7 +11,10 @@ import pandas as pd
 from skewcast.data.labels import LOOKS_MISSING, as_labels, folded, text_of
 from skewcast.data.numbers import as_numbers, is_number
 from skewcast.data.outcomes import outcome_key
+from skewcast.data.reading import column
 from skewcast.errors import SkewcastError, listing
+
+Bands = Mapping[str, Sequence[float]]
 
 MAX_CLASSES = 200
 _FEW_ROWS = 20
@@ -45,6 +48,14 @@ def classes_of(cells: pd.Series, notes: list[str], missing: Collection[str] = ()
     if alike := [label for label, core in zip(labels, cores, strict=True) if repeats[core] > 1]:
         notes.append(f"In {name}, {listing(alike)} look alike, and stay separate classes.")
     return classes
+
+
+def band_edges(table: pd.DataFrame, bands: Bands, protected: Collection[str]) -> Bands:
+    """`bands` under the table's own spelling of its columns, which `protected` has too."""
+    edges = {column(table, name).name: cuts for name, cuts in bands.items()}
+    if stray := [name for name in edges if name not in protected]:
+        raise SkewcastError(f"{stray[0]!r} has bands, but is not a protected column.")
+    return edges
 
 
 def bands_of(

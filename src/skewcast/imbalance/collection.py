@@ -1,7 +1,7 @@
 """Gathering the counts of a grid's jobs."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from typing import Any
 
 from skewcast.data.dataset import load_dataset
@@ -23,7 +23,7 @@ def collect(
     counts = join(parts)
 
     data, origin = load_dataset(dataset)
-    design = Design(**{field.name: settings[field.name] for field in fields(Design)})
+    design = Design.of(settings)
     # Class sizes on each side are the same for every seed.
     warnings = small_class_notes(build_source(data, design, seed=0), design)
     if failed := int((~counts.converged).sum()):

@@ -1,6 +1,6 @@
 """The jobs of the imbalance study."""
 
-from dataclasses import fields
+from dataclasses import asdict
 from typing import Any
 
 from skewcast.config.imbalance import ImbalanceConfig
@@ -92,4 +92,4 @@ def _inputs(planner: Planner, settings: ImbalanceConfig) -> dict[str, str]:
 
 
 def _design(settings: ImbalanceConfig) -> dict[str, Any]:
-    return settings.model_dump(include={field.name for field in fields(Design)})
+    return asdict(Design.of(settings.model_dump()))

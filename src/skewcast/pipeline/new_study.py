@@ -10,6 +10,7 @@ import yaml
 from skewcast.config.schema import Config, overlay, read_yaml, validate
 from skewcast.data.bundled import workflow_root
 from skewcast.data.dataset import Schema
+from skewcast.data.groups import Bands, band_edges
 from skewcast.data.outcomes import two_outcomes, with_positive
 from skewcast.data.preparation import prepare
 from skewcast.data.reading import column, read_table
@@ -39,7 +40,7 @@ def create(
     protected: Sequence[str],
     ignore: Sequence[str],
     categorical: Sequence[str],
-    bands: Mapping[str, Sequence[float]],
+    bands: Bands,
     missing: Sequence[str],
     read: Mapping[str, str | None],
 ) -> list[str]:
@@ -49,10 +50,8 @@ def create(
         raise SkewcastError(f"{path} exists already, and init overwrites nothing.")
     table = read_table(data, columns=[target, *protected], **read)
     outcomes = with_positive(two_outcomes(column(table, target), [], missing), positive)
-    edges = {column(table, name).name: list(cuts) for name, cuts in bands.items()}
     names = [column(table, name).name for name in protected]
-    if stray := [name for name in edges if name not in names]:
-        raise SkewcastError(f"{stray[0]!r} has bands, but is not a protected column.")
+    edges = band_edges(table, bands, names)
     file, inside = data.resolve(), folder.resolve()
     dataset: dict[str, Any] = {
         "file": str(file.relative_to(inside) if file.is_relative_to(inside) else file),
