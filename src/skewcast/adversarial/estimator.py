@@ -16,8 +16,9 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 
 from skewcast.adversarial.examples import Array, Examples, unit_range
 from skewcast.adversarial.feeder import feed
-from skewcast.adversarial.loop import confusion, rounds, stop_on_validation
+from skewcast.adversarial.loop import confusion, rounds
 from skewcast.adversarial.presets import Method
+from skewcast.adversarial.selection import stop_on_validation
 from skewcast.data.dataset import MAX_GROUPS
 from skewcast.errors import SkewcastError, listing
 from skewcast.measures.parity import scorecard

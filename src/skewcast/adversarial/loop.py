@@ -1,6 +1,6 @@
 """The method's outer loop: train, score, add the Feeder's points, and train on."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from dataclasses import dataclass
 from math import prod
@@ -11,10 +11,8 @@ from numpy.typing import NDArray
 from skewcast.adversarial.examples import Array, Examples
 from skewcast.adversarial.network import Network
 from skewcast.adversarial.presets import Method
-from skewcast.adversarial.selection import choose, scores_of
 from skewcast.adversarial.training import dropout_for, new_network, train
 from skewcast.measures.counts import confusion_counts
-from skewcast.measures.parity import FOUR_FIFTHS
 from skewcast.randomness import stream
 
 _DIVERGED = 10
@@ -64,17 +62,6 @@ def confusion(examples: Examples, predicted: NDArray[np.bool_]) -> NDArray[np.in
     return confusion_counts(
         examples.intersection, prod(examples.levels), examples.target, predicted
     )
-
-
-def stop_on_validation(
-    checkpoints: Sequence[Checkpoint], validation: Examples, min_dfr: float = FOUR_FIFTHS
-) -> int | None:
-    """The round to keep, or None if all diverged."""
-    sound = [index for index, checkpoint in enumerate(checkpoints) if not checkpoint.diverged]
-    if not sound:
-        return None
-    counts = [confusion(validation, checkpoints[i].predict(validation.features)) for i in sound]
-    return sound[choose(scores_of(counts), min_dfr)]
 
 
 def _has_diverged(network: Network, training: Examples, validation: Examples) -> bool:

@@ -11,8 +11,9 @@ from skewcast.adversarial import baselines
 from skewcast.adversarial.baselines import PlainNetwork, Predictor, network_predictor
 from skewcast.adversarial.examples import Examples, encode, split_rows
 from skewcast.adversarial.feeder import feed
-from skewcast.adversarial.loop import Checkpoint, confusion, rounds, stop_on_validation
+from skewcast.adversarial.loop import Checkpoint, confusion, rounds
 from skewcast.adversarial.presets import PRESETS
+from skewcast.adversarial.selection import stop_on_validation
 from skewcast.data.dataset import Dataset
 from skewcast.randomness import stream
 

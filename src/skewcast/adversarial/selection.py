@@ -1,10 +1,13 @@
 """Choosing among models by accuracy and fairness."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from skewcast.adversarial.examples import Examples
+from skewcast.adversarial.loop import Checkpoint, confusion
 from skewcast.measures.counts import Floats, ratio
 from skewcast.measures.parity import FOUR_FIFTHS, scorecard
 
@@ -29,3 +32,14 @@ def choose(scores: Any, min_dfr: float = FOUR_FIFTHS) -> int:
     varies = (positive_rate > 0) & (positive_rate < 1)
     fairness = np.minimum(np.nan_to_num(dfr, nan=min_dfr), min_dfr)
     return int(np.lexsort((accuracy, fairness, accuracy > majority, varies))[-1])
+
+
+def stop_on_validation(
+    checkpoints: Sequence[Checkpoint], validation: Examples, min_dfr: float = FOUR_FIFTHS
+) -> int | None:
+    """The round to keep, or None if all diverged."""
+    sound = [index for index, checkpoint in enumerate(checkpoints) if not checkpoint.diverged]
+    if not sound:
+        return None
+    counts = [confusion(validation, checkpoints[i].predict(validation.features)) for i in sound]
+    return sound[choose(scores_of(counts), min_dfr)]

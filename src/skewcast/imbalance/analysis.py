@@ -10,7 +10,8 @@ from scipy.stats import spearmanr
 from skewcast.imbalance.attributes import Roles, with_target
 from skewcast.imbalance.results import Results
 from skewcast.imbalance.smoothing import smooth
-from skewcast.measures import CRITERIA, MEASURES
+from skewcast.measures.balance import MEASURES
+from skewcast.measures.unfairness import CRITERIA
 
 DIFFERENCES = {9: (7, 8), 12: (10, 11), 14: (6, 13)}
 """Each of these tables is one correlation table minus another."""

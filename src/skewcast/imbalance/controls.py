@@ -8,8 +8,9 @@ import pandas as pd
 
 from skewcast.imbalance.attributes import with_target
 from skewcast.imbalance.results import OUTCOMES, Results, column_of
-from skewcast.measures import CRITERIA, MEASURES
+from skewcast.measures.balance import MEASURES
 from skewcast.measures.counts import Floats, ratio
+from skewcast.measures.unfairness import CRITERIA
 from skewcast.randomness import stream
 
 

@@ -11,7 +11,8 @@ from matplotlib.figure import Figure
 from skewcast.imbalance.attributes import with_target
 from skewcast.imbalance.results import OUTCOMES, Results
 from skewcast.imbalance.smoothing import smooth
-from skewcast.measures import CRITERIA, MEASURES
+from skewcast.measures.balance import MEASURES
+from skewcast.measures.unfairness import CRITERIA
 from skewcast.reporting.names import readable
 from skewcast.reporting.style import (
     COLORS,

@@ -9,8 +9,9 @@ import pandas as pd
 from scipy.optimize import isotonic_regression
 
 from skewcast.imbalance.results import Results, column_of
-from skewcast.measures import CRITERIA, MEASURES
+from skewcast.measures.balance import MEASURES
 from skewcast.measures.counts import Floats
+from skewcast.measures.unfairness import CRITERIA
 
 NO_SKILL = 0.05
 """A forecast that removes less than this share of a constant's squared error is of no use."""

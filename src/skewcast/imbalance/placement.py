@@ -12,7 +12,8 @@ from skewcast.errors import SkewcastError
 from skewcast.imbalance.forecast import NO_SKILL, Curve, held_out_skill, pairs, transfer_skill
 from skewcast.imbalance.results import Results, column_of, counts_empty_groups
 from skewcast.imbalance.robustness import Variants
-from skewcast.measures import CRITERIA, MEASURES
+from skewcast.measures.balance import MEASURES
+from skewcast.measures.unfairness import CRITERIA
 from skewcast.reporting.names import readable
 from skewcast.reporting.verdicts import span
 

@@ -14,7 +14,8 @@ from skewcast.imbalance.collection import collect
 from skewcast.imbalance.counts import Counts
 from skewcast.imbalance.replication import agreement, compare
 from skewcast.imbalance.results import OUTCOMES, Results, column_of, measure
-from skewcast.measures import CRITERIA, MEASURES
+from skewcast.measures.balance import MEASURES
+from skewcast.measures.unfairness import CRITERIA
 from skewcast.storage import StrPath, read_arrays, write_arrays
 
 CAPTIONS = {
