@@ -50,7 +50,12 @@ def section(folder: Path) -> Section:
             "its bars are one standard deviation.",
         ),
         Table(winners, CAPTIONS["winners"]),
-        Table(tables["comparison"], CAPTIONS["comparison"]),
+        Heading("Case by case"),
+        Paragraph(CAPTIONS["comparison"]),
+        *(
+            Table(methods.drop(columns="case"), str(case))
+            for case, methods in tables["comparison"].groupby("case", sort=False)
+        ),
         Folded("Every setting", [Table(sweep, CAPTIONS["sweep"])]),
     ]
     if record["settings"]["paper_text"]:

@@ -24,6 +24,7 @@ _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\n": " ",
     "²": r"\textsuperscript{2}",
     "×": r"$\times$",
+    "≥": r"$\geq$",
     "−": "$-$",
     "–": "--",
     "λ": r"$\lambda$",
@@ -68,7 +69,7 @@ def with_p_value_text(table: pd.DataFrame, name: str) -> pd.DataFrame:
 
 
 def to_latex(table: pd.DataFrame, caption: str, label: str) -> str:
-    """A floating table, which needs the package booktabs."""
+    """A floating table that shrinks to fit its page. It needs booktabs and adjustbox."""
     text = formatted(table)
     header, *body = (
         " & ".join(map(_latex, row)) + r" \\" for row in [text.columns, *text.to_numpy()]
@@ -79,9 +80,11 @@ def to_latex(table: pd.DataFrame, caption: str, label: str) -> str:
         r"\centering",
         rf"\caption{{{_latex(caption)}}}",
         rf"\label{{{label}}}",
+        r"\begin{adjustbox}{max width=\linewidth, max totalheight=0.9\textheight}",
         rf"\begin{{tabular}}{{{alignment}}}",
         *(r"\toprule", header, r"\midrule", *body, r"\bottomrule"),
         r"\end{tabular}",
+        r"\end{adjustbox}",
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"
