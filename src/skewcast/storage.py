@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from skewcast import versions
 from skewcast.errors import SkewcastError
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 PARTIAL_SUFFIX = ".partial"
 _METADATA_KEY = "skewcast"
+_WRITER_KEY = "written_with"
 
 StrPath = str | os.PathLike[str]
 
@@ -84,6 +86,19 @@ def read_frame(path: StrPath) -> tuple["pd.DataFrame", dict[str, Any]]:
         return file.read().to_pandas(), metadata
 
 
+def written_with(path: StrPath) -> dict[str, str]:
+    """The software of the process that stored a file. The contents are not read."""
+    with _reading(path):
+        if Path(path).suffix == ".npz":
+            with np.load(path) as archive:
+                stored = str(archive[_METADATA_KEY])
+        else:
+            import pyarrow.parquet as pq
+
+            stored = pq.read_schema(path).metadata[_METADATA_KEY.encode()]
+        return dict(json.loads(stored).get(_WRITER_KEY, {}))
+
+
 def check_fingerprint(path: StrPath, metadata: Mapping[str, Any], expected: str) -> None:
     if metadata.get("fingerprint") != expected:
         raise SkewcastError(
@@ -92,12 +107,14 @@ def check_fingerprint(path: StrPath, metadata: Mapping[str, Any], expected: str)
 
 
 def _versioned(metadata: Mapping[str, Any] | None) -> str:
-    return json.dumps({**(metadata or {}), "format_version": FORMAT_VERSION})
+    stamps = {"format_version": FORMAT_VERSION, _WRITER_KEY: versions.in_use()}
+    return json.dumps({**(metadata or {}), **stamps})
 
 
 def _checked(path: StrPath, stored: str | bytes) -> dict[str, Any]:
     metadata: dict[str, Any] = json.loads(stored)
     check_version(path, metadata.pop("format_version"))
+    metadata.pop(_WRITER_KEY, None)
     return metadata
 
 

@@ -2,8 +2,11 @@ import os
 import shutil
 import sys
 
+import numpy as np
 import pytest
 from support.runs import MEASURES, assert_same, configure, copy_checkout, copy_of, planned, run
+
+from skewcast.storage import read_arrays, write_arrays
 
 BOTH = {"studies": ["imbalance", "adversarial"]}
 PAGES = {"all", "report", "study_report"}
@@ -64,6 +67,7 @@ def test_changed_data_reruns_everything_and_a_touched_file_nothing(folder):
         ("measures/balance.py", ANALYSIS),
         ("imbalance/figures.py", {"imbalance_figures", *PAGES}),
         ("adversarial/feeder.py", {"adversarial_run", *ADVERSARIAL}),
+        ("measures/parity.py", ADVERSARIAL - {"collect_runs"}),
         ("reporting/templates/page.html", PAGES),
     ],
 )
@@ -82,6 +86,17 @@ def test_more_seeds_compute_only_the_new_ones(folder):
     jobs = planned(configure(folder, imbalance={"seeds": 50}))
     assert jobs["grid"] == 40
     assert set(jobs) == REFIT
+
+
+def test_seeds_that_were_fitted_with_another_numpy_are_kept_and_reported(folder, monkeypatch):
+    part, today = next(folder.glob("results/cache/counts/*/seed_*.npz")), np.__version__
+    with monkeypatch.context() as patch:
+        patch.setattr(np, "__version__", "1.0.0")
+        write_arrays(part, *read_arrays(part))
+    output = run(configure(folder, imbalance={"seeds": 3})).stdout
+    assert output.count("Fitting the datasets") == 1
+    assert f"numpy 1.0.0 and {today}" in output
+    assert f"numpy 1.0.0 and {today}" in (folder / "results/report.html").read_text()
 
 
 def test_results_never_mix_even_without_snakemakes_records(folder, finished, tmp_path):

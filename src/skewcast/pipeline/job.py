@@ -1,7 +1,6 @@
 """What every script does around its work: keep a log, fail clearly, and record what it made."""
 
 import os
-import platform
 import re
 import sys
 import time
@@ -11,10 +10,9 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppres
 from pathlib import Path
 from typing import Any
 
-from skewcast import __version__
+from skewcast import versions
 from skewcast.errors import SkewcastError
-
-_LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "statsmodels", "fairlearn")
+from skewcast.storage import written_with
 
 
 @contextmanager
@@ -44,12 +42,13 @@ def tell(notes: list[str]) -> None:
 
 
 def provenance(snakemake: Any) -> dict[str, Any]:
-    """The config and software behind a study, to be stored with its result."""
-    from importlib.metadata import version
-
-    versions = {"skewcast": __version__, "Python": platform.python_version()}
-    versions |= {name: version(name) for name in _LIBRARIES}
-    return {"config": snakemake.params.config, "versions": versions}
+    """A study's config, and the software of the jobs that computed its parts."""
+    used = versions.gathered(map(written_with, snakemake.input.parts))
+    names = {name: " and ".join(each) for name, each in used.items()}
+    if mixed := [f"{name} {names[name]}" for name, each in used.items() if len(each) > 1]:
+        advice = "To compute all of them with today's, run with --forceall."
+        tell([f"This study's parts were computed with {', '.join(mixed)}. {advice}"])
+    return {"config": snakemake.params.config, "versions": names}
 
 
 def _peak_memory() -> str:

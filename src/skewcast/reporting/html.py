@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib.metadata import version
 from typing import Any
 
 import pandas as pd
@@ -96,10 +97,12 @@ def provenance(
     )
     notes = [f"{item['file']}: {note}" for item in origins for note in item["notes"]]
     text = yaml.safe_dump(settings, sort_keys=False, allow_unicode=True, default_flow_style=None)
+    analysis = {name: version(name) for name in ("scipy", "statsmodels", "scikit-misc")}
+    fitted, analysed = (", ".join(map(" ".join, each.items())) for each in (versions, analysis))
     return [
         Heading("Data, settings and versions"),
         Table(files, "Data."),
         Findings(notes),
         Folded("Settings", [Code(text)]),
-        Paragraph(f"Computed with {', '.join(map(' '.join, versions.items()))}."),
+        Paragraph(f"Fitted with {fitted}. Analysed with {analysed}."),
     ]
