@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -81,6 +82,26 @@ def test_plain_snakemake_needs_one_unlock_after_a_kill(tmp_path):
     run(tmp_path, "--unlock", launcher=SNAKEMAKE)
     run(tmp_path, MEASURES, launcher=SNAKEMAKE)
     assert (tmp_path / MEASURES).exists()
+
+
+def test_a_full_disk_is_named_and_the_run_finishes_once_there_is_room(tmp_path):
+    private = ["unshare", "--map-root-user", "--mount"]
+    mount = ["mount", "-t", "tmpfs", "none", tmp_path]
+    if not shutil.which("unshare") or subprocess.run([*private, *mount]).returncode:
+        pytest.skip("Needs a mount namespace, for a small disk of its own.")
+    calm, cramped = configure(tmp_path / "calm"), configure(tmp_path / "cramped")
+    run(calm)
+    script = """
+        mkdir results && mount -t tmpfs -o size=200k none results
+        "$@" && echo "It fitted."
+        mount -o remount,size=20m results
+        "$@" && cp results/report.html .
+    """
+    output = run(cramped, launcher=[*private, "sh", "-c", script, "sh", *SKEWCAST, "run"]).stdout
+    assert "the disk is full" in output
+    assert "It fitted." not in output
+    assert "Traceback" not in output
+    assert (cramped / "report.html").read_text() == (calm / "results/report.html").read_text()
 
 
 def test_a_job_uses_one_thread_whatever_the_shell_says(tmp_path):
