@@ -4,7 +4,7 @@ CORES ?= all
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run install test lint test-cluster
+.PHONY: run install test lint test-cluster test-conda
 
 run: install
 	$(BIN)/skewcast run $(ARGS) --cores $(CORES)
@@ -33,3 +33,7 @@ lint: install
 test-cluster: install
 	$(BIN)/python -m pip install --quiet --no-deps --upgrade --target $(VENV)/slurm --requirement envs/requirements-slurm.txt
 	PYTHONPATH="$(abspath $(VENV))/slurm" tests/cluster/with-slurm $(BIN)/pytest -m cluster tests/cluster
+
+test-conda: install
+	@command -v conda >/dev/null || { echo "This test needs conda on the PATH." >&2; exit 1; }
+	$(BIN)/pytest -m conda tests/conda

@@ -21,5 +21,3 @@ dependencies:
   - seaborn-base>=0.13
   - statsmodels>=0.14.4
   - threadpoolctl>=3.5
-  - pip:
-      - fairlearn>=0.12  # not every mirror of conda-forge carries it

@@ -11,14 +11,15 @@ from skewcast.pipeline.fingerprints import sources
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 
 
-def test_the_conda_environment_has_what_the_jobs_depend_on():
-    environment = read_yaml(ROOT / "envs" / "environment.yaml")
-    *packages, from_pypi = environment["dependencies"]
-    conda = {item.replace("-base", "") for item in [*packages, *from_pypi["pip"]]}
+def test_the_conda_environments_have_what_the_jobs_depend_on():
+    main, mitigation = (read_yaml(ROOT / f"envs/{n}.yaml") for n in ("environment", "mitigation"))
+    *shared, from_pypi = mitigation["dependencies"]
+    assert set(shared) <= set(main["dependencies"])
+    conda = {item.replace("-base", "") for item in [*main["dependencies"], *from_pypi["pip"]]}
     only_for_snakemake = ("snakemake", "pygments")
     wanted = {item for item in PROJECT["dependencies"] if not item.startswith(only_for_snakemake)}
     assert conda == {f"python{PROJECT['requires-python']}", *wanted}
-    assert environment["channels"] == ["conda-forge"]
+    assert main["channels"] == mitigation["channels"] == ["conda-forge"]
 
 
 def test_the_pins_satisfy_the_project_and_name_no_index():

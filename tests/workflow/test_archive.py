@@ -4,12 +4,11 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support.runs import MEASURES, configure, planned, run
+from support.runs import MEASURES, STUDIES, configure, planned, run
 
 from skewcast.cli import main
 from skewcast.data.bundled import file_sha256
 
-STUDIES = ["imbalance", "robustness", "adversarial", "mitigation"]
 FORMAT_1 = Path(__file__).parent / "stored" / "format_1.zip"
 
 

@@ -10,7 +10,7 @@ rule mitigation_run:
     log:
         "logs/mitigation_run/{key}/repeat_{repeat}.log",
     conda:
-        ENVIRONMENT
+        str(ROOT / "envs" / "mitigation.yaml")
     params:
         settings=task_settings,
     message:

@@ -1,0 +1,13 @@
+# For the rule `mitigation_run`, the only one that imports Fairlearn.
+channels:
+  - conda-forge
+dependencies:
+  - python>=3.11
+  - numpy>=2.1
+  - pandas>=2.2
+  - pip>=23
+  - pyarrow>=18
+  - scikit-learn>=1.6
+  - scipy>=1.14
+  - pip:
+      - fairlearn>=0.12  # not every mirror of conda-forge carries it
