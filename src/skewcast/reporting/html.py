@@ -97,7 +97,7 @@ def provenance(
     )
     notes = [f"{item['file']}: {note}" for item in origins for note in item["notes"]]
     text = yaml.safe_dump(settings, sort_keys=False, allow_unicode=True, default_flow_style=None)
-    analysis = {name: version(name) for name in ("scipy", "statsmodels", "scikit-misc")}
+    analysis = {name: version(name) for name in ("scipy", "statsmodels")}
     fitted, analysed = (", ".join(map(" ".join, each.items())) for each in (versions, analysis))
     return [
         Heading("Data, settings and versions"),
