@@ -12,6 +12,8 @@ from skewcast.reporting.names import readable
 from skewcast.reporting.tables import UNDEFINED, p_value_text
 
 _TERMINAL_GROUPS = 40
+# A bare "never" would reassure about a file that is less balanced than any dataset of the study.
+_PASSED = {"always": "at every studied balance", "never": "at no studied balance"}
 
 
 def overview(content: Content) -> list[Block]:
@@ -95,12 +97,13 @@ def gaps_table(entry: Content) -> pd.DataFrame:
 def forecast_table(entry: Content, forecast: Content) -> Table:
     rows = []
     for criterion, scores in entry["criteria"].items():
-        passed, limit = scores["tolerance_passed"], scores["tolerance_passed_below"]
+        limit = scores["tolerance_passed_below"]
+        passed = _PASSED.get(scores["tolerance_passed"]) if limit is None else f"below {limit:.3f}"
         rows.append(
             {
                 "criterion": criterion,
                 "Gap (90% interval)": _with_interval({**scores, "value": scores["expected"]}),
-                f"Likely over {forecast['tolerance']:g}": f"below {limit:.3f}" if limit else passed,
+                f"Likely over {forecast['tolerance']:g}": passed,
                 "Skill": scores["skill"],
                 "Coverage": scores["coverage"],
                 "Skill on other data": scores["skill_other_data"],
