@@ -30,6 +30,8 @@ from skewcast.imbalance.experiment import run_seed
 from skewcast.imbalance.results import measure
 from skewcast.imbalance.source import Source, build_source
 
+PARTS = {"cores", "idle", "controls", "seeds", "rows"}
+
 
 @contextmanager
 def study(**changes: Any) -> Iterator[Path]:
@@ -124,21 +126,20 @@ def write_tenfold_credit(path: Path) -> None:
     table.assign(**(amounts * jitter).round()).to_parquet(path)
 
 
-def rows() -> None:
-    few, tenfold = {"seeds": 10}, {"credit": {"file": "tenfold.parquet"}}
-    with study(imbalance=few) as plain, study(imbalance=few, datasets=tenfold) as large:
+def rows(folder: Path, base: float) -> None:
+    with study(datasets={"credit": {"file": "tenfold.parquet"}}) as large:
         write_tenfold_credit(large / "tenfold.parquet")
-        whole_run("10 seeds of ten times the rows", large, whole_run("10 seeds", plain))
-        one, ten = (jobs(each).query("rule == 'grid'").s.median() for each in (plain, large))
-    print(f"Each further seed takes {ten / one:.1f} times as long.")
+        whole_run("Ten times the rows", large, base)
+        one, ten = (jobs(each).query("rule == 'grid'").s.median() for each in (folder, large))
+    print(f"A seed's job takes {ten / one:.1f} times as long.")
 
 
 def main(parts: set[str]) -> None:
+    if unknown := parts - PARTS:
+        sys.exit(f"There is no part {unknown.pop()!r}. The parts are {', '.join(sorted(PARTS))}.")
     if "cores" in parts:
         cores()
-    if "rows" in parts:
-        rows()
-    if not parts & {"idle", "controls", "seeds"}:
+    if parts == {"cores"}:
         return
     with study() as folder:
         base = whole_run("Default", folder)
@@ -147,10 +148,12 @@ def main(parts: set[str]) -> None:
             idle(folder)
         if "controls" in parts:
             controls(folder)
+        if "rows" in parts:
+            rows(folder, base)
     if "seeds" in parts:
         with study(imbalance={"seeds": 500}) as folder:
             whole_run("500 seeds", folder, base)
 
 
 if __name__ == "__main__":
-    main(set(sys.argv[1:]) or {"cores", "idle", "controls", "seeds", "rows"})
+    main(set(sys.argv[1:]) or PARTS)
