@@ -1,4 +1,4 @@
-"""The whole imbalance workflow: cores, seeds, rows, idle runs and controls. About 25 minutes.
+"""The whole imbalance workflow: cores, seeds, rows, idle runs and controls. About 35 minutes.
 
 Name parts to run only those: cores, idle, controls, seeds, rows.
 """
@@ -105,7 +105,7 @@ def controls(folder: Path) -> None:
 
     stored = load_counts(folder / "results/imbalance/counts.npz")
     seconds = in_turns(
-        7,
+        41,  # The difference is a few percent of a turn, which is less than one turn's noise.
         seed=lambda: run_seed(source, design, 0, *grid),
         plain_seed=without_population,
         measure=lambda: measure(*stored),
@@ -116,6 +116,7 @@ def controls(folder: Path) -> None:
     added += log["grid"] * (1 - seconds["plain_seed"] / seconds["seed"])
     rest = log.sum() - added
     print(f"The controls add {added / rest:.0%} to the {rest:.0f} s of all other work.")
+    print(f"Their own rule, mostly the intervals, takes {log['controls'] / added:.0%} of that.")
 
 
 def write_tenfold_credit(path: Path) -> None:
