@@ -96,9 +96,8 @@ class EthicalAdversaryClassifier(ClassifierMixin, BaseEstimator):  # type: ignor
         groups = _intersection(sensitive_features)
         check_consistent_length(target, groups)
         self._range = unit_range(_dense(features))
-        examples = Examples(
-            self._scaled(features), target.astype(np.float32), groups[:, None], (groups.max() + 1,)
-        )
+        scaled, levels = self._scaled(features), (int(groups.max()) + 1,)
+        examples = Examples(scaled, target.astype(np.float32), groups[:, None], levels)
 
         seed = int(check_random_state(self.random_state).randint(2**31))
         order = stream("validation", seed).permutation(len(examples))

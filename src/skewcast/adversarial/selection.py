@@ -17,7 +17,7 @@ DECIDING = ["accuracy", "dfr", "positive_rate", "majority_share"]
 
 def scores_of(confusions: ArrayLike) -> dict[str, Floats]:
     """The scorecard, and the accuracy of always guessing the commoner outcome."""
-    outcomes = np.sum(confusions, axis=(-3, -1))
+    outcomes = np.asarray(confusions).sum(axis=(-3, -1))
     majority = ratio(outcomes.max(axis=-1), outcomes.sum(axis=-1))
     return {**scorecard(confusions), "majority_share": majority}
 
