@@ -64,7 +64,7 @@ def workbook_sheets(content: bytes, sheet: str | None) -> dict[str, pd.DataFrame
                 f"The sheets are {listing(book.sheet_names)}"
             )
         names = book.sheet_names if sheet is None else [sheet]
-        sheets = book.parse(names, header=None, dtype=object, na_filter=False)
+        sheets = pd.read_excel(book, names, header=None, dtype=object, na_filter=False)
     return {name: cells for name, cells in sheets.items() if not cells.empty}
 
 
