@@ -1,15 +1,12 @@
 import json
 import zipfile
-from pathlib import Path
 
 import pandas as pd
 import pytest
-from support.runs import MEASURES, STUDIES, configure, planned, run
+from support.runs import STUDIES, configure, planned, run
 
 from skewcast.cli import main
 from skewcast.data.bundled import file_sha256
-
-FORMAT_1 = Path(__file__).parent / "stored" / "format_1.zip"
 
 
 @pytest.fixture(scope="module")
@@ -52,13 +49,6 @@ def test_an_altered_archive_and_a_used_folder_are_refused(folder, tmp_path, caps
     assert "does not match its hash" in capsys.readouterr().err
     assert not (tmp_path / "new").exists()
     assert main(["unpack", str(folder / "study.zip"), str(folder)]) == 2
-
-
-def test_results_and_config_of_format_1_still_open(tmp_path):
-    assert main(["unpack", str(FORMAT_1), str(tmp_path)]) == 0
-    run(tmp_path, "figures")
-    assert len(pd.read_parquet(tmp_path / MEASURES)) == 2 * 4 * 3 * 6
-    assert (tmp_path / "results" / "report.html").read_text().count("<h2") == len(STUDIES)
 
 
 def test_robustness_covers_every_variant_and_feeds_the_forecast(folder, capsys):

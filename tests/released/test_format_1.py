@@ -1,0 +1,82 @@
+"""What commit 152982b stored and printed. Every later release must honour these files."""
+
+import hashlib
+import json
+import pickle
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from support.configs import design_of, imbalance_settings
+from support.runs import MEASURES, STUDIES, planned, run
+
+from skewcast.cli import main
+from skewcast.imbalance.experiment import run_seed
+
+FROZEN = Path(__file__).parent / "format_1"
+COLUMNS = ["--protected", "gender", "region", "--target", "repaid"]
+RULES = """
+    all figures imbalance adversarial robustness mitigation report collect measure imbalance_tables
+    controls forecast imbalance_figures collect_runs adversarial_tables adversarial_figures
+    collect_variants robustness_tables robustness_figures collect_mitigation mitigation_tables
+    mitigation_figures
+"""
+
+
+def assert_kept(old, new, path="top"):
+    """Later releases may add fields, and reword their findings."""
+    if isinstance(old, dict):
+        assert old.keys() <= new.keys(), path
+        for key in old.keys() - {"findings"}:
+            assert_kept(old[key], new[key], f"{path}.{key}")
+    elif isinstance(old, list):
+        for index, pair in enumerate(zip(old, new, strict=True)):
+            assert_kept(*pair, f"{path}.{index}")
+    else:
+        assert new == (pytest.approx(old) if isinstance(old, float) else old), path
+
+
+@pytest.mark.parametrize(
+    ("command", "more"), [("balance", []), ("audit", ["--score", "score", "--threshold", "0.5"])]
+)
+def test_the_json_keeps_its_fields_and_numbers(command, more, capsys):
+    assert main([command, str(FROZEN / "loans.csv"), *COLUMNS, *more, "--json"]) == 0
+    released = json.loads((FROZEN / f"{command}.json").read_text())
+    assert_kept(released, json.loads(capsys.readouterr().out))
+
+
+def test_a_pickled_estimator_predicts_as_it_did_and_can_be_fitted_again():
+    model = pickle.loads((FROZEN / "estimator.pickle").read_bytes())
+    table, expected = (pd.read_csv(FROZEN / f"{n}.csv") for n in ("loans", "estimator_predictions"))
+    features = table[["income", "debt"]]
+    assert model.predict_proba(features)[:, 1] == pytest.approx(expected.probability.to_numpy())
+    assert model.predict(features).tolist() == expected.label.tolist()
+    assert (len(model.history_), model.get_params()["epochs"]) == (2, 20)
+    model.fit(features, table.repaid, sensitive_features=table.gender)
+    assert model.score(features, table.repaid) > 0.6
+
+
+def test_a_config_from_init_plans_its_studies_and_every_rule_name_is_a_target(tmp_path):
+    for name in ("config.yaml", "loans.csv"):
+        shutil.copy(FROZEN / name, tmp_path)
+    jobs = planned(tmp_path)
+    assert (jobs["grid"], jobs["adversarial_run"]) == (50, 6)
+    assert set(RULES.split()) <= set(planned(tmp_path, *RULES.split()))
+
+
+def test_the_grid_gives_the_same_counts_on_the_credit_data(credit_source):
+    settings = imbalance_settings()
+    grid = settings["distributions"], settings["shares"]
+    for seed, digest in json.loads((FROZEN / "credit_counts.json").read_text()).items():
+        counts = run_seed(credit_source, design_of(), int(seed), *grid)
+        tables = (counts.training, counts.test, counts.population)
+        content = b"".join(table.astype("<i4").tobytes() for table in tables)
+        assert hashlib.sha256(content).hexdigest() == digest
+
+
+def test_an_archive_of_all_four_studies_is_redrawn(tmp_path):
+    assert main(["unpack", str(FROZEN / "study.zip"), str(tmp_path)]) == 0
+    run(tmp_path, "figures")
+    assert len(pd.read_parquet(tmp_path / MEASURES)) == 2 * 4 * 3 * 6
+    assert (tmp_path / "results" / "report.html").read_text().count("<h2") == len(STUDIES)
