@@ -1,4 +1,7 @@
 # skewcast: does imbalance forecast unfairness, and what does mitigation buy? See README.md.
+#
+# Each study has its rules in workflow/rules/<study>.smk. Start with imbalance.smk, in which a grid
+# expands into mutate → split → fit → score, and the counts go to RQ1, RQ2 and RQ3.
 
 from snakemake.utils import min_version
 
@@ -7,12 +10,15 @@ min_version("9.13")
 
 include: "workflow/rules/common.smk"
 include: "workflow/rules/data.smk"
-include: "workflow/rules/imbalance.smk"
-include: "workflow/rules/imbalance_datasets.smk"
-include: "workflow/rules/robustness.smk"
-include: "workflow/rules/adversarial.smk"
-include: "workflow/rules/mitigation.smk"
+
+
+for study in STUDIES:
+
+    include: f"workflow/rules/{study}.smk"
+
+
 include: "workflow/rules/reports.smk"
+include: "workflow/rules/shortcuts.smk"
 
 
 report: "workflow/report/workflow.rst"
@@ -20,12 +26,13 @@ report: "workflow/report/workflow.rst"
 
 onstart:
     refusing(lock_folder, Path.cwd())
+    announce_jobs(workflow.dag, logger)
 
 
 rule all:
     default_target: True
     input:
-        [study_files(study) for study in settings.studies],
+        [getattr(rules, study).input for study in settings.studies],
         "results/report.html",
     localrule: True
     message:

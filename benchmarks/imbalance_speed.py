@@ -5,16 +5,15 @@ from timing import configured, cpu_seconds, in_turns  # isort: skip
 import imbalance_baseline
 
 from skewcast.data.preparation import prepare_file
-from skewcast.imbalance.design import Design
 from skewcast.imbalance.experiment import run_seed
 from skewcast.imbalance.grid import mixes
-from skewcast.imbalance.source import build_source, class_neighbors
+from skewcast.imbalance.mutation.source import build_source, class_neighbors
 
 
 def main() -> None:
     config = configured()
     settings = config.resolved_imbalance()
-    design = Design.of(settings.model_dump())
+    design = settings.model_dump()
     credit, _ = prepare_file(config.datasets["credit"])
     frame = credit.to_frame().assign(**{c: credit.column(c) for c in credit.schema.nominal})
     grid = settings.distributions, settings.shares
@@ -26,7 +25,7 @@ def main() -> None:
 
     def skewcast() -> None:
         for seed in range(repeats):
-            run_seed(build_source(credit, design, seed, neighbors), design, seed, *grid)
+            run_seed(build_source(credit, design, seed, neighbors), design, seed)
 
     seconds = in_turns(
         3, skewcast=skewcast, baseline=lambda: imbalance_baseline.run_seed(frame, 0, *grid)

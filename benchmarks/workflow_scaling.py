@@ -24,11 +24,10 @@ import yaml
 
 from skewcast.data.bundled import bundled_file
 from skewcast.data.preparation import prepare_file
+from skewcast.imbalance.analysis.results import balance_and_unfairness
 from skewcast.imbalance.counts import load_counts
-from skewcast.imbalance.design import Design
 from skewcast.imbalance.experiment import run_seed
-from skewcast.imbalance.results import measure
-from skewcast.imbalance.source import Source, build_source
+from skewcast.imbalance.mutation.source import Source, build_source
 
 PARTS = {"cores", "idle", "controls", "seeds", "rows"}
 
@@ -88,30 +87,30 @@ def idle(folder: Path) -> None:
 
 
 def controls(folder: Path) -> None:
-    """Their own rule, plus what they add to the rules `grid` and `measure`."""
+    """Their own rule, plus what they add to the rules `grid` and `balance_and_unfairness`."""
     config, log = configured(), jobs(folder).groupby("rule").s.sum()
     settings = config.resolved_imbalance()
-    design = Design.of(settings.model_dump())
+    design = settings.model_dump()
     source = build_source(prepare_file(config.datasets["credit"])[0], design, 0)
-    grid, few = (settings.distributions, settings.shares), source.population.take(np.arange(10))
+    few = source.population.take(np.arange(10))
 
     def without_population() -> None:
         with patch.object(Source, "population", few):
-            run_seed(source, design, 0, *grid)
+            run_seed(source, design, 0)
 
     def without_controls() -> None:
-        with patch("skewcast.imbalance.results.fair_null", lambda counts: counts.test):
-            measure(*stored)
+        with patch("skewcast.imbalance.analysis.results.fair_null", lambda counts: counts.test):
+            balance_and_unfairness(*stored)
 
     stored = load_counts(folder / "results/imbalance/counts.npz")
     seconds = in_turns(
         41,  # The difference is a few percent of a turn, which is less than one turn's noise.
-        seed=lambda: run_seed(source, design, 0, *grid),
+        seed=lambda: run_seed(source, design, 0),
         plain_seed=without_population,
-        measure=lambda: measure(*stored),
+        measure=lambda: balance_and_unfairness(*stored),
         plain_measure=without_controls,
     )
-    # Two thirds of what is left of `measure` are the controls' criteria.
+    # Two thirds of what is left of that rule are the controls' criteria.
     added = log["controls"] + seconds["measure"] - seconds["plain_measure"] / 3
     added += log["grid"] * (1 - seconds["plain_seed"] / seconds["seed"])
     rest = log.sum() - added

@@ -20,4 +20,3 @@ dependencies:
   - scipy>=1.14
   - seaborn-base>=0.13
   - statsmodels>=0.14.4
-  - threadpoolctl>=3.5

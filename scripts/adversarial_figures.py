@@ -1,9 +1,7 @@
 """Draw the adversarial study's figures."""
 
-from pathlib import Path
-
-from skewcast.adversarial import figures
-from skewcast.adversarial.results import Results
+from skewcast.adversarial.analysis import figures
+from skewcast.adversarial.analysis.results import Results
 from skewcast.pipeline.job import job
 from skewcast.reporting.style import save_figure
 
@@ -18,6 +16,6 @@ DRAWINGS = {
 }
 
 with job(snakemake):
-    results = Results.load(snakemake.input[0])
+    results = Results.load(snakemake.input.counts)
     for name, draw in DRAWINGS.items():
-        save_figure(draw(results), Path(snakemake.output[0]).with_name(name))
+        save_figure(draw(results), snakemake.output[name])

@@ -2,13 +2,14 @@
 
 from skewcast.adversarial.collection import describe
 from skewcast.adversarial.experiment import run_repeat
+from skewcast.adversarial.settings import RunSettings
 from skewcast.data.dataset import load_dataset
 from skewcast.pipeline.job import job
 from skewcast.storage import write_frame
 
 with job(snakemake):
     data, origin = load_dataset(snakemake.input.dataset)
-    settings = snakemake.params.settings
+    settings = RunSettings(**snakemake.params)
     counts = run_repeat(data, settings, int(snakemake.wildcards.repeat))
     score_column = settings["risk_score"] and settings["risk_score"]["column"]
-    write_frame(snakemake.output[0], counts, describe(data, origin, score_column))
+    write_frame(snakemake.output.counts, counts, describe(data, origin, score_column))

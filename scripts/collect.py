@@ -5,7 +5,9 @@ from skewcast.imbalance.counts import save_counts
 from skewcast.pipeline.job import job, provenance, tell
 
 with job(snakemake):
-    (dataset, *parts), params = snakemake.input.parts, snakemake.params
-    counts, record, warnings = collect(dataset, parts, params.fingerprint, params.settings)
+    inputs, params = snakemake.input, snakemake.params
+    counts, record, warnings = collect(
+        inputs.dataset, inputs.parts, params.fingerprint, params.settings
+    )
     tell(warnings)
     save_counts(snakemake.output.counts, counts, record | provenance(snakemake))

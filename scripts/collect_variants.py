@@ -1,9 +1,17 @@
 """Store the counts of all robustness variants in one file."""
 
-from skewcast.imbalance.robustness import store
+from itertools import islice
+
+from skewcast.imbalance.collection import collect
+from skewcast.imbalance.robustness.variants import store
 from skewcast.pipeline.job import job, provenance, tell
 
 with job(snakemake):
-    params = snakemake.params
+    params, parts, grids, warnings = snakemake.params, iter(snakemake.input.parts), [], []
+    for dataset, grid in zip(snakemake.input.datasets, params.grids, strict=True):
+        counts, record, notes = collect(dataset, islice(parts, grid["settings"]["seeds"]), **grid)
+        grids.append((counts, record))
+        warnings += notes
+    tell(dict.fromkeys(warnings))
     record = {"settings": params.settings, "variants": params.variants, **provenance(snakemake)}
-    tell(store(snakemake.output.counts, params.grids, record))
+    store(snakemake.output.counts, grids, record)

@@ -1,10 +1,13 @@
 """Correlate balance with unfairness under the two controls, with intervals."""
 
-from skewcast.imbalance.controls import controls
-from skewcast.imbalance.results import Results
+from skewcast.imbalance.analysis.controls import controls
+from skewcast.imbalance.analysis.figures import control_correlations
+from skewcast.imbalance.analysis.results import Results
 from skewcast.pipeline.job import job
+from skewcast.reporting.style import save_figure
 from skewcast.reporting.tables import write_csv
 
 with job(snakemake):
-    results = Results.load(snakemake.input[0])
-    write_csv(snakemake.output[0], controls(results, results.record["settings"]["bootstrap"]))
+    results, output = Results.load(snakemake.input.measures), snakemake.output
+    write_csv(output.table, table := controls(results, results.record["settings"]["bootstrap"]))
+    save_figure(control_correlations(table, results), output.controls)

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from skewcast.adversarial import comparison
+from skewcast.mitigation import comparison
 from skewcast.pipeline.job import job
 from skewcast.reporting.tables import write_csv, write_table
 from skewcast.storage import read_frame
 
 with job(snakemake):
-    counts, record = read_frame(snakemake.input[0])
+    counts, record = read_frame(snakemake.input.counts)
     runs = comparison.runs(counts)
     sweep = comparison.sweep(runs)
     write_csv(snakemake.output.runs, runs)
@@ -18,6 +18,5 @@ with job(snakemake):
         ("comparison", comparison.comparison(sweep)),
         ("winners", comparison.winners(sweep)),
     ):
-        write_table(
-            Path(snakemake.output.tables[0]).with_name(name), table, comparison.CAPTIONS[name]
-        )
+        stem = Path(snakemake.output.tables[0]).with_name(name)
+        write_table(stem, table, comparison.CAPTIONS[name], comparison.labelled(table))

@@ -1,22 +1,18 @@
 """Write one page about one study, or about several."""
 
+from importlib import import_module
 from pathlib import Path
 
-from skewcast.adversarial import mitigation_report as mitigation
-from skewcast.adversarial import report as adversarial
-from skewcast.imbalance import report as imbalance
-from skewcast.imbalance import robustness_report as robustness
 from skewcast.pipeline.job import job
-from skewcast.reporting.html import render
+from skewcast.reporting.html import Section, render
 from skewcast.storage import write_text
-
-SECTIONS = {
-    "imbalance": imbalance.section,
-    "robustness": robustness.section,
-    "adversarial": adversarial.section,
-    "mitigation": mitigation.section,
-}
+from skewcast.studies import STUDIES
 
 with job(snakemake):
-    sections = [SECTIONS[study](Path("results", study)) for study in snakemake.params.studies]
-    write_text(snakemake.output[0], render("skewcast report", sections))
+    sections = [
+        Section(STUDIES[key].title, import_module(STUDIES[key].report).blocks(Path("results", key)))
+        for key in snakemake.params.studies
+    ]
+    write_text(snakemake.output.page, render("skewcast report", sections))
+    if path := snakemake.output.get("findings"):  # A study's blocks open with them.
+        write_text(path, "".join(f"{line}\n" for line in sections[0].blocks[0].items))

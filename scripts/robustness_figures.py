@@ -1,9 +1,7 @@
 """Draw the specification curve."""
 
-from pathlib import Path
-
-from skewcast.imbalance.robustness import Variants
-from skewcast.imbalance.robustness_figures import specification_curve
+from skewcast.imbalance.robustness.figures import specification_curve
+from skewcast.imbalance.robustness.variants import Variants
 from skewcast.pipeline.job import job
 from skewcast.reporting.style import save_figure
 from skewcast.reporting.tables import read_csv
@@ -12,4 +10,4 @@ with job(snakemake):
     choices = Variants.load(snakemake.input.counts).record["settings"]["choices"]
     keys = [choice["key"] for choice in choices]
     figure = specification_curve(read_csv(snakemake.input.variants), keys)
-    save_figure(figure, Path(snakemake.output[0]).with_suffix(""))
+    save_figure(figure, snakemake.output.specification_curve)

@@ -1,23 +1,20 @@
 """Analyse every variant, and try the forecast on the other datasets."""
 
-from pathlib import Path
-
-from skewcast.imbalance import robustness
-from skewcast.imbalance.forecast import transfer_table
+from skewcast.imbalance.analysis.balance_curves import transfer_table
+from skewcast.imbalance.robustness import variants as robustness
 from skewcast.pipeline.job import job
-from skewcast.reporting.tables import write_csv, write_table
+from skewcast.reporting.tables import write_csv, write_tables
 
 with job(snakemake):
-    variants = robustness.Variants.load(snakemake.input[0])
+    variants = robustness.Variants.load(snakemake.input.counts)
     summaries, verdicts, numbers = robustness.evaluate(variants)
     default = variants.results(next(variant for variant in variants if variant["default"]))
     others = variants.on_other_data(default.record["origin"]["sha256"])
     write_csv(snakemake.output.verdicts, verdicts)
-    for name, table in (
-        ("variants", summaries),
-        ("claims", robustness.claim_shares(verdicts)),
-        ("unexplained", robustness.unexplained(numbers)),
-        ("transfer", transfer_table(default, others)),
-    ):
-        stem = Path(snakemake.output.tables[0]).with_name(name)
-        write_table(stem, table, robustness.CAPTIONS[name])
+    tables = {
+        "variants": summaries,
+        "claims": robustness.claim_shares(verdicts),
+        "unexplained": robustness.unexplained(numbers),
+        "transfer": transfer_table(default, others),
+    }
+    write_tables(snakemake.output.tables, tables, robustness.CAPTIONS)

@@ -1,9 +1,9 @@
 """Count one dataset's rows by group, target and prediction."""
 
-from skewcast.imbalance.dataset_models import score
+from skewcast.imbalance.per_dataset.models import score
 from skewcast.pipeline.dataset_jobs import dataset_files
 from skewcast.pipeline.job import job
 from skewcast.reporting.tables import write_csv
 
 with job(snakemake):
-    write_csv(snakemake.output[1], score(dataset_files(snakemake)))
+    write_csv(snakemake.output.table, score(dataset_files(snakemake, "score")))

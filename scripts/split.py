@@ -1,8 +1,8 @@
 """Split one dataset into training and test rows."""
 
-from skewcast.imbalance.dataset_files import split
+from skewcast.imbalance.per_dataset.files import split
 from skewcast.pipeline.dataset_jobs import dataset_files
 from skewcast.pipeline.job import job
 
 with job(snakemake):
-    split(dataset_files(snakemake))
+    split(dataset_files(snakemake, "split"))

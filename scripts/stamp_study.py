@@ -6,6 +6,6 @@ from skewcast.pipeline.job import job
 from skewcast.storage import write_text
 
 with job(snakemake):
-    for other in Path(snakemake.output[0]).parent.glob("*"):
+    for other in Path(snakemake.output.stamp).parent.glob("*"):
         other.unlink()
-    write_text(snakemake.output[0], "")
+    write_text(snakemake.output.stamp, "")

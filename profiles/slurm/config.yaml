@@ -20,11 +20,13 @@ groups:
   split: dataset
   fit: dataset
   score: dataset
-  measure: imbalance_analysis
-  imbalance_tables: imbalance_analysis
+  balance_and_unfairness: imbalance_analysis
+  rq1_anova: imbalance_analysis
+  rq2_spearman: imbalance_analysis
+  rq3_differences: imbalance_analysis
+  imbalance_claims: imbalance_analysis
   controls: imbalance_analysis
-  forecast: imbalance_analysis
-  imbalance_figures: imbalance_analysis
+  balance_curves: imbalance_analysis
   adversarial_tables: adversarial_analysis
   adversarial_figures: adversarial_analysis
   mitigation_tables: mitigation_analysis
@@ -47,11 +49,13 @@ set-resources:
   collect_runs: *small
   collect_mitigation: *small
   collect_variants: *small
-  measure: *small
-  imbalance_tables: *small
+  balance_and_unfairness: *small
+  rq1_anova: *small
+  rq2_spearman: *small
+  rq3_differences: *small
+  imbalance_claims: *small
   controls: *small
-  forecast: *small
-  imbalance_figures: *small
+  balance_curves: *small
   adversarial_tables: *small
   adversarial_figures: *small
   mitigation_tables: *small

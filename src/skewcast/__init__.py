@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from skewcast.audit.balance import measure_balance
     from skewcast.audit.fairness import audit_predictions
     from skewcast.audit.report import Report
-    from skewcast.data.reading import read_table
+    from skewcast.data.reader.table import read_table
 
 __version__ = "0.1.0"
 __all__ = [
@@ -31,7 +31,7 @@ _HOMES = {
     "Report": "audit.report",
     "audit_predictions": "audit.fairness",
     "measure_balance": "audit.balance",
-    "read_table": "data.reading",
+    "read_table": "data.reader.table",
 }
 
 

@@ -23,6 +23,8 @@ _METADATA_KEY = "skewcast"
 _WRITER_KEY = "written_with"
 
 StrPath = str | os.PathLike[str]
+Metadata = Any
+"""JSON, whose type is known to the module that stored it."""
 
 
 @contextmanager
@@ -59,7 +61,7 @@ def write_arrays(
         np.savez(file, **contents)
 
 
-def read_arrays(path: StrPath) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
+def read_arrays(path: StrPath) -> tuple[dict[str, NDArray[Any]], Metadata]:
     with _reading(path), open(path, "rb") as file, np.load(file) as archive:
         arrays = dict(archive)
         return arrays, _checked(path, str(arrays.pop(_METADATA_KEY)))
@@ -78,7 +80,7 @@ def write_frame(
         pq.write_table(table, file, compression="zstd", write_page_checksum=True)
 
 
-def read_frame(path: StrPath) -> tuple["pd.DataFrame", dict[str, Any]]:
+def read_frame(path: StrPath) -> tuple["pd.DataFrame", Metadata]:
     import pyarrow.parquet as pq
 
     with _reading(path), pq.ParquetFile(path, page_checksum_verification=True) as file:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support.configs import design_of, imbalance_settings
+from support.configs import design_of
 from support.runs import MEASURES, STUDIES, planned, run
 
 from skewcast.cli import main
@@ -66,10 +66,8 @@ def test_a_config_from_init_plans_its_studies_and_every_rule_name_is_a_target(tm
 
 
 def test_the_grid_gives_the_same_counts_on_the_credit_data(credit_source):
-    settings = imbalance_settings()
-    grid = settings["distributions"], settings["shares"]
     for seed, digest in json.loads((FROZEN / "credit_counts.json").read_text()).items():
-        counts = run_seed(credit_source, design_of(), int(seed), *grid)
+        counts = run_seed(credit_source, design_of(), int(seed))
         tables = (counts.training, counts.test, counts.population)
         content = b"".join(table.astype("<i4").tobytes() for table in tables)
         assert hashlib.sha256(content).hexdigest() == digest

@@ -8,11 +8,10 @@ import pandas as pd
 from skewcast.config.schema import overlay, read_yaml, validate
 from skewcast.data.bundled import workflow_root
 from skewcast.data.dataset import Dataset, Schema
+from skewcast.imbalance.analysis.results import Results, balance_and_unfairness
 from skewcast.imbalance.counts import join
-from skewcast.imbalance.design import Design
 from skewcast.imbalance.experiment import run_seed
-from skewcast.imbalance.results import Results, measure
-from skewcast.imbalance.source import build_source
+from skewcast.imbalance.mutation.source import build_source
 
 ROOT = workflow_root()
 
@@ -21,12 +20,8 @@ def configured(**changes):
     return validate(overlay(read_yaml(ROOT / "config.yaml"), changes))
 
 
-def imbalance_settings(**changes):
-    return configured(imbalance=changes).resolved_imbalance().model_dump()
-
-
 def design_of(**changes):
-    return Design.of(imbalance_settings(**changes))
+    return configured(imbalance=changes).resolved_imbalance().model_dump()
 
 
 def dataset_of(numeric, sex, education, target, **other_nominal):
@@ -50,13 +45,12 @@ def random_dataset(n=600, seed=0):
 
 def study_of(data, **changes):
     """Run the imbalance study in memory."""
-    settings, design = imbalance_settings(**changes), design_of(**changes)
-    grid = settings["distributions"], settings["shares"]
+    settings = design_of(**changes)
     seeds = range(settings["seeds"])
-    counts = join([run_seed(build_source(data, design, s), design, s, *grid) for s in seeds])
+    counts = join([run_seed(build_source(data, settings, s), settings, s) for s in seeds])
     origin = {"file": "synthetic", "sha256": "0", "rows": len(data), "notes": []}
     record = {"settings": settings, "schema": asdict(data.schema), "origin": origin, "versions": {}}
-    return Results(measure(counts, record), record)
+    return Results(balance_and_unfairness(counts, record), record)
 
 
 def loans(n=500, seed=0):

@@ -7,17 +7,18 @@ from support.configs import configured, made_up_compas, random_dataset
 from support.runs import SCHEDULE
 
 from skewcast import SkewcastError
-from skewcast.adversarial import analysis, comparison, figures
-from skewcast.adversarial.baselines import reweighting
-from skewcast.adversarial.claims import verdicts
+from skewcast.adversarial.analysis import figures, tables
+from skewcast.adversarial.analysis.claims import verdicts
+from skewcast.adversarial.analysis.results import Results
 from skewcast.adversarial.collection import describe
-from skewcast.adversarial.examples import encode, split_rows
 from skewcast.adversarial.experiment import run_repeat
-from skewcast.adversarial.mitigation import run_case
-from skewcast.adversarial.presets import PRESETS
-from skewcast.adversarial.results import Results
+from skewcast.adversarial.method.examples import encode, split_rows
+from skewcast.adversarial.method.presets import PRESETS
 from skewcast.data import compas
 from skewcast.data.preparation import prepare
+from skewcast.mitigation import comparison
+from skewcast.mitigation.experiment import run_case
+from skewcast.mitigation.methods import reweighting
 
 
 @pytest.fixture(scope="module")
@@ -90,9 +91,7 @@ def test_table_1_divides_the_right_subgroups(data):
     confusion = np.zeros((2, 2, 3, 2, 2), int)
     confusion[:, :, 0, 0, 1], confusion[:, :, 0, 0, 0] = selected, 100 - np.array(selected)
     counts = results.counts.assign(test=[confusion.ravel()] * len(results.counts))
-    table = analysis.table_1(replace(results, counts=counts)).set_index(
-        ["numerator", "denominator"]
-    )
+    table = tables.table_1(replace(results, counts=counts)).set_index(["numerator", "denominator"])
     assert table.ratio["S0R0", "S0R1"] == pytest.approx(10 / 20)
     assert table.ratio["S1R0", "S1R1"] == pytest.approx(30 / 40)
 
@@ -103,7 +102,7 @@ def test_a_diverged_run_is_counted_and_neither_scored_nor_drawn(data, monkeypatc
     during = results.trajectories.query("iteration >= 0")
     assert during.diverged.all()
     assert during[["dfr", "accuracy"]].isna().all(axis=None)
-    assert analysis.summary(results).query("optimized != 'none'").diverged.eq(3).all()
+    assert tables.summary(results).query("optimized != 'none'").diverged.eq(3).all()
     assert verdicts(results).set_index("claim").verdict["A3"] == "undefined"
     lines = [line for axes in figures.utility(results).axes for line in axes.lines]
     assert lines

@@ -7,18 +7,18 @@ from hypothesis import strategies as st
 from sklearn.naive_bayes import GaussianNB
 from support.configs import dataset_of, design_of, random_dataset
 
-from skewcast.imbalance import logistic
-from skewcast.imbalance.classifier import make_classifier
 from skewcast.imbalance.experiment import run_seed
+from skewcast.imbalance.fitting import logistic
+from skewcast.imbalance.fitting.classifier import make_classifier
 from skewcast.imbalance.grid import Identity, Mix
-from skewcast.imbalance.mutation import make_pool, mutate, split
-from skewcast.imbalance.source import build_source
+from skewcast.imbalance.mutation.pools import make_pool, mutate, split
+from skewcast.imbalance.mutation.source import build_source
 
 
 def fitted(source, design, mix, shares, seed=0):
     pool, classifier = (
         make_pool(source, design, seed, mix),
-        make_classifier(source, design.classifier),
+        make_classifier(source, design["classifier"]),
     )
     identities = [Identity(seed, *mix, p) for p in shares]
     splits = [split(mutate(pool, each), pool, design, each) for each in identities]
@@ -62,9 +62,13 @@ def test_fits_equal_statsmodels_on_the_real_data(credit_source, mix):
 
 
 def test_a_datasets_counts_do_not_depend_on_the_rest_of_the_grid(credit_source):
-    large = run_seed(credit_source, design_of(), 7, ["balance", "power_2"], [0.01, 0.3, 0.5, 0.99])
+    large = run_seed(
+        credit_source,
+        design_of(distributions=["balance", "power_2"], shares=[0.01, 0.3, 0.5, 0.99]),
+        7,
+    )
     for p in (0.01, 0.99):
-        small = run_seed(credit_source, design_of(), 7, ["power_2"], [p])
+        small = run_seed(credit_source, design_of(distributions=["power_2"], shares=[p]), 7)
         same = (large.distribution == "power_2") & (large.p == p)
         for name, values in small.arrays().items():
             assert (large.arrays()[name][same] == values).all()
@@ -108,8 +112,8 @@ def test_newton_reaches_a_stationary_point_on_heavy_tails(seed, n):
 
 
 def test_running_out_of_steps_is_recorded(monkeypatch):
-    monkeypatch.setattr("skewcast.imbalance.logistic._MAX_STEPS", 1)
-    monkeypatch.setattr("skewcast.imbalance.resample_fits._MAX_STEPS", 1)
+    monkeypatch.setattr("skewcast.imbalance.fitting.logistic._MAX_STEPS", 1)
+    monkeypatch.setattr("skewcast.imbalance.fitting.resample_fits._MAX_STEPS", 1)
     assert not fitted_once(random_dataset())[-1].converged
 
 

@@ -17,6 +17,10 @@ OWN = {"file": "a.csv", "target": "y", "positive": 1, "protected": ["sex", "educ
         ({"imbalance": {"shares": [0.5, 1]}}, r"imbalance\.shares\.1: should be less than 1"),
         ({"imbalance": {"shares": [0.5, 0.5]}}, "'0.5' more than once"),
         ({"imbalance": {"jobs": "many"}}, r"imbalance\.jobs: .*'batched' or 'per_dataset'"),
+        (
+            {"imbalance": {"sampler": {"name": "adasyn"}}},
+            r"sampler\.name: should be one of 'smote'",
+        ),
         ({"imbalance": {"distributions": ["flat"]}}, "'one_off'"),
         ({"imbalance": {"dataset": "loans"}}, r"imbalance\.dataset: 'loans'.*Allowed: 'credit'"),
         ({"imbalance": {"share_attribute": "age"}}, r"share_attribute: 'age'.*Allowed: 'sex'"),

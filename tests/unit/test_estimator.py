@@ -14,7 +14,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from support.configs import loans
 
 from skewcast import EthicalAdversaryClassifier, SkewcastError
-from skewcast.adversarial.selection import choose
+from skewcast.adversarial.method.selection import choose
 
 QUICK = {"iterations": 2, "epochs": 10, "random_state": 0}
 

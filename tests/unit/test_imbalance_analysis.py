@@ -5,12 +5,17 @@ from skmisc.loess import loess
 from support.configs import random_dataset, study_of
 
 from skewcast import SkewcastError
-from skewcast.imbalance.analysis import paper_tables, trends
+from skewcast.imbalance.analysis import rq1, rq3
+from skewcast.imbalance.analysis.claims import verdicts
+from skewcast.imbalance.analysis.paper import MEASURES
+from skewcast.imbalance.analysis.replication import published
+from skewcast.imbalance.analysis.rq2 import trends
+from skewcast.imbalance.analysis.smoothing import smooth
 from skewcast.imbalance.attributes import attributes, roles
-from skewcast.imbalance.claims import verdicts
-from skewcast.imbalance.replication import published
-from skewcast.imbalance.smoothing import smooth
-from skewcast.measures import MEASURES
+
+
+def paper_tables(results):
+    return rq1.tables(results) | rq3.tables(results)
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,15 @@ from scipy.stats import entropy
 from sklearn.metrics import precision_score, recall_score
 
 from skewcast import SkewcastError
-from skewcast.measures import CRITERIA, MEASURES, gini, group_rates, shannon, unfairness
+from skewcast.measures import (
+    CRITERIA,
+    gini,
+    group_rates,
+    imbalance_ratio,
+    shannon,
+    simpson,
+    unfairness,
+)
 from skewcast.measures.counts import regroup
 
 sizes = st.lists(st.integers(0, 10_000), min_size=2, max_size=12).filter(any)
@@ -19,7 +27,9 @@ confusions = arrays(
 
 
 def balance(counts, **options):
-    return [float(measure(counts, **options)) for measure in MEASURES.values()]
+    return [
+        float(measure(counts, **options)) for measure in (gini, shannon, simpson, imbalance_ratio)
+    ]
 
 
 def test_balance_by_hand():

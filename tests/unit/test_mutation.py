@@ -6,9 +6,10 @@ from scipy import stats
 from support.configs import configured, dataset_of, design_of, random_dataset
 
 from skewcast.imbalance.grid import Identity, Mix, class_shares, class_sizes, mixes, seeds
-from skewcast.imbalance.mutation import make_pool, mutate, split
-from skewcast.imbalance.smote import nearest_neighbors, synthesize
-from skewcast.imbalance.source import build_source, small_class_notes
+from skewcast.imbalance.mutation.pools import make_pool, mutate, split
+from skewcast.imbalance.mutation.samplers import SAMPLERS, small_class_notes
+from skewcast.imbalance.mutation.smote import nearest_neighbors, synthesize
+from skewcast.imbalance.mutation.source import build_source
 
 DISTRIBUTIONS = configured().imbalance.distributions
 
@@ -84,7 +85,7 @@ def test_tiny_classes_get_fewer_neighbours_or_copies_and_a_note():
     ]
 
 
-@pytest.mark.parametrize("sampler", ["smote", "smotenc", "random"])
+@pytest.mark.parametrize("sampler", SAMPLERS)
 @pytest.mark.parametrize("mix", [Mix("one_off", 0), Mix("power_2", 0)])
 def test_every_sampler_meets_the_distribution(sampler, mix):
     data, design = random_dataset(700), design_of(sampler={"name": sampler})
@@ -92,7 +93,7 @@ def test_every_sampler_meets_the_distribution(sampler, mix):
     classes = pool.column("education")
     assert np.bincount(classes) == pytest.approx(700 * class_shares(mix, 3))
     real = np.isin(pool.numeric[:, 0], data.numeric[:, 0])
-    assert real.all() == (sampler == "random")
+    assert real.all() != SAMPLERS[sampler].interpolates
     assert np.isin(data.numeric[data.column("education") == 2, 0], pool.numeric[:, 0]).all()
     assert len(np.unique(pool.numeric[classes == 0, 0])) == (classes == 0).sum()
 

@@ -3,7 +3,7 @@ import pytest
 from support.configs import loans
 
 from skewcast import SkewcastError
-from skewcast.config.datasets import DatasetConfig
+from skewcast.data.definition import DatasetConfig
 from skewcast.data.preparation import prepare
 
 

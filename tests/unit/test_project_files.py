@@ -6,7 +6,7 @@ from support.configs import ROOT
 
 from skewcast import __version__
 from skewcast.config.schema import read_yaml
-from skewcast.pipeline.fingerprints import sources
+from skewcast.pipeline.fingerprints import imported_names, sources, without_prose
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 
@@ -16,8 +16,7 @@ def test_the_conda_environments_have_what_the_jobs_depend_on():
     *shared, from_pypi = mitigation["dependencies"]
     assert set(shared) <= set(main["dependencies"])
     conda = {item.replace("-base", "") for item in [*main["dependencies"], *from_pypi["pip"]]}
-    only_for_snakemake = ("snakemake", "pygments")
-    wanted = {item for item in PROJECT["dependencies"] if not item.startswith(only_for_snakemake)}
+    wanted = {item for item in PROJECT["dependencies"] if not item.startswith("snakemake")}
     assert conda == {f"python{PROJECT['requires-python']}", *wanted}
     assert main["channels"] == mitigation["channels"] == ["conda-forge"]
 
@@ -68,3 +67,15 @@ def test_no_costly_job_depends_on_code_that_only_presents():
             for file in files
             if re.search("reporting|figures|analysis", str(file.relative_to(ROOT)))
         ]
+
+
+def test_fingerprints_ignore_prose_and_layout_but_not_code():
+    plain = "def f(x):\n    return x + 1\n"
+    wordy = '"""Module."""\ndef f( x ):\n    """Doc."""\n    # Why.\n    return (x + 1)\n'
+    assert without_prose(wordy) == without_prose(plain) != without_prose(plain.replace("1", "2"))
+
+
+def test_fingerprints_follow_relative_imports():
+    source = "from . import a\ndef f():\n    from ..b import c\n"
+    names = imported_names(source, "skewcast.imbalance")
+    assert {"skewcast.imbalance.a", "skewcast.b", "skewcast.b.c"} <= set(names)

@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 
 from skewcast import SkewcastError, read_table
 from skewcast.data.groups import classes_of, group_name
-from skewcast.data.labels import as_text
-from skewcast.data.numbers import as_numbers
-from skewcast.data.reading import column
+from skewcast.data.reader.labels import as_text
+from skewcast.data.reader.numbers import as_numbers
+from skewcast.data.reader.table import column
 
 ROWS = [
     ["town", "code", "score", "age"],
@@ -48,7 +48,7 @@ def xlsx(**sheets):
     output = io.BytesIO()
     with pd.ExcelWriter(output) as book:
         for name, rows in sheets.items():
-            pd.DataFrame(map(typed, rows)).to_excel(
+            pd.DataFrame([dict(enumerate(typed(row))) for row in rows]).to_excel(
                 book, sheet_name=name, header=False, index=False
             )
     return output.getvalue()

@@ -10,7 +10,8 @@ from skewcast.storage import read_arrays, write_arrays
 
 BOTH = {"studies": ["imbalance", "adversarial"]}
 PAGES = {"all", "report", "study_report"}
-ANALYSIS = {"measure", "imbalance_tables", "controls", "forecast", "imbalance_figures", *PAGES}
+DRAWING = {"rq2_spearman", "rq3_differences", "controls", "imbalance_claims", *PAGES}
+ANALYSIS = {"balance_and_unfairness", "rq1_anova", "balance_curves", *DRAWING}
 ADVERSARIAL = {"collect_runs", "adversarial_tables", "adversarial_figures", *PAGES}
 REFIT = {"grid", "collect", *ANALYSIS}
 
@@ -63,10 +64,11 @@ def test_changed_data_reruns_everything_and_a_touched_file_nothing(folder):
 @pytest.mark.parametrize(
     ("file", "rules"),
     [
-        ("imbalance/logistic.py", REFIT),
-        ("measures/balance.py", ANALYSIS),
-        ("imbalance/figures.py", {"imbalance_figures", *PAGES}),
-        ("adversarial/feeder.py", {"adversarial_run", *ADVERSARIAL}),
+        ("imbalance/fitting/logistic.py", REFIT),
+        ("imbalance/analysis/results.py", ANALYSIS),
+        ("imbalance/analysis/rq1.py", {"rq1_anova", "imbalance_claims", *PAGES}),
+        ("imbalance/analysis/figures.py", DRAWING),
+        ("adversarial/method/feeder.py", {"adversarial_run", *ADVERSARIAL}),
         ("measures/parity.py", ADVERSARIAL - {"collect_runs"}),
         ("reporting/templates/page.html", PAGES),
     ],
@@ -77,7 +79,9 @@ def test_changed_code_reruns_its_stages_and_no_others(folder, checkout, file, ru
     assert set(planned(folder, launcher=snakemake_in(checkout))) == rules
 
 
-def test_reinstalling_the_same_version_reruns_nothing(folder, checkout):
+def test_reinstalling_the_same_version_or_editing_its_prose_reruns_nothing(folder, checkout):
+    with (checkout / "src/skewcast/imbalance/fitting/logistic.py").open("a") as source:
+        source.write('\n# A comment.\n"""A docstring."""\n')
     assert planned(folder, launcher=snakemake_in(checkout)) == {}
 
 
@@ -115,12 +119,7 @@ def test_results_never_mix_even_without_snakemakes_records(folder, finished, tmp
 def test_figures_refits_nothing_whatever_has_changed(folder, finished):
     shutil.rmtree(folder / "results/imbalance/figures")
     configure(folder, **BOTH, imbalance={"seeds": 5, "test_fraction": 0.5})
-    assert set(planned(folder, "figures")) == {
-        "imbalance_figures",
-        "study_report",
-        "report",
-        "figures",
-    }
+    assert set(planned(folder, "figures")) == DRAWING - {"all"} | {"figures"}
 
 
 def test_one_core_gives_the_results_of_two(finished, tmp_path):

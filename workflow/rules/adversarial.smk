@@ -1,18 +1,21 @@
 # Regunath and Vandenbussche 2021: training runs → counts → metrics, tables and figures.
 
+adversarial_plan = adversarial_plans.adversarial(planner)
+
 
 rule adversarial_run:
     """Train one repeat of one experiment, with or without the Feeder."""
     input:
-        unpack(task_inputs),
+        dataset=upstream("dataset"),
     output:
-        plans.ADVERSARIAL_RUN,
+        counts="results/cache/adversarial/{key}/repeat_{repeat}.parquet",
     log:
         "logs/adversarial_run/{key}/repeat_{repeat}.log",
     conda:
         ENVIRONMENT
     params:
-        settings=task_settings,
+        **planned("preset", "risk_score", "optimize", "adversary_weight", "seed"),
+        **planned("schedule", "iterations", "feeder", "tune_surrogate"),
     message:
         "Training ethical adversaries, repeat {wildcards.repeat}"
     script:
@@ -22,17 +25,20 @@ rule adversarial_run:
 rule collect_runs:
     """Store the counts of all runs in one file."""
     input:
-        parts=parts_of("adversarial"),
-        stamp=stamp("adversarial"),
+        parts=expand(
+            rules.adversarial_run.output.counts,
+            key=[task.key for task in adversarial_plan.tasks],
+            repeat=range(settings.adversarial.repeats),
+        ),
+        stamp=stamp("adversarial", adversarial_plan),
     output:
-        counts=STORED["adversarial"],
+        counts="results/adversarial/counts.parquet",
     log:
         "logs/collect_runs.log",
     conda:
         ENVIRONMENT
     params:
-        **gatherings["adversarial"].params,
-        config=gatherings["adversarial"].config,
+        **adversarial_plan.params,
     message:
         "Collecting {output.counts}"
     script:
@@ -42,9 +48,9 @@ rule collect_runs:
 rule adversarial_tables:
     """Derive the metrics and Table 1, and judge the paper's claims."""
     input:
-        STORED["adversarial"],
+        counts=stored("adversarial"),
     output:
-        tables=table_files("adversarial", {"table_1": "table_1", "summary": "summary"}),
+        **table_files("adversarial", "table_1", "summary"),
         trajectories="results/adversarial/trajectories.parquet",
         ratios="results/adversarial/ratios.parquet",
         replication=captioned("results/adversarial/replication.csv", "replication", "adversarial"),
@@ -54,9 +60,7 @@ rule adversarial_tables:
     conda:
         ENVIRONMENT
     params:
-        code=code("adversarial_tables", "data/published/regunath_2021.csv"),
-    message:
-        "Making the adversarial study's tables"
+        code=code("adversarial_tables", files=("data/published/regunath_2021.csv",)),
     script:
         "../../scripts/adversarial_tables.py"
 
@@ -64,27 +68,25 @@ rule adversarial_tables:
 rule adversarial_figures:
     """Draw Figures 2 and 4 to 8, and the Feeder's effect."""
     input:
-        STORED["adversarial"],
+        counts=stored("adversarial"),
     output:
-        figure_files("adversarial", [*(f"figure_{n}" for n in (2, 4, 5, 6, 7, 8)), "feeder"]),
+        **figure_files("adversarial", *expand("figure_{n}", n=[2, 4, 5, 6, 7, 8]), "feeder"),
     log:
         "logs/adversarial_figures.log",
     conda:
         ENVIRONMENT
     params:
         code=code("adversarial_figures"),
-    message:
-        "Drawing the adversarial study's figures"
     script:
         "../../scripts/adversarial_figures.py"
 
 
-drawn["adversarial"] = [*rules.adversarial_tables.output, *rules.adversarial_figures.output]
-
-
 rule adversarial:
     input:
-        study_files("adversarial"),
+        stamp=stamp("adversarial", adversarial_plan),
+        stored=STUDIES["adversarial"].stored,
+        results=[rules.adversarial_tables.output, rules.adversarial_figures.output],
+        report="results/adversarial/report.html",
     localrule: True
     message:
-        "Done. Open results/adversarial/report.html"
+        "Done. Open {input.report}"

@@ -11,10 +11,13 @@ if (ROOT / "src" / "skewcast").is_dir():
 
 from skewcast import SkewcastError
 from skewcast.config.schema import load_config
-from skewcast.pipeline import adversarial_plans, imbalance_plans, plans
+from skewcast.imbalance import grid
+from skewcast.pipeline import adversarial_plans, imbalance_plans
 from skewcast.pipeline.fingerprints import code
 from skewcast.pipeline.launcher import lock_folder, share_library_with_jobs
-from skewcast.pipeline.plans import STORED
+from skewcast.pipeline.plans import Planner
+from skewcast.pipeline.progress import announce_jobs
+from skewcast.studies import STUDIES
 
 
 def refusing(function, *arguments):
@@ -27,58 +30,61 @@ def refusing(function, *arguments):
 
 share_library_with_jobs()
 settings = refusing(load_config, ROOT / "config.yaml", Path("config.yaml"), config)
-planner = plans.Planner(settings)
-IMBALANCE = settings.resolved_imbalance()
-gatherings = {
-    "imbalance": refusing(imbalance_plans.imbalance, planner, IMBALANCE),
-    "robustness": refusing(imbalance_plans.robustness, planner),
-    "adversarial": adversarial_plans.adversarial(planner),
-    "mitigation": adversarial_plans.mitigation(planner),
-}
-
-drawn = {}
-"""Each study's tables and figures, filled in by its rules."""
+planner = Planner(settings)
 
 
 wildcard_constraints:
     key="[0-9a-f]{12}",
     repeat=r"\d+",
     seed=r"\d+",
-    study="|".join(STORED),
+    study="|".join(STUDIES),
 
 
-def task_inputs(wildcards):
-    return planner[wildcards.key].inputs
+# A costly file has a fingerprint, {key}, in its path. These find what the planner has under it.
 
 
-def task_settings(wildcards):
-    return planner[wildcards.key].settings
+def planned(*names):
+    """Params with these names."""
+    return {name: lambda wildcards, n=name: planner[wildcards.key].settings[n] for name in names}
 
 
-def stamp(study):
-    """Named by the study's settings, so that a change is seen even without Snakemake's records."""
-    return plans.STAMP.format(study=study, key=gatherings[study].key)
+def needed(task, name):
+    """The file that a task reads as its input `name`, if it needs one."""
+    maker = {"fetched": "compas", "dataset": "prepare", "neighbors": "neighbors"}[name]
+    return (
+        getattr(rules, maker).output[0].format(key=task.needs[name]) if name in task.needs else []
+    )
 
 
-def study_files(study):
-    return [stamp(study), STORED[study], *drawn[study], f"results/{study}/report.html"]
+def upstream(name):
+    return lambda wildcards: needed(planner[wildcards.key], name)
+
+
+def user_file(wildcards):
+    """A user's file has its content in the fingerprint, so its age is of no account."""
+    return ancient(file) if (file := planner[wildcards.key].file) else []
+
+
+def stamp(study, plan):
+    """Named by the study's plan, so that a change is seen even without Snakemake's records."""
+    return f"results/cache/stamps/{study}/{plan.key}"
+
+
+# The target `figures` redraws the stored studies as they are, whatever has changed since.
 
 
 def stored_studies():
-    return [study for study, path in STORED.items() if Path(path).exists()]
+    return [key for key, study in STUDIES.items() if Path(study.stored).exists()]
 
 
 def only_redrawing():
     return set(workflow.dag_settings.targets) == {"figures"} and bool(stored_studies())
 
 
-def parts_of(study):
-    """The inputs of the rule that stores a study.
-
-    Snakemake takes an existing file as given if its rule has an input that nothing can make. That
-    is how `figures` keeps stored results, whatever has happened to the settings or the code.
-    """
-    return lambda _: ["kept as stored"] if only_redrawing() else gatherings[study].parts
+def stored(study):
+    """A study's counts, as an input. `before_update` keeps Snakemake from making them anew."""
+    path = STUDIES[study].stored
+    return lambda _: before_update(path) if only_redrawing() else path
 
 
 def reported_studies(_):
@@ -87,17 +93,23 @@ def reported_studies(_):
     return [study for study in settings.studies if study in stored_studies()] or stored_studies()
 
 
+def results_of(*studies):
+    """The tables and figures that each study's target lists."""
+    return [path for study in studies for path in getattr(rules, study).input.results]
+
+
 def redrawn_files(_):
     """With nothing stored yet, `figures` runs the default studies first."""
     studies = stored_studies() or settings.studies
-    pages = [f"results/{study}/report.html" for study in studies]
-    return [*(path for study in studies for path in drawn[study]), *pages, "results/report.html"]
+    pages = expand("results/{study}/report.html", study=studies)
+    return [*results_of(*studies), *pages, "results/report.html"]
 
 
-def user_file(wildcards):
-    """A user's file has its content in the fingerprint, so its age is of no account."""
-    inputs = task_inputs(wildcards)
-    return {"file": ancient(inputs["file"])} if "file" in inputs else inputs
+def report_code(*studies):
+    return code("report", modules=tuple(STUDIES[study].report for study in studies))
+
+
+# Outputs.
 
 
 def captioned(path, caption, category):
@@ -110,14 +122,21 @@ def captioned(path, caption, category):
     )
 
 
-def figure_files(study, names):
+def figure_files(study, *names):
+    """Outputs for figures: each as PNG under its own name, and all as PDF."""
     folder = f"results/{study}/figures"
-    images = [captioned(f"{folder}/{name}.png", f"{study}/{name}", study) for name in names]
-    return [*images, *(f"{folder}/{name}.pdf" for name in names)]
+    images = {name: captioned(f"{folder}/{name}.png", f"{study}/{name}", study) for name in names}
+    return {**images, "pdf": [f"{folder}/{name}.pdf" for name in names]}
 
 
-def table_files(study, names):
-    """Tables as CSV, then as LaTeX. `names` gives each table's caption."""
+def table_files(study, *names, **names_by_caption):
+    """Outputs for tables: `tables` as CSV, and `latex`. A caption may serve several."""
     folder = f"results/{study}/tables"
-    tables = [captioned(f"{folder}/{n}.csv", f"{study}/{text}", study) for n, text in names.items()]
-    return [*tables, *(f"{folder}/{name}.tex" for name in names)]
+    captions = {name: name for name in names}
+    captions |= {name: text for text, several in names_by_caption.items() for name in several}
+    return {
+        "tables": [
+            captioned(f"{folder}/{n}.csv", f"{study}/{captions[n]}", study) for n in captions
+        ],
+        "latex": [f"{folder}/{name}.tex" for name in captions],
+    }

@@ -1,9 +1,9 @@
 rule compas:
     """Download COMPAS, or read the user's copy. A cluster's nodes may have no network."""
     input:
-        unpack(user_file),
+        file=user_file,
     output:
-        plans.COMPAS,
+        table="results/cache/compas/{key}.parquet",
     log:
         "logs/compas/{key}.log",
     localrule: True
@@ -16,15 +16,16 @@ rule compas:
 rule prepare:
     """Read a dataset and code its columns."""
     input:
-        unpack(user_file),
+        file=user_file,
+        fetched=upstream("fetched"),
     output:
-        plans.DATASET,
+        dataset="results/cache/datasets/{key}.npz",
     log:
         "logs/prepare/{key}.log",
     conda:
         ENVIRONMENT
     params:
-        settings=task_settings,
+        **planned("definition"),
     script:
         "../../scripts/prepare.py"
 
@@ -32,7 +33,7 @@ rule prepare:
 rule stamp_study:
     """Mark which settings a study is now for."""
     output:
-        plans.STAMP,
+        stamp="results/cache/stamps/{study}/{key}",
     log:
         "logs/stamp_study/{study}/{key}.log",
     localrule: True

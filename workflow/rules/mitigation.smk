@@ -1,38 +1,48 @@
 # The corrected method beside other ways to mitigate, on three datasets.
 
+mitigation_plan = adversarial_plans.mitigation(planner)
+task_keys, n_cases = [task.key for task in mitigation_plan.tasks], len(settings.mitigation.cases)
+
 
 rule mitigation_run:
     """Train every method on one split of one case."""
     input:
-        unpack(task_inputs),
+        dataset=upstream("dataset"),
     output:
-        plans.MITIGATION_RUN,
+        counts="results/cache/mitigation/{key}/repeat_{repeat}.parquet",
     log:
         "logs/mitigation_run/{key}/repeat_{repeat}.log",
     conda:
         str(ROOT / "envs" / "mitigation.yaml")
     params:
-        settings=task_settings,
+        **planned("attributes", "parity_bounds", "seed"),
+        **planned("adversary_weights", "learning_rate", "schedule", "iterations"),
     message:
-        "Comparing mitigations for {params.settings[attributes]}, repeat {wildcards.repeat}"
+        "Comparing mitigations for {params.attributes}, repeat {wildcards.repeat}"
     script:
         "../../scripts/mitigation_run.py"
 
 
 rule collect_mitigation:
-    """Store the counts of all cases in one file."""
+    """Store the counts of all cases, and of the paper's printed settings, in one file."""
     input:
-        parts=parts_of("mitigation"),
-        stamp=stamp("mitigation"),
+        parts=[
+            *expand(
+                rules.mitigation_run.output.counts,
+                key=task_keys[:n_cases],
+                repeat=range(settings.mitigation.repeats),
+            ),
+            *expand(rules.adversarial_run.output.counts, key=task_keys[n_cases:], repeat=0),
+        ],
+        stamp=stamp("mitigation", mitigation_plan),
     output:
-        counts=STORED["mitigation"],
+        counts="results/mitigation/counts.parquet",
     log:
         "logs/collect_mitigation.log",
     conda:
         ENVIRONMENT
     params:
-        **gatherings["mitigation"].params,
-        config=gatherings["mitigation"].config,
+        **mitigation_plan.params,
     message:
         "Collecting {output.counts}"
     script:
@@ -42,9 +52,9 @@ rule collect_mitigation:
 rule mitigation_tables:
     """Choose each method's setting on validation rows, and compare them on test rows."""
     input:
-        STORED["mitigation"],
+        counts=stored("mitigation"),
     output:
-        tables=table_files("mitigation", {n: n for n in ("sweep", "comparison", "winners")}),
+        **table_files("mitigation", "sweep", "comparison", "winners"),
         runs="results/mitigation/runs.csv",
         paper_text="results/mitigation/paper_text.csv",
     log:
@@ -53,8 +63,6 @@ rule mitigation_tables:
         ENVIRONMENT
     params:
         code=code("mitigation_tables"),
-    message:
-        "Making the mitigation study's tables"
     script:
         "../../scripts/mitigation_tables.py"
 
@@ -62,28 +70,26 @@ rule mitigation_tables:
 rule mitigation_figures:
     """Draw accuracy against fairness, and the run of the printed settings."""
     input:
-        sweep=rules.mitigation_tables.output.tables[0],
+        sweep="results/mitigation/tables/sweep.csv",
         paper_text=rules.mitigation_tables.output.paper_text,
     output:
-        figure_files("mitigation", ["tradeoff", "paper_text"]),
+        **figure_files("mitigation", "tradeoff", "paper_text"),
     log:
         "logs/mitigation_figures.log",
     conda:
         ENVIRONMENT
     params:
         code=code("mitigation_figures"),
-    message:
-        "Drawing the mitigation study's figures"
     script:
         "../../scripts/mitigation_figures.py"
 
 
-drawn["mitigation"] = [*rules.mitigation_tables.output, *rules.mitigation_figures.output]
-
-
 rule mitigation:
     input:
-        study_files("mitigation"),
+        stamp=stamp("mitigation", mitigation_plan),
+        stored=STUDIES["mitigation"].stored,
+        results=[rules.mitigation_tables.output, rules.mitigation_figures.output],
+        report="results/mitigation/report.html",
     localrule: True
     message:
-        "Done. Open results/mitigation/report.html"
+        "Done. Open {input.report}"

@@ -1,9 +1,10 @@
 rule study_report:
     """A page about one study, which is there even if another study fails."""
     input:
-        lambda wildcards: drawn[wildcards.study],
+        lambda wildcards: results_of(wildcards.study),
     output:
-        "results/{study}/report.html",
+        page="results/{study}/report.html",
+        findings="results/{study}/findings.txt",
     log:
         "logs/report_{study}.log",
     localrule: True
@@ -11,9 +12,9 @@ rule study_report:
         ENVIRONMENT
     params:
         studies=lambda wildcards: [wildcards.study],
-        code=code("report"),
+        code=lambda wildcards: report_code(wildcards.study),
     message:
-        "Writing {output}"
+        "Writing {output.page}"
     script:
         "../../scripts/report.py"
 
@@ -21,9 +22,9 @@ rule study_report:
 rule report:
     """One page about all the studies that the config lists."""
     input:
-        lambda wildcards: [path for study in reported_studies(wildcards) for path in drawn[study]],
+        lambda wildcards: results_of(*reported_studies(wildcards)),
     output:
-        "results/report.html",
+        page="results/report.html",
     log:
         "logs/report.log",
     localrule: True
@@ -31,8 +32,8 @@ rule report:
         ENVIRONMENT
     params:
         studies=reported_studies,
-        code=code("report"),
+        code=lambda wildcards: report_code(*reported_studies(wildcards)),
     message:
-        "Writing {output}"
+        "Writing {output.page}"
     script:
         "../../scripts/report.py"

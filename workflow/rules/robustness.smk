@@ -1,20 +1,29 @@
 # The imbalance study under other choices. Each variant's grid is made by the rule `grid`.
 
+robustness_plan = refusing(imbalance_plans.robustness, planner)
+
 
 rule collect_variants:
     """Store the counts of all variants in one file."""
     input:
-        parts=parts_of("robustness"),
-        stamp=stamp("robustness"),
+        parts=[
+            expand(
+                rules.grid.output.counts,
+                key=each["fingerprint"],
+                seed=grid.seeds(each["settings"]["seeds"]),
+            )
+            for each in robustness_plan.params["grids"]
+        ],
+        datasets=[needed(task, "dataset") for task in robustness_plan.tasks],
+        stamp=stamp("robustness", robustness_plan),
     output:
-        counts=STORED["robustness"],
+        counts="results/robustness/counts.npz",
     log:
         "logs/collect_variants.log",
     conda:
         ENVIRONMENT
     params:
-        **gatherings["robustness"].params,
-        config=gatherings["robustness"].config,
+        **robustness_plan.params,
     message:
         "Collecting {output.counts}"
     script:
@@ -22,22 +31,18 @@ rule collect_variants:
 
 
 rule robustness_tables:
-    """Analyse every variant, and try the forecast on the other datasets."""
+    """Analyse every variant, and try the balance curves on the other datasets."""
     input:
-        STORED["robustness"],
+        counts=stored("robustness"),
     output:
-        tables=table_files(
-            "robustness", {n: n for n in ("variants", "claims", "unexplained", "transfer")}
-        ),
+        **table_files("robustness", "variants", "claims", "unexplained", "transfer"),
         verdicts="results/robustness/verdicts.csv",
     log:
         "logs/robustness_tables.log",
     conda:
         ENVIRONMENT
     params:
-        code=code("robustness_tables", "data/published/mecati_2023.csv"),
-    message:
-        "Analysing the variants"
+        code=code("robustness_tables", files=("data/published/mecati_2023.csv",)),
     script:
         "../../scripts/robustness_tables.py"
 
@@ -45,10 +50,10 @@ rule robustness_tables:
 rule robustness_figures:
     """Draw the specification curve."""
     input:
-        counts=STORED["robustness"],
-        variants=rules.robustness_tables.output.tables[0],
+        counts=stored("robustness"),
+        variants="results/robustness/tables/variants.csv",
     output:
-        figure_files("robustness", ["specification_curve"]),
+        **figure_files("robustness", "specification_curve"),
     log:
         "logs/robustness_figures.log",
     conda:
@@ -59,12 +64,12 @@ rule robustness_figures:
         "../../scripts/robustness_figures.py"
 
 
-drawn["robustness"] = [*rules.robustness_tables.output, *rules.robustness_figures.output]
-
-
 rule robustness:
     input:
-        study_files("robustness"),
+        stamp=stamp("robustness", robustness_plan),
+        stored=STUDIES["robustness"].stored,
+        results=[rules.robustness_tables.output, rules.robustness_figures.output],
+        report="results/robustness/report.html",
     localrule: True
     message:
-        "Done. Open results/robustness/report.html"
+        "Done. Open {input.report}"

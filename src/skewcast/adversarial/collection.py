@@ -1,18 +1,33 @@
 """Storing the counts of training jobs, and gathering them."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 import pandas as pd
 
-from skewcast.data.dataset import Dataset
+from skewcast.data.dataset import Dataset, Origin, SchemaFields
 from skewcast.storage import read_frame
 
 
-def describe(data: Dataset, origin: dict[str, Any], score_column: str | None) -> dict[str, Any]:
+class Distribution(TypedDict):
+    """What the Target is trained on."""
+
+    column: str
+    values: list[str]
+    counts: dict[str, dict[str, list[int]]]
+    """By protected attribute, class and value."""
+
+
+class Source(TypedDict):
     """What the tables and figures need to know about a dataset, without any of its rows."""
+
+    schema: SchemaFields
+    origin: Origin
+    distribution: Distribution
+
+
+def describe(data: Dataset, origin: Origin, score_column: str | None) -> Source:
     schema = data.schema
     if score_column:
         scores = data.numeric[:, schema.numeric.index(score_column)]
@@ -27,13 +42,13 @@ def describe(data: Dataset, origin: dict[str, Any], score_column: str | None) ->
         }
         for name in schema.protected
     }
-    distribution = {"column": score_column or schema.target, "values": labels, "counts": counts}
-    return {"schema": asdict(schema), "origin": origin, "distribution": distribution}
+    distribution = Distribution(column=score_column or schema.target, values=labels, counts=counts)
+    return {"schema": schema.fields(), "origin": origin, "distribution": distribution}
 
 
 def collect(
-    paths: Sequence[str], labels: Sequence[dict[str, Any]]
-) -> tuple[pd.DataFrame, list[dict[str, Any]]]:
+    paths: Sequence[str], labels: Sequence[dict[str, object]]
+) -> tuple[pd.DataFrame, list[Source]]:
     """All rows with their job's labels, and the datasets, to which the column `source` points."""
     parts, sources = [], []
     for path, label in zip(paths, labels, strict=True):

@@ -14,11 +14,11 @@ from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from skewcast.adversarial.examples import Array, Examples, unit_range
-from skewcast.adversarial.feeder import feed
-from skewcast.adversarial.loop import confusion, rounds
-from skewcast.adversarial.presets import Method
-from skewcast.adversarial.selection import stop_on_validation
+from skewcast.adversarial.method.examples import Array, Examples, unit_range
+from skewcast.adversarial.method.feeder import feed
+from skewcast.adversarial.method.loop import confusion, rounds
+from skewcast.adversarial.method.presets import Method
+from skewcast.adversarial.method.selection import stop_on_validation
 from skewcast.data.dataset import MAX_GROUPS
 from skewcast.errors import SkewcastError, listing
 from skewcast.measures.parity import scorecard

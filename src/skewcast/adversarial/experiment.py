@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skewcast.adversarial.examples import encode, split_rows
-from skewcast.adversarial.feeder import feed
-from skewcast.adversarial.loop import Checkpoint, confusion, rounds
-from skewcast.adversarial.presets import NO_READER, PRESETS, Method
+from skewcast.adversarial.method.examples import encode, split_rows
+from skewcast.adversarial.method.feeder import feed
+from skewcast.adversarial.method.loop import Checkpoint, confusion, rounds
+from skewcast.adversarial.method.presets import NO_READER, PRESETS, Method
+from skewcast.adversarial.settings import RunSettings
 from skewcast.data.dataset import Dataset
 from skewcast.randomness import stream
 
 
-def method_for(settings: dict[str, Any]) -> Method:
-    changes = {**settings["schedule"], "tune_surrogate": settings["tune_surrogate"]}
+def method_for(settings: RunSettings) -> Method:
+    changes: dict[str, Any] = {**settings["schedule"], "tune_surrogate": settings["tune_surrogate"]}
     if settings["adversary_weight"] is not None:
         changes["adversary_weight"] = settings["adversary_weight"]
     if settings["risk_score"]:
@@ -26,7 +27,7 @@ def method_for(settings: dict[str, Any]) -> Method:
     return replace(PRESETS[settings["preset"]], **changes)
 
 
-def run_repeat(data: Dataset, settings: dict[str, Any], repeat: int) -> pd.DataFrame:
+def run_repeat(data: Dataset, settings: RunSettings, repeat: int) -> pd.DataFrame:
     """A row for each optimised set and iteration, with the test counts by all protected groups."""
     method, seed = method_for(settings), (settings["seed"], repeat)
     parts = split_rows(len(data), *seed)
@@ -38,7 +39,7 @@ def run_repeat(data: Dataset, settings: dict[str, Any], repeat: int) -> pd.DataF
     # Whatever the Target is trained on, it is scored against the real outcome.
     test = replace(test, target=data.target[parts[2]].astype(np.float32))
 
-    def row(checkpoint: Checkpoint, iteration: int) -> dict[str, Any]:
+    def row(checkpoint: Checkpoint, iteration: int) -> dict[str, object]:
         predicted = checkpoint.predict(test.features, stream("scoring", *seed, iteration))
         return {
             "iteration": iteration,

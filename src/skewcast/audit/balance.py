@@ -1,16 +1,16 @@
 """How evenly a table's rows are spread over its protected groups."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from skewcast.audit.content import Content, Entry
 from skewcast.audit.report import Report
 from skewcast.audit.tally import Attribute, protected_classes, tally
 from skewcast.data.groups import Bands
 from skewcast.data.outcomes import two_outcomes
-from skewcast.data.reading import column
+from skewcast.data.reader.table import column
 from skewcast.errors import SkewcastError
 from skewcast.measures.balance import MEASURES
 
@@ -24,34 +24,44 @@ def measure_balance(
     missing: Collection[str] = (),
     min_size: int = 10,
 ) -> Report:
-    """The four balance measures of each protected column and each intersection.
+    """The balance measures of each protected column and each intersection.
 
     target: a column of two values, with which each attribute is also combined.
     bands: for numeric columns, the edges to cut them at, such as `{"age": [25, 45]}`.
     missing: labels that stand for no value. A blank or null cell always does.
     min_size: a group with fewer rows is marked as too small.
     """
+    return Report(balance_content(table, protected, target, bands, missing, min_size))
+
+
+def balance_content(
+    table: pd.DataFrame,
+    protected: str | Sequence[str],
+    target: str | None,
+    bands: Bands | None,
+    missing: Collection[str],
+    min_size: int,
+) -> Content:
     notes = list(table.attrs.get("notes", []))
     classes = protected_classes(table, protected, bands, missing, notes)
-    summary: dict[str, Any] = {"rows": len(table), "min_size": min_size}
+    content = Content(rows=len(table), min_size=min_size, attributes=[], notes=notes)
     codes, labels = np.zeros(len(table), dtype=np.int8), []
     if target is not None:
         outcomes = two_outcomes(target_column(table, target, classes), notes, missing)
         labels = list(outcomes.cat.categories)
         # A row without a target still belongs to its group.
         codes = outcomes.cat.codes.to_numpy() + 1
-        summary["target"] = {"column": outcomes.name, "values": labels}
-        summary["rows_without_outcome"] = int((codes == 0).sum())
+        content["target"] = {"column": outcomes.name, "values": labels}
+        content["rows_without_outcome"] = int((codes == 0).sum())
 
-    entries = []
     for attribute in tally(classes, codes, 1 + len(labels)):
         entry = balance_entry(attribute, min_size)
         if labels:
             entry["balance_with_target"] = balance_of(attribute.counts[:, 1:].ravel())
             for group, counts in zip(entry["groups"], attribute.counts[:, 1:], strict=True):
                 group["n_by_target"] = counts.tolist()
-        entries.append(entry)
-    return Report({**summary, "attributes": entries, "notes": notes})
+        content["attributes"].append(entry)
+    return content
 
 
 def target_column(table: pd.DataFrame, target: str, classes: list[pd.Series]) -> pd.Series:
@@ -61,7 +71,7 @@ def target_column(table: pd.DataFrame, target: str, classes: list[pd.Series]) ->
     return cells
 
 
-def balance_entry(attribute: Attribute, min_size: int) -> dict[str, Any]:
+def balance_entry(attribute: Attribute, min_size: int) -> Entry:
     sizes = attribute.counts.sum(axis=1)
     return {
         "columns": attribute.columns,

@@ -2,23 +2,24 @@
 
 from collections.abc import Collection, Sequence
 from math import ceil, isfinite
-from typing import Any
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from skewcast.audit.balance import balance_entry, target_column
+from skewcast.audit.content import AuditContent, Entry, Gap, Group, ImpactRatio
 from skewcast.audit.report import Report
 from skewcast.audit.tally import Attribute, protected_classes, tally
 from skewcast.data.groups import Bands
-from skewcast.data.numbers import as_numbers
 from skewcast.data.outcomes import find_outcome, predicted_codes, two_outcomes, with_positive
-from skewcast.data.reading import column
+from skewcast.data.reader.numbers import as_numbers
+from skewcast.data.reader.table import column
 from skewcast.errors import SkewcastError
 from skewcast.measures import parity
 from skewcast.measures.counts import Floats, ratio
+from skewcast.measures.criteria import CRITERIA, CRITERIA_BY_KEY, rate_counts
 from skewcast.measures.uncertainty import gap_test, holm, wilson_interval
-from skewcast.measures.unfairness import CRITERIA, RATES, rate_counts
 from skewcast.randomness import stream
 
 SMALL_SHARE = 0.02
@@ -77,47 +78,55 @@ def audit_predictions(
     attributes = list(tally(classes, codes, 4))
     # Enough draws for the smallest possible p-value to pass the correction with room to spare.
     draws = max(_MIN_DRAWS, ceil(4 * len(CRITERIA) * len(attributes) / alpha))
-    entries = [
-        _entry(attribute, labels.index(wanted), constant, min_size)
-        | {"unfairness": _gaps(attribute, draws, seed)}
-        for attribute in attributes
-    ]
+    entries = [_entry(each, labels.index(wanted), constant, min_size) for each in attributes]
+    for entry, attribute in zip(entries, attributes, strict=True):
+        entry["unfairness"] = _gaps(attribute, draws, seed)
     gaps = [gap for entry in entries for gap in entry["unfairness"].values()]
     adjusted = holm([gap["p_value"] for gap in gaps])
     for gap, p_adjusted in zip(gaps, adjusted.tolist(), strict=True):
-        gap.update(p_adjusted=p_adjusted, flagged=p_adjusted <= alpha)
-    return Report(
-        {
-            "rows": len(table),
-            "rows_without_outcome": int((codes < 0).sum()),
-            "min_size": min_size,
-            "target": {"column": outcomes.name, "values": labels},
-            "positive": labels[1],
-            "favourable": wanted,
-            "prediction": {"column": cells.name, "threshold": threshold},
-            **{name: float(value) for name, value in parity.utility(overall).items()},
-            "constant_model": constant,
-            "alpha": alpha,
-            "tests": int((~np.isnan(adjusted)).sum()),
-            "draws": draws,
-            "flagged": any(gap["flagged"] for gap in gaps),
-            "attributes": entries,
-            "notes": notes,
-        }
-    )
-
-
-def _gaps(attribute: Attribute, draws: int, seed: int) -> dict[str, dict[str, Any]]:
-    return {
-        criterion: gap_test(*counts, draws, stream("audit", seed, criterion))._asdict()
-        for criterion, counts in rate_counts(attribute.counts.reshape(-1, 2, 2)).items()
+        gap["p_adjusted"], gap["flagged"] = p_adjusted, p_adjusted <= alpha
+    utility = {name: float(value) for name, value in parity.utility(overall).items()}
+    content: AuditContent = {
+        "rows": len(table),
+        "rows_without_outcome": int((codes < 0).sum()),
+        "min_size": min_size,
+        "target": {"column": outcomes.name, "values": labels},
+        "positive": labels[1],
+        "favourable": wanted,
+        "prediction": {"column": cells.name, "threshold": threshold},
+        "accuracy": utility["accuracy"],
+        "f1": utility["f1"],
+        "positive_rate": utility["positive_rate"],
+        "constant_model": constant,
+        "alpha": alpha,
+        "tests": int((~np.isnan(adjusted)).sum()),
+        "draws": draws,
+        "flagged": any(gap["flagged"] for gap in gaps),
+        "attributes": entries,
+        "notes": notes,
     }
+    return Report(content)
 
 
-def _entry(attribute: Attribute, favourable: int, constant: bool, min_size: int) -> dict[str, Any]:
+def _gaps(attribute: Attribute, draws: int, seed: int) -> dict[str, Gap]:
+    gaps = {}
+    for criterion, counts in rate_counts(attribute.counts.reshape(-1, 2, 2)).items():
+        test = gap_test(*counts, draws, stream("audit", seed, criterion))
+        gaps[criterion] = Gap(
+            value=test.value,
+            noise_floor=test.noise_floor,
+            noise_high=test.noise_high,
+            p_value=test.p_value,
+            p_adjusted=np.nan,
+            flagged=False,
+        )
+    return gaps
+
+
+def _entry(attribute: Attribute, favourable: int, constant: bool, min_size: int) -> Entry:
     entry, confusion = balance_entry(attribute, min_size), attribute.counts.reshape(-1, 2, 2)
     groups, sizes = entry["groups"], confusion.sum(axis=(1, 2))
-    counts = {RATES[criterion]: each for criterion, each in rate_counts(confusion).items()}
+    counts = {CRITERIA_BY_KEY[key].rate: each for key, each in rate_counts(confusion).items()}
     counts["favourable_rate"] = confusion[:, :, favourable].sum(axis=1), sizes
     for name, (successes, trials) in counts.items():
         columns = ratio(successes, trials), *wilson_interval(successes, trials)
@@ -138,14 +147,16 @@ def _entry(attribute: Attribute, favourable: int, constant: bool, min_size: int)
     return entry
 
 
-def _impact(groups: list[dict[str, Any]], rates: Floats, key: str) -> dict[str, Any]:
+def _impact(
+    groups: list[Group], rates: Floats, key: Literal["impact_ratio", "impact_ratio_large_groups"]
+) -> ImpactRatio:
     """Give each group its rate over the highest, under `key`, and sum up by the lowest."""
     comparable = np.count_nonzero(~np.isnan(rates)) >= 2
     ratios = ratio(rates, np.nanmax(rates) if comparable else np.nan)
     for group, value in zip(groups, ratios, strict=True):
         group[key] = value
     if np.isnan(ratios).all():
-        return dict.fromkeys(("ratio", "passes", "lowest", "highest"))
+        return ImpactRatio(ratio=np.nan, passes=None, lowest=None, highest=None)
     return {
         "ratio": np.nanmin(ratios),
         "passes": bool(parity.passes_four_fifths(np.nanmin(ratios))),

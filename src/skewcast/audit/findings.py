@@ -1,33 +1,24 @@
 """A report's content in plain sentences."""
 
-from typing import Any
-
+from skewcast.audit.content import AuditContent, Content, Entry, ImpactRatio, is_audit
 from skewcast.data.groups import group_name
 from skewcast.errors import listing, rows
+from skewcast.measures.criteria import CRITERIA_BY_KEY
 from skewcast.reporting.names import readable
-
-Content = dict[str, Any]
-
-_COMPARED = {
-    "independence": "how often they are predicted positive",
-    "separation_tp": "how often their positive cases are found",
-    "separation_fp": "how often their negative cases are predicted positive",
-    "sufficiency_pp": "how often a positive prediction is right",
-    "sufficiency_pn": "how often a negative prediction is wrong",
-}
 
 
 def findings(content: Content) -> list[str]:
-    lines = _audit(content) if "prediction" in content else _balance(content)
+    lines = _audit(content) if is_audit(content) else _balance(content)
     for entry in content["attributes"]:
         lines += _thin_groups(entry, content["min_size"])
     if lacking := content.get("rows_without_outcome"):
         lines.append(
             f"Left out {rows(lacking)} without a target or a prediction."
-            if "prediction" in content
+            if is_audit(content)
             else f"The balance with the target leaves out {rows(lacking)} without one."
         )
-    return [*lines, *content["notes"], *content.get("forecast", {}).get("findings", [])]
+    placed = content["forecast"]["findings"] if "forecast" in content else []
+    return [*lines, *content["notes"], *placed]
 
 
 def _balance(content: Content) -> list[str]:
@@ -46,7 +37,7 @@ def _balance(content: Content) -> list[str]:
     return lines
 
 
-def _audit(content: Content) -> list[str]:
+def _audit(content: AuditContent) -> list[str]:
     lines = [
         f"{content['rows']:,} rows. The positive label is {content['positive']!r}, and the "
         f"favourable outcome is {content['favourable']!r}. Accuracy is {content['accuracy']:.1%}, "
@@ -69,11 +60,11 @@ def _audit(content: Content) -> list[str]:
     return lines
 
 
-def _flags(entry: Content) -> list[str]:
+def _flags(entry: Entry) -> list[str]:
     return [
         f"FLAG {group_name(entry['columns'])}, {readable(criterion)}: the groups differ in "
-        f"{_COMPARED[criterion]}. The mean gap is {100 * gap['value']:.1f} points, and its noise "
-        f"floor {100 * gap['noise_floor']:.1f}."
+        f"{CRITERIA_BY_KEY[criterion].wording}. The mean gap is "
+        f"{100 * gap['value']:.1f} points, and its noise floor {100 * gap['noise_floor']:.1f}."
         + (
             " Small groups hide the difference from the mean."
             if gap["value"] <= gap["noise_high"]
@@ -84,16 +75,16 @@ def _flags(entry: Content) -> list[str]:
     ]
 
 
-def _impact(entry: Content) -> list[str]:
+def _impact(entry: Entry) -> list[str]:
     impact, name = entry["impact"], group_name(entry["columns"])
     everyone, large = impact["all_groups"], impact["large_groups"]
     if everyone["passes"] is not False:
         return []
 
-    def compared(result: Content) -> str:
+    def compared(result: ImpactRatio) -> str:
         return (
-            f"{group_name(result['lowest'])} gets the favourable outcome {result['ratio']:.2f} "
-            f"times as often as {group_name(result['highest'])}"
+            f"{group_name(result['lowest'] or [])} gets the favourable outcome {result['ratio']:.2f} "
+            f"times as often as {group_name(result['highest'] or [])}"
         )
 
     line = f"{name} is below the 80% rule: {compared(everyone)}."
@@ -101,13 +92,13 @@ def _impact(entry: Content) -> list[str]:
         without = (
             f" Without the groups under 2% ({listing(map(group_name, impact['left_out']), 8)})"
         )
-        line += f"{without}, {'no two are left' if large['ratio'] is None else compared(large)}."
+        line += f"{without}, {'no two are left' if large['passes'] is None else compared(large)}."
     if not entry["unfairness"]["independence"]["flagged"]:
         line += " At these group sizes, that could be chance."
     return [line]
 
 
-def _thin_groups(entry: Content, min_size: int) -> list[str]:
+def _thin_groups(entry: Entry, min_size: int) -> list[str]:
     parts = []
     for label, groups in (
         ("empty", [group for group in entry["groups"] if group["n"] == 0]),

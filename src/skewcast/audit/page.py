@@ -1,14 +1,17 @@
 """A report as the sections of an HTML page, with plots."""
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from skewcast.audit.findings import Content, findings
+from skewcast.audit.content import Content, Entry, Group, PlacedEntry, is_audit
+from skewcast.audit.findings import findings
 from skewcast.audit.presentation import gaps_table, groups_table, summary_tables
 from skewcast.data.groups import group_name
+from skewcast.measures.criteria import CRITERIA_BY_KEY
 from skewcast.measures.parity import FOUR_FIFTHS
-from skewcast.measures.unfairness import RATES
 from skewcast.reporting.html import Block, Findings, Folded, Image, Paragraph, Section, Table
 from skewcast.reporting.names import readable
 from skewcast.reporting.style import (
@@ -33,12 +36,12 @@ _HOW_TO_READ = (
 
 def sections(content: Content) -> list[Section]:
     summary: list[Block] = [Findings(findings(content)), *summary_tables(content)]
-    if "prediction" in content:
+    if is_audit(content):
         summary.append(Paragraph(_HOW_TO_READ.format(alpha=content["alpha"])))
-    for entry in content.get("forecast", {}).get("attributes", []):
-        name, measure = group_name(entry["columns"]), content["forecast"]["measure"]
+    for placed in content["forecast"]["attributes"] if "forecast" in content else []:
+        name, measure = group_name(placed["columns"]), content["forecast"]["measure"]
         caption = f"The study's curves and 90% intervals. The dashed line is this file's {name}."
-        summary.append(Image(png_bytes(_forecast(entry, measure)), caption))
+        summary.append(Image(png_bytes(_forecast(placed, measure)), caption))
     details = [
         Section(group_name(entry["columns"]), _details(entry, content))
         for entry in content["attributes"]
@@ -46,14 +49,15 @@ def sections(content: Content) -> list[Section]:
     return [Section("Findings", summary), *details]
 
 
-def _details(entry: Content, content: Content) -> list[Block]:
+def _details(entry: Entry, content: Content) -> list[Block]:
     largest = sorted(entry["groups"], key=lambda group: -group["n"])[:_PLOTTED_GROUPS]
     shown = f" The {len(largest)} largest are shown." if len(largest) < len(entry["groups"]) else ""
     groups = Table(groups_table(entry, content, ["favourable_rate"]), "Groups.")
     listed: Block = Folded("All groups", [groups]) if shown else groups
     if "unfairness" not in entry:
         return [Image(png_bytes(_sizes(largest)), f"Rows in each group.{shown}"), listed]
-    rates = Table(groups_table(entry, content, list(RATES.values())), "The criteria's rates.")
+    names = [criterion.rate for criterion in CRITERIA_BY_KEY.values()]
+    rates = Table(groups_table(entry, content, names), "The criteria's rates.")
     caption = f"Left: groups' rates, with 95% intervals.{shown} Right: each gap against noise."
     return [
         Image(png_bytes(_rates_and_gaps(largest, entry)), caption),
@@ -64,7 +68,7 @@ def _details(entry: Content, content: Content) -> list[Block]:
 
 
 @figure_style()
-def _sizes(groups: list[Content]) -> Figure:
+def _sizes(groups: list[Group]) -> Figure:
     figure, ((axes,),) = panels(1, 1, 0.7 + 0.2 * len(groups))
     bars = axes.barh(range(len(groups)), [group["n"] for group in groups], color=COLORS[0])
     axes.bar_label(bars, fmt="{:,.0f}", padding=2, fontsize="small")
@@ -75,7 +79,7 @@ def _sizes(groups: list[Content]) -> Figure:
 
 
 @figure_style()
-def _rates_and_gaps(groups: list[Content], entry: Content) -> Figure:
+def _rates_and_gaps(groups: list[Group], entry: Entry) -> Figure:
     groups = [group for group in groups if group["n"]]
     figure, ((left, right),) = panels(1, 2, 1 + 0.19 * max(len(groups), 6))
     rates = [group["rates"]["favourable_rate"] for group in groups]
@@ -109,21 +113,20 @@ def _rates_and_gaps(groups: list[Content], entry: Content) -> Figure:
 
 
 @figure_style()
-def _forecast(entry: Content, measure: str) -> Figure:
+def _forecast(entry: PlacedEntry, measure: str) -> Figure:
     figure, grid = panels(1, len(entry["criteria"]), 2, sharex=True, sharey=True)
     for axes, (criterion, scores) in zip(grid.flat, entry["criteria"].items(), strict=True):
         curve = {name: np.array(values, dtype=float) for name, values in scores["curve"].items()}
         axes.fill_between(curve["balance"], curve["low"], curve["high"], color="#d3e6f2")
         axes.plot(curve["balance"], curve["expected"], color=COLORS[0])
-        if entry["balance"] is not None:
-            axes.axvline(entry["balance"], color=COLORS[1], linestyle="--")
+        axes.axvline(entry["balance"], color=COLORS[1], linestyle="--")
         axes.set_title(readable(criterion))
     grid[0, 0].set(ylabel="Measured gap", ylim=(0, None))
     figure.supxlabel(f"Balance ({readable(measure)})", fontsize="medium")
     return figure
 
 
-def _numbers(records: list[Content], key: str) -> np.ndarray:
+def _numbers(records: Sequence[Mapping[str, object]], key: str) -> np.ndarray:
     return np.array([record[key] for record in records], dtype=float)
 
 

@@ -1,11 +1,13 @@
 """A report's content as tables, for the terminal and for the page."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from math import isnan
 
 import numpy as np
 import pandas as pd
 
-from skewcast.audit.findings import Content, findings
+from skewcast.audit.content import Content, Entry, Gap, PlacedEntry, Placement
+from skewcast.audit.findings import findings
 from skewcast.data.groups import group_name
 from skewcast.reporting.html import Block, Findings, Heading, Paragraph, Table
 from skewcast.reporting.names import readable
@@ -40,26 +42,26 @@ def summary_tables(content: Content) -> list[Block]:
             balance.append({"Attribute": combined, **entry["balance_with_target"]})
         if "impact" in entry:
             row = {"Attribute": name, "DFR": entry["dfr"]}
-            for key, label in (("all_groups", "All groups"), ("large_groups", "Groups from 2%")):
-                result = entry["impact"][key]
+            ratios = entry["impact"]["all_groups"], entry["impact"]["large_groups"]
+            for result, label in zip(ratios, ("All groups", "Groups from 2%"), strict=True):
                 verdict = "passes" if result["passes"] else "fails"
-                row[label] = None if result["ratio"] is None else f"{result['ratio']:.3f} {verdict}"
+                row[label] = None if isnan(result["ratio"]) else f"{result['ratio']:.3f} {verdict}"
             impact.append(row)
     tables: list[Block] = [Table(_frame(balance), "Balance, from 0 to 1. Empty groups count.")]
     if impact:
         caption = "Differential fairness ratio, and the lowest impact ratio against the 80% rule."
         tables.append(Table(_frame(impact), caption))
-    for entry in content.get("forecast", {}).get("attributes", []):
-        tables.append(forecast_table(entry, content["forecast"]))
+    if placement := content.get("forecast"):
+        tables += [forecast_table(placed, placement) for placed in placement["attributes"]]
     return tables
 
 
-def groups_table(entry: Content, content: Content, rates: Sequence[str]) -> pd.DataFrame:
+def groups_table(entry: Entry, content: Content, rates: Sequence[str]) -> pd.DataFrame:
     total, rows = sum(group["n"] for group in entry["groups"]), []
     for group in entry["groups"]:
-        row = {"Group": group_name(group["values"]), "Rows": group["n"]}
+        row: dict[str, object] = {"Group": group_name(group["values"]), "Rows": group["n"]}
         if "rates" in group:
-            row |= {readable(name): _with_interval(group["rates"][name]) for name in rates}
+            row |= {readable(name): _with_interval(**group["rates"][name]) for name in rates}
             if "favourable_rate" in rates:
                 row["Impact ratio"] = group["impact_ratio"]
                 if entry["impact"]["left_out"]:
@@ -67,7 +69,7 @@ def groups_table(entry: Content, content: Content, rates: Sequence[str]) -> pd.D
         else:
             row["Share"] = group["n"] / total if total else None
             for label, n in zip(
-                content.get("target", {}).get("values", []),
+                content["target"]["values"] if "target" in content else [],
                 group.get("n_by_target", []),
                 strict=True,
             ):
@@ -78,7 +80,7 @@ def groups_table(entry: Content, content: Content, rates: Sequence[str]) -> pd.D
     return table if table.Note.any() else table.drop(columns="Note")
 
 
-def gaps_table(entry: Content) -> pd.DataFrame:
+def gaps_table(entry: Entry) -> pd.DataFrame:
     return _frame(
         [
             {
@@ -94,15 +96,19 @@ def gaps_table(entry: Content) -> pd.DataFrame:
     )
 
 
-def forecast_table(entry: Content, forecast: Content) -> Table:
+def forecast_table(entry: PlacedEntry, forecast: Placement) -> Table:
     rows = []
     for criterion, scores in entry["criteria"].items():
         limit = scores["tolerance_passed_below"]
-        passed = _PASSED.get(scores["tolerance_passed"]) if limit is None else f"below {limit:.3f}"
+        passed = (
+            _PASSED.get(scores["tolerance_passed"] or "") if isnan(limit) else f"below {limit:.3f}"
+        )
         rows.append(
             {
                 "criterion": criterion,
-                "Gap (90% interval)": _with_interval({**scores, "value": scores["expected"]}),
+                "Gap (90% interval)": _with_interval(
+                    scores["expected"], scores["low"], scores["high"]
+                ),
                 f"Likely over {forecast['tolerance']:g}": passed,
                 "Skill": scores["skill"],
                 "Coverage": scores["coverage"],
@@ -110,7 +116,7 @@ def forecast_table(entry: Content, forecast: Content) -> Table:
                 "Coverage there": scores["coverage_other_data"],
             }
         )
-    balance = UNDEFINED if entry["balance"] is None else f"{entry['balance']:.3f}"
+    balance = UNDEFINED if isnan(entry["balance"]) else f"{entry['balance']:.3f}"
     caption = (
         f"Forecast for {group_name(entry['columns'])} ({readable(forecast['measure'])} {balance}), "
         f"from the study's {entry['study_attribute']}. A skill of 0 is a constant's."
@@ -118,17 +124,15 @@ def forecast_table(entry: Content, forecast: Content) -> Table:
     return Table(_frame(rows), caption)
 
 
-def _verdict(gap: Content) -> str:
-    if gap["value"] is None:
+def _verdict(gap: Gap) -> str:
+    if isnan(gap["value"]):
         return "undefined"
     return "FLAG" if gap["flagged"] else "within noise"
 
 
-def _with_interval(rate: Content) -> str:
-    if rate["value"] is None:
-        return UNDEFINED
-    return f"{rate['value']:.3f} ({rate['low']:.3f}–{rate['high']:.3f})"
+def _with_interval(value: float, low: float, high: float) -> str:
+    return UNDEFINED if isnan(value) else f"{value:.3f} ({low:.3f}–{high:.3f})"
 
 
-def _frame(rows: list[Content]) -> pd.DataFrame:
+def _frame(rows: Sequence[Mapping[str, object]]) -> pd.DataFrame:
     return pd.DataFrame([{k: np.nan if v is None else v for k, v in row.items()} for row in rows])

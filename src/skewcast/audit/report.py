@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from skewcast.audit import presentation
+from skewcast.audit.content import Content, is_audit
 from skewcast.audit.findings import findings
 from skewcast.reporting.html import render
 from skewcast.reporting.terminal import as_text
@@ -16,8 +17,8 @@ from skewcast.storage import FORMAT_VERSION
 class Report:
     """`print` it for tables and findings. docs/audit.md lists the fields of `to_dict`."""
 
-    def __init__(self, content: dict[str, Any]) -> None:
-        self._content = _plain({"format_version": FORMAT_VERSION, **content})
+    def __init__(self, content: Content) -> None:
+        self._content = content
 
     @property
     def findings(self) -> list[str]:
@@ -27,11 +28,16 @@ class Report:
     @property
     def flagged(self) -> bool:
         """Whether an audit found a gap beyond noise, or a constant model."""
-        return bool(self._content.get("flagged") or self._content.get("constant_model"))
+        content = self._content
+        return is_audit(content) and (content["flagged"] or content["constant_model"])
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, in which undefined is None."""
-        return {**_plain(self._content), "findings": self.findings}
+        return {
+            "format_version": FORMAT_VERSION,
+            **_plain(self._content),
+            "findings": self.findings,
+        }
 
     def to_json(self) -> str:
         return json.dumps(self.to_dict(), indent=2, allow_nan=False)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from skewcast.data.groups import Bands, band_edges, bands_of, classes_of
-from skewcast.data.reading import column
+from skewcast.data.reader.table import column
 from skewcast.errors import SkewcastError, listing
 from skewcast.measures.counts import intersections
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from skewcast import __version__
+from skewcast.measures.balance import MEASURES
 
 
 def parser() -> ArgumentParser:
@@ -21,7 +22,7 @@ def parser() -> ArgumentParser:
     _balance(command("balance", "measure how evenly a file's rows are spread over its groups"))
     _audit(command("audit", "test predictions for gaps between groups, against sampling noise"))
     _init(command("init", "write the config of a study on your own file"))
-    command("run", "run the studies in this folder; takes Snakemake's arguments")
+    command("run", "run the studies in this folder; takes Snakemake's arguments, and --full-log")
     pack = command("pack", "pack this folder's stored results, with their config and hashes")
     unpack = command("unpack", "unpack stored results, for `skewcast run figures` to redraw")
     for each in (pack, unpack):
@@ -42,8 +43,7 @@ def _balance(command: ArgumentParser) -> None:
         type=Path,
         help="a finished study, on whose curves to place the file",
     )
-    measures = ["gini", "shannon", "simpson", "imbalance_ratio"]
-    add("--measure", choices=measures, default="gini", help="to forecast from (default: gini)")
+    add("--measure", choices=MEASURES, default="gini", help="to forecast from (default: gini)")
     add(
         "--tolerance",
         type=float,

@@ -6,11 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from skewcast.audit.balance import measure_balance
+from skewcast.audit.balance import balance_content
 from skewcast.audit.fairness import audit_predictions
 from skewcast.audit.report import Report
 from skewcast.data.bundled import file_sha256
-from skewcast.data.reading import read_table
+from skewcast.data.reader.table import read_table
 from skewcast.errors import SkewcastError
 from skewcast.pipeline import archive
 from skewcast.storage import write_text
@@ -21,14 +21,13 @@ _READING = ("sheet", "encoding", "separator", "decimal")
 def balance(options: Namespace) -> int:
     table = _read(options, options.target)
     chosen = _some(options, "target", "missing", "min_size")
-    report = measure_balance(table, options.protected, bands=dict(options.bands), **chosen)
+    content = balance_content(table, options.protected, bands=dict(options.bands), **chosen)
     if options.study:
-        from skewcast.imbalance.placement import place
+        from skewcast.imbalance.analysis.placement import place
 
-        content, sha256 = report.to_dict(), file_sha256(options.file)
-        forecast = place(content, sha256, options.study, options.measure, options.tolerance)
-        report = Report({**content, "forecast": forecast})
-    _show(report, options, "Balance")
+        curves = options.study, options.measure, options.tolerance
+        content["forecast"] = place(content, file_sha256(options.file), *curves)
+    _show(Report(content), options, "Balance")
     return 0
 
 

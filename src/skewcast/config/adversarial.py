@@ -1,13 +1,14 @@
 """The `adversarial` and `mitigation` sections. `config.yaml` explains each key."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import Field
 
-from skewcast.config.base import Count, DistinctList, Fraction, Key, Label, Section, distinct
-from skewcast.config.datasets import DatasetConfig
+from skewcast.adversarial.method.presets import PRESETS
+from skewcast.data.definition import DatasetConfig
 from skewcast.errors import listing
+from skewcast.validation import Count, DistinctList, Fraction, Key, Label, Section, distinct, one_of
 
 Weight = Annotated[float, Field(ge=0)]
 AttributeSets = Annotated[list[DistinctList[Label]], Field(min_length=1)]
@@ -27,7 +28,7 @@ class RiskScoreConfig(Section):
 
 class AdversarialConfig(Section):
     dataset: Key
-    preset: Literal["released", "paper_text", "corrected"]
+    preset: Annotated[str, one_of(PRESETS)]
     optimize: AttributeSets
     measure: AttributeSets
     experiments: Annotated[list[ScheduleConfig], Field(min_length=1)]

@@ -5,11 +5,13 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from skewcast.config.base import Count, DistinctList, Fraction, Key, Label, Section
-from skewcast.config.datasets import DatasetConfig
+from skewcast.data.definition import DatasetConfig
 from skewcast.errors import listing
+from skewcast.imbalance.grid import DISTRIBUTIONS
+from skewcast.imbalance.mutation.samplers import SAMPLERS
+from skewcast.validation import Count, DistinctList, Fraction, Key, Label, Section, one_of
 
-Distribution = Literal["balance", "quasi_balance", "one_off", "half_high", "power_2"]
+Distribution = Annotated[str, one_of(DISTRIBUTIONS)]
 SeedCount = Annotated[Count, Field(le=1000)]
 
 _KNOWN_CLASSIFIERS = (
@@ -21,7 +23,7 @@ _KNOWN_CLASSIFIERS = (
 
 
 class SamplerConfig(Section):
-    name: Literal["smote", "smotenc", "random"]
+    name: Annotated[str, one_of(SAMPLERS)]
     neighbors: Count
     distance: Literal["heom", "euclidean"]
     per_seed: bool

@@ -6,8 +6,8 @@ from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
-from skewcast.config.base import Label, Section, distinct
 from skewcast.config.imbalance import SeedCount
+from skewcast.validation import Label, Section, distinct
 
 
 class ChoiceConfig(Section):

@@ -4,25 +4,26 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import reduce
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import yaml
 from pydantic import ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from skewcast.config.adversarial import AdversarialConfig, MitigationConfig, check_attribute_sets
-from skewcast.config.base import DistinctList, Key, Section
-from skewcast.config.datasets import DatasetConfig
 from skewcast.config.imbalance import ImbalanceConfig
 from skewcast.config.robustness import RobustnessConfig, Variant
+from skewcast.data.definition import DatasetConfig
 from skewcast.errors import SkewcastError, listing
+from skewcast.studies import STUDIES
+from skewcast.validation import DistinctList, Key, Section, one_of
 
-Study = Literal["imbalance", "adversarial", "robustness", "mitigation"]
+StudyName = Annotated[str, one_of(STUDIES)]
 
 
 class Config(Section):
     format_version: Literal[1]
-    studies: DistinctList[Study]
+    studies: DistinctList[StudyName]
     datasets: dict[Key, DatasetConfig]
     imbalance: ImbalanceConfig
     robustness: RobustnessConfig

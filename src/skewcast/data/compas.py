@@ -7,10 +7,10 @@ import sys
 import tempfile
 import zipfile
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
+from skewcast.data.dataset import Origin
 from skewcast.errors import SkewcastError, listing
 
 FILE_NAME = "compas-scores-two-years.csv"
@@ -31,7 +31,7 @@ _ADVICE = (
 )
 
 
-def fetch(own_copy: str | None) -> tuple[pd.DataFrame, dict[str, Any]]:
+def fetch(own_copy: str | None) -> tuple[pd.DataFrame, Origin]:
     """The columns that the studies need, and their origin."""
     content = Path(own_copy).read_bytes() if own_copy else download()
     digest, notes = hashlib.sha256(content).hexdigest(), []
@@ -41,7 +41,7 @@ def fetch(own_copy: str | None) -> tuple[pd.DataFrame, dict[str, Any]]:
         notes.append(f"{Path(own_copy).name} is not byte for byte ProPublica's {FILE_NAME}.")
     table, dropped = _screened(content)
     notes.append(f"Left out {dropped:,} rows that were not screened within 30 days of arrest.")
-    return table, {"file": FILE_NAME, "sha256": digest, "notes": notes}
+    return table, {"file": FILE_NAME, "sha256": digest, "rows": len(table), "notes": notes}
 
 
 def download() -> bytes:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self, TypedDict, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,24 @@ MAX_GROUPS = 512
 """The studies store counts for every combination of protected classes."""
 
 
+class Origin(TypedDict):
+    """Where a dataset came from, and what was done to it."""
+
+    file: str
+    sha256: str
+    rows: int
+    notes: list[str]
+
+
+class SchemaFields(TypedDict):
+    """A `Schema` as it is stored."""
+
+    numeric: list[str]
+    nominal: dict[str, list[str]]
+    protected: list[str]
+    target: str
+
+
 @dataclass(frozen=True)
 class Schema:
     """The names of a dataset's columns, and the labels behind its codes."""
@@ -28,6 +46,9 @@ class Schema:
     protected: list[str]
     target: str
     """Coded 1 for the positive label, 0 for the other."""
+
+    def fields(self) -> SchemaFields:
+        return cast(SchemaFields, asdict(self))
 
     def position(self, nominal_column: str) -> int:
         return list(self.nominal).index(nominal_column)
@@ -91,13 +112,12 @@ def concatenate(parts: Sequence[Dataset]) -> Dataset:
     )
 
 
-def save_dataset(path: StrPath, data: Dataset, origin: dict[str, Any]) -> None:
-    """Store a dataset with its `origin`: the file, its hash, and notes on how it was prepared."""
-    metadata = {"schema": asdict(data.schema), "origin": origin}
+def save_dataset(path: StrPath, data: Dataset, origin: Origin) -> None:
+    metadata = {"schema": data.schema.fields(), "origin": origin}
     write_arrays(path, {"numeric": data.numeric, "codes": data.codes}, metadata)
 
 
-def load_dataset(path: StrPath) -> tuple[Dataset, dict[str, Any]]:
+def load_dataset(path: StrPath) -> tuple[Dataset, Origin]:
     arrays, metadata = read_arrays(path)
     data = Dataset(Schema(**metadata["schema"]), arrays["numeric"], arrays["codes"])
     return data, metadata["origin"]

@@ -8,10 +8,10 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from skewcast.data.labels import LOOKS_MISSING, as_labels, folded, text_of
-from skewcast.data.numbers import as_numbers, is_number
 from skewcast.data.outcomes import outcome_key
-from skewcast.data.reading import column
+from skewcast.data.reader.labels import LOOKS_MISSING, as_labels, folded, text_of
+from skewcast.data.reader.numbers import as_numbers, is_number
+from skewcast.data.reader.table import column
 from skewcast.errors import SkewcastError, listing
 
 Bands = Mapping[str, Sequence[float]]

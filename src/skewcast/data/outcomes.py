@@ -5,8 +5,8 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from skewcast.data.labels import LOOKS_MISSING, as_labels, folded, relabel
-from skewcast.data.numbers import is_number
+from skewcast.data.reader.labels import LOOKS_MISSING, as_labels, folded, relabel
+from skewcast.data.reader.numbers import is_number
 from skewcast.errors import SkewcastError, listing
 
 _EVIDENT = [

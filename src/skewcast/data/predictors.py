@@ -4,10 +4,10 @@ import re
 
 import pandas as pd
 
-from skewcast.config.datasets import DatasetConfig
+from skewcast.data.definition import DatasetConfig
 from skewcast.data.groups import MAX_CLASSES
-from skewcast.data.labels import as_labels, as_text
-from skewcast.data.numbers import as_numbers, number_share
+from skewcast.data.reader.labels import as_labels, as_text
+from skewcast.data.reader.numbers import as_numbers, number_share
 from skewcast.errors import SkewcastError, rows
 
 MISSING_LABEL = "(missing)"

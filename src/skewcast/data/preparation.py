@@ -2,18 +2,17 @@
 
 from math import prod
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from skewcast.config.datasets import DatasetConfig, ProtectedConfig
 from skewcast.data.bundled import bundled_file, file_sha256
-from skewcast.data.dataset import MAX_GROUPS, Dataset, Schema
+from skewcast.data.dataset import MAX_GROUPS, Dataset, Origin, Schema
+from skewcast.data.definition import DatasetConfig, ProtectedConfig
 from skewcast.data.groups import bands_of, classes_of
-from skewcast.data.labels import folded, matching, relabel
 from skewcast.data.outcomes import two_outcomes, with_positive
 from skewcast.data.predictors import predictor, without_missing
-from skewcast.data.reading import column, read_table
+from skewcast.data.reader.labels import folded, matching, relabel
+from skewcast.data.reader.table import column, read_table
 from skewcast.errors import SkewcastError, listing, rows
 from skewcast.storage import read_frame
 
@@ -26,18 +25,19 @@ def read_source(definition: DatasetConfig) -> tuple[pd.DataFrame, Path]:
     return read_table(path, columns=expected, **definition.read.model_dump()), path
 
 
-def prepare_file(definition: DatasetConfig) -> tuple[Dataset, dict[str, Any]]:
+def prepare_file(definition: DatasetConfig) -> tuple[Dataset, Origin]:
     """Read and code a dataset. Also returns its origin: file, hash, rows and notes."""
     table, path = read_source(definition)
     data, notes = prepare(table, definition)
     return data, {"file": path.name, "sha256": file_sha256(path), "rows": len(data), "notes": notes}
 
 
-def prepare_fetched(path: str, definition: DatasetConfig) -> tuple[Dataset, dict[str, Any]]:
+def prepare_fetched(path: str, definition: DatasetConfig) -> tuple[Dataset, Origin]:
     """The same for a table that a rule has fetched and stored with its origin."""
     table, origin = read_frame(path)
     data, notes = prepare(table, definition)
-    return data, {**origin, "rows": len(data), "notes": origin["notes"] + notes}
+    notes = origin["notes"] + notes
+    return data, Origin(file=origin["file"], sha256=origin["sha256"], rows=len(data), notes=notes)
 
 
 def prepare(table: pd.DataFrame, definition: DatasetConfig) -> tuple[Dataset, list[str]]:

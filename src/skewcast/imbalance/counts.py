@@ -1,6 +1,6 @@
 """What is kept of each dataset: a few dozen counts, from which every measure follows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from math import prod
 from typing import Any
@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skewcast.data.dataset import Dataset, Rows
-from skewcast.imbalance.classifier import Fit
+from skewcast.imbalance.fitting.classifier import Fit
 from skewcast.imbalance.grid import Identity
-from skewcast.imbalance.mutation import Split
-from skewcast.storage import StrPath, read_arrays, write_arrays
+from skewcast.imbalance.mutation.pools import Split
+from skewcast.storage import Metadata, StrPath, read_arrays, write_arrays
 
 Table = NDArray[np.int32]
 
@@ -82,10 +82,10 @@ def join(parts: Sequence[Counts]) -> Counts:
     return Counts(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
 
 
-def save_counts(path: StrPath, counts: Counts, metadata: dict[str, Any]) -> None:
+def save_counts(path: StrPath, counts: Counts, metadata: Mapping[str, object]) -> None:
     write_arrays(path, counts.arrays(), metadata)
 
 
-def load_counts(path: StrPath) -> tuple[Counts, dict[str, Any]]:
+def load_counts(path: StrPath) -> tuple[Counts, Metadata]:
     arrays, metadata = read_arrays(path)
     return Counts(**arrays), metadata

@@ -1,29 +1,67 @@
 """The settings that decide what a grid job computes.
 
-They mirror the config as plain data: importing Pydantic would cost each job as much as fifty fits.
+They mirror the config as plain data: Snakemake tracks nothing else, and importing Pydantic would
+cost each job as much as fifty fits. `config.yaml` explains each key.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
-from typing import Any, Self
+from typing import Any, Literal, NotRequired, TypedDict
+
+from skewcast.data.dataset import Origin, SchemaFields
 
 
-@dataclass(frozen=True)
-class Design:
+class SamplerSettings(TypedDict):
+    name: str
+    neighbors: int
+    distance: str
+    per_seed: bool
+
+
+class ClassifierSettings(TypedDict):
+    name: str
+    parameters: dict[str, Any]
+    protected_as_predictors: bool
+    threshold: float
+
+
+class Design(TypedDict):
+    """How a dataset is mutated and split."""
+
     distribution_attribute: str
     share_attribute: str
     protocol: str
     test_fraction: float
     positive_share: float | None
-    sampler: dict[str, Any]
-    classifier: dict[str, Any] = field(default_factory=dict)
-    """Left out for the steps before the fit, so that changing it does not rerun them."""
+    sampler: SamplerSettings
 
-    @classmethod
-    def of(cls, settings: Mapping[str, Any]) -> Self:
-        """From the config's whole `imbalance` section."""
-        return cls(**{each.name: settings[each.name] for each in fields(cls)})
 
-    @property
-    def splits_first(self) -> bool:
-        return self.protocol == "split_first"
+class GridSettings(Design):
+    classifier: ClassifierSettings
+    distributions: list[str]
+    shares: list[float]
+
+
+class ScoringSettings(TypedDict):
+    empty_groups: str
+    undefined_rates: Literal["skip", "zero", "missing"]
+
+
+class StudySettings(GridSettings):
+    """The config's whole `imbalance` section."""
+
+    dataset: str
+    seeds: int
+    scoring: ScoringSettings
+    bootstrap: int
+
+
+class Record(TypedDict):
+    """What is stored beside a grid's counts."""
+
+    settings: StudySettings
+    schema: SchemaFields
+    origin: Origin
+    versions: NotRequired[dict[str, str]]
+
+
+def splits_first(design: Design) -> bool:
+    return design["protocol"] == "split_first"

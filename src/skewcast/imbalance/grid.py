@@ -1,10 +1,19 @@
 """Which datasets the study makes: seeds, class distributions and shares."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+DISTRIBUTIONS: dict[str, Callable[[NDArray[np.intp]], NDArray[np.floating]]] = {
+    "balance": lambda rank: np.ones(len(rank)),
+    "quasi_balance": lambda rank: 1 + 0.1 * np.sign(rank - (len(rank) - 1) / 2),
+    "one_off": lambda rank: np.where(rank == 0, 0.0, 1.0),
+    "half_high": lambda rank: np.where(rank < len(rank) // 2, 1.0, 9.0),
+    "power_2": lambda rank: 2.0**rank,
+}
+"""The paper's exemplar distributions: from the classes' numbers to their relative sizes."""
 
 
 class Mix(NamedTuple):
@@ -12,6 +21,10 @@ class Mix(NamedTuple):
 
     distribution: str
     permutation: int
+
+    def __str__(self) -> str:
+        """As in a dataset's path."""
+        return f"{self.distribution}_{self.permutation}"
 
 
 class Identity(NamedTuple):
@@ -38,14 +51,7 @@ def mixes(distributions: Iterable[str], n_classes: int) -> list[Mix]:
 
 
 def class_shares(mix: Mix, n_classes: int) -> NDArray[np.float64]:
-    rank = np.arange(n_classes)
-    weights = {
-        "balance": np.ones(n_classes),
-        "quasi_balance": 1 + 0.1 * np.sign(rank - (n_classes - 1) / 2),
-        "one_off": np.where(rank == 0, 0.0, 1.0),
-        "half_high": np.where(rank < n_classes // 2, 1.0, 9.0),
-        "power_2": 2.0**rank,
-    }[mix.distribution]
+    weights = DISTRIBUTIONS[mix.distribution](np.arange(n_classes))
     return np.asarray(np.roll(weights / weights.sum(), mix.permutation))
 
 

@@ -1,9 +1,12 @@
-"""The four balance measures of Mecati et al. 2023, Table 3.
+"""Balance measures. The first four are those of Mecati et al. 2023, Table 3.
 
 Each takes group sizes along the last axis and gives a value in [0, 1], where 1 means equal sizes.
 With `count_empty=False`, a group without rows is not one of the m groups. With no rows, or fewer
 than two groups, balance is undefined.
 """
+
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -37,12 +40,20 @@ def imbalance_ratio(counts: ArrayLike, *, count_empty: bool = True) -> Floats:
     return _unit(np.where(np.isnan(m), np.nan, ratio(smallest, shares.max(axis=-1, initial=0))))
 
 
-MEASURES = {
-    "gini": gini,
-    "shannon": shannon,
-    "simpson": simpson,
-    "imbalance_ratio": imbalance_ratio,
+class BalanceMeasure(NamedTuple):
+    label: str
+    function: Callable[..., Floats]
+
+
+BALANCE_MEASURES = {
+    "gini": BalanceMeasure("Gini", gini),
+    "shannon": BalanceMeasure("Shannon", shannon),
+    "simpson": BalanceMeasure("Simpson", simpson),
+    "imbalance_ratio": BalanceMeasure("Imbalance ratio", imbalance_ratio),
 }
+"""The one list of balance measures. docs/extending.md says how to add one."""
+
+MEASURES = {key: measure.function for key, measure in BALANCE_MEASURES.items()}
 
 
 def _shares(counts: ArrayLike, count_empty: bool) -> tuple[Floats, Floats]:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from skewcast.measures.counts import Floats, as_counts, ratio
-from skewcast.measures.unfairness import group_rates, rate_counts
+from skewcast.measures.criteria import group_rates, rate_counts
 
 FOUR_FIFTHS = 0.8
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from skewcast.measures.counts import Floats, ratio
-from skewcast.measures.unfairness import mean_pairwise_gap
+from skewcast.measures.criteria import mean_pairwise_gap
 
 _Z_95 = 1.959963984540054
 _BATCH_CELLS = 1_000_000

@@ -1,53 +1,47 @@
-"""The jobs of the adversarial and mitigation studies."""
+"""The tasks of the adversarial and mitigation studies."""
 
 from itertools import product
-from typing import Any
 
 from skewcast.config.adversarial import AdversarialConfig, ScheduleConfig
-from skewcast.pipeline import plans
-from skewcast.pipeline.plans import Gathering, Planner
+from skewcast.pipeline.plans import Planner, StudyPlan, Task
 
 
-def adversarial(planner: Planner) -> Gathering:
-    settings, parts, labels = planner.config.adversarial, [], []
+def adversarial(planner: Planner) -> StudyPlan:
+    """A task for each experiment, with the Feeder and without. `labels` has one for each job."""
+    settings, tasks, labels = planner.config.adversarial, [], []
     for (number, schedule), feeder in product(enumerate(settings.experiments, 1), (True, False)):
-        key = _run(planner, settings, schedule, feeder)
-        for repeat in range(settings.repeats):
-            parts.append(plans.ADVERSARIAL_RUN.format(key=key, repeat=repeat))
-            labels.append({"experiment": number, "feeder": feeder})
-    params = {"settings": settings.model_dump(), "labels": labels}
-    return Gathering(
-        "collect_runs", parts, params, planner.excerpt({"adversarial"}, [settings.dataset])
-    )
+        tasks.append(_run(planner, settings, schedule, feeder))
+        labels += [{"experiment": number, "feeder": feeder}] * settings.repeats
+    config = planner.excerpt({"adversarial"}, [settings.dataset])
+    params = {"settings": settings.model_dump(), "labels": labels, "config": config}
+    return StudyPlan("collect_runs", tasks, params)
 
 
-def mitigation(planner: Planner) -> Gathering:
-    settings, parts, labels = planner.config.mitigation, [], []
+def mitigation(planner: Planner) -> StudyPlan:
+    """A task for each case, and then one for the printed settings if the config has them."""
+    settings, tasks, labels = planner.config.mitigation, [], []
     shared = settings.model_dump(exclude={"cases", "repeats", "paper_text"})
     for case in settings.cases:
-        inputs = {"dataset": planner.dataset(planner.config.datasets[case.dataset])}
-        task = planner.add("mitigation_run", inputs, shared | case.model_dump(exclude={"dataset"}))
-        for repeat in range(settings.repeats):
-            parts.append(plans.MITIGATION_RUN.format(key=task.key, repeat=repeat))
-            labels.append({"case": case.name})
+        needs = {"dataset": planner.dataset(planner.config.datasets[case.dataset])}
+        own = case.model_dump(exclude={"dataset"})
+        tasks.append(planner.add("mitigation_run", needs, shared | own))
+        labels += [{"case": case.name}] * settings.repeats
     recorded = settings.model_dump()
     if printed := planner.config.paper_text():
-        key = _run(planner, printed, printed.experiments[0], feeder=True)
-        parts.append(plans.ADVERSARIAL_RUN.format(key=key, repeat=0))
+        tasks.append(_run(planner, printed, printed.experiments[0], feeder=True))
         labels.append({"case": "paper_text"})
         recorded["paper_text"] = printed.model_dump()
     datasets = [each.dataset for each in (*settings.cases, printed) if each]
-    params = {"settings": recorded, "labels": labels}
-    return Gathering("collect_runs", parts, params, planner.excerpt({"mitigation"}, datasets))
+    config = planner.excerpt({"mitigation"}, datasets)
+    params = {"settings": recorded, "labels": labels, "config": config}
+    return StudyPlan("collect_runs", tasks, params)
 
 
 def _run(
     planner: Planner, settings: AdversarialConfig, schedule: ScheduleConfig, feeder: bool
-) -> str:
+) -> Task:
     definition = planner.config.datasets[settings.dataset]
-    run: dict[str, Any] = settings.model_dump(
-        exclude={"dataset", "measure", "experiments", "repeats"}
-    )
+    run = settings.model_dump(exclude={"dataset", "measure", "experiments", "repeats"})
     if settings.preset == "corrected":
         run["risk_score"] = None
     else:
@@ -55,4 +49,4 @@ def _run(
         ignored = [name for name in definition.ignore if name not in wanted]
         definition = definition.model_copy(update={"ignore": ignored})
     run |= {"schedule": schedule.model_dump(), "feeder": feeder}
-    return planner.add("adversarial_run", {"dataset": planner.dataset(definition)}, run).key
+    return planner.add("adversarial_run", {"dataset": planner.dataset(definition)}, run)

@@ -12,9 +12,10 @@ import yaml
 
 from skewcast.config.schema import overlay
 from skewcast.errors import SkewcastError
-from skewcast.pipeline.plans import STORED
 from skewcast.storage import FORMAT_VERSION, atomic, check_version, read_arrays, read_frame
+from skewcast.studies import STUDIES
 
+_STORED = {key: study.stored for key, study in STUDIES.items()}
 _CONFIG, _MANIFEST = "config.yaml", "manifest.json"
 
 
@@ -24,7 +25,7 @@ def pack(folder: Path, archive: Path) -> list[str]:
         raise SkewcastError(f"{archive} exists already. Delete it, or choose another name.")
     records = {
         study: (read_arrays if path.endswith(".npz") else read_frame)(folder / path)[1]
-        for study, path in STORED.items()
+        for study, path in _STORED.items()
         if (folder / path).is_file()
     }
     if not records:
@@ -34,7 +35,7 @@ def pack(folder: Path, archive: Path) -> list[str]:
     # The config comes from the results, since the folder's may have changed or been overlaid.
     sections = [record["config"] for record in reversed(records.values())]
     config = reduce(overlay, sections, {"format_version": 1, "studies": list(records)})
-    files = {STORED[study]: (folder / STORED[study]).read_bytes() for study in records}
+    files = {_STORED[study]: (folder / _STORED[study]).read_bytes() for study in records}
     files[_CONFIG] = yaml.safe_dump(config, sort_keys=False, allow_unicode=True).encode()
     manifest = {
         "format_version": FORMAT_VERSION,
@@ -56,7 +57,7 @@ def unpack(archive: Path, folder: Path) -> None:
             manifest = json.loads(packed.read(_MANIFEST))
             check_version(archive, manifest["format_version"])
             # Only known names are taken, so an archive cannot write outside the folder.
-            names = [name for name in (_CONFIG, *STORED.values()) if name in manifest["files"]]
+            names = [name for name in (_CONFIG, *_STORED.values()) if name in manifest["files"]]
             files = {name: packed.read(name) for name in names}
     except (zipfile.BadZipFile, zlib.error, KeyError, json.JSONDecodeError) as error:
         raise SkewcastError(

@@ -7,9 +7,10 @@ So costly results carry a fingerprint in their path, and other rules carry one i
 import ast
 import hashlib
 import json
+from collections.abc import Iterable
 from functools import cache
+from importlib.util import resolve_name
 from pathlib import Path
-from typing import Any
 
 from skewcast.data.bundled import workflow_root
 
@@ -20,20 +21,23 @@ _WITHOUT_EFFECT = {
 """These change no number, and nearly everything imports them."""
 
 
-def fingerprint(*parts: Any) -> str:
+def fingerprint(*parts: object) -> str:
     """`parts` are plain data."""
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:12]
 
 
 @cache
-def code(script: str, *other_files: str) -> str:
-    """The fingerprint of a script, of all that it imports from skewcast, and of `other_files`."""
-    files = sources(script) | {workflow_root() / name for name in other_files}
-    return fingerprint(sorted(hashlib.sha256(file.read_bytes()).hexdigest() for file in files))
+def code(script: str, *, modules: tuple[str, ...] = (), files: tuple[str, ...] = ()) -> str:
+    """The fingerprint of a script, and of all that it imports from skewcast.
+
+    `modules` are those that it imports by name when it runs, and `files` others that it reads.
+    """
+    found = sources(script, modules) | {workflow_root() / name for name in files}
+    return fingerprint(sorted(map(_digest, found)))
 
 
-def sources(script: str) -> set[Path]:
-    found, waiting = set(), [workflow_root() / "scripts" / f"{script}.py"]
+def sources(script: str, modules: Iterable[str] = ()) -> set[Path]:
+    found, waiting = set(), [workflow_root() / "scripts" / f"{script}.py", *_files(modules)]
     while waiting:
         if (file := waiting.pop()) not in found:
             found.add(file)
@@ -43,17 +47,48 @@ def sources(script: str) -> set[Path]:
     return found
 
 
-@cache
-def _imports(file: Path) -> list[Path]:
-    """skewcast's modules that a file imports, at its top or inside a function."""
+def without_prose(source: str | bytes) -> str:
+    """Python code without its comments, docstrings and layout, none of which changes a result."""
+    tree = ast.parse(source)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
+            node.body = [each for each in node.body if not _is_docstring(each)]
+    return ast.unparse(tree)
+
+
+def imported_names(source: str | bytes, package: str) -> list[str]:
+    """All that may be a module among a file's imports, at its top or inside a function."""
     names = []
-    for node in ast.walk(ast.parse(file.read_bytes())):
+    for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
-            names += [f"{node.module}", *(f"{node.module}.{alias.name}" for alias in node.names)]
-    stems = [
-        _PACKAGE.joinpath(*name.split(".")[1:]) for name in names if name.startswith("skewcast.")
-    ]
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            names += [module, *(f"{module}.{alias.name}" for alias in node.names)]
+    return names
+
+
+def _is_docstring(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+
+
+@cache
+def _digest(file: Path) -> str:
+    content = file.read_bytes()
+    is_code = file.suffix == ".py"
+    return hashlib.sha256(without_prose(content).encode() if is_code else content).hexdigest()
+
+
+@cache
+def _imports(file: Path) -> list[Path]:
+    inside = file.is_relative_to(_PACKAGE)
+    package = ".".join(file.parent.relative_to(_PACKAGE.parent).parts) if inside else ""
+    return _files(imported_names(file.read_bytes(), package))
+
+
+def _files(modules: Iterable[str]) -> list[Path]:
+    """Those of skewcast."""
+    ours = (name.split(".")[1:] for name in modules if name.startswith("skewcast."))
+    stems = [_PACKAGE.joinpath(*parts) for parts in ours]
     files = {path for stem in stems for path in (stem.with_suffix(".py"), stem / "__init__.py")}
     return [path for path in files - _WITHOUT_EFFECT if path.is_file()]

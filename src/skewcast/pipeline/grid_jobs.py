@@ -4,14 +4,13 @@ from typing import Any
 
 from skewcast.data.dataset import load_dataset
 from skewcast.imbalance.design import Design
-from skewcast.imbalance.source import Source, build_source
+from skewcast.imbalance.mutation.source import Source, build_source
 from skewcast.storage import read_arrays
 
 
-def load_source(snakemake: Any) -> tuple[Source, Design]:
-    design = Design(**snakemake.params.settings["design"])
+def load_source(snakemake: Any, design: Design) -> Source:
     data, _ = load_dataset(snakemake.input.dataset)
     neighbors = None
     if path := snakemake.input.get("neighbors"):
         neighbors = list(read_arrays(path)[0].values())
-    return build_source(data, design, int(snakemake.wildcards.seed), neighbors), design
+    return build_source(data, design, int(snakemake.wildcards.seed), neighbors)

@@ -5,7 +5,7 @@ import re
 import sys
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,9 @@ from typing import Any
 from skewcast import versions
 from skewcast.errors import SkewcastError
 from skewcast.storage import written_with
+
+LOGS_ARE_SHOWN = "SKEWCAST_LOGS_ARE_SHOWN"
+"""Set by the progress display, which shows notes and failures from the jobs' logs itself."""
 
 
 @contextmanager
@@ -31,17 +34,18 @@ def job(snakemake: Any) -> Iterator[None]:
         message = f"skewcast: {error}\n" if expected else traceback.format_exc()
         with suppress(OSError), path.open("a", encoding="utf-8") as log:
             log.write(message)
-        sys.exit(f"\n{message}")
+        sys.exit(1 if LOGS_ARE_SHOWN in os.environ else f"\n{message}")
 
 
-def tell(notes: list[str]) -> None:
+def tell(notes: Iterable[str]) -> None:
     """Show notes in the terminal as well as in the log."""
     for note in notes:
-        print(note)
-        print(f"skewcast: {note}", file=sys.__stderr__)
+        print(f"skewcast: {note}")
+        if LOGS_ARE_SHOWN not in os.environ:
+            print(f"skewcast: {note}", file=sys.__stderr__)
 
 
-def provenance(snakemake: Any) -> dict[str, Any]:
+def provenance(snakemake: Any) -> dict[str, object]:
     """A study's config, and the software of the jobs that computed its parts."""
     used = versions.gathered(map(written_with, snakemake.input.parts))
     names = {name: " and ".join(each) for name, each in used.items()}

@@ -14,6 +14,7 @@ from skewcast.data.bundled import workflow_root
 from skewcast.errors import SkewcastError
 from skewcast.storage import PARTIAL_SUFFIX
 
+FULL_LOG = "--full-log"
 _ONLY_LOOKING = {"-h", "--help", "-n", "-np", "-nq", "--dry-run", "--dryrun"}
 
 
@@ -26,7 +27,11 @@ def run(arguments: Sequence[str]) -> NoReturn:
         if lock_folder(folder):
             _clear_after_crash(folder)
     command = [sys.executable, "-m", "snakemake", "--snakefile", str(workflow_root() / "Snakefile")]
-    os.execv(sys.executable, [*command, *arguments])
+    passed = [argument for argument in arguments if argument != FULL_LOG]
+    plain = {FULL_LOG, "--logger", *_ONLY_LOOKING}
+    if sys.stderr.isatty() and plain.isdisjoint(arguments):
+        passed += ["--logger", "skewcast"]
+    os.execv(sys.executable, [*command, *passed])
 
 
 def lock_folder(folder: Path) -> bool:

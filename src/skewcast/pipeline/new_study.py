@@ -13,7 +13,7 @@ from skewcast.data.dataset import Schema
 from skewcast.data.groups import Bands, band_edges
 from skewcast.data.outcomes import two_outcomes, with_positive
 from skewcast.data.preparation import prepare
-from skewcast.data.reading import column, read_table
+from skewcast.data.reader.table import column, read_table
 from skewcast.errors import SkewcastError
 from skewcast.imbalance.attributes import attributes, roles
 from skewcast.storage import write_text

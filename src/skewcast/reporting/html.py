@@ -1,16 +1,16 @@
 """Self-contained pages, put together from a few kinds of block. The template escapes all text."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
-from typing import Any
 
 import pandas as pd
 import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from skewcast import __version__
+from skewcast.data.dataset import Origin
 from skewcast.reporting.tables import formatted, numeric_columns
 
 
@@ -86,7 +86,7 @@ def render(title: str, sections: Sequence[Section]) -> str:
 
 
 def provenance(
-    settings: dict[str, Any], origins: Sequence[dict[str, Any]], versions: dict[str, str]
+    settings: Mapping[str, object], origins: Sequence[Origin], versions: dict[str, str]
 ) -> list[Block]:
     """The closing part of a study's section: its data, settings and software."""
     files = pd.DataFrame(

@@ -1,15 +1,12 @@
 """How the keys of stored tables read to a person."""
 
+from skewcast.measures.balance import BALANCE_MEASURES
+from skewcast.measures.criteria import CRITERIA_BY_KEY
+
 _NAMES = {
-    "gini": "Gini",
-    "shannon": "Shannon",
-    "simpson": "Simpson",
-    "imbalance_ratio": "Imbalance ratio",
-    "independence": "Independence",
-    "separation_tp": "Separation TP",
-    "separation_fp": "Separation FP",
-    "sufficiency_pp": "Sufficiency PP",
-    "sufficiency_pn": "Sufficiency PN",
+    **{key: measure.label for key, measure in BALANCE_MEASURES.items()},
+    **{key: criterion.label for key, criterion in CRITERIA_BY_KEY.items()},
+    **{criterion.rate: criterion.rate_label for criterion in CRITERIA_BY_KEY.values()},
     "observed": "Observed",
     "fair_null": "Fair null",
     "fixed_population": "Fixed population",
@@ -18,10 +15,6 @@ _NAMES = {
     "sum_of_squares": "Sum of squares",
     "mean_square": "Mean square",
     "favourable_rate": "Favourable rate",
-    "selection_rate": "Selection rate",
-    "true_positive_rate": "True-positive rate",
-    "false_positive_rate": "False-positive rate",
-    "false_omission_rate": "False-omission rate",
     "skill_distributions": "Skill: distributions",
     "coverage_distributions": "Coverage: distributions",
     "skill_seeds": "Skill: seeds",
@@ -45,19 +38,13 @@ _NAMES = {
     "fairlearn_dfr": "Fairlearn's DFR",
     "fairlearn_accuracy": "Fairlearn's accuracy",
     "aim_met": "Aim met",
-    "unmitigated": "No mitigation",
-    "unaware": "Protected columns dropped",
-    "reweighting": "Reweighting",
-    "exponentiated_gradient": "ExponentiatedGradient",
-    "threshold_optimizer": "ThresholdOptimizer",
-    "ethical_adversary": "Ethical adversary",
 }
 _WORDS = {
     *("case", "chosen", "claim", "column", "constant", "coverage", "denominator", "difference"),
     *("diverged", "experiment", "failed", "feeder", "holds", "measured", "method", "nearest"),
     *("numerator", "optimized", "ours", "published", "ratio", "row", "setting", "skill"),
     *("statement", "table", "variant", "variants", "winner", "measure", "criterion", "attribute"),
-    *("datasets", "dataset", "term", "accuracy", "precision"),
+    *("datasets", "dataset", "term", "accuracy"),
 }
 
 

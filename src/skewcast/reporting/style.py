@@ -4,6 +4,7 @@ import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
@@ -66,11 +67,11 @@ def shortened(label: str, limit: int = 36) -> str:
 
 
 @figure_style()
-def save_figure(figure: Figure, stem: StrPath) -> None:
-    """Write `<stem>.pdf` and `<stem>.png`. The same figure gives the same bytes."""
-    with atomic(f"{stem}.pdf") as partial:
+def save_figure(figure: Figure, png: StrPath) -> None:
+    """Write the PNG file, and a PDF beside it. The same figure gives the same bytes."""
+    with atomic(Path(png).with_suffix(".pdf")) as partial:
         figure.savefig(partial, format="pdf", dpi=300, metadata={"CreationDate": None})
-    with atomic(f"{stem}.png") as partial:
+    with atomic(png) as partial:
         partial.write_bytes(png_bytes(figure))
 
 

@@ -1,6 +1,7 @@
 """Tables as CSV for programs, and as formatted text for LaTeX and HTML."""
 
 import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -11,7 +12,7 @@ from skewcast.storage import StrPath, write_text
 
 UNDEFINED = "–"
 
-_KEY_COLUMNS = ["measure", "criterion", "method", "winner", "row", "column"]
+_KEY_COLUMNS = ["measure", "criterion", "row", "column"]
 _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -54,11 +55,26 @@ def read_csv(path: StrPath) -> pd.DataFrame:
     return table.rename(columns=_restore)
 
 
-def write_table(stem: StrPath, table: pd.DataFrame, caption: str) -> None:
-    """Write `<stem>.csv` and `<stem>.tex`."""
+def write_table(
+    stem: StrPath, table: pd.DataFrame, caption: str, shown: pd.DataFrame | None = None
+) -> None:
+    """Write `<stem>.csv` and `<stem>.tex`. The latter holds `shown`, if people need other words."""
     write_csv(f"{stem}.csv", table)
     name = Path(stem).name
-    write_text(f"{stem}.tex", to_latex(with_p_value_text(table, name), caption, f"tab:{name}"))
+    text = with_p_value_text(table if shown is None else shown, name)
+    write_text(f"{stem}.tex", to_latex(text, caption, f"tab:{name}"))
+
+
+def write_tables(
+    paths: Sequence[str], tables: Mapping[str, pd.DataFrame], captions: Mapping[str, str]
+) -> None:
+    """Write the table that each of a rule's `.csv` outputs is named after."""
+    for stem in (Path(path).with_suffix("") for path in paths):
+        write_table(stem, tables[stem.name], captions[stem.name])
+
+
+def read_tables(paths: Sequence[str]) -> dict[str, pd.DataFrame]:
+    return {Path(path).stem: read_csv(path) for path in paths}
 
 
 def with_p_value_text(table: pd.DataFrame, name: str) -> pd.DataFrame:

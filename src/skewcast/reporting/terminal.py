@@ -9,6 +9,7 @@ from rich import box, table
 from rich.console import Console
 from rich.text import Text
 
+from skewcast.errors import printable
 from skewcast.reporting.html import Block, Findings, Heading, Paragraph, Table
 from skewcast.reporting.tables import formatted, numeric_columns
 
@@ -48,4 +49,4 @@ def _table(block: Table) -> table.Table:
 
 def _text(text: str) -> Text:
     """No markup, and no control characters that a terminal would obey."""
-    return Text("".join(c if c.isprintable() else ascii(c)[1:-1] for c in text))
+    return Text(printable(text))

@@ -1,0 +1,13 @@
+"""Set the tables beside the published ones, and judge the paper's claims."""
+
+from skewcast.imbalance.analysis.claims import verdicts
+from skewcast.imbalance.analysis.replication import compare
+from skewcast.imbalance.analysis.results import Results
+from skewcast.pipeline.job import job
+from skewcast.reporting.tables import read_csv, read_tables, write_csv
+
+with job(snakemake):
+    results, output = Results.load(snakemake.input.measures), snakemake.output
+    tables = read_tables(snakemake.input.tables)
+    write_csv(output.replication, compare(tables, results.record))
+    write_csv(output.claims, verdicts(tables, read_csv(snakemake.input.trends)))

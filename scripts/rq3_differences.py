@@ -1,0 +1,13 @@
+"""RQ3: compare the correlations without the target and with it."""
+
+from skewcast.imbalance.analysis import figures, paper, rq3
+from skewcast.imbalance.analysis.results import Results
+from skewcast.pipeline.job import job
+from skewcast.reporting.style import save_figure
+from skewcast.reporting.tables import write_tables
+
+with job(snakemake):
+    results, output = Results.load(snakemake.input.measures), snakemake.output
+    write_tables(output.tables, tables := rq3.tables(results), paper.captions(results.roles))
+    save_figure(figures.balance_with_target(results), output.figure_2)
+    save_figure(figures.correlations_with_target(tables, results), output.figure_3)

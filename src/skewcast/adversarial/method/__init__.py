@@ -1,0 +1,1 @@
+"""How an ethical adversary is trained."""

@@ -1,0 +1,72 @@
+"""The method's outer loop: train, score, add the Feeder's points, and train on."""
+
+from collections.abc import Iterable, Iterator
+from copy import deepcopy
+from dataclasses import dataclass
+from math import prod
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skewcast.adversarial.method.examples import Array, Examples
+from skewcast.adversarial.method.presets import Method
+from skewcast.adversarial.method.training import dropout_for, new_network, train
+from skewcast.adversarial.network import Network
+from skewcast.measures.counts import confusion_counts
+from skewcast.randomness import stream
+
+_DIVERGED = 10
+"""A model has diverged if its validation loss is this many times a constant guess's."""
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """The model after one round."""
+
+    network: Network
+    method: Method
+    training_rows: int
+    diverged: bool
+
+    def predict(self, features: Array, rng: np.random.Generator | None = None) -> NDArray[np.bool_]:
+        """`rng` is for the presets that leave dropout on."""
+        dropout = None
+        if rng and self.method.dropout_when_scoring:
+            dropout = dropout_for(self.method, len(features), rng)
+        with np.errstate(all="ignore"):
+            return np.asarray(
+                self.network.outputs(features, dropout)[0] > (self.method.high_above or 0)
+            )
+
+
+def rounds(
+    training_sets: Iterable[Examples],
+    validation: Examples,
+    method: Method,
+    seed: tuple[int, int],
+    *,
+    reader: bool = True,
+) -> Iterator[Checkpoint]:
+    """Train one network on each training set in turn. `seed` is the study's, and the repeat."""
+    same = method.same_draws_every_round
+    rng = stream("network", seed[0]) if same else stream("network", *seed)
+    network = new_network(validation, method, rng, reader=reader)
+    for iteration, training in enumerate(training_sets):
+        rng = stream("training", seed[0]) if same else stream("training", *seed, iteration)
+        train(network, training, validation, method, rng)
+        diverged = _has_diverged(network, training, validation)
+        yield Checkpoint(deepcopy(network), method, len(training), diverged)
+
+
+def confusion(examples: Examples, predicted: NDArray[np.bool_]) -> NDArray[np.intp]:
+    return confusion_counts(
+        examples.intersection, prod(examples.levels), examples.target, predicted
+    )
+
+
+def _has_diverged(network: Network, training: Examples, validation: Examples) -> bool:
+    guess = training.target.mean() if network.regression else 0.0
+    constant = network.target_loss(np.full(len(validation), guess), validation.target)
+    with np.errstate(all="ignore"):
+        loss = network.target_loss(network.outputs(validation.features)[0], validation.target)
+    return not (np.isfinite(network.parameters).all() and loss <= _DIVERGED * constant)

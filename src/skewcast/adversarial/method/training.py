@@ -1,0 +1,137 @@
+"""One round of training: Adam over shuffled minibatches, with a rate that falls on a plateau."""
+
+from math import inf, log, prod, sqrt
+
+import numpy as np
+
+from skewcast.adversarial.method.examples import Array, Examples
+from skewcast.adversarial.method.presets import Method
+from skewcast.adversarial.network import Dropout, Network, Pass, with_ones
+
+
+def new_network(
+    examples: Examples, method: Method, rng: np.random.Generator, *, reader: bool = True
+) -> Network:
+    heads = list(examples.levels) if method.head_per_attribute else [prod(examples.levels)]
+    return Network(
+        [examples.features.shape[1], *method.hidden],
+        heads if reader else [],
+        rng,
+        regression=method.high_above is not None,
+        adversary_weight=method.adversary_weight,
+    )
+
+
+def train(
+    network: Network,
+    examples: Examples,
+    validation: Examples,
+    method: Method,
+    rng: np.random.Generator,
+    row_weights: Array | None = None,
+) -> None:
+    """Train in place. The optimiser and the scheduler start afresh."""
+    size = min(method.batch_size, len(examples))
+    if method.scheduler_sees_last_batch:
+        validation = validation[(len(validation) - 1) // method.batch_size * method.batch_size :]
+    dropout = dropout_for(method, max(size, len(validation)), rng)
+    inputs, wanted = with_ones(examples.features), _wanted(network, examples)
+    adam, plateau = Adam(network.parameters, method.beta_2), Plateau(method.learning_rate)
+    batches = [slice(start, start + size) for start in range(0, len(examples), size)]
+    full, last = (Pass(network, len(inputs[batches[i]]), adam.gradient) for i in (0, -1))
+    passes = [full] * (len(batches) - 1) + [last]
+
+    with np.errstate(all="ignore"):  # A run that overflows is found and reported by its caller.
+        for _ in range(method.epochs):
+            order = rng.permutation(len(examples))
+            epoch_inputs, epoch_wanted = inputs.take(order, 0).T, wanted.take(order, 1)
+            for batch, step in zip(batches, passes, strict=True):
+                rows = epoch_inputs[:, batch]
+                step.forward(rows, dropout)
+                weights = None if row_weights is None else row_weights[order[batch]]
+                step.backward(rows, epoch_wanted[:, batch], weights)
+                adam.step(plateau.rate)
+            adam.flush_tiny_moments()
+            plateau.observe(_watched_loss(network, validation, method, dropout))
+
+
+def dropout_for(method: Method, n_rows: int, rng: np.random.Generator) -> Dropout | None:
+    return Dropout(method.dropout, n_rows * max(method.hidden), rng) if method.dropout else None
+
+
+class Adam:
+    _BETA_1, _EPSILON = 0.9, 1e-8
+
+    def __init__(self, parameters: Array, beta_2: float) -> None:
+        self._parameters, self._beta_2, self._steps = parameters, beta_2, 0
+        # The moments are kept without their factors 1 - beta, which `step` folds into its scalars.
+        self.gradient, self._first, self._second, self._work = np.zeros(
+            (4, len(parameters)), parameters.dtype
+        )
+
+    def step(self, rate: float) -> None:
+        """Apply `gradient`."""
+        self._steps += 1
+        first_scale = (1 - self._BETA_1) / (1 - self._BETA_1**self._steps)
+        second_scale = sqrt((1 - self._beta_2) / (1 - self._beta_2**self._steps))
+        gradient, first, second, work = self.gradient, self._first, self._second, self._work
+        first *= self._BETA_1
+        first += gradient
+        second *= self._beta_2
+        second += np.square(gradient, out=work)
+        np.sqrt(second, out=work)
+        work += self._EPSILON / second_scale
+        np.divide(first, work, out=work)
+        work *= rate * first_scale / second_scale
+        self._parameters -= work
+
+    def flush_tiny_moments(self) -> None:
+        """A dead unit's momentum decays into subnormal numbers, on which processors are slow."""
+        self._first[np.abs(self._first) < 1e-25] = 0
+
+
+class Plateau:
+    """A tenth of the rate after more than 10 epochs without a 30% gain, then 5 epochs' rest."""
+
+    def __init__(self, rate: float) -> None:
+        self.rate = rate
+        self._best, self._stalled, self._rest = inf, 0, 0
+
+    def observe(self, loss: float) -> None:
+        if loss < 0.7 * self._best:
+            self._best, self._stalled = loss, 0
+        else:
+            self._stalled += 1
+        if self._rest:
+            self._rest, self._stalled = self._rest - 1, 0
+        if self._stalled > 10:
+            self.rate, self._rest, self._stalled = self.rate / 10, 5, 0
+
+
+def _classes(network: Network, examples: Examples) -> list[np.ndarray]:
+    """For each of the Reader's heads, every row's class."""
+    if len(network.heads) == 1:
+        return [examples.intersection]
+    return list(examples.groups.T[: len(network.heads)])
+
+
+def _wanted(network: Network, examples: Examples) -> Array:
+    one_hot = [
+        np.arange(head.stop - head.start)[:, None] == classes
+        for head, classes in zip(network.heads, _classes(network, examples), strict=True)
+    ]
+    return np.vstack([examples.target, *one_hot], dtype=network.parameters.dtype)
+
+
+def _watched_loss(
+    network: Network, validation: Examples, method: Method, dropout: Dropout | None
+) -> float:
+    output = network.outputs(validation.features, dropout if method.dropout_when_scoring else None)
+    loss = network.target_loss(output[0], validation.target)
+    if method.scheduler_sees_last_batch:
+        # The authors' code swaps the arguments of the Reader's cross-entropy here: the one-hot
+        # class serves as the logits, and the Reader's guess as the class.
+        for head, classes in zip(network.heads, _classes(network, validation), strict=True):
+            right = output[head].argmax(axis=0) == classes
+            loss += log(np.e + head.stop - head.start - 1) - right.mean()
+    return loss

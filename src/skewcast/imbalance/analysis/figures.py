@@ -1,0 +1,120 @@
+"""The paper's Figures 1 to 3, and the figure of the controls."""
+
+from collections.abc import Mapping
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from skewcast.imbalance.analysis.paper import CRITERIA, MEASURES, correlation_attributes
+from skewcast.imbalance.analysis.results import OUTCOMES, Results
+from skewcast.imbalance.analysis.smoothing import smooth
+from skewcast.imbalance.attributes import with_target
+from skewcast.reporting.names import readable
+from skewcast.reporting.style import (
+    COLORS,
+    DASHES,
+    GREY,
+    MARKERS,
+    figure_style,
+    panels,
+    shared_legend,
+    shortened,
+)
+
+_MAX_POINTS = 20_000
+
+
+@figure_style()
+def unfairness_trends(trends: pd.DataFrame, attribute: str) -> Figure:
+    """Figure 1."""
+    figure, grid = panels(1, len(MEASURES), 2.7, sharey=True)
+    for axes, measure in zip(grid.flat, MEASURES, strict=True):
+        for criterion, color, dashes in zip(CRITERIA, COLORS, DASHES, strict=False):
+            curve = trends[(trends.measure == measure) & (trends.criterion == criterion)]
+            look = {"color": color, "linestyle": dashes, "label": readable(criterion)}
+            sns.lineplot(x=100 * curve.balance, y=100 * curve.unfairness, ax=axes, **look)
+        axes.set(xlabel=f"{readable(measure)} (%)", ylabel="")
+    grid[0, 0].set(ylabel=f"Unfairness of\n{shortened(attribute)} (%)", ylim=(0, None))
+    shared_legend(figure)
+    return figure
+
+
+@figure_style()
+def balance_with_target(results: Results) -> Figure:
+    """Figure 2."""
+    figure, grid = panels(len(results.roles), len(MEASURES), 5.6, sharex=True, sharey=True)
+    for axes, (attribute, measure) in zip(grid.flat, product(results.roles, MEASURES), strict=True):
+        x, y = (100 * results.by_attribute[a][measure] for a in (attribute, with_target(attribute)))
+        every = len(x) // _MAX_POINTS + 1
+        dots = {"s": 4, "alpha": 0.25, "linewidth": 0, "color": COLORS[0], "rasterized": True}
+        sns.scatterplot(x=x[::every], y=y[::every], ax=axes, **dots)
+        sns.lineplot(smooth(x, y), x="x", y="y", color=COLORS[1], ax=axes)
+        axes.set(xlabel="", ylabel="", xlim=(-4, 104), ylim=(-4, 104))
+    for axes, measure in zip(grid[0], MEASURES, strict=True):
+        axes.set_title(readable(measure))
+    for axes, attribute in zip(grid[:, 0], results.roles, strict=True):
+        axes.set_ylabel(shortened(attribute, 26))
+    figure.supxlabel("Balance without the target (%)", fontsize="medium")
+    figure.supylabel("Balance combined with the target (%)", fontsize="medium")
+    return figure
+
+
+@figure_style()
+def correlations_with_target(tables: Mapping[str, pd.DataFrame], results: Results) -> Figure:
+    """Figure 3."""
+    figure, grid = panels(len(CRITERIA), len(results.roles), 5.2, sharex=True, sharey=True)
+    cells = {
+        attribute: tables[f"table_{number:02}"].set_index("criterion")
+        for number, attribute in correlation_attributes(results.roles).items()
+    }
+    labels = [readable(measure) for measure in MEASURES]
+    for axes, (criterion, attribute) in zip(
+        grid.flat, product(CRITERIA, results.roles), strict=True
+    ):
+        plain, combined = (
+            cells[name].loc[criterion].to_numpy() for name in (attribute, with_target(attribute))
+        )
+        rows = np.arange(len(MEASURES))
+        axes.hlines(rows, plain, combined, color="#bbbbbb", zorder=1)
+        for values, label, style in ((plain, "Without target", 1), (combined, "With target", 0)):
+            look = {"color": COLORS[style], "marker": MARKERS[style], "label": label, "s": 30}
+            sns.scatterplot(x=values, y=rows, ax=axes, zorder=3, **look)
+        _correlation_axes(axes, labels)
+    for axes, attribute in zip(grid[0], results.roles, strict=True):
+        axes.set_title(shortened(attribute, 28))
+    for axes, criterion in zip(grid[:, 0], CRITERIA, strict=True):
+        axes.set_ylabel(readable(criterion).replace(" ", "\n"))
+    figure.supxlabel("Spearman correlation of balance with unfairness", fontsize="medium")
+    shared_legend(figure)
+    return figure
+
+
+@figure_style()
+def control_correlations(controls: pd.DataFrame, results: Results) -> Figure:
+    """The observed correlations with Gini beside those of the two controls."""
+    figure, grid = panels(1, len(results.roles), 2.9, sharex=True, sharey=True)
+    cells = controls[controls.measure == "gini"].set_index(["attribute", "criterion"])
+    for axes, attribute in zip(grid.flat, results.roles, strict=True):
+        values = cells.loc[attribute].loc[CRITERIA]
+        for index, kind in enumerate(OUTCOMES):
+            rows = np.arange(len(CRITERIA)) + 0.22 * (index - 1)
+            axes.hlines(rows, values[f"{kind}_low"], values[f"{kind}_high"], color=COLORS[index])
+            look = {"color": COLORS[index], "marker": MARKERS[index], "s": 20, "linewidth": 0}
+            sns.scatterplot(
+                x=values[kind].to_numpy(), y=rows, label=readable(kind), ax=axes, **look
+            )
+        _correlation_axes(axes, [readable(criterion) for criterion in CRITERIA])
+        axes.set_title(shortened(attribute, 28))
+    figure.supxlabel("Spearman correlation of Gini balance with unfairness", fontsize="medium")
+    shared_legend(figure)
+    return figure
+
+
+def _correlation_axes(axes: Axes, labels: list[str]) -> None:
+    axes.axvline(0, color=GREY, linestyle="--", linewidth=0.8)
+    axes.set_yticks(range(len(labels)), labels)
+    axes.set(ylim=(len(labels) - 0.4, -0.6), xlabel="", ylabel="")

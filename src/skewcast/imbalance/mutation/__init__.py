@@ -1,0 +1,1 @@
+"""From the real rows to a mutated dataset, and its split."""

@@ -1,0 +1,1 @@
+"""The imbalance study under other choices, classifiers, samplers and data."""

@@ -1,0 +1,1 @@
+"""Ways to make a classifier fairer, and the study that compares them."""

@@ -1,0 +1,97 @@
+"""`--logger skewcast`: a bar for each study, failures in full, and the findings at the end.
+
+Snakemake finds a plugin by its package's name, so this stands beside the library.
+"""
+
+import logging
+import os
+from collections import Counter
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TimeElapsedColumn
+from rich.text import Text
+from snakemake_interface_logger_plugins.base import LogHandlerBase
+from snakemake_interface_logger_plugins.common import LogEvent
+
+from skewcast.errors import printable
+from skewcast.pipeline.job import LOGS_ARE_SHOWN
+from skewcast.pipeline.progress import PlannedJob
+from skewcast.studies import STUDIES
+
+_ENDINGS = ("Nothing to be done", "Complete log", "Terminating processes", "Will exit after")
+
+
+class LogHandler(LogHandlerBase):
+    writes_to_stream, writes_to_file = True, False
+    has_filter, has_formatter, needs_rulegraph = True, False, False
+
+    def __post_init__(self) -> None:
+        os.environ[LOGS_ARE_SHOWN] = "1"
+        self._console = Console(stderr=True)
+        columns = "{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+        self._progress = Progress(*columns, console=self._console, refresh_per_second=2)
+        self._jobs: dict[int, PlannedJob] = {}
+        self._bars: dict[str, TaskID] = {}
+        self._pages: list[Path] = []
+        self._endings: list[str] = []
+        self._failures: set[int] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        fields, message = vars(record), record.getMessage()
+        if "planned_jobs" in fields:
+            self._start(fields["planned_jobs"])
+        elif fields.get("event") == LogEvent.JOB_FINISHED:
+            self._finish(self._jobs.get(fields["job_id"], PlannedJob(None, [])))
+        elif fields.get("event") == LogEvent.JOB_INFO:
+            self._pages += [Path(path) for path in fields["output"] if path.endswith(".html")]
+        elif fields.get("event") == LogEvent.JOB_ERROR:
+            if fields["jobid"] not in self._failures:  # Snakemake repeats them at the end.
+                self._failures.add(fields["jobid"])
+                self._say(f"{fields['rule_name']} failed. {fields['rule_msg'] or ''}", "bold red")
+                for log in fields["log"]:
+                    self._say(f"{log}:\n{_text_of(Path(log))}")
+        elif message.startswith(_ENDINGS):
+            self._endings.append(message)
+        # A script's exit code says nothing that its log does not.
+        elif record.levelno >= logging.WARNING and "returned non-zero exit" not in message:
+            self._say(message)
+
+    def close(self) -> None:
+        if self._bars:
+            self._progress.stop()
+        pages = [page for page in self._pages if page.exists()]
+        for page in pages:
+            if findings := _text_of(page.with_name("findings.txt")).splitlines():
+                self._say(f"\n{STUDIES[page.parent.name].title}", "bold")
+                self._say("\n".join(f"- {line}" for line in findings))
+        if pages:  # The page about all studies, or else each study's own.
+            overall = [page for page in pages if page.parent.name not in STUDIES]
+            self._say(f"\nOpen {' and '.join(map(str, overall or pages))}", "bold")
+        self._say("\n".join(self._endings))
+        self._bars, self._pages, self._endings = {}, [], []  # Logging closes it again at exit.
+        super().close()
+
+    def _start(self, jobs: dict[int, PlannedJob]) -> None:
+        self._jobs, totals = jobs, Counter(job.study for job in jobs.values())
+        for key, study in STUDIES.items():
+            if totals[key]:
+                self._bars[key] = self._progress.add_task(study.label, total=totals[key])
+        if self._bars:
+            self._progress.start()
+
+    def _finish(self, job: PlannedJob) -> None:
+        for log in job.logs:
+            for line in _text_of(Path(log)).splitlines():
+                if line.startswith("skewcast: "):
+                    self._say(line)
+        if job.study:
+            self._progress.advance(self._bars[job.study])
+
+    def _say(self, text: str, style: str = "") -> None:
+        if text:
+            self._console.print(Text("\n".join(map(printable, text.split("\n"))), style))
+
+
+def _text_of(path: Path) -> str:
+    return path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
