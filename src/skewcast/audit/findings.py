@@ -83,8 +83,8 @@ def _impact(entry: Entry) -> list[str]:
 
     def compared(result: ImpactRatio) -> str:
         return (
-            f"{group_name(result['lowest'] or [])} gets the favourable outcome {result['ratio']:.2f} "
-            f"times as often as {group_name(result['highest'] or [])}"
+            f"{group_name(result['lowest'] or [])} gets the favourable outcome "
+            f"{result['ratio']:.2f} times as often as {group_name(result['highest'] or [])}"
         )
 
     line = f"{name} is below the 80% rule: {compared(everyone)}."
