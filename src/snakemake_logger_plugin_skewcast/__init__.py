@@ -1,12 +1,15 @@
 """`--logger skewcast`: a bar for each study, failures in full, and the findings at the end.
 
-Snakemake finds a plugin by its package's name, so this stands beside the library.
+Snakemake finds a plugin by its package's name, so this stands beside the library. It imports
+every plugin at its start, before the Snakefile has put a checkout's own library on the path. So
+nothing here imports skewcast: the run tells it what it needs, through the log.
 """
 
 import logging
 import os
 from collections import Counter
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TimeElapsedColumn
@@ -14,11 +17,11 @@ from rich.text import Text
 from snakemake_interface_logger_plugins.base import LogHandlerBase
 from snakemake_interface_logger_plugins.common import LogEvent
 
-from skewcast.errors import printable
-from skewcast.pipeline.job import LOGS_ARE_SHOWN
-from skewcast.pipeline.progress import PlannedJob
-from skewcast.studies import STUDIES
+if TYPE_CHECKING:
+    from skewcast.pipeline.progress import PlannedJob
+    from skewcast.studies import Study
 
+_LOGS_ARE_SHOWN = "SKEWCAST_LOGS_ARE_SHOWN"
 _ENDINGS = ("Nothing to be done", "Complete log", "Terminating processes", "Will exit after")
 
 
@@ -27,11 +30,12 @@ class LogHandler(LogHandlerBase):
     has_filter, has_formatter, needs_rulegraph = True, False, False
 
     def __post_init__(self) -> None:
-        os.environ[LOGS_ARE_SHOWN] = "1"
+        os.environ[_LOGS_ARE_SHOWN] = "1"
         self._console = Console(stderr=True)
         columns = "{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
         self._progress = Progress(*columns, console=self._console, refresh_per_second=2)
-        self._jobs: dict[int, PlannedJob] = {}
+        self._jobs: dict[int, "PlannedJob"] = {}
+        self._studies: dict[str, "Study"] = {}
         self._bars: dict[str, TaskID] = {}
         self._pages: list[Path] = []
         self._endings: list[str] = []
@@ -40,9 +44,11 @@ class LogHandler(LogHandlerBase):
     def emit(self, record: logging.LogRecord) -> None:
         fields, message = vars(record), record.getMessage()
         if "planned_jobs" in fields:
-            self._start(fields["planned_jobs"])
+            self._jobs, self._studies = fields["planned_jobs"], fields["studies"]
+            self._start()
         elif fields.get("event") == LogEvent.JOB_FINISHED:
-            self._finish(self._jobs.get(fields["job_id"], PlannedJob(None, [])))
+            if job := self._jobs.get(fields["job_id"]):
+                self._finish(job)
         elif fields.get("event") == LogEvent.JOB_INFO:
             self._pages += [Path(path) for path in fields["output"] if path.endswith(".html")]
         elif fields.get("event") == LogEvent.JOB_ERROR:
@@ -63,24 +69,24 @@ class LogHandler(LogHandlerBase):
         pages = [page for page in self._pages if page.exists()]
         for page in pages:
             if findings := _text_of(page.with_name("findings.txt")).splitlines():
-                self._say(f"\n{STUDIES[page.parent.name].title}", "bold")
+                self._say(f"\n{self._studies[page.parent.name].title}", "bold")
                 self._say("\n".join(f"- {line}" for line in findings))
         if pages:  # The page about all studies, or else each study's own.
-            overall = [page for page in pages if page.parent.name not in STUDIES]
+            overall = [page for page in pages if page.parent.name not in self._studies]
             self._say(f"\nOpen {' and '.join(map(str, overall or pages))}", "bold")
         self._say("\n".join(self._endings))
         self._bars, self._pages, self._endings = {}, [], []  # Logging closes it again at exit.
         super().close()
 
-    def _start(self, jobs: dict[int, PlannedJob]) -> None:
-        self._jobs, totals = jobs, Counter(job.study for job in jobs.values())
-        for key, study in STUDIES.items():
+    def _start(self) -> None:
+        totals = Counter(job.study for job in self._jobs.values())
+        for key, study in self._studies.items():
             if totals[key]:
                 self._bars[key] = self._progress.add_task(study.label, total=totals[key])
         if self._bars:
             self._progress.start()
 
-    def _finish(self, job: PlannedJob) -> None:
+    def _finish(self, job: "PlannedJob") -> None:
         for log in job.logs:
             for line in _text_of(Path(log)).splitlines():
                 if line.startswith("skewcast: "):
@@ -90,7 +96,8 @@ class LogHandler(LogHandlerBase):
 
     def _say(self, text: str, style: str = "") -> None:
         if text:
-            self._console.print(Text("\n".join(map(printable, text.split("\n"))), style))
+            shown = (c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+            self._console.print(Text("".join(shown), style))
 
 
 def _text_of(path: Path) -> str:

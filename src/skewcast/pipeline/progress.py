@@ -25,4 +25,4 @@ def announce_jobs(dag: Any, logger: Logger) -> None:
         dag.jobid(job): PlannedJob(study_of.get(job), list(map(str, job.log)))
         for job in dag.needrun_jobs()
     }
-    logger.info(f"Starting {len(jobs):,} jobs.", extra={"planned_jobs": jobs})
+    logger.info(f"Starting {len(jobs):,} jobs.", extra={"planned_jobs": jobs, "studies": STUDIES})
