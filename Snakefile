@@ -5,7 +5,7 @@
 
 from snakemake.utils import min_version
 
-min_version("9.13")
+min_version("9.19")
 
 
 include: "workflow/rules/common.smk"
@@ -25,7 +25,7 @@ report: "workflow/report/workflow.rst"
 
 
 onstart:
-    refusing(lock_folder, Path.cwd())
+    refusing(claim_folder, Path.cwd(), workflow.persistence)
     announce_jobs(workflow.dag, logger)
 
 

@@ -3,7 +3,7 @@ channels:
   - conda-forge
 dependencies:
   - python>=3.11
-  - charset-normalizer>=3.4
+  - chardet>=7.4
   - imbalanced-learn>=0.14
   - jinja2>=3.1
   - matplotlib-base>=3.10
@@ -12,7 +12,7 @@ dependencies:
   - pip>=23
   - pyarrow>=18
   - pydantic>=2.10
-  - python-calamine>=0.3
+  - python-calamine>=0.4
   - pyyaml>=6
   - rich>=13.9
   - scikit-learn>=1.6

@@ -3,6 +3,7 @@
 from skewcast.imbalance.collection import collect
 from skewcast.imbalance.counts import save_counts
 from skewcast.pipeline.job import job, provenance, tell
+from skewcast.sharing import shareable
 
 with job(snakemake):
     inputs, params = snakemake.input, snakemake.params
@@ -10,4 +11,4 @@ with job(snakemake):
         inputs.dataset, inputs.parts, params.fingerprint, params.settings
     )
     tell(warnings)
-    save_counts(snakemake.output.counts, counts, record | provenance(snakemake))
+    save_counts(snakemake.output.counts, counts, shareable(record | provenance(snakemake)))

@@ -2,9 +2,10 @@
 
 from skewcast.adversarial.collection import collect
 from skewcast.pipeline.job import job, provenance
+from skewcast.sharing import shareable
 from skewcast.storage import write_frame
 
 with job(snakemake):
     counts, sources = collect(snakemake.input.parts, snakemake.params.labels)
     record = {"settings": snakemake.params.settings, "sources": sources, **provenance(snakemake)}
-    write_frame(snakemake.output.counts, counts, record)
+    write_frame(snakemake.output.counts, counts, shareable(record))

@@ -5,13 +5,14 @@ from itertools import islice
 from skewcast.imbalance.collection import collect
 from skewcast.imbalance.robustness.variants import store
 from skewcast.pipeline.job import job, provenance, tell
+from skewcast.sharing import shareable
 
 with job(snakemake):
     params, parts, grids, warnings = snakemake.params, iter(snakemake.input.parts), [], []
     for dataset, grid in zip(snakemake.input.datasets, params.grids, strict=True):
         counts, record, notes = collect(dataset, islice(parts, grid["settings"]["seeds"]), **grid)
-        grids.append((counts, record))
+        grids.append((counts, shareable(record)))
         warnings += notes
     tell(dict.fromkeys(warnings))
     record = {"settings": params.settings, "variants": params.variants, **provenance(snakemake)}
-    store(snakemake.output.counts, grids, record)
+    store(snakemake.output.counts, grids, shareable(record))

@@ -5,4 +5,4 @@ from skewcast.pipeline.job import job
 from skewcast.storage import write_frame
 
 with job(snakemake):
-    write_frame(snakemake.output.table, *fetch(snakemake.input.file or None))
+    write_frame(snakemake.output.table, *fetch(snakemake.params.file))

@@ -6,7 +6,7 @@ from skewcast.data.preparation import prepare_fetched, prepare_file
 from skewcast.pipeline.job import job, tell
 
 with job(snakemake):
-    definition = DatasetConfig(**snakemake.params.definition, file=snakemake.input.file or None)
+    definition = DatasetConfig(**snakemake.params.definition, file=snakemake.params.file)
     if fetched := snakemake.input.fetched:
         data, origin = prepare_fetched(fetched, definition)
     else:

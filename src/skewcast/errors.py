@@ -1,11 +1,27 @@
 """The one exception that users are meant to see, and the pieces of messages."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
 class SkewcastError(ValueError):
     """Bad input or a damaged file. The message names the cause and needs no traceback."""
+
+
+class _WrongTypeError(SkewcastError, TypeError):
+    """scikit-learn's own checks expect a TypeError."""
+
+
+@contextmanager
+def as_bad_input() -> Iterator[None]:
+    """Around another library's checks of a user's arguments."""
+    try:
+        yield
+    except SkewcastError:
+        raise
+    except (ValueError, TypeError) as error:
+        raise (_WrongTypeError if isinstance(error, TypeError) else SkewcastError)(error) from error
 
 
 def listing(values: Iterable[object], limit: int = 12) -> str:

@@ -3,6 +3,8 @@
 import errno
 import json
 import os
+import platform
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,7 +20,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 FORMAT_VERSION = 1
-PARTIAL_SUFFIX = ".partial"
+_PARTIAL_SUFFIX = ".partial"
+_HOST = f"{zlib.crc32(os.fsencode(platform.node())):08x}"
 _METADATA_KEY = "skewcast"
 _WRITER_KEY = "written_with"
 
@@ -30,8 +33,10 @@ Metadata = Any
 @contextmanager
 def atomic(path: StrPath) -> Iterator[Path]:
     """Yield a temporary path, which takes the place of `path` once the block has succeeded."""
-    final = Path(path)
-    partial = final.with_name(f".{final.name}.{os.getpid()}{PARTIAL_SUFFIX}")
+    final = Path(os.path.realpath(path))  # A symbolic link is written through.
+    if final.exists() and not final.is_file():
+        raise SkewcastError(f"Could not write {path}: it is a folder or a device. Name a file.")
+    partial = final.with_name(f".{final.name[:100]}.{_HOST}.{os.getpid()}{_PARTIAL_SUFFIX}")
     try:
         final.parent.mkdir(parents=True, exist_ok=True)
         yield partial
@@ -41,15 +46,26 @@ def atomic(path: StrPath) -> Iterator[Path]:
     except OSError as error:
         full = error.errno in (errno.ENOSPC, errno.EDQUOT)
         cause = "the disk is full. Free some space and run again" if full else error.strerror
-        raise SkewcastError(f"Could not write {final}: {cause or error}.") from error
+        raise SkewcastError(f"Could not write {path}: {cause or error}.") from error
     finally:
         if partial.exists():
             partial.unlink()
 
 
+def remove_abandoned(folder: Path) -> None:
+    """Delete the partial files whose writer ran on this machine, and runs no more."""
+    for partial in folder.rglob(f".*.{_HOST}.*{_PARTIAL_SUFFIX}"):
+        try:
+            os.kill(int(partial.name.split(".")[-2]), 0)  # Signal 0 only asks.
+        except ProcessLookupError:
+            partial.unlink(missing_ok=True)
+        except PermissionError:
+            pass
+
+
 def write_text(path: StrPath, text: str) -> None:
     with atomic(path) as partial:
-        partial.write_text(text, encoding="utf-8")
+        partial.write_text(text, encoding="utf-8", errors="backslashreplace")
 
 
 def write_arrays(

@@ -34,8 +34,8 @@ class LogHandler(LogHandlerBase):
         self._console = Console(stderr=True)
         columns = "{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
         self._progress = Progress(*columns, console=self._console, refresh_per_second=2)
-        self._jobs: dict[int, "PlannedJob"] = {}
-        self._studies: dict[str, "Study"] = {}
+        self._jobs: dict[int, PlannedJob] = {}
+        self._studies: dict[str, Study] = {}
         self._bars: dict[str, TaskID] = {}
         self._pages: list[Path] = []
         self._endings: list[str] = []

@@ -13,6 +13,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 from skewcast import SkewcastError, audit_predictions, measure_balance
 from skewcast.cli import main
+from skewcast.measures import uncertainty
 from skewcast.measures.uncertainty import gap_test, holm, wilson_interval
 
 
@@ -217,3 +218,13 @@ def test_exit_codes(tmp_path, capsys):
     assert main([*audit, "y", "--fail-on-flag"]) == 0
     assert main([*audit, "p", "--html", str(path)]) == 2
     assert capsys.readouterr().err.startswith("skewcast: --html would overwrite")
+
+
+@pytest.mark.parametrize("shift", [0, 0.035, 0.3])
+def test_stopping_early_gives_the_p_value_of_all_the_draws(shift, monkeypatch):
+    trials = np.full(8, 1000.0)
+    successes = np.round(trials * (0.3 + shift * (np.arange(8) % 2)))
+    early = uncertainty.gap_test(successes, trials, 20_000, np.random.default_rng(0))
+    monkeypatch.setattr(uncertainty, "FIRST_DRAWS", 20_000)
+    full = uncertainty.gap_test(successes, trials, 20_000, np.random.default_rng(0))
+    assert early.p_value == pytest.approx(full.p_value, rel=0.2)

@@ -9,7 +9,7 @@ from support.configs import dataset_of, design_of, random_dataset
 
 from skewcast.imbalance.experiment import run_seed
 from skewcast.imbalance.fitting import logistic
-from skewcast.imbalance.fitting.classifier import make_classifier
+from skewcast.imbalance.fitting.classifier import classifier_notes, make_classifier
 from skewcast.imbalance.grid import Identity, Mix
 from skewcast.imbalance.mutation.pools import make_pool, mutate, split
 from skewcast.imbalance.mutation.source import build_source
@@ -135,3 +135,11 @@ def test_a_named_classifiers_convergence_warning_is_recorded():
     name = "sklearn.linear_model.LogisticRegression"
     assert fitted_once(random_dataset(), name=name)[-1].converged
     assert not fitted_once(random_dataset(), name=name, parameters={"max_iter": 1})[-1].converged
+
+
+def test_a_threshold_without_probabilities_is_noted():
+    def notes(name):
+        return classifier_notes({"name": name, "parameters": {}, "threshold": 0.3})
+
+    assert "not the threshold" in notes("sklearn.svm.LinearSVC")[0]
+    assert notes("sklearn.naive_bayes.GaussianNB") == notes("logistic") == []

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,7 +9,7 @@ from support.configs import configured, dataset_of, design_of, random_dataset
 
 from skewcast.imbalance.grid import Identity, Mix, class_shares, class_sizes, mixes, seeds
 from skewcast.imbalance.mutation.pools import make_pool, mutate, split
-from skewcast.imbalance.mutation.samplers import SAMPLERS, small_class_notes
+from skewcast.imbalance.mutation.samplers import SAMPLERS, sampler_notes
 from skewcast.imbalance.mutation.smote import nearest_neighbors, synthesize
 from skewcast.imbalance.mutation.source import build_source
 
@@ -79,7 +81,7 @@ def test_tiny_classes_get_fewer_neighbours_or_copies_and_a_note():
     source = build_source(data, design_of(), 0)
     pool = make_pool(source, design_of(), 0, Mix("balance", 0)).data
     assert pool.numeric[pool.column("education") == 2].ravel().tolist() == [29] * 10
-    assert small_class_notes(source, design_of()) == [
+    assert sampler_notes(source, design_of()) == [
         "Class '1' of education has 3 rows, so SMOTE uses k = 2.",
         "Class '2' of education has one row, so it grows by copies of that row.",
     ]
@@ -138,3 +140,10 @@ def test_the_target_can_be_rebalanced():
     design = design_of(positive_share=0.1)
     pool = make_pool(build_source(random_dataset(3000), design, 0), design, 0, Mix("balance", 0))
     assert pool.data.target.mean() == pytest.approx(0.1, abs=0.02)
+
+
+def test_smotenc_without_numbers_says_what_it_does_instead():
+    data = random_dataset()
+    data = replace(data, schema=replace(data.schema, numeric=[]), numeric=data.numeric[:, :0])
+    design = design_of(sampler={"name": "smotenc"})
+    assert "grow by copies" in sampler_notes(build_source(data, design, 0), design)[0]

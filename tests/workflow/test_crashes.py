@@ -10,6 +10,9 @@ import pytest
 from support.configs import ROOT
 from support.runs import MEASURES, SKEWCAST, assert_same, configure, run
 
+from skewcast.pipeline.locks import clear_dead_run
+from skewcast.storage import atomic
+
 GRID = {"seeds": 6}
 SNAKEMAKE = [sys.executable, "-m", "snakemake", "--snakefile", str(ROOT / "Snakefile")]
 
@@ -119,3 +122,37 @@ def test_a_job_uses_one_thread_whatever_the_shell_says(tmp_path):
     run(tmp_path, MEASURES, env=os.environ | many)
     (log,) = tmp_path.glob("logs/grid/*/*.log")
     assert {line for line in log.read_text().splitlines() if "threads" in line} == {"threads 1"}
+
+
+def test_the_lock_and_files_of_a_run_that_imports_the_workflow_are_never_cleared(tmp_path):
+    configure(tmp_path, imbalance=GRID)
+    with running(tmp_path, "logs/prepare/*.log"):
+        pass  # A dead run's signature must not cover the next one's locks.
+    run(tmp_path, "--unlock", launcher=SNAKEMAKE)
+    (tmp_path / "outer.smk").write_text(
+        f"module study:\n    snakefile: {str(ROOT / 'Snakefile')!r}\nuse rule * from study\n"
+    )
+    outer = [*SNAKEMAKE[:-1], "outer.smk", MEASURES, "--rerun-incomplete"]
+    with (
+        running(tmp_path, "logs/grid/*/*.log", outer) as process,
+        atomic(tmp_path / "results/a") as a,
+    ):
+        os.killpg(process.pid, signal.SIGSTOP)
+        a.write_text("being written")
+        locks = list(tmp_path.glob(".snakemake/locks/*"))
+        for looking in ("--version", "--list-rules", "--dry", "-pn"):
+            run(tmp_path, looking)
+        assert run(tmp_path, check=False).returncode != 0
+        assert locks
+        assert all(path.exists() for path in [*locks, a])
+
+
+def test_another_machines_locks_are_left_alone(tmp_path, monkeypatch):
+    with running(configure(tmp_path), "logs/prepare/*.log"):
+        pass
+    with monkeypatch.context() as patch:
+        patch.setattr("platform.node", lambda: "another login node")
+        clear_dead_run(tmp_path)
+    assert list(tmp_path.glob(".snakemake/locks/*"))
+    clear_dead_run(tmp_path)
+    assert not list(tmp_path.glob(".snakemake/locks/*"))

@@ -14,7 +14,8 @@ from skewcast.config.schema import load_config
 from skewcast.imbalance import grid
 from skewcast.pipeline import adversarial_plans, imbalance_plans
 from skewcast.pipeline.fingerprints import code
-from skewcast.pipeline.launcher import lock_folder, share_library_with_jobs
+from skewcast.pipeline.launcher import share_library_with_jobs
+from skewcast.pipeline.locks import claim_folder
 from skewcast.pipeline.plans import Planner
 from skewcast.pipeline.progress import announce_jobs
 from skewcast.studies import STUDIES
@@ -60,9 +61,13 @@ def upstream(name):
     return lambda wildcards: needed(planner[wildcards.key], name)
 
 
-def user_file(wildcards):
-    """A user's file has its content in the fingerprint, so its age is of no account."""
-    return ancient(file) if (file := planner[wildcards.key].file) else []
+def user_file(wildcards, output):
+    """A param, since Snakemake reads braces in an input's path as wildcards.
+
+    The file's content is in the fingerprint, so its age and its place are of no account. Snakemake
+    does not track a param whose function takes `output`.
+    """
+    return planner[wildcards.key].file
 
 
 def stamp(study, plan):

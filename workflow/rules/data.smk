@@ -1,7 +1,5 @@
 rule compas:
     """Download COMPAS, or read the user's copy. A cluster's nodes may have no network."""
-    input:
-        file=user_file,
     output:
         table="results/cache/compas/{key}.parquet",
     log:
@@ -9,6 +7,8 @@ rule compas:
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        file=user_file,
     script:
         "../../scripts/compas.py"
 
@@ -16,7 +16,6 @@ rule compas:
 rule prepare:
     """Read a dataset and code its columns."""
     input:
-        file=user_file,
         fetched=upstream("fetched"),
     output:
         dataset="results/cache/datasets/{key}.npz",
@@ -26,6 +25,7 @@ rule prepare:
         ENVIRONMENT
     params:
         **planned("definition"),
+        file=user_file,
     script:
         "../../scripts/prepare.py"
 

@@ -20,7 +20,7 @@ from skewcast.adversarial.method.loop import confusion, rounds
 from skewcast.adversarial.method.presets import Method
 from skewcast.adversarial.method.selection import stop_on_validation
 from skewcast.data.dataset import MAX_GROUPS
-from skewcast.errors import SkewcastError, listing
+from skewcast.errors import SkewcastError, as_bad_input, listing
 from skewcast.measures.parity import scorecard
 from skewcast.randomness import stream
 
@@ -84,22 +84,24 @@ class EthicalAdversaryClassifier(ClassifierMixin, BaseEstimator):  # type: ignor
         self, X: ArrayLike, y: ArrayLike, *, sensitive_features: ArrayLike | None = None
     ) -> Self:
         """`sensitive_features` has a column for each protected attribute, with any labels."""
-        method = self._method()
-        features, labels = validate_data(self, X, y, accept_sparse="csr", ensure_min_samples=4)
-        check_classification_targets(labels)
+        with as_bad_input():
+            method = self._method()
+            features, labels = validate_data(self, X, y, accept_sparse="csr", ensure_min_samples=4)
+            check_classification_targets(labels)
+            seed = int(check_random_state(self.random_state).randint(2**31))
         self.classes_, target = np.unique(labels, return_inverse=True)
         if len(self.classes_) != 2:
             raise SkewcastError(
                 "Only binary classification is supported: y must have two classes, "
                 f"but has {len(self.classes_)}: {listing(self.classes_)}."
             )
-        groups = _intersection(sensitive_features)
-        check_consistent_length(target, groups)
+        with as_bad_input():
+            groups = _intersection(sensitive_features)
+            check_consistent_length(target, groups)
         self._range = unit_range(_dense(features))
         scaled, levels = self._scaled(features), (int(groups.max()) + 1,)
         examples = Examples(scaled, target.astype(np.float32), groups[:, None], levels)
 
-        seed = int(check_random_state(self.random_state).randint(2**31))
         order = stream("validation", seed).permutation(len(examples))
         n_held_out = int(np.clip(self.validation_fraction * len(order), 1, len(order) - 2))
         validation, training = examples[order[:n_held_out]], examples[order[n_held_out:]]
@@ -123,7 +125,8 @@ class EthicalAdversaryClassifier(ClassifierMixin, BaseEstimator):  # type: ignor
     def decision_function(self, X: ArrayLike) -> Array:
         """The log-odds of `classes_[1]`."""
         check_is_fitted(self, "best_iteration_")
-        features = self._scaled(validate_data(self, X, accept_sparse="csr", reset=False))
+        with as_bad_input():
+            features = self._scaled(validate_data(self, X, accept_sparse="csr", reset=False))
         return np.asarray(self._network.outputs(features.astype(np.float64))[0])
 
     def predict_proba(self, X: ArrayLike) -> Array:
@@ -180,7 +183,7 @@ def _intersection(sensitive_features: ArrayLike | None) -> NDArray[np.intp]:
         raise SkewcastError(
             "fit needs sensitive_features. In a Pipeline, pass <step>__sensitive_features."
         )
-    table = pd.DataFrame(sensitive_features)
+    table = pd.DataFrame(getattr(sensitive_features, "to_pandas", lambda: sensitive_features)())
     if unknown := int(table.isna().any(axis=1).sum()):
         raise SkewcastError(f"sensitive_features is missing for {unknown:,} rows.")
     groups, labels = pd.MultiIndex.from_frame(table).factorize()

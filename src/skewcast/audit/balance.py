@@ -8,9 +8,11 @@ import pandas as pd
 from skewcast.audit.content import Content, Entry
 from skewcast.audit.report import Report
 from skewcast.audit.tally import Attribute, protected_classes, tally
+from skewcast.data.arguments import whole_number
 from skewcast.data.groups import Bands
 from skewcast.data.outcomes import two_outcomes
-from skewcast.data.reader.table import column
+from skewcast.data.reader.labels import labels_in
+from skewcast.data.reader.table import as_table, column
 from skewcast.errors import SkewcastError
 from skewcast.measures.balance import MEASURES
 
@@ -42,6 +44,8 @@ def balance_content(
     missing: Collection[str],
     min_size: int,
 ) -> Content:
+    table, missing = as_table(table), labels_in(missing, "missing")
+    min_size = whole_number(min_size, "min_size")
     notes = list(table.attrs.get("notes", []))
     classes = protected_classes(table, protected, bands, missing, notes)
     content = Content(rows=len(table), min_size=min_size, attributes=[], notes=notes)

@@ -1,7 +1,7 @@
 """An audit of predictions: each gap between groups, beside what noise alone would give."""
 
 from collections.abc import Collection, Sequence
-from math import ceil, isfinite
+from math import ceil
 from typing import Literal
 
 import numpy as np
@@ -11,19 +11,21 @@ from skewcast.audit.balance import balance_entry, target_column
 from skewcast.audit.content import AuditContent, Entry, Gap, Group, ImpactRatio
 from skewcast.audit.report import Report
 from skewcast.audit.tally import Attribute, protected_classes, tally
+from skewcast.data.arguments import real_number, whole_number
 from skewcast.data.groups import Bands
 from skewcast.data.outcomes import find_outcome, predicted_codes, two_outcomes, with_positive
+from skewcast.data.reader.labels import labels_in
 from skewcast.data.reader.numbers import as_numbers
-from skewcast.data.reader.table import column
+from skewcast.data.reader.table import as_table, column
 from skewcast.errors import SkewcastError
 from skewcast.measures import parity
 from skewcast.measures.counts import Floats, ratio
 from skewcast.measures.criteria import CRITERIA, CRITERIA_BY_KEY, rate_counts
-from skewcast.measures.uncertainty import gap_test, holm, wilson_interval
+from skewcast.measures.uncertainty import FIRST_DRAWS, gap_test, holm, wilson_interval
 from skewcast.randomness import stream
+from skewcast.reporting.progress import in_parallel
 
 SMALL_SHARE = 0.02
-_MIN_DRAWS = 1999
 _MIN_ALPHA = 0.001
 
 
@@ -50,6 +52,9 @@ def audit_predictions(
     alpha: the chance of flagging anything at all, if the classifier is fair.
     For `bands`, `missing` and `min_size`, see `measure_balance`.
     """
+    table, missing = as_table(table), labels_in(missing, "missing")
+    min_size, seed = whole_number(min_size, "min_size"), whole_number(seed, "seed")
+    alpha = real_number(alpha, "alpha")
     if not _MIN_ALPHA <= alpha < 1:
         raise SkewcastError(f"alpha must be at least {_MIN_ALPHA} and below 1, not {alpha}.")
     notes = list(table.attrs.get("notes", []))
@@ -64,11 +69,10 @@ def audit_predictions(
     cells, actual = column(table, prediction), outcomes.cat.codes.to_numpy()
     if threshold is None:
         predicted = predicted_codes(cells, labels, notes, missing)
-    elif isfinite(threshold):
-        scores = as_numbers(cells, table.attrs.get("decimal"), missing).to_numpy()
-        predicted = np.where(np.isnan(scores), -1, scores >= threshold)
     else:
-        raise SkewcastError(f"The threshold must be a number, not {threshold}.")
+        threshold = real_number(threshold, "The threshold")
+        scores = as_numbers(cells, table.attrs.get("decimal"), missing, notes).to_numpy()
+        predicted = np.where(np.isnan(scores), -1, scores >= threshold)
     codes = np.where((actual < 0) | (predicted < 0), -1, 2 * actual + predicted)
     overall = np.bincount(codes + 1, minlength=5)[1:].reshape(1, 2, 2)
     if not overall.any():
@@ -77,10 +81,11 @@ def audit_predictions(
 
     attributes = list(tally(classes, codes, 4))
     # Enough draws for the smallest possible p-value to pass the correction with room to spare.
-    draws = max(_MIN_DRAWS, ceil(4 * len(CRITERIA) * len(attributes) / alpha))
+    draws = max(FIRST_DRAWS, ceil(4 * len(CRITERIA) * len(attributes) / alpha))
     entries = [_entry(each, labels.index(wanted), constant, min_size) for each in attributes]
-    for entry, attribute in zip(entries, attributes, strict=True):
-        entry["unfairness"] = _gaps(attribute, draws, seed)
+    tested = in_parallel(lambda each: _gaps(each, draws, seed), attributes, "Testing the gaps")
+    for entry, unfairness in zip(entries, tested, strict=True):
+        entry["unfairness"] = unfairness
     gaps = [gap for entry in entries for gap in entry["unfairness"].values()]
     adjusted = holm([gap["p_value"] for gap in gaps])
     for gap, p_adjusted in zip(gaps, adjusted.tolist(), strict=True):

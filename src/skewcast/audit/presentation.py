@@ -14,6 +14,7 @@ from skewcast.reporting.names import readable
 from skewcast.reporting.tables import UNDEFINED, p_value_text
 
 _TERMINAL_GROUPS = 40
+_TERMINAL_ATTRIBUTES = 7
 # A bare "never" would reassure about a file that is less balanced than any dataset of the study.
 _PASSED = {"always": "at every studied balance", "never": "at no studied balance"}
 
@@ -21,15 +22,26 @@ _PASSED = {"always": "at every studied balance", "never": "at no studied balance
 def overview(content: Content) -> list[Block]:
     """For the terminal, where what comes last is seen first."""
     blocks: list[Block] = []
-    for entry in content["attributes"]:
+    entries = content["attributes"]
+    if len(entries) > _TERMINAL_ATTRIBUTES:
+        entries = [entry for entry in entries if len(entry["columns"]) == 1]
+    for entry in entries:
         groups = groups_table(entry, content, ["favourable_rate"])
         blocks += [Heading(group_name(entry["columns"])), Table(groups[:_TERMINAL_GROUPS], "")]
         if (more := len(groups) - _TERMINAL_GROUPS) > 0:
             blocks.append(Paragraph(f"{more:,} more groups are in the JSON and the HTML page."))
         if "unfairness" in entry:
             blocks.append(Table(gaps_table(entry), ""))
-    blocks += [Heading("Overview"), *summary_tables(content)]
-    return [*blocks, Heading("Findings"), Findings(findings(content))]
+    shown = content.copy()
+    shown["attributes"] = entries
+    blocks += [Heading("Overview"), *summary_tables(shown)]
+    blocks += [Heading("Findings"), Findings(findings(shown))]
+    if hidden := len(content["attributes"]) - len(entries):
+        gaps = [e.get("unfairness", {}) for e in content["attributes"][len(entries) :]]
+        flags = sum(gap["flagged"] for each in gaps for gap in each.values())
+        text = f"The {hidden} intersections, with {flags} flags, are in the JSON and the HTML page."
+        blocks.append(Paragraph(text))
+    return blocks
 
 
 def summary_tables(content: Content) -> list[Block]:

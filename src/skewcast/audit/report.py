@@ -27,9 +27,11 @@ class Report:
 
     @property
     def flagged(self) -> bool:
-        """Whether an audit found a gap beyond noise, or a constant model."""
+        """Whether an audit found a gap beyond noise, a constant model, or nothing to compare."""
         content = self._content
-        return is_audit(content) and (content["flagged"] or content["constant_model"])
+        return is_audit(content) and (
+            content["flagged"] or content["constant_model"] or not content["tests"]
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, in which undefined is None."""

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from skewcast.data.groups import Bands, band_edges, bands_of, classes_of
+from skewcast.data.reader.labels import labels_in
 from skewcast.data.reader.table import column
 from skewcast.errors import SkewcastError, listing
 from skewcast.measures.counts import intersections
@@ -35,18 +36,16 @@ def protected_classes(
     missing: Collection[str],
     notes: list[str],
 ) -> list[pd.Series]:
-    names = [protected] if isinstance(protected, str) else list(protected)
+    names = labels_in(protected, "protected")
     if not 1 <= len(names) <= MAX_COLUMNS:
         raise SkewcastError(f"Name 1 to {MAX_COLUMNS} protected columns, not {len(names)}.")
-    if not len(table):
-        raise SkewcastError("The table has no rows.")
     columns = [column(table, name) for name in names]
     found = [cells.name for cells in columns]
     if len(set(found)) < len(found):
         raise SkewcastError(f"A protected column is named more than once: {listing(found)}.")
-    edges = band_edges(table, bands or {}, found)
+    edges = band_edges(bands, found)
     classes = [
-        bands_of(cells, edges[cells.name], table.attrs.get("decimal"), missing)
+        bands_of(cells, edges[cells.name], table.attrs.get("decimal"), missing, notes)
         if cells.name in edges
         else classes_of(cells, notes, missing)
         for cells in columns

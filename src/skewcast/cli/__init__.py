@@ -3,10 +3,11 @@
 import io
 import os
 import sys
+import traceback
 from collections.abc import Sequence
 
 from skewcast.cli.arguments import parser
-from skewcast.errors import SkewcastError
+from skewcast.errors import SkewcastError, printable
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -26,7 +27,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (SkewcastError, OSError) as error:
-        print(f"skewcast: {error}", file=sys.stderr)
-        return 2
+        return _refuse(str(error))
+    except MemoryError:
+        return _refuse("There is not enough memory. Keep only the rows and columns that you need.")
+    except Exception as error:  # Python's own exit code, 1, would pass for a finding.
+        if os.environ.get("SKEWCAST_TRACEBACK"):
+            traceback.print_exc()
+        advice = "This is a fault in skewcast. SKEWCAST_TRACEBACK=1 shows where."
+        return _refuse(f"{type(error).__name__}: {error}. {advice}")
     except KeyboardInterrupt:
         return 130
+
+
+def _refuse(message: str) -> int:
+    print("skewcast:", "\n".join(map(printable, message.split("\n"))), file=sys.stderr)
+    return 2

@@ -95,7 +95,12 @@ def _target(command: ArgumentParser) -> None:
 
 def _report(command: ArgumentParser) -> None:
     add = command.add_argument
-    add("file", metavar="FILE", type=Path, help="CSV or TSV (compressed too), xlsx, xls or Parquet")
+    add(
+        "file",
+        metavar="FILE",
+        type=Path,
+        help="CSV, TSV, Excel, Parquet and more; - is standard input",
+    )
     _table(command)
     add("--min-size", type=int, default=10, metavar="N", help="mark smaller groups (default: 10)")
     add("--json", action="store_true", help="print JSON instead of tables")
@@ -113,7 +118,8 @@ def _table(command: ArgumentParser) -> None:
     ).add_argument
     add("--sheet", metavar="NAME")
     add("--encoding", metavar="NAME", help="such as cp1250")
-    add("--separator", metavar="CHAR", help="one character, or tab")
+    add("--separator", metavar="CHAR", help="one character, tab or space")
+    add("--names", nargs="+", metavar="COL", help="the columns of a file without a header")
     add("--decimal", choices=[".", ","], metavar="MARK", help=". or ,")
 
 

@@ -79,7 +79,7 @@ class ImbalanceConfig(Section):
     sampler: SamplerConfig
     classifier: ClassifierConfig
     scoring: ScoringConfig
-    bootstrap: Count
+    bootstrap: Annotated[Count, Field(le=10_000)]
     jobs: Literal["batched", "per_dataset"]
 
     def resolved(self, dataset: DatasetConfig) -> Self:

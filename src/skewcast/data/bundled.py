@@ -1,6 +1,7 @@
 """The files that ship with skewcast: the workflow and its datasets."""
 
 import hashlib
+import os
 from pathlib import Path
 
 from skewcast.errors import SkewcastError
@@ -18,6 +19,11 @@ def workflow_root() -> Path:
 
 
 def file_sha256(path: str | Path) -> str:
+    """Of a folder of Parquet parts, the hash of their names and hashes."""
+    if Path(path).is_dir():
+        parts = sorted(part for part in Path(path).rglob("*") if part.is_file())
+        listed = "".join(f"{part.relative_to(path)} {file_sha256(part)}\n" for part in parts)
+        return hashlib.sha256(os.fsencode(listed)).hexdigest()
     with open(path, "rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

@@ -54,6 +54,7 @@ class ReadConfig(Section):
     encoding: str | None = None
     separator: str | None = None
     decimal: Literal[".", ","] | None = None
+    names: list[Label] | None = None
 
 
 class DatasetConfig(Section):

@@ -8,10 +8,10 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from skewcast.data.arguments import edges_by_column
 from skewcast.data.outcomes import outcome_key
-from skewcast.data.reader.labels import LOOKS_MISSING, as_labels, folded, text_of
+from skewcast.data.reader.labels import LOOKS_MISSING, as_labels, folded, matching, text_of
 from skewcast.data.reader.numbers import as_numbers, is_number
-from skewcast.data.reader.table import column
 from skewcast.errors import SkewcastError, listing
 
 Bands = Mapping[str, Sequence[float]]
@@ -25,7 +25,7 @@ def classes_of(cells: pd.Series, notes: list[str], missing: Collection[str] = ()
     """A protected column as categories. A blank is of unknown class."""
     name = repr(str(cells.name))
     # Before the labels are cleaned one by one, so that an ID column is refused at once.
-    if (count := cells.nunique()) <= 10 * MAX_CLASSES:
+    if (count := _distinct(cells)) <= 10 * MAX_CLASSES:
         classes = as_labels(cells, notes, missing)
         count = len(classes.cat.categories)
     if count > MAX_CLASSES or count == cells.count() > _FEW_ROWS:
@@ -35,7 +35,7 @@ def classes_of(cells: pd.Series, notes: list[str], missing: Collection[str] = ()
             "one for each row. Cut numbers into bands."
         )
     labels = list(classes.cat.categories)
-    if not labels:
+    if not classes.count():
         raise SkewcastError(f"The protected column {name} is blank in every row.")
     if doubtful := [label for label in labels if label.casefold() in LOOKS_MISSING]:
         notes.append(
@@ -50,16 +50,31 @@ def classes_of(cells: pd.Series, notes: list[str], missing: Collection[str] = ()
     return classes
 
 
-def band_edges(table: pd.DataFrame, bands: Bands, protected: Collection[str]) -> Bands:
-    """`bands` under the table's own spelling of its columns, which `protected` has too."""
-    edges = {column(table, name).name: cuts for name, cuts in bands.items()}
-    if stray := [name for name in edges if name not in protected]:
-        raise SkewcastError(f"{stray[0]!r} has bands, but is not a protected column.")
+def _distinct(cells: pd.Series) -> int:
+    try:
+        return int(cells.nunique())
+    except TypeError as error:
+        raise SkewcastError(f"{str(cells.name)!r} holds lists or records, not labels.") from error
+
+
+def band_edges(bands: Bands | None, protected: Collection[str]) -> Bands:
+    """`bands` under the spelling that `protected` has."""
+    edges = {}
+    for name, cuts in edges_by_column(bands).items():
+        if not (found := matching(name, protected)):
+            raise SkewcastError(f"{name!r} has bands, but is not a protected column.")
+        if found[0] in edges:
+            raise SkewcastError(f"{name!r} has bands twice. Give all its edges at once.")
+        edges[found[0]] = cuts
     return edges
 
 
 def bands_of(
-    cells: pd.Series, edges: Sequence[float], decimal: str | None, missing: Collection[str] = ()
+    cells: pd.Series,
+    edges: Sequence[float],
+    decimal: str | None,
+    missing: Collection[str],
+    notes: list[str],
 ) -> pd.Series:
     """Cut numbers at `edges`. A band includes its lower edge."""
     if not (len(edges) and np.isfinite(edges).all() and (np.diff(edges) > 0).all()):
@@ -67,7 +82,7 @@ def bands_of(
     names = [text_of(edge) for edge in edges]
     inner = (f"{low} to < {high}" for low, high in pairwise(names))
     labels = [f"< {names[0]}", *inner, f"≥ {names[-1]}"]
-    numbers = as_numbers(cells, decimal, missing)
+    numbers = as_numbers(cells, decimal, missing, notes)
     return pd.cut(numbers, [-np.inf, *edges, np.inf], right=False, labels=labels, ordered=False)
 
 

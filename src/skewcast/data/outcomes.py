@@ -88,7 +88,7 @@ def predicted_codes(
 
 
 def _outcomes(cells: pd.Series, notes: list[str], missing: Collection[str]) -> pd.Series:
-    labels = as_labels(cells, notes, missing)
+    labels = as_labels(cells, notes, missing).cat.remove_unused_categories()
     shortest = {outcome_key(v): v for v in sorted(labels.cat.categories, key=len, reverse=True)}
     if len(shortest) == len(labels.cat.categories):
         return labels

@@ -7,14 +7,12 @@ import pandas as pd
 from skewcast.data.definition import DatasetConfig
 from skewcast.data.groups import MAX_CLASSES
 from skewcast.data.reader.labels import as_labels, as_text
-from skewcast.data.reader.numbers import as_numbers, number_share
+from skewcast.data.reader.numbers import as_numbers, holds_numbers
 from skewcast.errors import SkewcastError, rows
 
 MISSING_LABEL = "(missing)"
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|index|no|nr|number)($|[\W_]))|[a-z]I[Dd]$|^\(column ")
-_MOSTLY = 0.9
-"""A column with this share of numbers is one of numbers, and its other cells are mistakes."""
 
 
 def predictor(
@@ -26,22 +24,22 @@ def predictor(
 ) -> pd.Series | None:
     """Numbers or categories. None, with a note, for a column that cannot be learnt from."""
     name, missing = repr(str(cells.name)), definition.missing_values
-    if not categorical and number_share(cells) >= _MOSTLY and not _has_padded_codes(cells):
+    remarks: list[str] = []
+    if not categorical and holds_numbers(cells, missing) and not _has_padded_codes(cells):
         try:
-            values = as_numbers(cells, decimal, missing)
+            values = as_numbers(cells, decimal, missing, remarks)
         except SkewcastError as error:
-            advice = "Correct it, or list it under missing_values, or the column under categorical."
+            advice = "If the column holds codes, list it as categorical."
             raise SkewcastError(f"{error} {advice}") from error
         reason = "looks like an ID" if _is_numbering(values) else None
     else:
-        values = as_labels(cells, notes, missing)
+        values = as_labels(cells, remarks, missing).cat.remove_unused_categories()
         count = len(values.cat.categories)
         too_many = count > MAX_CLASSES or (not categorical and count > max(values.count() / 2, 10))
         reason = f"has {count:,} different values, like an ID or free text" if too_many else None
     if not values.count():
         reason = "is blank"
-    if reason:
-        notes.append(f"Left out the column {name}: it {reason}.")
+    notes += [f"Left out the column {name}: it {reason}."] if reason else remarks
     return None if reason else values
 
 

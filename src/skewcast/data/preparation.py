@@ -1,5 +1,6 @@
 """From a table and its definition in the config to a coded dataset."""
 
+from collections import Counter
 from math import prod
 from pathlib import Path
 
@@ -12,17 +13,21 @@ from skewcast.data.groups import bands_of, classes_of
 from skewcast.data.outcomes import two_outcomes, with_positive
 from skewcast.data.predictors import predictor, without_missing
 from skewcast.data.reader.labels import folded, matching, relabel
-from skewcast.data.reader.table import column, read_table
+from skewcast.data.reader.table import column, decimal_mark_of, read_table
 from skewcast.errors import SkewcastError, listing, rows
 from skewcast.storage import read_frame
 
 MIN_ROWS = 20
+MAX_FEATURES = 500
+"""Once encoded: one for a number, and one for each level of a category."""
 
 
 def read_source(definition: DatasetConfig) -> tuple[pd.DataFrame, Path]:
     path = Path(definition.file or bundled_file(str(definition.bundled)))
     expected = [definition.target, *(item.column for item in definition.protected)]
-    return read_table(path, columns=expected, **definition.read.model_dump()), path
+    return read_table(
+        path, columns=expected, missing=definition.missing_values, **definition.read.model_dump()
+    ), path
 
 
 def prepare_file(definition: DatasetConfig) -> tuple[Dataset, Origin]:
@@ -78,7 +83,7 @@ def _classes(
     notes: list[str],
 ) -> pd.Series:
     if attribute.bands:
-        return bands_of(cells, attribute.bands, decimal, definition.missing_values)
+        return bands_of(cells, attribute.bands, decimal, definition.missing_values, notes)
     classes = classes_of(cells, notes, definition.missing_values)
     if attribute.classes is None:
         return classes
@@ -102,12 +107,22 @@ def _predictors(
         for name in definition.ignore
         for found in matching(name, names) or [column(table, name).name]  # Refuses, with a hint.
     }
-    decimal, usable = table.attrs.get("decimal"), {}
+    names = [name for name in names if name not in taken | ignored]
+    numbers = table.loc[:, table.columns.astype(str).isin(set(names) - categorical)]
+    decimal, usable = table.attrs.get("decimal") or decimal_mark_of(numbers[:200]), {}
+    features: Counter[str] = Counter()
     for name in names:
-        if name not in taken | ignored:
-            values = predictor(column(table, name), definition, name in categorical, decimal, notes)
-            if values is not None:
-                usable[name] = values
+        values = predictor(column(table, name), definition, name in categorical, decimal, notes)
+        if values is not None:
+            usable[name] = values
+            features[name] = len(values.cat.categories) if values.dtype == "category" else 1
+        if features.total() > MAX_FEATURES:
+            raise SkewcastError(
+                f"The predictors make over {MAX_FEATURES} features, which is the limit. A number "
+                "is one, and a category one for each of its levels. Merge rare levels, or leave "
+                "columns out with --ignore (in a config: ignore), such as "
+                f"{listing(dict(features.most_common(5)))}."
+            )
     if not usable:
         raise SkewcastError(" ".join(["No column is left to predict the target from.", *notes]))
     return usable

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from skewcast.data.dataset import load_dataset
 from skewcast.imbalance.counts import Counts, join, load_counts
 from skewcast.imbalance.design import Record, StudySettings
-from skewcast.imbalance.mutation.samplers import small_class_notes
+from skewcast.imbalance.fitting.classifier import classifier_notes
+from skewcast.imbalance.mutation.samplers import sampler_notes
 from skewcast.imbalance.mutation.source import build_source
 from skewcast.storage import check_fingerprint
 
@@ -23,7 +24,8 @@ def collect(
 
     data, origin = load_dataset(dataset)
     # Class sizes in each partition are the same for every seed.
-    warnings = small_class_notes(build_source(data, settings, seed=0), settings)
+    warnings = sampler_notes(build_source(data, settings, seed=0), settings)
+    warnings += classifier_notes(settings["classifier"])
     if failed := int((~counts.converged).sum()):
         warnings.append(f"{failed:,} of {len(counts):,} fits did not converge.")
     origin["notes"] += warnings

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from skewcast.errors import SkewcastError
+from skewcast.errors import SkewcastError, as_bad_input
 
 Floats = NDArray[np.float64]
 
 
 def as_counts(counts: ArrayLike) -> Floats:
-    values = np.asarray(counts, dtype=np.float64)
+    with as_bad_input():
+        values = np.asarray(counts, dtype=np.float64)
     if values.ndim == 0 or not (np.isfinite(values) & (values >= 0)).all():
         raise SkewcastError("Counts must be an array of finite numbers, none of them negative.")
     return values

@@ -8,6 +8,10 @@ from numpy.typing import ArrayLike
 from skewcast.measures.counts import Floats, ratio
 from skewcast.measures.criteria import mean_pairwise_gap
 
+FIRST_DRAWS = 1999
+
+_ENOUGH_EXTREME = 40
+"""Once this many draws are as extreme as the data, the p-value is known to about a sixth."""
 _Z_95 = 1.959963984540054
 _BATCH_CELLS = 1_000_000
 
@@ -37,6 +41,8 @@ def gap_test(successes: Floats, trials: Floats, draws: int, rng: np.random.Gener
     one number a group. The gap alone would be a weak test, as tiny groups drown out a real
     difference between large ones. So a draw is ranked by both the gap and chi-square, and its more
     extreme rank counts. That keeps the test exact.
+
+    `draws` is the most that are made. After the first ones, it stops once the answer is clear.
     """
     sizes, observed = trials[trials > 0].astype(np.int64), successes[trials > 0]
     if len(sizes) < 2:
@@ -47,16 +53,34 @@ def gap_test(successes: Floats, trials: Floats, draws: int, rng: np.random.Gener
         rates = counts / sizes
         return np.stack([mean_pairwise_gap(rates), (rates - total / sizes.sum()) ** 2 @ sizes])
 
-    batch = max(_BATCH_CELLS // len(sizes), 1)
-    parts = [statistics(observed[None])]
-    for start in range(0, draws, batch):
-        parts.append(
-            statistics(rng.multivariate_hypergeometric(sizes, total, min(batch, draws - start)))
+    def drawn(count: int) -> Floats:
+        batch = max(_BATCH_CELLS // len(sizes), 1)
+        counts = (min(batch, count - start) for start in range(0, count, batch))
+        return np.hstack(
+            [statistics(rng.multivariate_hypergeometric(sizes, total, n)) for n in counts]
         )
-    gaps, spreads = np.hstack(parts)
-    rank = np.minimum(_as_extreme(gaps), _as_extreme(spreads))
-    p_value = (rank <= rank[0]).mean()
+
+    both = np.hstack([statistics(observed[None]), drawn(min(draws, FIRST_DRAWS))])
+    # Without its largest term, so that one tiny group's luck is never taken for certainty.
+    surely = np.sort((observed / sizes - total / sizes.sum()) ** 2 * sizes)[:-1].sum()
+    while True:
+        (gaps, spreads), made = both, both.shape[1] - 1
+        rank = np.minimum(_as_extreme(gaps), _as_extreme(spreads))
+        extreme = int((rank <= rank[0]).sum())
+        p_value = extreme / (made + 1)
+        if made == draws or extreme > _ENOUGH_EXTREME:
+            break
+        if draws > 5 * FIRST_DRAWS and rank[0] == 1 and _is_far_out(surely, spreads[1:]):
+            p_value = extreme / (draws + 1)
+            break
+        both = np.hstack([both, drawn(min(3 * made, draws - made))])
     return GapTest(*map(float, (gaps[0], gaps[1:].mean(), np.quantile(gaps[1:], 0.95), p_value)))
+
+
+def _is_far_out(chi_square: float, drawn: Floats) -> bool:
+    """Whether no further draw would reach it. The cube root of chi-square is close to normal."""
+    roots = np.cbrt(drawn)
+    return bool(np.cbrt(chi_square) > max(roots.mean() + 5.5 * roots.std(), roots.max()))
 
 
 def holm(p_values: ArrayLike) -> Floats:

@@ -6,13 +6,23 @@ import zipfile
 import zlib
 from functools import reduce
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import yaml
 
 from skewcast.config.schema import overlay
 from skewcast.errors import SkewcastError
-from skewcast.storage import FORMAT_VERSION, atomic, check_version, read_arrays, read_frame
+from skewcast.sharing import shareable
+from skewcast.storage import (
+    FORMAT_VERSION,
+    atomic,
+    check_version,
+    read_arrays,
+    read_frame,
+    write_arrays,
+    write_frame,
+)
 from skewcast.studies import STUDIES
 
 _STORED = {key: study.stored for key, study in STUDIES.items()}
@@ -33,9 +43,9 @@ def pack(folder: Path, archive: Path) -> list[str]:
             f"There are no stored results in {folder.resolve()}. Run a study first."
         )
     # The config comes from the results, since the folder's may have changed or been overlaid.
-    sections = [record["config"] for record in reversed(records.values())]
+    sections = [shareable(record["config"]) for record in reversed(records.values())]
     config = reduce(overlay, sections, {"format_version": 1, "studies": list(records)})
-    files = {_STORED[study]: (folder / _STORED[study]).read_bytes() for study in records}
+    files = {_STORED[study]: _shared(folder / _STORED[study], records[study]) for study in records}
     files[_CONFIG] = yaml.safe_dump(config, sort_keys=False, allow_unicode=True).encode()
     manifest = {
         "format_version": FORMAT_VERSION,
@@ -71,6 +81,19 @@ def unpack(archive: Path, folder: Path) -> None:
     for name, content in files.items():
         with atomic(folder / name) as partial:
             partial.write_bytes(content)
+
+
+def _shared(path: Path, record: dict[str, Any]) -> bytes:
+    """Results of the first release recorded more than may be shared, and are written anew."""
+    if shareable(record) == record:
+        return path.read_bytes()
+    with TemporaryDirectory() as folder:
+        copy = Path(folder, path.name)
+        if path.suffix == ".npz":
+            write_arrays(copy, read_arrays(path)[0], shareable(record))
+        else:
+            write_frame(copy, read_frame(path)[0], shareable(record))
+        return copy.read_bytes()
 
 
 def _origins(record: dict[str, Any]) -> list[dict[str, Any]]:

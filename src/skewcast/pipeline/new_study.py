@@ -20,7 +20,7 @@ from skewcast.storage import write_text
 
 _NAME = "own"
 _DATASET_COMMENTS = {
-    "file": "CSV or TSV (compressed too), xlsx, xls or Parquet",
+    "file": "CSV, TSV, Excel, Parquet and more",
     "read": "null: worked out from the file",
     "positive": "the target's positive label",
     "protected": "rows of any other class are left out; a number takes bands: [25, 45] instead",
@@ -42,16 +42,20 @@ def create(
     categorical: Sequence[str],
     bands: Bands,
     missing: Sequence[str],
-    read: Mapping[str, str | None],
+    read: Mapping[str, Any],
 ) -> list[str]:
     """Write `config.yaml`, once the file has proved usable. Returns notes for the user."""
     path = folder / "config.yaml"
     if path.exists() or path.is_symlink():
         raise SkewcastError(f"{path} exists already, and init overwrites nothing.")
-    table = read_table(data, columns=[target, *protected], **read)
+    if str(data) == "-" or (data.exists() and not (data.is_file() or data.is_dir())):
+        raise SkewcastError(f"A study reads its data again, so it needs a file. {data} is a pipe.")
+    if re.search("[\udc80-\udcff]", str(data.resolve())):
+        raise SkewcastError(f"The path {data} is not UTF-8, so a config cannot name it. Rename it.")
+    table = read_table(data, columns=[target, *protected], missing=missing, **read)
     outcomes = with_positive(two_outcomes(column(table, target), [], missing), positive)
     names = [column(table, name).name for name in protected]
-    edges = band_edges(table, bands, names)
+    edges = band_edges(bands, names)
     file, inside = data.resolve(), folder.resolve()
     dataset: dict[str, Any] = {
         "file": str(file.relative_to(inside) if file.is_relative_to(inside) else file),

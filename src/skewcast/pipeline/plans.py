@@ -80,5 +80,5 @@ class Planner:
 
 @cache
 def _content(file: str) -> str:
-    """Snakemake reports a missing file, and only if a job needs it."""
-    return file_sha256(file) if Path(file).is_file() else f"missing: {file}"
+    """A missing file is reported by the job that needs it, if there is one."""
+    return file_sha256(file) if Path(file).is_file() or Path(file).is_dir() else f"missing: {file}"

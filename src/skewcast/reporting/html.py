@@ -12,6 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from skewcast import __version__
 from skewcast.data.dataset import Origin
 from skewcast.reporting.tables import formatted, numeric_columns
+from skewcast.sharing import shareable_note
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,9 @@ def provenance(
             for item in origins
         ]
     )
-    notes = [f"{item['file']}: {note}" for item in origins for note in item["notes"]]
+    notes = [
+        f"{item['file']}: {shareable_note(note)}" for item in origins for note in item["notes"]
+    ]
     text = yaml.safe_dump(settings, sort_keys=False, allow_unicode=True, default_flow_style=None)
     analysis = {name: version(name) for name in ("scipy", "statsmodels")}
     fitted, analysed = (", ".join(map(" ".join, each.items())) for each in (versions, analysis))

@@ -1,11 +1,20 @@
-"""Finding the table among a sheet's cells: below titles, above footnotes, between blank rows."""
+"""Finding the table among a sheet's cells: below titles, above footnotes, between blank rows.
+
+The cells stay in Arrow, and only those that a question needs are looked at. So a column that
+nobody asked for costs next to nothing.
+"""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
+from statistics import median
+from typing import NamedTuple
 
-import pandas as pd
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from skewcast.data.reader.labels import LOOKS_MISSING, as_text, folded
+from skewcast.data.dataset import Rows
+from skewcast.data.reader.labels import LOOKS_MISSING, folded, text_of
 from skewcast.data.reader.numbers import is_number
 from skewcast.errors import SkewcastError
 
@@ -16,62 +25,94 @@ _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 Row = list[str]
 
 
-def find_table(cells: pd.DataFrame, expected: Sequence[str], notes: list[str]) -> pd.DataFrame:
-    """Text columns under their names, indexed by the file's row numbers.
+class Layout(NamedTuple):
+    names: dict[int, str]
+    """By the column's position."""
+    rows: Rows
 
-    `expected` are names that the header should hold, which settles where it is.
-    """
-    short_rows = cells.attrs.pop("short_rows", [])
-    cells = pd.DataFrame({key: as_text(cells[key]) for key in cells}).dropna(axis=1, how="all")
-    cells.index = pd.RangeIndex(1, len(cells) + 1)
-    filled = cells.dropna(how="all")
-    if filled.empty:
+
+def find_table(
+    cells: pa.Table,
+    expected: Sequence[str],
+    names: Sequence[str],
+    missing: Collection[str],
+    notes: list[str],
+) -> Layout:
+    """`expected` are names that the header holds. `names` stand in for a missing header."""
+    filled = np.delete(np.arange(len(cells)), _blank_rows(cells))
+    if not len(filled):
         raise SkewcastError("it is empty")
-    top = _rows(filled.head(4 * _TOP))
-    position = _header_position(top, expected)
-    header, header_row = top[position], filled.index[position]
-    if position:
-        notes.append(f"Took row {header_row} as the header, and skipped what stands above it.")
-    if _is_header_of(top[position + 1 :]):
+    top, wanted = _rows(cells, filled[: 2 * _TOP]), set(map(folded, expected))
+    if names:
+        header, start, below = _given_header(cells, names), filled[0], top
+    else:
+        position = _header_position(top, wanted)
+        header, start, below = top[position], filled[position] + 1, top[position + 1 :]
+        if position:
+            notes.append(f"Took row {start} as the header, and skipped what stands above it.")
+        if _has_row_names(cells, start - 1, filled[position + 1 :]):
+            notes.append("The header is one name short, so the first column is read as row names.")
+            header = ["", *header[:-1]]
+    used = [i for i, name in enumerate(header) if name and folded(name) in wanted]
+    if _stands_out(below, used) and _is_header_of(below, missing):
         raise SkewcastError(
-            f"row {filled.index[position + 1]} has text where the rows below have numbers, so it "
-            f"looks like a second header below row {header_row}. Use its names, or delete it"
+            f"row {filled[filled >= start][0] + 1} has text where the rows below have numbers, so "
+            "it looks like a second header. Use its names, or delete it"
         )
 
     # With one column, a blank line is a row with a blank cell.
-    is_single = sum(map(bool, header)) == 1
-    body = (cells if is_single else filled).loc[header_row + 1 :]
-    for end in (0, -1):
-        if len(body) > 1 and not is_single and _is_decoration(_rows(body.iloc[[end]])[0], header):
-            notes.append(f"Skipped row {body.index[end]}, which holds only punctuation.")
-            body = body.drop(body.index[end])
-    body = _without_footer(body, header, notes).set_axis(header, axis=1)
-    if body.dropna(how="all").empty:
+    if sum(map(bool, header)) == 1:
+        body = np.arange(start, len(cells))
+    else:
+        body = _without_footer(cells, filled[filled >= start], header, used, notes)
+    if not np.isin(body, filled).any():
         raise SkewcastError("it has a header but no rows")
-    _refuse_repeated_header(body)
-    if len(short := body.index.intersection(short_rows)):
-        notes.append(
-            f"Rows with too few cells: {len(short):,}, first row {short[0]}. Their last columns "
-            "count as blank. Check that no value has slipped into the wrong column."
-        )
-    return _with_names(body)
+    if used or not wanted:
+        _refuse_repeated_header(cells, body, header)
+    return Layout(_named_columns(cells, body, header, notes), body)
 
 
-def names_found(cells: pd.DataFrame, expected: Sequence[str]) -> int:
-    """How many of the expected names stand near the top of a sheet."""
-    return len(set(map(folded, expected)) & set(map(folded, cells.head(_TOP).to_numpy().ravel())))
+def names_found(rows: Iterable[Iterable[object]], expected: Sequence[str]) -> int:
+    """How many of the expected names stand in these rows."""
+    lacking = set(map(folded, expected))
+    total = len(lacking)
+    for row in rows:
+        if lacking:
+            lacking -= set(map(folded, row))
+    return total - len(lacking)
 
 
-def _rows(cells: pd.DataFrame) -> list[Row]:
-    return [[v if isinstance(v, str) else "" for v in row] for row in cells.to_numpy(dtype=object)]
+def _rows(cells: pa.Table, rows: Rows) -> list[Row]:
+    columns = (column.to_numpy() for column in cells.take(rows))
+    return [[text_of(cell or "") for cell in row] for row in zip(*columns, strict=True)]
 
 
-def _header_position(top: list[Row], expected: Sequence[str]) -> int:
-    wanted, width = set(map(folded, expected)), pd.Series([sum(map(bool, r)) for r in top]).median()
-    scores = [
-        (len(wanted & set(map(folded, row))), sum(map(bool, row)) > width / 2) for row in top[:_TOP]
-    ]
-    # A title that mentions a column's name is no header, unless nothing else has that name.
+def _is_blank(column: pa.ChunkedArray, rows: Rows) -> np.ndarray:
+    lengths = pc.binary_length(pc.utf8_trim_whitespace(column.take(rows)))
+    return np.asarray(pc.equal(lengths.fill_null(0), 0))
+
+
+def _blank_rows(cells: pa.Table) -> Rows:
+    rows = np.arange(len(cells))
+    for column in cells:
+        if len(rows):
+            rows = rows[_is_blank(column, rows)]
+    return rows
+
+
+def _given_header(cells: pa.Table, names: Sequence[str]) -> Row:
+    if len(names) > cells.num_columns:
+        raise SkewcastError(f"it has {cells.num_columns} columns, and {len(names)} are named")
+    return [*map(text_of, names), *[""] * (cells.num_columns - len(names))]
+
+
+def _header_position(top: list[Row], wanted: set[str]) -> int:
+    width, scores = median(sum(map(bool, row)) for row in top), []
+    for row in top[:_TOP]:
+        # A title that mentions a column's name is no header, unless nothing else has that name.
+        scores.append((len(wanted & set(map(folded, row))), sum(map(bool, row)) > width / 2))
+        if scores[-1] == (len(wanted), True):
+            break
     position = scores.index(max(scores))
     if scores[position][0] == 0:
         while _is_header_of(top[position + 1 :]):
@@ -79,17 +120,36 @@ def _header_position(top: list[Row], expected: Sequence[str]) -> int:
     return position
 
 
-def _is_header_of(rows: list[Row]) -> bool:
-    """Whether the first row has words in the columns where all the others have numbers."""
-    if len(rows) < 4:
+def _has_row_names(cells: pa.Table, header_row: int, body: Rows) -> bool:
+    """R's `write.table` starts each row with a name of its own, and the header without one."""
+    if cells.num_columns < 2 or cells[-1][header_row].is_valid or not len(body):
         return False
-    heads = [
-        head
-        for head, *below in zip(*rows, strict=True)
-        if head and any(below) and all(is_number(cell) for cell in below if cell)
-    ]
-    words = [head for head in heads if not is_number(head) and head.casefold() not in LOOKS_MISSING]
-    return len(words) == len(heads) >= 2
+    return bool(
+        cells[-2][header_row].is_valid
+        and cells[-1].take(body).null_count == 0
+        and not _is_blank(cells[-1], body).all()
+        and len(cells[0].take(body).unique()) == len(body)
+    )
+
+
+def _stands_out(rows: list[Row], used: list[int]) -> bool:
+    """Whether the first row differs from all others in a column that matters."""
+    first, *others = rows or [[]]
+    return bool(others) and (
+        not used
+        or any(not is_number(first[i]) and all(r[i] != first[i] for r in others) for i in used)
+    )
+
+
+def _is_header_of(rows: list[Row], missing: Collection[str] = ()) -> bool:
+    """Whether the first row has words in the columns where all the others have numbers."""
+    absent, words = LOOKS_MISSING | set(map(folded, missing)), 0
+    for head, *below in zip(*rows, strict=True) if len(rows) > 3 else ():
+        if head and any(below) and all(is_number(cell) for cell in below if cell):
+            if is_number(head) or folded(head) in absent:
+                return False
+            words += 1
+    return words >= 2
 
 
 def _is_decoration(row: Row, header: Row) -> bool:
@@ -99,46 +159,61 @@ def _is_decoration(row: Row, header: Row) -> bool:
     return is_rule and all(set(cell) <= set("-–=_`~") for cell in cells)
 
 
-def _without_footer(body: pd.DataFrame, header: Row, notes: list[str]) -> pd.DataFrame:
-    """Drop closing rows that are a total, or a lone remark that is no value of its column."""
-    width = sum(map(bool, header))
-    while len(body) > 1 and width > 1:
-        (last,) = _rows(body.tail(1))
-        cells = [(column, text) for column, text in enumerate(last) if text]
-        column, text = cells[0]
-        set_apart = body.index[-1] - body.index[-2] > 1
-        is_remark = (
-            len(cells) == 1
-            and not is_number(text)
-            and (set_apart or ": " in text or text.count(" ") > 3)
+def _without_footer(
+    cells: pa.Table, body: Rows, header: Row, used: list[int], notes: list[str]
+) -> Rows:
+    """Drop rules at both ends, and closing rows that are a total or a lone remark."""
+
+    def recurs(column: int, text: str) -> bool:
+        values = pc.utf8_trim_whitespace(cells[column].take(body))
+        return bool((pc.sum(pc.equal(values, text)).as_py() or 0) > 1)
+
+    if len(body) > 1 and _is_decoration(_rows(cells, body[:1])[0], header):
+        notes.append(f"Skipped row {body[0] + 1}, which holds only punctuation.")
+        body = body[1:]
+    while len(body) > 1:
+        (last,) = _rows(cells, body[-1:])
+        (column, text), *others = [(i, cell) for i, cell in enumerate(last) if cell] or [(0, "")]
+        is_prose = body[-1] - body[-2] > 1 or ": " in text or text.count(" ") > 3
+        is_remark = is_prose and not others and not is_number(text)
+        # A firm may be called Total. Its row has values like any other.
+        is_total = _TOTAL.fullmatch(text) and not (
+            all(last[i] for i in used)
+            and any(recurs(i, last[i]) for i in used if column not in used)
         )
-        if not (is_remark or _TOTAL.fullmatch(text)) or (body.iloc[:, column] == text).sum() > 1:
+        if not (
+            _is_decoration(last, header) or ((is_remark or is_total) and not recurs(column, text))
+        ):
             break
-        notes.append(f"Skipped row {body.index[-1]} as a footer: {text[:60]!r}.")
-        body = body.iloc[:-1]
+        notes.append(f"Skipped row {body[-1] + 1} as a footer.")
+        body = body[:-1]
     return body
 
 
-def _refuse_repeated_header(body: pd.DataFrame) -> None:
-    named = [position for position, name in enumerate(body.columns) if name]
-    repeats = body
-    for position in named:
-        repeats = repeats[repeats.iloc[:, position] == body.columns[position]]
-    if len(repeats):
-        raise SkewcastError(f"the header is repeated in row {repeats.index[0]}. Delete that row")
+def _refuse_repeated_header(cells: pa.Table, body: Rows, header: Row) -> None:
+    for position, name in enumerate(header):
+        if name and len(body):
+            values = pc.utf8_trim(pc.utf8_trim_whitespace(cells[position].take(body)), '\ufeff"')
+            body = body[np.asarray(pc.equal(values, name).fill_null(False))]
+    if len(body):
+        raise SkewcastError(f"the header is repeated in row {body[0] + 1}. Delete that row")
 
 
-def _with_names(body: pd.DataFrame) -> pd.DataFrame:
-    names, kept = list(body.columns), []
-    last_named = max(position for position, name in enumerate(names) if name)
-    for position, name in enumerate(names):
-        first_row = body.iloc[:, position].first_valid_index()
-        if position > last_named and first_row is not None:
-            raise SkewcastError(
-                f"row {first_row} has more cells than the header. Name the last column, or quote "
-                "the values that hold the separator"
-            )
-        if name or first_row is not None:
-            kept.append(position)
-    names = [name or f"(column {position + 1})" for position, name in enumerate(names)]
-    return body.set_axis(names, axis=1).iloc[:, kept]
+def _named_columns(cells: pa.Table, body: Rows, header: Row, notes: list[str]) -> dict[int, str]:
+    last_named, names = max(i for i, name in enumerate(header) if name), {}
+    for position, name in enumerate(header):
+        if name:
+            names[position] = name
+        elif len(filled := body[~_is_blank(cells[position], body)]):
+            if position > last_named:
+                raise SkewcastError(
+                    f"row {filled[0] + 1} has more cells than the header. Name every column, or "
+                    "quote the values that hold the separator"
+                )
+            names[position] = f"(column {len(names) + 1})"
+    if len(short := body[np.asarray(cells[last_named].take(body).is_null())]):
+        notes.append(
+            f"Rows with too few cells: {len(short):,}, first row {short[0] + 1}. Their last "
+            "columns count as blank. Check that no value has slipped into the wrong column."
+        )
+    return names

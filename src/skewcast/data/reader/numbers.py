@@ -18,10 +18,16 @@ def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
 
 
 _NUMBER = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+_DECLARE_IT = "If that stands for no value, declare it with --missing (in a config: missing_values)"
 
 
 def is_number(text: str) -> bool:
     return any(pattern.fullmatch(text) for pattern in _NUMBER.values())
+
+
+def is_ambiguous(text: str) -> bool:
+    """Such as 1.234 and 1,234."""
+    return ("." in text or "," in text) and all(each.fullmatch(text) for each in _NUMBER.values())
 
 
 def decimal_mark(texts: Iterable[str]) -> str | None:
@@ -34,27 +40,48 @@ def decimal_mark(texts: Iterable[str]) -> str | None:
     return proved.pop() if len(proved) == 1 else None
 
 
-def number_share(cells: pd.Series) -> float:
-    """The share of numbers among the cells that hold anything."""
+def holds_numbers(cells: pd.Series, missing: Collection[str] = ()) -> bool:
+    """Whether any other cells are mistakes: they are rare, or a few words among many numbers."""
     if cells.dtype.kind in "iuf":
-        return 1.0
-    counts = as_text(cells).value_counts(sort=False)
-    counts = counts[[label.casefold() not in LOOKS_MISSING for label in counts.index]]
-    return float(counts[list(map(is_number, counts.index))].sum() / max(counts.sum(), 1))
+        return True
+    counts, absent = (
+        as_text(cells).value_counts(sort=False),
+        LOOKS_MISSING | set(map(folded, missing)),
+    )
+    numeric = np.array(list(map(is_number, counts.index)), dtype=bool)
+    words = counts[~numeric]
+    words = words[np.array([folded(label) not in absent for label in words.index], dtype=bool)]
+    few_words = len(words) <= 3 and numeric.sum() > 10
+    return bool(few_words or counts[numeric].sum() >= max(9 * words.sum(), 1))
 
 
 def as_numbers(
-    cells: pd.Series, decimal: str | None = None, missing: Collection[str] = ()
+    cells: pd.Series,
+    decimal: str | None = None,
+    missing: Collection[str] = (),
+    notes: list[str] | None = None,
 ) -> pd.Series:
     """`decimal` is the file's mark, for a column whose own values leave it open."""
-    text = as_text(cells) if missing or cells.dtype.kind not in "iuf" else None
-    numbers = cells.astype(np.float64) if text is None else _parsed(text, decimal, missing)
+    if cells.dtype.kind == "f" and cells.dtype.itemsize < 8:
+        # By its digits: widened, a single-precision 0.7 would fall short of a threshold of 0.7.
+        digits = cells.to_numpy(f"f{cells.dtype.itemsize}", na_value=np.nan).astype(str)
+        numbers = pd.Series(digits.astype(np.float64), cells.index, name=cells.name)
+    elif cells.dtype.kind in "iuf":
+        numbers = cells.astype(np.float64)
+    else:
+        numbers = _parsed(as_text(cells), decimal, missing, [] if notes is None else notes)
+    if missing:
+        numbers = numbers.mask(numbers.isin(pd.to_numeric(list(missing), errors="coerce")))
     if (infinite := np.isinf(numbers)).any():
-        raise SkewcastError(f"{str(cells.name)!r} is infinite in row {infinite.idxmax()}.")
+        raise SkewcastError(
+            f"{str(cells.name)!r} is infinite in row {infinite.idxmax()}. {_DECLARE_IT}."
+        )
     return numbers
 
 
-def _parsed(text: pd.Series, decimal: str | None, missing: Collection[str]) -> pd.Series:
+def _parsed(
+    text: pd.Series, decimal: str | None, missing: Collection[str], notes: list[str]
+) -> pd.Series:
     def refuse(label: str, problem: str) -> SkewcastError:
         row = (text == label).idxmax()
         return SkewcastError(f"{str(text.name)!r} holds {label!r} in row {row}, which {problem}.")
@@ -63,7 +90,13 @@ def _parsed(text: pd.Series, decimal: str | None, missing: Collection[str]) -> p
     mark = decimal_mark(labels) or decimal
     if mark is None and (unclear := [x for x in labels if "," in x and _NUMBER["."].fullmatch(x)]):
         raise refuse(
-            unclear[0], "may have a decimal comma or a thousands comma. Name the decimal mark"
+            unclear[0],
+            "may have a decimal comma or a thousands comma. Name the decimal mark with --decimal",
+        )
+    if mark is None and any(map(is_ambiguous, labels)):
+        notes.append(
+            f"In {str(text.name)!r}, a point before three digits is read as a decimal point. If it "
+            "marks thousands, give --decimal ','."
         )
     mark = mark or "."
     plain = str.maketrans({**dict.fromkeys(",. '’"), mark: ".", "−": "-"})
@@ -77,5 +110,5 @@ def _parsed(text: pd.Series, decimal: str | None, missing: Collection[str]) -> p
         elif is_number(label):
             raise refuse(label, f"does not have the decimal mark {mark!r} of the other numbers")
         else:
-            raise refuse(label, "is not a number")
+            raise refuse(label, f"is not a number. {_DECLARE_IT}")
     return pd.Series(np.array([*values, np.nan])[text.cat.codes], text.index, name=text.name)

@@ -1,15 +1,20 @@
-"""The one reader for users' files: CSV and TSV (compressed too), xlsx, xls and Parquet."""
+"""The one reader for users' files."""
 
-import io
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
+from skewcast.data.bundled import file_sha256
 from skewcast.data.reader import formats
-from skewcast.data.reader.labels import as_text, matching
-from skewcast.data.reader.layout import find_table, names_found
+from skewcast.data.reader.labels import as_text, folded, labels_in, matching, recoded, text_of
+from skewcast.data.reader.layout import find_table
 from skewcast.data.reader.numbers import decimal_mark
+from skewcast.data.reader.text import as_utf8, find_separator, text_cells
+from skewcast.data.reader.workbook import workbook_cells
 from skewcast.errors import SkewcastError, listing, suggestion
 from skewcast.storage import StrPath
 
@@ -18,6 +23,9 @@ def read_table(
     path: StrPath,
     *,
     columns: Sequence[str] = (),
+    only: bool = False,
+    names: Sequence[str] | None = None,
+    missing: Collection[str] = (),
     sheet: str | None = None,
     encoding: str | None = None,
     separator: str | None = None,
@@ -25,45 +33,95 @@ def read_table(
 ) -> pd.DataFrame:
     """Read a table, with cells as text in their own spelling. Only a blank cell is missing.
 
-    `columns` are names that the header holds, which finds it among title rows and sheets. The other
-    options are worked out from the file if they are not given. Parquet keeps its types. The index
-    is the file's row number, and `attrs` holds `notes` on what was skipped, and the `decimal` mark.
+    columns: names that the header holds, which finds it among title rows and sheets.
+    only: leaves all other columns out, which is faster on a wide file.
+    names: the columns' names, for a file without a header.
+    missing: labels that stand for no value, so that a row of them is not taken for a header.
+
+    The other options are worked out from the file if they are not given. Parquet, JSON Lines and
+    Stata keep their types. The index is the file's row number. `attrs` holds `notes` on what was
+    skipped, the `decimal` mark, the file's `source` (name and hash), and the whole `header`.
     """
     notes: list[str] = []
+    columns, names = labels_in(columns, "columns"), labels_in(names, "names")
+    unused = {"sheet": sheet, "encoding": encoding, "separator": separator, "names": names}
+    wanted = set(map(folded, columns))
     try:
-        content = formats.unpack(Path(path))
-        if formats.is_parquet(content):
-            table = _parquet(content)
-        elif formats.is_workbook(content):
-            cells = _choose_sheet(formats.workbook_sheets(content, sheet), columns, notes)
-            table = find_table(cells, columns, notes)
+        if (file := Path(path)).is_dir():
+            typed, digest = pd.read_parquet(file), file_sha256(file)
         else:
-            separator = "\t" if separator in ("tab", r"\t") else separator
-            table = find_table(
-                formats.text_cells(content, encoding, separator, notes), columns, notes
-            )
+            content = formats.content_of(file)
+            digest, content = hashlib.sha256(content).hexdigest(), formats.unpacked(content)
+            typed = formats.typed_table(content)
+        if typed is not None:
+            table = _numbered(typed)
+            header = list(map(str, table.columns))
+        else:
+            if formats.is_workbook(content):
+                cells = workbook_cells(content, sheet, columns, notes)
+                unused = {"encoding": encoding, "separator": separator}
+            else:
+                content = as_utf8(content, encoding, notes)
+                separator = {"tab": "\t", r"\t": "\t", "space": " "}.get(separator or "", separator)
+                separator = separator or find_separator(content, columns)
+                cells, unused = text_cells(content, separator, notes), {"sheet": sheet}
+            layout = find_table(cells, columns, names, labels_in(missing, "missing"), notes)
+            header = list(layout.names.values())
+            kept = {i: n for i, n in layout.names.items() if not only or folded(n) in wanted}
+            chosen = cells.select(list(kept)).take(layout.rows) if kept else []
+            table = pd.DataFrame(dict(enumerate(map(_as_text, chosen))), range(len(layout.rows)))
+            table = table.set_axis(list(kept.values()), axis=1).set_axis(layout.rows + 1)
     except MemoryError:
         raise
     except Exception as error:  # Each format's library has its own errors for a broken file.
         cause = getattr(error, "strerror", None) or str(error).strip() or type(error).__name__
-        cause = cause.removeprefix("Error tokenizing data. C error: ")
         raise SkewcastError(f"Could not read {path}: {cause.rstrip('.')}.") from error
-    sample = (
-        cell for cell in table.head(1000).to_numpy(dtype=object).ravel() if isinstance(cell, str)
-    )
-    table.attrs = {"notes": notes, "decimal": decimal or decimal_mark(sample)}
+    notes += [f"The option {k} does not apply to this format." for k, v in unused.items() if v]
+    if decimal is None and separator == ";":  # Elsewhere, "1,2" is as likely a list of codes.
+        decimal = decimal_mark_of(table.loc[:, [folded(name) in wanted for name in table]])
+    source = {"file": "standard input" if str(path) == "-" else file.name, "sha256": digest}
+    table.attrs = {"notes": notes, "decimal": decimal, "source": source, "header": _Header(header)}
+    return table
+
+
+class _Header(list[str]):
+    """pandas copies `attrs` deeply for every column that is taken, which on a wide file is slow."""
+
+    def __deepcopy__(self, _: object) -> "_Header":
+        return self
+
+
+def decimal_mark_of(table: pd.DataFrame) -> str | None:
+    """The mark that the first rows of some columns prove."""
+    cells = table.head(1000).to_numpy(dtype=object).ravel()
+    return decimal_mark({cell for cell in cells if isinstance(cell, str)})
+
+
+def as_table(table: Any) -> pd.DataFrame:
+    """What the API takes as a table: pandas, polars, Arrow, or a mapping of names to columns."""
+    try:
+        if isinstance(table, Mapping):
+            table = pd.DataFrame(dict(table))
+        elif not isinstance(table, pd.DataFrame) and hasattr(table, "to_pandas"):
+            table = table.to_pandas()
+    except (ValueError, TypeError) as error:
+        raise SkewcastError(f"The table cannot be used: {error}.") from error
+    if not isinstance(table, pd.DataFrame):
+        raise SkewcastError(
+            "The table must be a pandas or polars DataFrame, an Arrow table or a dict of columns, "
+            f"not {type(table).__name__}. read_table reads a file."
+        )
+    if not len(table):
+        raise SkewcastError("The table has no rows.")
     return table
 
 
 def column(table: pd.DataFrame, name: str) -> pd.Series:
     """The column of that name, whatever its letter case and spacing."""
     names = [str(each) for each in table.columns]
-    found = matching(name, names)
+    found = [name] if isinstance(name, str) and name in names else matching(name, names)
     if not found:
-        raise SkewcastError(
-            f"There is no column {name!r}.{suggestion(str(name), names)} "
-            f"The columns are {listing(names, limit=30)}."
-        )
+        raise _no_column(str(name), table.attrs.get("header", names), "header" in table.attrs)
     first, *others = (table.iloc[:, i] for i, each in enumerate(names) if each in found)
     if not all(as_text(first).astype(object).equals(as_text(o).astype(object)) for o in others):
         raise SkewcastError(
@@ -72,22 +130,26 @@ def column(table: pd.DataFrame, name: str) -> pd.Series:
     return first.rename(found[0])
 
 
-def _parquet(content: bytes) -> pd.DataFrame:
-    table = pd.read_parquet(io.BytesIO(content))
+def _no_column(name: str, header: list[str], from_a_file: bool) -> SkewcastError:
+    nearest, advice = suggestion(name, header), ""
+    if from_a_file and len(header) == 1:
+        advice = " If the file has more, name what parts them with --separator."
+    elif from_a_file and not nearest:
+        advice = " If the file has no header, name its columns with --names."
+    return SkewcastError(
+        f"There is no column {name!r}.{nearest} The columns are {listing(header, 30)}.{advice}"
+    )
+
+
+def _as_text(cells: pa.ChunkedArray) -> pd.Categorical:
+    encoded = cells.combine_chunks().dictionary_encode()
+    return recoded(
+        encoded.indices.fill_null(-1).to_numpy(), map(text_of, encoded.dictionary.to_pylist())
+    )
+
+
+def _numbered(table: pd.DataFrame) -> pd.DataFrame:
     table = table.reset_index(drop=not any(table.index.names))
     if table.empty:
         raise SkewcastError("it has no rows")
     return table.set_axis(pd.RangeIndex(1, len(table) + 1))
-
-
-def _choose_sheet(
-    sheets: dict[str, pd.DataFrame], columns: Sequence[str], notes: list[str]
-) -> pd.DataFrame:
-    if len(sheets) < 2:
-        return next(iter(sheets.values()), pd.DataFrame())
-    found = {name: names_found(cells, columns) for name, cells in sheets.items()}
-    fitting = [name for name in sheets if found[name] == max(found.values())]
-    if len(fitting) > 1:
-        raise SkewcastError(f"the table could be on the sheets {listing(fitting)}. Name one sheet")
-    notes.append(f"Read the sheet {fitting[0]!r}.")
-    return sheets[fitting[0]]

@@ -39,6 +39,18 @@ def make_classifier(
     return NamedClassifier(source, encoder, settings)
 
 
+def classifier_notes(settings: ClassifierSettings) -> list[str]:
+    name, threshold = settings["name"], settings["threshold"]
+    if threshold == 0.5 or name == "logistic" or hasattr(_build(settings), "predict_proba"):
+        return []
+    return [f"{name} gives no probabilities, so its own decisions count, not the threshold."]
+
+
+def _build(settings: ClassifierSettings) -> Any:
+    module, _, name = settings["name"].rpartition(".")
+    return getattr(import_module(module), name)(**settings["parameters"])
+
+
 class LogisticClassifier:
     """Gives the predictions of the exact maximum-likelihood fit, at single precision's speed.
 
@@ -149,8 +161,7 @@ class NamedClassifier:
         return np.ascontiguousarray(self.encoder.encode(data)[1:].T)
 
     def _estimator(self, random_state: int) -> Any:
-        module, _, name = self._settings["name"].rpartition(".")
-        estimator = getattr(import_module(module), name)(**self._settings["parameters"])
+        estimator = _build(self._settings)
         if estimator.get_params().get("random_state", 0) is None:
             estimator.set_params(random_state=random_state)
         return estimator

@@ -59,11 +59,17 @@ SAMPLERS = {
 """The one list of samplers. docs/extending.md says how to add one."""
 
 
-def small_class_notes(source: Source, design: Design) -> list[str]:
-    """Where a class is too small for the sampler as configured, what is done instead."""
+def sampler_notes(source: Source, design: Design) -> list[str]:
+    """Where the sampler cannot work as configured, what is done instead."""
     sampler, k = SAMPLERS[design["sampler"]["name"]], design["sampler"]["neighbors"]
     places = [" among the training rows", " among the test rows"] if splits_first(design) else [""]
     notes = []
+    if sampler.resize is smotenc and not source.training.schema.numeric:
+        notes.append("SMOTENC needs a numeric predictor. There is none, so classes grow by copies.")
+    if design["sampler"]["distance"] != "heom" and not sampler.shares_neighbors:
+        notes.append(f"sampler.distance has no effect on {sampler.label}.")
+    if k != 5 and not sampler.interpolates:
+        notes.append(f"sampler.neighbors has no effect on {sampler.label}.")
     for real, place in zip(source.partitions, places, strict=True):
         labels = real.data.schema.nominal[real.attribute]
         for label, size in zip(labels, map(len, real.classes), strict=True):
