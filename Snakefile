@@ -32,7 +32,7 @@ onstart:
 rule all:
     default_target: True
     input:
-        [getattr(rules, study).input for study in settings.studies],
+        [getattr(rules, study).input for study in settings.default_studies()],
         "results/report.html",
     localrule: True
     message:

@@ -2,8 +2,9 @@
 # own and pass it with --configfile: mappings are merged, lists are replaced. See docs/config.md.
 format_version: 1
 
-# What the default target runs, and results/report.html shows.
-studies: [imbalance, adversarial]
+# What the default target runs, and results/report.html shows. `replication` is left out while
+# `imbalance` is on other data than the credit data.
+studies: [imbalance, replication, adversarial]
 
 imbalance:
   # One of `datasets` below, and the two of its protected attributes that are mutated.
@@ -11,10 +12,13 @@ imbalance:
   distribution_attribute: education  # is given each of `distributions`
   share_attribute: sex               # its rarest class is given each of `shares`
 
-  # The grid. Each distribution but `balance` is rotated over the classes.
+  # The grid. Each distribution but `balance` is rotated over the classes. One of your own is
+  # written as {name: mine, shares: [0.7, 0.1, 0.1, 0.1]}, with rotate: false to keep it as it is.
   seeds: 50  # the first n of one fixed draw from 1-1000
   shares: [0.01, 0.025, 0.05, 0.075, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.925, 0.95, 0.975, 0.99]
   distributions: [balance, quasi_balance, one_off, half_high, power_2]
+  measures: []      # balance measures of your own, by import path, beside the paper's four
+  predictors: null  # keep only these columns, before the mutation; null keeps all
 
   # mutate_first: as in the paper, so copies of a row can be both trained and tested on.
   # split_first:  split the real rows, then mutate each side on its own.
@@ -24,7 +28,8 @@ imbalance:
   positive_share: null  # also resample the target, to this share of positives
 
   sampler:
-    name: smote     # smote (as R's UBL), or imbalanced-learn's smotenc or random
+    name: smote     # smote (as R's UBL), or imbalanced-learn's smotenc or random, or an import path
+    parameters: {}  # for a sampler by import path
     neighbors: 5
     distance: heom  # for smote: heom scales numbers by their range, euclidean does not
     per_seed: true  # false: all seeds share one sample for each distribution
@@ -33,7 +38,7 @@ imbalance:
     name: logistic  # or a scikit-learn classifier, such as sklearn.naive_bayes.GaussianNB
     parameters: {}  # for that classifier
     protected_as_predictors: false
-    threshold: 0.5
+    threshold: 0.5  # or base_rate: each training set's share of positives
 
   scoring:
     # Is a group without rows one of the m groups of a balance measure?
@@ -42,11 +47,20 @@ imbalance:
     empty_groups: null
     # A rate with nobody in its denominator: skip it, take it as zero, or make the criterion missing.
     undefined_rates: skip
+    # A rate of exactly 0 or 1: keep it, or skip it. Skipping is wrong, except for `replication`.
+    extreme_rates: keep
 
   bootstrap: 500  # resamples of whole seeds, for the correlations' intervals
 
   # batched: a job for each seed. per_dataset: four jobs for each dataset, with files to open.
   jobs: batched
+  keep_files: true  # false: per_dataset keeps only each dataset's counts
+
+# The reading of the paper that matches its tables. It was fitted to the published numbers. These are
+# changes to the bundled `imbalance` section; of your own, only `seeds` and `bootstrap` carry over.
+replication:
+  predictors: [LIMIT_BAL, PAY_0]
+  scoring: {extreme_rates: skip}
 
 robustness:
   seeds: 10
@@ -67,6 +81,9 @@ robustness:
     - {name: random sampling, changes: {sampler: {name: random}}}
     - {name: 10% positives, changes: {positive_share: 0.1}}
     - {name: 50% positives, changes: {positive_share: 0.5}}
+    - name: fitted to the paper
+      only_for_credit: true
+      changes: {predictors: [LIMIT_BAL, PAY_0], scoring: {extreme_rates: skip}}
     - {name: Adult, changes: {dataset: adult, share_attribute: sex, distribution_attribute: race}}
     - {name: COMPAS, changes: {dataset: compas, share_attribute: sex, distribution_attribute: age}}
     - {name: German Credit, changes: {dataset: german, share_attribute: sex, distribution_attribute: age}}

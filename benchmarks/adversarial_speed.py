@@ -18,6 +18,8 @@ from skewcast.adversarial.method.presets import PRESETS, Method
 from skewcast.adversarial.method.training import new_network, train
 from skewcast.adversarial.network import Network
 
+HEADS = [(0,), (1,)]
+
 
 class Reversal(torch.autograd.Function):
     @staticmethod
@@ -63,12 +65,12 @@ def train_with_torch(
 
 def train_with_skewcast(rows: Examples, validation: Examples, method: Method) -> np.ndarray:
     network = _start(rows)
-    train(network, rows, validation, method, np.random.default_rng(0))
+    train(network, rows, validation, method, np.random.default_rng(0), HEADS)
     return network.layers(network.parameters)[0][:, :-1]
 
 
 def _start(rows: Examples) -> Network:
-    return new_network(rows, PRESETS["released"], np.random.default_rng(1))
+    return new_network(rows, PRESETS["released"], np.random.default_rng(1), HEADS)
 
 
 def _linear(weights: np.ndarray) -> nn.Linear:

@@ -2,6 +2,7 @@
 
 from skewcast.imbalance.collection import collect
 from skewcast.imbalance.counts import save_counts
+from skewcast.imbalance.training_balance import own_measures
 from skewcast.pipeline.job import job, provenance, tell
 from skewcast.sharing import shareable
 
@@ -11,4 +12,5 @@ with job(snakemake):
         inputs.dataset, inputs.parts, params.fingerprint, params.settings
     )
     tell(warnings)
-    save_counts(snakemake.output.counts, counts, shareable(record | provenance(snakemake)))
+    shared = shareable(record | provenance(snakemake))
+    save_counts(snakemake.output.counts, counts, shared, own_measures(counts, record))

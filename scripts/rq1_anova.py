@@ -7,4 +7,4 @@ from skewcast.reporting.tables import write_tables
 
 with job(snakemake):
     results, output = Results.load(snakemake.input.measures), snakemake.output
-    write_tables(output.tables, rq1.tables(results), paper.captions(results.roles))
+    write_tables(output.tables, rq1.tables(results), paper.captions(results.roles, results.labels))

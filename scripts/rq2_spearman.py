@@ -8,6 +8,6 @@ from skewcast.reporting.tables import write_csv, write_tables
 
 with job(snakemake):
     results, output = Results.load(snakemake.input.measures), snakemake.output
-    write_tables(output.tables, rq2.tables(results), paper.captions(results.roles))
+    write_tables(output.tables, rq2.tables(results), paper.captions(results.roles, results.labels))
     write_csv(output.trends, trends := rq2.trends(results))
-    save_figure(figures.unfairness_trends(trends, results.roles.both), output.figure_1)
+    save_figure(figures.unfairness_trends(trends, results), output.figure_1)

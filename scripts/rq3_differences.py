@@ -8,6 +8,8 @@ from skewcast.reporting.tables import write_tables
 
 with job(snakemake):
     results, output = Results.load(snakemake.input.measures), snakemake.output
-    write_tables(output.tables, tables := rq3.tables(results), paper.captions(results.roles))
+    write_tables(
+        output.tables, tables := rq3.tables(results), paper.captions(results.roles, results.labels)
+    )
     save_figure(figures.balance_with_target(results), output.figure_2)
     save_figure(figures.correlations_with_target(tables, results), output.figure_3)

@@ -3,7 +3,7 @@
 from skewcast.imbalance.per_dataset.models import score
 from skewcast.pipeline.dataset_jobs import dataset_files
 from skewcast.pipeline.job import job
-from skewcast.reporting.tables import write_csv
+from skewcast.reporting.spreadsheet import write_rows
 
 with job(snakemake):
-    write_csv(snakemake.output.table, score(dataset_files(snakemake, "score")))
+    write_rows(snakemake.output.table, score(dataset_files(snakemake, "score")))

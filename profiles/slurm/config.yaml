@@ -27,6 +27,13 @@ groups:
   imbalance_claims: imbalance_analysis
   controls: imbalance_analysis
   balance_curves: imbalance_analysis
+  replication_balance_and_unfairness: replication_analysis
+  replication_rq1_anova: replication_analysis
+  replication_rq2_spearman: replication_analysis
+  replication_rq3_differences: replication_analysis
+  replication_imbalance_claims: replication_analysis
+  replication_controls: replication_analysis
+  replication_balance_curves: replication_analysis
   adversarial_tables: adversarial_analysis
   adversarial_figures: adversarial_analysis
   mitigation_tables: mitigation_analysis
@@ -56,6 +63,15 @@ set-resources:
   imbalance_claims: *small
   controls: *small
   balance_curves: *small
+  collect_readings: *small
+  readings: *small
+  replication_balance_and_unfairness: *small
+  replication_rq1_anova: *small
+  replication_rq2_spearman: *small
+  replication_rq3_differences: *small
+  replication_imbalance_claims: *small
+  replication_controls: *small
+  replication_balance_curves: *small
   adversarial_tables: *small
   adversarial_figures: *small
   mitigation_tables: *small

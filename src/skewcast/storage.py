@@ -18,6 +18,7 @@ from skewcast.errors import SkewcastError
 
 if TYPE_CHECKING:
     import pandas as pd
+    import pyarrow as pa
 
 FORMAT_VERSION = 1
 _PARTIAL_SUFFIX = ".partial"
@@ -88,20 +89,29 @@ def write_frame(
 ) -> None:
     """Store a table as Parquet, with checksums and with `metadata` in its footer."""
     import pyarrow as pa
+
+    write_parquet(path, pa.Table.from_pandas(frame, preserve_index=False), metadata)
+
+
+def read_frame(path: StrPath) -> tuple["pd.DataFrame", Metadata]:
+    table, metadata = read_parquet(path)
+    return table.to_pandas(), metadata
+
+
+def write_parquet(path: StrPath, table: "pa.Table", metadata: Mapping[str, Any] | None) -> None:
     import pyarrow.parquet as pq
 
-    table = pa.Table.from_pandas(frame, preserve_index=False)
     table = table.replace_schema_metadata({_METADATA_KEY: _versioned(metadata)})
     with atomic(path) as partial, partial.open("wb") as file:
         pq.write_table(table, file, compression="zstd", write_page_checksum=True)
 
 
-def read_frame(path: StrPath) -> tuple["pd.DataFrame", Metadata]:
+def read_parquet(path: StrPath) -> tuple["pa.Table", Metadata]:
     import pyarrow.parquet as pq
 
     with _reading(path), pq.ParquetFile(path, page_checksum_verification=True) as file:
         metadata = _checked(path, file.schema_arrow.metadata[_METADATA_KEY.encode()])
-        return file.read().to_pandas(), metadata
+        return file.read(), metadata
 
 
 def written_with(path: StrPath) -> dict[str, str]:

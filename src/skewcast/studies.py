@@ -22,6 +22,12 @@ STUDIES = {
         "results/imbalance/counts.npz",
         "skewcast.imbalance.analysis.report",
     ),
+    "replication": Study(
+        "Replication",
+        "The reading that was fitted to the published tables",
+        "results/replication/counts.npz",
+        "skewcast.imbalance.replication.report",
+    ),
     "robustness": Study(
         "Robustness",
         "How robust is the imbalance study?",

@@ -85,7 +85,7 @@ def test_the_four_commands_work(installed, tmp_path):
     (tmp_path / "quick.yaml").write_text(yaml.safe_dump(QUICK))
     skewcast("run --cores 2 --configfile ../quick.yaml", tmp_path / "study")
     report = (tmp_path / "study/results/report.html").read_text()
-    assert "gender_&lt;région&gt;_$1" in report
+    assert "gender × &lt;région&gt;_$1" in report
     assert "<région>" not in report
     assert "Preset corrected" in report
 

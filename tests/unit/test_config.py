@@ -32,6 +32,11 @@ OWN = {"file": "a.csv", "target": "y", "positive": 1, "protected": ["sex", "educ
             r"imbalance\.classifier: .*'C'",
         ),
         ({"datasets": {"credit": {"positive": True}}}, "put labels in quotes"),
+        ({"imbalance": {"measures": ["nowhere.f"]}}, "measures: cannot build 'nowhere.f'"),
+        ({"imbalance": {"measures": ["mine.gini"]}}, "cannot be called 'gini'"),
+        ({"imbalance": {"sampler": {"name": "collections.Counter"}}}, "sampler: cannot build"),
+        ({"imbalance": {"distributions": [{"name": "a", "shares": [1]}]}}, "each of the 4"),
+        ({"imbalance": {"classifier": {"threshold": 2}}}, r"threshold: .*less than 1"),
         ({"format_version": 2}, "format_version: should be 1"),
     ],
 )
@@ -50,3 +55,11 @@ def test_the_papers_quirks_are_defaults_for_bundled_data_only():
     own = configured(datasets={"own": OWN}, imbalance={"dataset": "own"}).resolved_imbalance()
     assert (bundled.protocol, bundled.scoring.empty_groups) == ("mutate_first", "paper")
     assert (own.protocol, own.scoring.empty_groups) == ("split_first", "count")
+
+
+def test_the_replication_follows_the_seeds_alone_and_keeps_to_the_credit_data():
+    config = configured(datasets={"own": OWN}, imbalance={"dataset": "own", "seeds": 7})
+    fitted = config.resolved_replication()
+    assert (fitted.dataset, fitted.seeds, fitted.scoring.extreme_rates) == ("credit", 7, "skip")
+    assert config.default_studies() == ["imbalance", "adversarial"]
+    assert "replication" in configured().default_studies()

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from skmisc.loess import loess
-from support.configs import random_dataset, study_of
+from support.configs import dataset_of, random_dataset, study_of
 
 from skewcast import SkewcastError
 from skewcast.imbalance.analysis import rq1, rq3
@@ -12,6 +12,7 @@ from skewcast.imbalance.analysis.replication import published
 from skewcast.imbalance.analysis.rq2 import trends
 from skewcast.imbalance.analysis.smoothing import smooth
 from skewcast.imbalance.attributes import attributes, roles
+from skewcast.reporting.verdicts import usefulness
 
 
 def paper_tables(results):
@@ -104,3 +105,26 @@ def test_attribute_names_that_clash_are_refused():
     protected = ["a", "b", "a_b"]
     with pytest.raises(SkewcastError, match="the same name"):
         attributes(protected, roles(protected, "a", "b"))
+
+
+@pytest.mark.parametrize("name", ["logistic", "sklearn.linear_model.LogisticRegression"])
+def test_a_rare_target_gets_a_warning_unless_the_threshold_follows_it(name):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=2000)
+    target = rng.random(2000) < 1 / (1 + np.exp(2.6 - 0.6 * x))
+    data = dataset_of(x, rng.integers(2, size=2000), rng.integers(3, size=2000), target)
+    grid = {"seeds": 1, "shares": [0.3, 0.5], "distributions": ["balance"]}
+    half, base_rate = (
+        study_of(data, classifier={"name": name, "threshold": threshold}, **grid).measures
+        for threshold in (0.5, "base_rate")
+    )
+    assert "near constant" in usefulness(half)[-1]
+    assert len(usefulness(base_rate)) == 1
+    assert base_rate.positive_rate.mean() == pytest.approx(0.4, abs=0.1)
+
+
+def test_a_curve_knows_where_it_has_no_data():
+    x = np.r_[np.linspace(0, 0.2, 50), np.linspace(0.8, 1, 50)]
+    curve = smooth(x, x**2)
+    assert (curve.nearby[curve.x.between(0.3, 0.7)] == 0).all()
+    assert (curve.nearby[curve.x < 0.2] > 0).all()

@@ -52,3 +52,13 @@ def test_nothing_is_overwritten(tmp_path, capsys):
 def test_bad_input_leaves_nothing_behind(tmp_path):
     assert init(tmp_path, loans(), "id") == 2
     assert not (tmp_path / "study").exists()
+
+
+def test_the_file_lies_inside_its_study_and_a_rare_target_gets_its_own_threshold(tmp_path):
+    table = loans().assign(repaid=["yes"] * 40 + ["no"] * 460)
+    assert init(tmp_path, table, "gender", "region") == 0
+    settings = written(tmp_path).imbalance
+    shares = table.region.value_counts(normalize=True).sort_index().tolist()
+    assert settings.distributions[-1].shares == shares
+    assert round((table.gender == "F").mean(), 2) in settings.shares
+    assert settings.classifier.threshold == "base_rate"

@@ -106,3 +106,8 @@ def test_regrouping_sums_over_the_other_attributes():
     counts = np.arange(6).reshape(1, 6)
     assert regroup(counts, [2, 3], [0]).tolist() == [[3, 12]]
     assert regroup(counts, [2, 3], [1]).tolist() == [[3, 5, 7]]
+
+
+def test_extreme_rates_can_be_left_out():
+    selected = [[[10 - k, k], [0, 0]] for k in (0, 2, 5, 10)]
+    assert unfairness(selected, skip_extremes=True)["independence"] == pytest.approx(0.3)

@@ -147,3 +147,15 @@ def test_smotenc_without_numbers_says_what_it_does_instead():
     data = replace(data, schema=replace(data.schema, numeric=[]), numeric=data.numeric[:, :0])
     design = design_of(sampler={"name": "smotenc"})
     assert "grow by copies" in sampler_notes(build_source(data, design, 0), design)[0]
+
+
+@pytest.mark.parametrize(
+    "name", ["over_sampling.SMOTE", "over_sampling.SMOTENC", "under_sampling.NearMiss"]
+)
+def test_a_sampler_by_import_path_gives_the_exact_sizes_and_real_levels(name):
+    design = design_of(sampler={"name": f"imblearn.{name}"})
+    source = build_source(random_dataset(700), design, 0)
+    data = make_pool(source, design, 0, Mix("power_2", 0)).data
+    assert np.bincount(data.column("education")).tolist() == [100, 200, 400]
+    assert set(data.column("town")) == {0, 1, 2}
+    assert (len(np.unique(data.numeric[:, 0])) > 600) == name.startswith("over")

@@ -11,7 +11,7 @@ from sklearn.svm import SVC
 from skewcast.adversarial.method import feeder
 from skewcast.adversarial.method.examples import Examples, split_rows
 from skewcast.adversarial.method.presets import PRESETS
-from skewcast.adversarial.method.training import Adam, Plateau
+from skewcast.adversarial.method.training import Adam, Plateau, new_network, train
 from skewcast.adversarial.network import Dropout, Network, Pass, with_ones
 
 
@@ -87,20 +87,21 @@ def test_the_split_has_the_papers_sizes():
 def surrogate():
     points = np.random.default_rng(0).random((300, 3))
     positive = points[:, 0] + points[:, 1] > 1
-    return SVC(C=1, gamma=10).fit(points, positive), points[:60], positive[:60]
+    svm, ours = SVC(C=1, gamma=10).fit(points, positive), feeder.fit_surrogate(points, positive)
+    return svm, ours, points[:60], positive[:60]
 
 
 def test_the_surrogates_gradient_equals_finite_differences(surrogate):
-    svm, points, _ = surrogate
-    scores, gradients = feeder.score_and_gradient(svm, points)
-    assert scores == pytest.approx(svm.decision_function(points))
+    svm, ours, points, _ = surrogate
+    scores, gradients = feeder.score_and_gradient(ours, points)
+    assert scores == pytest.approx(svm.decision_function(points), abs=1e-3)
     expected = approx_fprime(points[0], lambda x: svm.decision_function([x])[0], 1e-7)
-    assert gradients[0] == pytest.approx(expected, abs=1e-4)
+    assert gradients[0] == pytest.approx(expected, abs=1e-2)
 
 
 def test_the_attack_stays_in_bounds_and_rivals_a_random_search(surrogate):
-    svm, points, positive = surrogate
-    attacked, sign = feeder.attack(svm, points, positive), np.where(positive, 1, -1)
+    svm, ours, points, positive = surrogate
+    attacked, sign = feeder.attack(ours, points, positive), np.where(positive, 1, -1)
     assert np.linalg.norm(attacked - points, axis=1).max() <= feeder.RADIUS + 1e-9
     assert 0 <= attacked.min() <= attacked.max() <= 1
     directions = np.random.default_rng(1).normal(size=(300, 3))
@@ -125,3 +126,23 @@ def test_what_new_points_inherit_depends_on_the_preset(preset):
     assert (len(first), len(new)) == (200, 80)
     assert new.target.max() == (9 if preset == "paper_text" else 1)
     assert (new.groups[:, 0] == source_side).all() == (preset == "corrected")
+
+
+@pytest.mark.parametrize("preset", ["released", "corrected"])
+def test_a_stack_trains_each_network_as_it_would_alone(preset):
+    rng, method = np.random.default_rng(0), replace(PRESETS[preset], epochs=3)
+    features = rng.random((300, 4), dtype=np.float32)
+    rows = Examples(features, features[:, 0].round(), (features[:, 1:3] > 0.5).astype(int), (2, 2))
+    heads = [(0,), (1,), (0, 1)]
+    start, uses = new_network(rows, method, rng, heads), [[0], [1], [0, 2]]
+
+    def trained(heads_by_member):
+        stack = start.stacked(heads_by_member)
+        train(stack, rows, rows[:50], method, np.random.default_rng(1), heads)
+        return stack.parameters
+
+    together = trained(uses)
+    assert together == pytest.approx(np.vstack([trained([each]) for each in uses]), abs=1e-4)
+    assert np.abs(together[0] - together[1]).max() > 0.01
+    unused = start.layers(together[0])[-1][start.heads[1]]
+    assert (unused == start.layers(start.parameters)[-1][start.heads[1]]).all()

@@ -40,7 +40,9 @@ def test_the_cluster_profile_keeps_the_default_ones_settings():
 
 def test_the_cluster_profile_sizes_every_rule_that_is_submitted():
     text = "".join(path.read_text() for path in ROOT.glob("workflow/rules/*.smk"))
-    rules = re.findall(r"^rule (\w+):\n((?: .*\n)+)", text, flags=re.MULTILINE)
+    rules = re.findall(
+        r"^(?:use rule \w+ as|rule) (\w+)(?: with)?:\n((?: .*\n)+)", text, flags=re.MULTILINE
+    )
     submitted = {name for name, body in rules if "localrule: True" not in body}
     assert "compas" not in submitted
     assert submitted == set(read_yaml(ROOT / "profiles/slurm/config.yaml")["set-resources"])

@@ -14,7 +14,7 @@ def folder(tmp_path_factory):
     """The paper's study on the real data, with one seed."""
     folder = tmp_path_factory.mktemp("credit")
     (folder / "small.yaml").write_text(yaml.safe_dump({"imbalance": {"seeds": 1}}))
-    run(folder, "imbalance", "--configfile", "small.yaml")
+    run(folder, "imbalance", "readings", "--configfile", "small.yaml")
     return folder
 
 
@@ -35,6 +35,14 @@ def test_one_seed_already_gives_the_papers_table_4_and_the_signs_of_table_6(fold
     assert numbers.ours.count() == 216
     assert numbers.query("table == 4 and column != 'c_0'").difference.abs().max() < 0.02
     assert (numbers.query("table == 6").ours < 0).all()
+
+
+def test_the_fitted_reading_is_nearer_to_the_paper_than_either_of_its_choices(folder):
+    table = pd.read_csv(folder / "results/replication/tables/readings.csv")
+    *others, fitted = table.mean_absolute_error
+    assert fitted < min(others)
+    plain = pd.read_csv(folder / "results/imbalance/replication.csv").ours
+    assert pd.read_csv(folder / "results/replication/readings.csv").plain.equals(plain)
 
 
 def test_the_report_stands_alone(folder):
@@ -63,12 +71,16 @@ def test_any_dataset_can_be_requested_by_its_path(folder):
     assert abs(rates["male"] - rates["female"]) == pytest.approx(batched)
 
 
-@pytest.mark.parametrize("protocol", ["mutate_first", "split_first"])
-def test_both_job_shapes_give_equal_results(tmp_path, protocol):
+@pytest.mark.parametrize(("protocol", "keep"), [("mutate_first", True), ("split_first", False)])
+def test_both_job_shapes_give_equal_results(tmp_path, protocol, keep):
     grid = {"seeds": 1, "shares": [0.05], "distributions": ["power_2"], "protocol": protocol}
     for jobs in ("batched", "per_dataset"):
-        run(configure(tmp_path / jobs, imbalance={**grid, "jobs": jobs}), MEASURES)
-    assert len(list((tmp_path / "per_dataset").rglob("model.json"))) == 3
+        run(
+            configure(tmp_path / jobs, imbalance={**grid, "jobs": jobs, "keep_files": keep}),
+            MEASURES,
+        )
+    files = [path.name for path in tmp_path.glob("per_dataset/results/*/datasets/**/*.*")]
+    assert (len(files), files.count("counts.csv")) == (21 if keep else 6, 3)
     assert_same(MEASURES, tmp_path / "batched", tmp_path / "per_dataset")
 
 

@@ -69,7 +69,7 @@ def test_changed_data_reruns_everything_and_a_touched_file_nothing(folder):
         ("imbalance/analysis/rq1.py", {"rq1_anova", "imbalance_claims", *PAGES}),
         ("imbalance/analysis/figures.py", DRAWING),
         ("adversarial/method/feeder.py", {"adversarial_run", *ADVERSARIAL}),
-        ("measures/parity.py", ADVERSARIAL - {"collect_runs"}),
+        ("measures/parity.py", ANALYSIS | ADVERSARIAL - {"collect_runs"}),
         ("reporting/templates/page.html", PAGES),
     ],
 )

@@ -30,7 +30,9 @@ def refusing(function, *arguments):
 
 
 share_library_with_jobs()
-settings = refusing(load_config, ROOT / "config.yaml", Path("config.yaml"), config)
+# Redrawing runs no classifier, sampler or measure of a user's, so those need not be there.
+fits = "figures" not in sys.argv
+settings = refusing(load_config, ROOT / "config.yaml", Path("config.yaml"), config, fits)
 planner = Planner(settings)
 
 
@@ -94,8 +96,10 @@ def stored(study):
 
 def reported_studies(_):
     if not only_redrawing():
-        return settings.studies
-    return [study for study in settings.studies if study in stored_studies()] or stored_studies()
+        return settings.default_studies()
+    return [
+        study for study in settings.default_studies() if study in stored_studies()
+    ] or stored_studies()
 
 
 def results_of(*studies):
@@ -105,7 +109,7 @@ def results_of(*studies):
 
 def redrawn_files(_):
     """With nothing stored yet, `figures` runs the default studies first."""
-    studies = stored_studies() or settings.studies
+    studies = stored_studies() or settings.default_studies()
     pages = expand("results/{study}/report.html", study=studies)
     return [*results_of(*studies), *pages, "results/report.html"]
 

@@ -4,6 +4,7 @@
 IMBALANCE = settings.resolved_imbalance()
 imbalance_plan = refusing(imbalance_plans.imbalance, planner, IMBALANCE)
 (imbalance_task,) = imbalance_plan.tasks
+DISTRIBUTIONS = IMBALANCE.model_dump()["distributions"]
 
 if IMBALANCE.jobs == "batched":  # A job of the rule `grid` for each seed.
     GRID = expand(
@@ -16,7 +17,7 @@ else:  # The four rules of imbalance_per_dataset.smk for each dataset.
     GRID = expand(
         "results/imbalance/datasets/seed_{seed}/{mix}/p_{p}/counts.npz",
         seed=grid.seeds(IMBALANCE.seeds),
-        mix=map(str, grid.mixes(IMBALANCE.distributions, mutated.n_classes)),
+        mix=map(str, grid.mixes(DISTRIBUTIONS, mutated.n_classes)),
         p=IMBALANCE.shares,
     )
 

@@ -3,10 +3,13 @@
 
 steps = imbalance_plans.dataset_steps(planner, IMBALANCE)
 REAL_ROWS = {name: needed(steps["mutate"], name) for name in ("dataset", "neighbors")}
+# With `keep_files: false`, a file goes once it has been used. Later steps have the higher priority,
+# so that few datasets are on the disk at a time.
+passing = str if IMBALANCE.keep_files else temp
 
 
 wildcard_constraints:
-    mix=f"(?:{'|'.join(grid.DISTRIBUTIONS)})_[0-9]+",
+    mix=f"(?:{'|'.join([*grid.DISTRIBUTIONS, *map(grid.name_of, DISTRIBUTIONS)])})_[0-9]+",
     p=r"0\.\d*[1-9]\d*|[\d.]+e-\d+",
 
 
@@ -15,7 +18,7 @@ rule mutate:
     input:
         **REAL_ROWS,
     output:
-        mutated="results/imbalance/datasets/seed_{seed}/{mix}/p_{p}/mutated.parquet",
+        mutated=passing("results/imbalance/datasets/seed_{seed}/{mix}/p_{p}/mutated.parquet"),
     log:
         "logs/datasets/seed_{seed}/{mix}/p_{p}/mutate.log",
     conda:
@@ -33,10 +36,11 @@ rule split:
         rules.mutate.output,
         **REAL_ROWS,
     output:
-        training="results/imbalance/datasets/seed_{seed}/{mix}/p_{p}/training.parquet",
-        test="results/imbalance/datasets/seed_{seed}/{mix}/p_{p}/test.parquet",
+        training=passing("results/imbalance/datasets/seed_{seed}/{mix}/p_{p}/training.parquet"),
+        test=passing("results/imbalance/datasets/seed_{seed}/{mix}/p_{p}/test.parquet"),
     log:
         "logs/datasets/seed_{seed}/{mix}/p_{p}/split.log",
+    priority: 1
     conda:
         ENVIRONMENT
     params:
@@ -52,10 +56,13 @@ rule fit:
         rules.split.output,
         **REAL_ROWS,
     output:
-        model="results/imbalance/datasets/seed_{seed}/{mix}/p_{p}/model.json",
-        predictions="results/imbalance/datasets/seed_{seed}/{mix}/p_{p}/predictions.parquet",
+        model=passing("results/imbalance/datasets/seed_{seed}/{mix}/p_{p}/model.json"),
+        predictions=passing(
+            "results/imbalance/datasets/seed_{seed}/{mix}/p_{p}/predictions.parquet"
+        ),
     log:
         "logs/datasets/seed_{seed}/{mix}/p_{p}/fit.log",
+    priority: 2
     conda:
         ENVIRONMENT
     params:
@@ -76,6 +83,7 @@ rule score:
         table="results/imbalance/datasets/seed_{seed}/{mix}/p_{p}/counts.csv",
     log:
         "logs/datasets/seed_{seed}/{mix}/p_{p}/score.log",
+    priority: 3
     conda:
         ENVIRONMENT
     params:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from skewcast.adversarial.method.examples import encode, split_rows
 from skewcast.adversarial.method.feeder import feed
-from skewcast.adversarial.method.loop import Checkpoint, confusion, rounds
+from skewcast.adversarial.method.loop import Checkpoint, confusion, stacked_rounds
 from skewcast.adversarial.method.presets import NO_READER, PRESETS, Method
 from skewcast.adversarial.settings import RunSettings
 from skewcast.data.dataset import Dataset
@@ -48,14 +48,12 @@ def run_repeat(data: Dataset, settings: RunSettings, repeat: int) -> pd.DataFram
             "test": confusion(test, predicted).ravel().astype(np.int32),
         }
 
-    (unmitigated,) = rounds([training], validation, method, seed, reader=False)
-    grown = list(islice(feed(training, method, stream("feeder", *seed)), settings["iterations"]))
+    ((unmitigated,),) = stacked_rounds([training], validation, method, seed, [[]])
+    grown = islice(feed(training, method, stream("feeder", *seed)), settings["iterations"])
+    chosen = [list(map(data.schema.protected.index, names)) for names in settings["optimize"]]
+    runs = zip(*stacked_rounds(grown, validation, method, seed, chosen), strict=True)
     rows = []
-    for names in settings["optimize"]:
-        chosen = [data.schema.protected.index(name) for name in names]
-        checkpoints = rounds(
-            (each.by(chosen) for each in grown), validation.by(chosen), method, seed
-        )
+    for names, checkpoints in zip(settings["optimize"], runs, strict=True):
         for iteration, checkpoint in enumerate([unmitigated, *checkpoints], start=NO_READER):
             rows.append({"optimized": "_".join(names), **row(checkpoint, iteration)})
     return pd.DataFrame(rows).assign(repeat=repeat)

@@ -2,10 +2,12 @@
 
 The network is so small that a framework's overhead would be most of the time; `benchmarks/` sets it
 beside PyTorch. Activations are units by rows. Each layer's last column is its bias, which meets a
-row of ones in the layer's input.
+row of ones in the layer's input. A *stack* is several networks that see the same batches, along one
+more axis in front, so that each NumPy call serves them all.
 """
 
 from collections.abc import Sequence
+from copy import copy
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -35,22 +37,43 @@ class Network:
         self.parameters = np.concatenate([start.ravel() for start in starts], dtype=dtype)
         """All weights in one vector, so that Adam takes a few operations a step."""
         self.reversal = np.array([[1], *[[-adversary_weight]] * sum(heads)], dtype=dtype)
+        self.trained = np.ones_like(self.reversal)
+        """For each output, 1 if its loss counts."""
+
+    def stacked(self, heads_by_member: Sequence[Sequence[int]]) -> "Network":
+        """Copies of this network, each of which has a use for only some of the heads."""
+        stack = copy(self)
+        stack.parameters = np.tile(self.parameters, (len(heads_by_member), 1))
+        stack.trained = np.zeros((len(heads_by_member), *self.trained.shape), self.trained.dtype)
+        for trained, heads in zip(stack.trained, heads_by_member, strict=True):
+            for outputs in (0, *(self.heads[head] for head in heads)):
+                trained[outputs] = 1
+        return stack
+
+    def member(self, index: int) -> "Network":
+        """A copy of one network of a stack."""
+        one = copy(self)
+        one.parameters, one.trained = self.parameters[index].copy(), self.trained[index]
+        return one
 
     def layers(self, vector: Array) -> list[Array]:
         """Views of a vector like `parameters`, one matrix for each layer."""
         ends = list(accumulate(rows * columns for rows, columns in self._shapes))
-        parts = np.split(vector, ends[:-1])
-        return [part.reshape(shape) for part, shape in zip(parts, self._shapes, strict=True)]
+        parts = np.split(vector, ends[:-1], axis=-1)
+        return [
+            part.reshape(*vector.shape[:-1], *shape)
+            for part, shape in zip(parts, self._shapes, strict=True)
+        ]
 
     def outputs(self, features: Array, dropout: "Dropout | None" = None) -> Array:
         """For rows by features."""
         return Pass(self, len(features)).forward(with_ones(features).T, dropout)
 
-    def target_loss(self, output: Array, target: Array) -> float:
+    def target_loss(self, output: Array, target: Array) -> Array:
         losses = (
             (output - target) ** 2 if self.regression else np.logaddexp(0, output) - output * target
         )
-        return float(losses.mean())
+        return np.asarray(losses.mean(axis=-1))
 
 
 class Pass:
@@ -58,27 +81,28 @@ class Pass:
 
     def __init__(self, network: Network, n_rows: int, gradient: Array | None = None) -> None:
         self._network, dtype = network, network.parameters.dtype
+        stack = network.parameters.shape[:-1]
         self.gradient = np.zeros_like(network.parameters) if gradient is None else gradient
         *self._weights, self._last = network.layers(network.parameters)
         *self._gradients, self._last_gradient = network.layers(self.gradient)
-        self._hidden = [np.ones((len(weights) + 1, n_rows), dtype) for weights in self._weights]
-        self._units = [hidden[:-1] for hidden in self._hidden]
+        self._hidden = [np.ones((*stack, w.shape[-2] + 1, n_rows), dtype) for w in self._weights]
+        self._units = [hidden[..., :-1, :] for hidden in self._hidden]
         self._gates = [np.empty_like(units) for units in self._units]
-        self._output = np.empty((len(self._last), n_rows), dtype)
-        self._logits = [self._output[head] for head in network.heads]
+        self._output = np.empty((*self._last.shape[:-1], n_rows), dtype)
+        self._logits = [self._output[..., head, :] for head in network.heads]
 
     def forward(self, inputs: Array, dropout: "Dropout | None") -> Array:
         for weights, hidden, units, gate in zip(
             self._weights, self._hidden, self._units, self._gates, strict=True
         ):
-            np.dot(weights, inputs, out=units)
+            np.matmul(weights, inputs, out=units)
             # A gate is the derivative of ReLU and dropout together.
             np.greater(units, 0, out=gate)
             if dropout:
-                gate *= dropout(gate.shape)
+                gate *= dropout(gate.shape[-2:])
             units *= gate
             inputs = hidden
-        np.dot(self._last, inputs, out=self._output)
+        np.matmul(self._last, inputs, out=self._output)
         return self._output
 
     def backward(self, inputs: Array, wanted: Array, row_weights: Array | None = None) -> None:
@@ -87,28 +111,30 @@ class Pass:
         The Target's loss is the mean squared error or the log loss, and a head's the cross-entropy.
         The Reader's own weights get their plain gradient, and the hidden layers the reversed one.
         """
-        error, target = self._output, self._output[0]
+        error, target = self._output, self._output[..., 0, :]
         if not self._network.regression:
             np.tanh(target / 2, out=target)  # The logistic function, without overflow.
             target += 1
             target /= 2
         for logits in self._logits:
-            logits -= np.maximum.reduce(logits)
+            logits -= np.maximum.reduce(logits, axis=-2, keepdims=True)
             np.exp(logits, out=logits)
-            logits /= np.add.reduce(logits)
+            logits /= np.add.reduce(logits, axis=-2, keepdims=True)
         error -= wanted
         if self._network.regression:
             target *= 2
-        error *= 1 / len(target) if row_weights is None else row_weights / len(target)
+        error *= self._network.trained / target.shape[-1]
+        if row_weights is not None:
+            error *= row_weights
 
-        np.dot(error, self._hidden[-1].T, out=self._last_gradient)
-        above = self._last[:, :-1] * self._network.reversal
+        np.matmul(error, self._hidden[-1].mT, out=self._last_gradient)
+        above = self._last[..., :-1] * self._network.reversal
         for layer in reversed(range(len(self._weights))):
-            error = np.dot(above.T, error)
+            error = np.matmul(above.mT, error)
             error *= self._gates[layer]
             below = self._hidden[layer - 1] if layer else inputs
-            np.dot(error, below.T, out=self._gradients[layer])
-            above = self._weights[layer][:, :-1]
+            np.matmul(error, below.mT, out=self._gradients[layer])
+            above = self._weights[layer][..., :-1]
 
 
 class Dropout:

@@ -1,69 +1,103 @@
 """The `imbalance` section. `config.yaml` explains each key and holds its default."""
 
-from importlib import import_module
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, TypeAdapter, field_validator, model_validator
 
 from skewcast.data.definition import DatasetConfig
 from skewcast.errors import listing
-from skewcast.imbalance.grid import DISTRIBUTIONS
+from skewcast.imbalance.grid import DISTRIBUTIONS, Identity
 from skewcast.imbalance.mutation.samplers import SAMPLERS
-from skewcast.validation import Count, DistinctList, Fraction, Key, Label, Section, one_of
+from skewcast.imbalance.own_measures import measure_name
+from skewcast.measures.balance import MEASURES
+from skewcast.measures.criteria import CRITERIA
+from skewcast.measures.parity import UTILITY
+from skewcast.validation import Count, DistinctList, Fraction, Key, Label, Section, distinct
 
-Distribution = Annotated[str, one_of(DISTRIBUTIONS)]
 SeedCount = Annotated[Count, Field(le=1000)]
 
-_KNOWN_CLASSIFIERS = (
-    "logistic",
-    "sklearn.ensemble.HistGradientBoostingClassifier",
-    "sklearn.naive_bayes.GaussianNB",
-)
-"""Those of the default config. Checking them would add scikit-learn's import to every start."""
+ImportPath = Annotated[str, Field(pattern=r"^\w+(\.\w+)+$")]
+
+_COLUMNS = {
+    *MEASURES,
+    *CRITERIA,
+    *UTILITY,
+    *Identity._fields,
+    "attribute",
+    "converged",
+    "criterion",
+}
+"""Of a study's tables, which a measure's name joins."""
+
+
+class DistributionConfig(Section):
+    name: Key
+    shares: list[Annotated[float, Field(ge=0)]]
+    rotate: bool = True
+
+    @model_validator(mode="after")
+    def _new_and_not_empty(self) -> Self:
+        if self.name in DISTRIBUTIONS:
+            raise ValueError(f"{self.name!r} is the name of one of the paper's distributions")
+        if not any(self.shares):
+            raise ValueError("shares must not all be 0")
+        return self
+
+
+def _distribution(given: Any) -> Any:
+    """Either kind, without the message of the other that a plain union would add."""
+    if isinstance(given, dict):
+        return DistributionConfig.model_validate(given)
+    if not (isinstance(given, str) and given in DISTRIBUTIONS):
+        raise ValueError(f"should be one of {listing(DISTRIBUTIONS)}, or have a name and shares")
+    return given
+
+
+def _threshold(given: Any) -> Any:
+    return given if given == "base_rate" else TypeAdapter(Fraction).validate_python(given)
+
+
+Threshold = Annotated[float | Literal["base_rate"], BeforeValidator(_threshold)]
 
 
 class SamplerConfig(Section):
-    name: Annotated[str, one_of(SAMPLERS)]
+    name: str
+    parameters: dict[str, Any]
     neighbors: Count
     distance: Literal["heom", "euclidean"]
     per_seed: bool
+
+    @field_validator("name")
+    @classmethod
+    def _known_or_a_path(cls, name: str) -> str:
+        if name not in SAMPLERS and "." not in name:
+            raise ValueError(f"should be one of {listing(SAMPLERS)}, or an import path")
+        return name
+
+    @model_validator(mode="after")
+    def _parameters_have_a_taker(self) -> Self:
+        if self.name in SAMPLERS and self.parameters:
+            raise ValueError(f"{self.name} takes no parameters; name a sampler by its import path")
+        return self
 
 
 class ClassifierConfig(Section):
     name: str
     parameters: dict[str, Any]
     protected_as_predictors: bool
-    threshold: Fraction
+    threshold: Threshold
 
     @model_validator(mode="after")
-    def _can_be_built(self) -> Self:
+    def _parameters_have_a_taker(self) -> Self:
         if self.name == "logistic" and self.parameters:
             raise ValueError("logistic takes no parameters; name a scikit-learn classifier")
-        if self.name in _KNOWN_CLASSIFIERS and not self.parameters:
-            return self
-        from sklearn.base import is_classifier
-
-        module, _, name = self.name.rpartition(".")
-        try:
-            factory = getattr(import_module(module), name)
-            if not (isinstance(factory, type) and hasattr(factory, "get_params")):
-                raise TypeError("it is not an estimator")
-            estimator: Any = factory(**self.parameters)
-            if not is_classifier(estimator):
-                raise TypeError("it is not a classifier")
-            if hasattr(estimator, "_parameter_constraints"):
-                estimator._validate_params()
-        except (ImportError, AttributeError, TypeError, ValueError) as error:
-            raise ValueError(
-                f"cannot build {self.name!r} ({error}). Allowed: logistic, or the import path of a "
-                "scikit-learn classifier, such as sklearn.naive_bayes.GaussianNB"
-            ) from error
         return self
 
 
 class ScoringConfig(Section):
     empty_groups: Literal["paper", "count", "ignore"] | None
     undefined_rates: Literal["skip", "zero", "missing"]
+    extreme_rates: Literal["keep", "skip"]
 
 
 class ImbalanceConfig(Section):
@@ -72,7 +106,12 @@ class ImbalanceConfig(Section):
     share_attribute: Label
     seeds: SeedCount
     shares: DistinctList[Fraction]
-    distributions: DistinctList[Distribution]
+    distributions: Annotated[
+        list[Annotated[str | DistributionConfig, BeforeValidator(_distribution)]],
+        Field(min_length=1),
+    ]
+    measures: list[ImportPath]
+    predictors: DistinctList[Label] | None
     protocol: Literal["mutate_first", "split_first"] | None
     test_fraction: Fraction
     positive_share: Fraction | None
@@ -81,6 +120,14 @@ class ImbalanceConfig(Section):
     scoring: ScoringConfig
     bootstrap: Annotated[Count, Field(le=10_000)]
     jobs: Literal["batched", "per_dataset"]
+    keep_files: bool
+
+    @model_validator(mode="after")
+    def _names_differ(self) -> Self:
+        distinct([each if isinstance(each, str) else each.name for each in self.distributions])
+        if taken := _COLUMNS.intersection(distinct(list(map(measure_name, self.measures)))):
+            raise ValueError(f"a measure cannot be called {taken.pop()!r}; rename its function")
+        return self
 
     def resolved(self, dataset: DatasetConfig) -> Self:
         """Check the section against its dataset, and settle the keys that depend on it."""
@@ -98,6 +145,12 @@ class ImbalanceConfig(Section):
             raise ValueError(
                 f"jobs: per_dataset needs the classes of {mutated.name!r} listed in its dataset"
             )
+        for each in self.distributions:
+            if not isinstance(each, str) and mutated.n_classes not in (None, len(each.shares)):
+                raise ValueError(
+                    f"distributions: {each.name!r} needs a share for each of the "
+                    f"{mutated.n_classes} classes of {mutated.name!r}"
+                )
         # The paper's two quirks suit a replication. They would mislead on anyone's own data.
         own = dataset.bundled is None
         empty_groups = self.scoring.empty_groups or ("count" if own else "paper")

@@ -18,6 +18,7 @@ class ChoiceConfig(Section):
 class VariantConfig(Section):
     name: Label
     changes: dict[str, Any]
+    only_for_credit: bool = False
 
 
 class Variant(NamedTuple):
@@ -25,6 +26,7 @@ class Variant(NamedTuple):
     choices: dict[str, Any]
     """By dotted key. Empty for a variant that is not one of the crossed choices."""
     changes: list[dict[str, Any]]
+    only_for_credit: bool = False
 
 
 class RobustnessConfig(Section):
@@ -45,7 +47,7 @@ class RobustnessConfig(Section):
             name = ", ".join(f"{key.rpartition('.')[2]}={value}" for key, value in choices.items())
             yield Variant(name or "defaults", choices, [_nested(*item) for item in choices.items()])
         for variant in self.variants:
-            yield Variant(variant.name, {}, [variant.changes])
+            yield Variant(variant.name, {}, [variant.changes], variant.only_for_credit)
 
 
 def _nested(dotted_key: str, value: Any) -> dict[str, Any]:

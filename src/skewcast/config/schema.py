@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import reduce
+from functools import cache, reduce
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import yaml
-from pydantic import ValidationError, model_validator
+from pydantic import ValidationError, ValidationInfo, model_validator
 from pydantic_core import ErrorDetails
 
 from skewcast.config.adversarial import AdversarialConfig, MitigationConfig, check_attribute_sets
 from skewcast.config.imbalance import ImbalanceConfig
+from skewcast.config.imports import check_imports
 from skewcast.config.robustness import RobustnessConfig, Variant
+from skewcast.data.bundled import workflow_root
 from skewcast.data.definition import DatasetConfig
 from skewcast.errors import SkewcastError, listing
 from skewcast.studies import STUDIES
@@ -26,14 +28,18 @@ class Config(Section):
     studies: DistinctList[StudyName]
     datasets: dict[Key, DatasetConfig]
     imbalance: ImbalanceConfig
+    replication: dict[str, Any]
     robustness: RobustnessConfig
     adversarial: AdversarialConfig
     mitigation: MitigationConfig
 
     @model_validator(mode="after")
-    def _sections_fit_their_datasets(self) -> Self:
-        self.resolved_imbalance()
-        self.variants()
+    def _sections_fit_their_datasets(self, info: ValidationInfo) -> Self:
+        grids = {"imbalance": self.resolved_imbalance(), "replication": self.resolved_replication()}
+        grids |= {_place_of(variant): settings for variant, settings in self.variants()}
+        for section, settings in grids.items() if (info.context or {}).get("imports") else ():
+            with _under(section):
+                check_imports(settings)
         with _under("adversarial"):
             self.adversarial.check(self.dataset(self.adversarial.dataset))
         with _under("mitigation"):
@@ -59,18 +65,35 @@ class Config(Section):
         with _under("imbalance"):
             return self.imbalance.resolved(self.dataset(self.imbalance.dataset))
 
+    def resolved_replication(self) -> ImbalanceConfig:
+        """The bundled `imbalance` section with this config's seeds, and `replication`'s changes."""
+        followed = self.imbalance.model_dump(include={"seeds", "bootstrap"})
+        with _under("replication"):
+            return self._varied(_bundled_imbalance() | followed, [self.replication])
+
+    def default_studies(self) -> list[str]:
+        """A study on other data leaves the replication of the paper's tables out."""
+        on_credit = self.datasets[self.imbalance.dataset].bundled == "credit"
+        wanted = on_credit or "imbalance" not in self.studies
+        return [study for study in self.studies if study != "replication" or wanted]
+
     def variants(self) -> list[tuple[Variant, ImbalanceConfig]]:
         """Each robustness variant with its complete settings. Their grids are always batched."""
-        base = self.imbalance.model_dump() | {"seeds": self.robustness.seeds, "jobs": "batched"}
-        variants = []
+        base, variants = self.imbalance.model_dump() | {"seeds": self.robustness.seeds}, []
+        on_credit = self.datasets[self.imbalance.dataset].bundled == "credit"
         for variant in self.robustness.all_variants():
-            with _under(f"robustness, in {variant.name!r}: imbalance"):
-                try:
-                    changed = ImbalanceConfig(**reduce(_vary, variant.changes, base))
-                except ValidationError as error:
-                    raise ValueError(_describe(error.errors()[0])) from None
-                variants.append((variant, changed.resolved(self.dataset(changed.dataset))))
+            if variant.only_for_credit and not on_credit:
+                continue
+            with _under(_place_of(variant)):
+                variants.append((variant, self._varied(base, variant.changes)))
         return variants
+
+    def _varied(self, base: dict[str, Any], changes: list[dict[str, Any]]) -> ImbalanceConfig:
+        try:
+            changed = ImbalanceConfig(**reduce(_vary, changes, base) | {"jobs": "batched"})
+        except ValidationError as error:
+            raise ValueError(_describe(error.errors()[0])) from None
+        return changed.resolved(self.dataset(changed.dataset))
 
     def paper_text(self) -> AdversarialConfig | None:
         """The one run of the paper's printed settings, as an adversarial study."""
@@ -91,10 +114,23 @@ class Config(Section):
         )
 
 
+@cache
+def _bundled_imbalance() -> dict[str, Any]:
+    return dict(read_yaml(workflow_root() / "config.yaml")["imbalance"])
+
+
+def _place_of(variant: Variant) -> str:
+    return f"robustness, in {variant.name!r}: imbalance"
+
+
 def _vary(settings: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    """A variant that names a classifier does not inherit another's parameters."""
-    if isinstance(changes.get("classifier"), dict) and "name" in changes["classifier"]:
-        settings = {**settings, "classifier": {**settings["classifier"], "parameters": {}}}
+    """A variant inherits neither another class's parameters, nor another dataset's columns."""
+    for key in ("classifier", "sampler"):
+        if isinstance(changes.get(key), dict) and "name" in changes[key]:
+            settings = {**settings, key: {**settings[key], "parameters": {}}}
+    if changes.get("dataset", settings["dataset"]) != settings["dataset"]:
+        general = [each for each in settings["distributions"] if isinstance(each, str)]
+        settings = {**settings, "predictors": None, "distributions": general or ["balance"]}
     return overlay(settings, changes)
 
 
@@ -107,17 +143,20 @@ def _under(section: str) -> Iterator[None]:
         raise ValueError(f"{section}.{error}") from error
 
 
-def load_config(defaults: Path, local: Path, overrides: Mapping[str, Any]) -> Config:
+def load_config(
+    defaults: Path, local: Path, overrides: Mapping[str, Any], imports: bool = True
+) -> Config:
     """The bundled defaults, then the working folder's config, then the command line's."""
     settings = read_yaml(defaults)
     if local.is_file():
         settings = overlay(settings, read_yaml(local))
-    return validate(overlay(settings, overrides))
+    return validate(overlay(settings, overrides), imports)
 
 
-def validate(settings: Mapping[str, Any]) -> Config:
+def validate(settings: Mapping[str, Any], imports: bool = True) -> Config:
+    """Without `imports`, code that the config names need not be there."""
     try:
-        return Config.model_validate(settings)
+        return Config.model_validate(settings, context={"imports": imports})
     except ValidationError as error:
         problems = "\n".join(f"  {_describe(problem)}" for problem in error.errors())
         raise SkewcastError(f"The config is not valid:\n{problems}") from None

@@ -66,6 +66,7 @@ class DatasetConfig(Section):
     protected: list[ProtectedConfig]
     categorical: list[Label] = []  # noqa: RUF012 (Pydantic copies defaults)
     ignore: list[Label] = []  # noqa: RUF012
+    predictors: list[Label] | None = None
     missing_values: list[Label] = []  # noqa: RUF012
     missing: Literal["impute", "drop", "refuse"] = "impute"
 

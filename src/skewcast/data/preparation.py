@@ -107,6 +107,11 @@ def _predictors(
         for name in definition.ignore
         for found in matching(name, names) or [column(table, name).name]  # Refuses, with a hint.
     }
+    if definition.predictors:
+        chosen = {column(table, name).name for name in definition.predictors}
+        if barred := sorted(chosen & (taken | ignored)):
+            raise SkewcastError(f"The predictor {barred[0]!r} is the target, protected or ignored.")
+        ignored = set(names) - chosen
     names = [name for name in names if name not in taken | ignored]
     numbers = table.loc[:, table.columns.astype(str).isin(set(names) - categorical)]
     decimal, usable = table.attrs.get("decimal") or decimal_mark_of(numbers[:200]), {}

@@ -34,3 +34,12 @@ def attributes(protected: Sequence[str], mutated: Roles) -> dict[str, tuple[int,
             "the same name. Give one of them another `name` in the config."
         )
     return dict(zip(names, subsets, strict=True))
+
+
+def labels(protected: Sequence[str], mutated: Roles) -> dict[str, str]:
+    """How each attribute reads to a person: sex × race for sex_race."""
+    plain = {
+        name: " × ".join(protected[position] for position in subset)
+        for name, subset in attributes(protected, mutated).items()
+    }
+    return plain | {with_target(name): f"{label} × target" for name, label in plain.items()}

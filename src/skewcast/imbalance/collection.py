@@ -2,12 +2,16 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+
 from skewcast.data.dataset import load_dataset
 from skewcast.imbalance.counts import Counts, join, load_counts
-from skewcast.imbalance.design import Record, StudySettings
+from skewcast.imbalance.design import Record, StudySettings, splits_first
 from skewcast.imbalance.fitting.classifier import classifier_notes
+from skewcast.imbalance.grid import mixes
+from skewcast.imbalance.mutation.pools import wanted_sizes
 from skewcast.imbalance.mutation.samplers import sampler_notes
-from skewcast.imbalance.mutation.source import build_source
+from skewcast.imbalance.mutation.source import Source, build_source
 from skewcast.storage import check_fingerprint
 
 
@@ -24,7 +28,8 @@ def collect(
 
     data, origin = load_dataset(dataset)
     # Class sizes in each partition are the same for every seed.
-    warnings = sampler_notes(build_source(data, settings, seed=0), settings)
+    source = build_source(data, settings, seed=0)
+    warnings = sampler_notes(source, settings) + _growth_notes(source, settings)
     warnings += classifier_notes(settings["classifier"])
     if failed := int((~counts.converged).sum()):
         warnings.append(f"{failed:,} of {len(counts):,} fits did not converge.")
@@ -34,3 +39,17 @@ def collect(
         {"settings": settings, "schema": data.schema.fields(), "origin": origin},
         warnings,
     )
+
+
+def _growth_notes(source: Source, settings: StudySettings) -> list[str]:
+    """For the classes that grow over fivefold among the rows that the test rows come from."""
+    real, kind = source.partitions[-1], "test rows" if splits_first(settings) else "rows"
+    grid = mixes(settings["distributions"], len(real.classes))
+    largest = np.max([wanted_sizes(real, settings, mix) for mix in grid], axis=0)
+    labels = real.data.schema.nominal[real.attribute]
+    return [
+        f"Class {label!r} of {real.attribute} is mostly synthetic: its {len(rows):,} real {kind} "
+        f"become up to {size:,}. Its rates are far less certain than that number suggests."
+        for label, rows, size in zip(labels, real.classes, largest, strict=True)
+        if size > 5 * len(rows)
+    ]

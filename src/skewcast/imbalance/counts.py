@@ -15,6 +15,7 @@ from skewcast.imbalance.mutation.pools import Split
 from skewcast.storage import Metadata, StrPath, read_arrays, write_arrays
 
 Table = NDArray[np.int32]
+Arrays = Mapping[str, NDArray[Any]]
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,8 @@ class Counts:
     def __len__(self) -> int:
         return len(self.seed)
 
-    def arrays(self) -> dict[str, NDArray[Any]]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+    def arrays(self, prefix: str = "") -> dict[str, NDArray[Any]]:
+        return {prefix + field.name: getattr(self, field.name) for field in fields(self)}
 
     def identities(self) -> list[Identity]:
         columns = (getattr(self, name).tolist() for name in Identity._fields)
@@ -82,10 +83,17 @@ def join(parts: Sequence[Counts]) -> Counts:
     return Counts(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
 
 
-def save_counts(path: StrPath, counts: Counts, metadata: Mapping[str, object]) -> None:
-    write_arrays(path, counts.arrays(), metadata)
+def save_counts(
+    path: StrPath, counts: Counts, metadata: Mapping[str, object], more: Arrays | None = None
+) -> None:
+    """`more` are further arrays, each with a slash in its name."""
+    write_arrays(path, {**counts.arrays(), **(more or {})}, metadata)
 
 
 def load_counts(path: StrPath) -> tuple[Counts, Metadata]:
     arrays, metadata = read_arrays(path)
-    return Counts(**arrays), metadata
+    return counts_in(arrays), metadata
+
+
+def counts_in(arrays: Arrays, prefix: str = "") -> Counts:
+    return Counts(*(arrays[prefix + field.name] for field in fields(Counts)))

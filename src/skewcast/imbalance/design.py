@@ -7,10 +7,12 @@ cost each job as much as fifty fits. `config.yaml` explains each key.
 from typing import Any, Literal, NotRequired, TypedDict
 
 from skewcast.data.dataset import Origin, SchemaFields
+from skewcast.imbalance.grid import OwnDistribution
 
 
 class SamplerSettings(TypedDict):
     name: str
+    parameters: dict[str, Any]
     neighbors: int
     distance: str
     per_seed: bool
@@ -20,7 +22,7 @@ class ClassifierSettings(TypedDict):
     name: str
     parameters: dict[str, Any]
     protected_as_predictors: bool
-    threshold: float
+    threshold: float | Literal["base_rate"]
 
 
 class Design(TypedDict):
@@ -32,17 +34,18 @@ class Design(TypedDict):
     test_fraction: float
     positive_share: float | None
     sampler: SamplerSettings
+    distributions: list[str | OwnDistribution]
 
 
 class GridSettings(Design):
     classifier: ClassifierSettings
-    distributions: list[str]
     shares: list[float]
 
 
 class ScoringSettings(TypedDict):
     empty_groups: str
     undefined_rates: Literal["skip", "zero", "missing"]
+    extreme_rates: NotRequired[Literal["keep", "skip"]]
 
 
 class StudySettings(GridSettings):
@@ -52,6 +55,7 @@ class StudySettings(GridSettings):
     seeds: int
     scoring: ScoringSettings
     bootstrap: int
+    measures: NotRequired[list[str]]
 
 
 class Record(TypedDict):

@@ -1,10 +1,12 @@
 """Which datasets the study makes: seeds, class distributions and shares."""
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
+
+from skewcast.errors import SkewcastError
 
 DISTRIBUTIONS: dict[str, Callable[[NDArray[np.intp]], NDArray[np.floating]]] = {
     "balance": lambda rank: np.ones(len(rank)),
@@ -14,6 +16,15 @@ DISTRIBUTIONS: dict[str, Callable[[NDArray[np.intp]], NDArray[np.floating]]] = {
     "power_2": lambda rank: 2.0**rank,
 }
 """The paper's exemplar distributions: from the classes' numbers to their relative sizes."""
+
+
+class OwnDistribution(TypedDict):
+    name: str
+    shares: list[float]
+    rotate: bool
+
+
+Distributions = Iterable[str | OwnDistribution]
 
 
 class Mix(NamedTuple):
@@ -42,16 +53,30 @@ def seeds(count: int) -> list[int]:
     return [int(seed) + 1 for seed in np.random.RandomState(2023).permutation(1000)[:count]]
 
 
-def mixes(distributions: Iterable[str], n_classes: int) -> list[Mix]:
+def name_of(distribution: str | OwnDistribution) -> str:
+    return distribution if isinstance(distribution, str) else distribution["name"]
+
+
+def mixes(distributions: Distributions, n_classes: int) -> list[Mix]:
+    def rotates(each: str | OwnDistribution) -> bool:
+        return each != "balance" if isinstance(each, str) else each["rotate"]
+
     return [
-        Mix(name, permutation)
-        for name in distributions
-        for permutation in range(1 if name == "balance" else n_classes)
+        Mix(name_of(each), permutation)
+        for each in distributions
+        for permutation in range(n_classes if rotates(each) else 1)
     ]
 
 
-def class_shares(mix: Mix, n_classes: int) -> NDArray[np.float64]:
-    weights = DISTRIBUTIONS[mix.distribution](np.arange(n_classes))
+def class_shares(mix: Mix, n_classes: int, listed: Distributions = ()) -> NDArray[np.float64]:
+    """`listed` may hold distributions of the user's own."""
+    own = {each["name"]: each["shares"] for each in listed if not isinstance(each, str)}
+    name = mix.distribution
+    weights = np.array(own[name]) if name in own else DISTRIBUTIONS[name](np.arange(n_classes))
+    if len(weights) != n_classes:
+        raise SkewcastError(
+            f"The distribution {name!r} needs a share for each of {n_classes} classes."
+        )
     return np.asarray(np.roll(weights / weights.sum(), mix.permutation))
 
 

@@ -110,12 +110,17 @@ def mean_pairwise_gap(rates: Floats) -> Floats:
     return ratio(np.nansum(steps * k * (m[..., None] - k), axis=-1), m * (m - 1) / 2)
 
 
-def unfairness(confusion: ArrayLike, *, undefined: UndefinedRates = "skip") -> dict[str, Floats]:
+def unfairness(
+    confusion: ArrayLike, *, undefined: UndefinedRates = "skip", skip_extremes: bool = False
+) -> dict[str, Floats]:
     """For each criterion, the mean gap between two groups' rates: 0 is fair, 1 is the worst.
 
     Groups without rows never take part. For a group that has rows but no defined rate, `undefined`
     chooses: "skip" leaves it out, "zero" takes its rate as 0, and "missing" makes the criterion
     NaN. With fewer than two rates the criterion is NaN.
+
+    `skip_extremes` also leaves out rates of exactly 0 or 1. That hides real gaps, and serves only
+    the comparison with the paper's tables.
     """
     if undefined not in (allowed := ("skip", "zero", "missing")):
         raise SkewcastError(f"undefined must be one of {listing(allowed)}, not {undefined!r}.")
@@ -124,6 +129,8 @@ def unfairness(confusion: ArrayLike, *, undefined: UndefinedRates = "skip") -> d
     gaps = {}
     for name, rate in rates.items():
         lacking = has_rows & np.isnan(rate)
+        if skip_extremes:
+            rate = np.where((rate == 0) | (rate == 1), np.nan, rate)
         gap = mean_pairwise_gap(np.where(lacking, 0, rate) if undefined == "zero" else rate)
         gaps[name] = np.where(lacking.any(axis=-1), np.nan, gap) if undefined == "missing" else gap
     return gaps

@@ -11,6 +11,8 @@ from skewcast.measures.counts import Floats, as_counts, ratio
 from skewcast.measures.criteria import group_rates, rate_counts
 
 FOUR_FIFTHS = 0.8
+UTILITY = ["accuracy", "true_positive_rate", "positive_rate"]
+"""What every study reports about its classifiers."""
 
 
 def demographic_parity(confusion: ArrayLike) -> Floats:
@@ -66,7 +68,7 @@ def passes_four_fifths(ratios: ArrayLike) -> Floats:
 
 
 def utility(confusion: ArrayLike) -> dict[str, Floats]:
-    """Accuracy, macro F1 and the positive rate over all groups: what exposes a constant model."""
+    """Accuracy, macro F1 and two rates over all groups: what exposes a constant model."""
     total = as_counts(confusion).sum(axis=-3)
     right, rows = np.einsum("...ii->...i", total), total.sum(axis=(-2, -1))
     f1 = ratio(2 * right, total.sum(axis=-1) + total.sum(axis=-2))
@@ -74,7 +76,13 @@ def utility(confusion: ArrayLike) -> dict[str, Floats]:
         "accuracy": ratio(right.sum(axis=-1), rows),
         "f1": f1.mean(axis=-1),
         "positive_rate": ratio(total[..., 1].sum(axis=-1), rows),
+        "true_positive_rate": ratio(total[..., 1, 1], total[..., 1, :].sum(axis=-1)),
     }
+
+
+def near_constant(true_positive_rate: ArrayLike, positive_rate: ArrayLike) -> np.ndarray:
+    """A model that finds under a tenth of the positives, or calls over 95% positive."""
+    return np.asarray(np.less(true_positive_rate, 0.1) | np.greater(positive_rate, 0.95))
 
 
 def scorecard(confusion: ArrayLike) -> dict[str, Floats]:

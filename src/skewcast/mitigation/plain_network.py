@@ -27,8 +27,8 @@ class PlainNetwork(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             weights = np.asarray(sample_weight / np.mean(sample_weight), dtype=np.float32)
         rng = stream("plain network", self.seed)
         self.classes_ = np.array([0, 1])
-        self.network_ = new_network(examples, self.method, rng, reader=False)
-        train(self.network_, examples, examples[:500], self.method, rng, weights)
+        self.network_ = new_network(examples, self.method, rng)
+        train(self.network_, examples, examples[:500], self.method, rng, row_weights=weights)
         return self
 
     def predict_proba(self, X: Any) -> Array:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from skewcast.errors import SkewcastError
-from skewcast.imbalance.grid import Identity, Mix, mixes
+from skewcast.imbalance.grid import Identity, Mix, mixes, name_of
 from skewcast.imbalance.per_dataset.files import DatasetFiles
 from skewcast.pipeline.grid_jobs import load_source
 
@@ -14,7 +14,10 @@ def dataset_files(snakemake: Any, step: str) -> DatasetFiles:
     source = load_source(snakemake, params.design)
     distribution, _, permutation = path.mix.rpartition("_")
     mix = Mix(distribution, int(permutation))
-    if mix not in (known := mixes([distribution], len(source.partitions[0].classes))):
+    listed = {name_of(each): each for each in params.design["distributions"]}
+    if mix not in (
+        known := mixes([listed.get(distribution, distribution)], len(source.partitions[0].classes))
+    ):
         raise SkewcastError(f"{distribution} has the permutations 0 to {len(known) - 1}.")
     identity = Identity(int(path.seed), *mix, float(path.p))
     fingerprints = {**params.earlier, step: params.fingerprint}

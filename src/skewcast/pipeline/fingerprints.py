@@ -7,7 +7,7 @@ So costly results carry a fingerprint in their path, and other rules carry one i
 import ast
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
@@ -50,7 +50,7 @@ def sources(script: str, modules: Iterable[str] = ()) -> set[Path]:
 def without_prose(source: str | bytes) -> str:
     """Python code without its comments, docstrings and layout, none of which changes a result."""
     tree = ast.parse(source)
-    for node in ast.walk(tree):
+    for node in _statements(tree):
         if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
             node.body = [each for each in node.body if not _is_docstring(each)]
     return ast.unparse(tree)
@@ -59,13 +59,21 @@ def without_prose(source: str | bytes) -> str:
 def imported_names(source: str | bytes, package: str) -> list[str]:
     """All that may be a module among a file's imports, at its top or inside a function."""
     names = []
-    for node in ast.walk(ast.parse(source)):
+    for node in _statements(ast.parse(source)):
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
             module = resolve_name("." * node.level + (node.module or ""), package)
             names += [module, *(f"{module}.{alias.name}" for alias in node.names)]
     return names
+
+
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    """Like `ast.walk` without the expressions, which would add a second to every start."""
+    yield node
+    for field in ("body", "orelse", "finalbody", "handlers", "cases"):
+        for child in getattr(node, field, ()):
+            yield from _statements(child)
 
 
 def _is_docstring(statement: ast.stmt) -> bool:

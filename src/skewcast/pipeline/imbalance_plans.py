@@ -4,7 +4,8 @@ from skewcast.config.imbalance import ImbalanceConfig
 from skewcast.config.robustness import Variant
 from skewcast.imbalance.attributes import attributes, roles
 from skewcast.imbalance.design import Design, GridSettings
-from skewcast.imbalance.mutation.samplers import SAMPLERS
+from skewcast.imbalance.mutation.samplers import sampler_named
+from skewcast.pipeline.own_fingerprints import own_code
 from skewcast.pipeline.plans import Planner, StudyPlan, Task
 
 _STEPS = ("mutate", "split", "fit", "score")
@@ -15,9 +16,21 @@ def imbalance(planner: Planner, settings: ImbalanceConfig) -> StudyPlan:
     params = {
         "settings": settings.model_dump(),
         "fingerprint": task.key,
+        "own_code": list(map(own_code, settings.measures)),
         "config": planner.excerpt({"imbalance"}, [settings.dataset]),
     }
     return StudyPlan("collect", [task], params)
+
+
+def replication(planner: Planner) -> StudyPlan:
+    """The fitted reading's grid, and then the plain one's, to set beside it."""
+    settings = planner.config.resolved_replication()
+    plan = imbalance(planner, settings)
+    plain = _counting(planner, settings.model_copy(update={"predictors": None}))
+    config = planner.excerpt({"replication"}, [settings.dataset])
+    config["imbalance"] = settings.model_dump(include={"seeds", "bootstrap"})
+    params = {**plan.params, "plain_fingerprint": plain.key, "config": config}
+    return StudyPlan("collect_readings", [*plan.tasks, plain], params)
 
 
 def robustness(planner: Planner) -> StudyPlan:
@@ -54,13 +67,17 @@ def robustness(planner: Planner) -> StudyPlan:
 def dataset_steps(planner: Planner, settings: ImbalanceConfig) -> dict[str, Task]:
     """The four steps on one dataset. Each knows the fingerprints of those before it."""
     steps: dict[str, Task] = {}
+    design = settings.model_dump(include=set(Design.__annotations__))
+    # The paper's are known by name, so that choosing among them remakes no dataset.
+    design["distributions"] = [each for each in design["distributions"] if isinstance(each, dict)]
     for step in _STEPS:
         own = {
-            "design": settings.model_dump(include=set(Design.__annotations__)),
+            "design": design,
             "earlier": {name: task.key for name, task in steps.items()},
             **({"classifier": settings.classifier.model_dump()} if step == "fit" else {}),
         }
-        steps[step] = planner.add(step, _needs(planner, settings), own)
+        named = {"mutate": [settings.sampler.name], "fit": [settings.classifier.name]}
+        steps[step] = planner.add(step, _needs(planner, settings), own, *named.get(step, []))
     return steps
 
 
@@ -72,13 +89,18 @@ def _counting(planner: Planner, settings: ImbalanceConfig) -> Task:
     if settings.jobs == "per_dataset":
         return dataset_steps(planner, settings)["score"]
     grid = settings.model_dump(include=set(GridSettings.__annotations__))
-    return planner.add("grid", _needs(planner, settings), grid)
+    return planner.add(
+        "grid", _needs(planner, settings), grid, settings.sampler.name, settings.classifier.name
+    )
 
 
 def _needs(planner: Planner, settings: ImbalanceConfig) -> dict[str, str]:
-    needs = {"dataset": planner.dataset(planner.config.datasets[settings.dataset])}
+    definition = planner.config.datasets[settings.dataset]
+    if settings.predictors:
+        definition = definition.model_copy(update={"predictors": settings.predictors})
+    needs = {"dataset": planner.dataset(definition)}
     sampler = settings.sampler
-    if not SAMPLERS[sampler.name].shares_neighbors or settings.protocol != "mutate_first":
+    if not sampler_named(sampler.name).shares_neighbors or settings.protocol != "mutate_first":
         return needs
     search = {
         "attribute": settings.distribution_attribute,

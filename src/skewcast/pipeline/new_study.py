@@ -5,13 +5,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import yaml
 
 from skewcast.config.schema import Config, overlay, read_yaml, validate
 from skewcast.data.bundled import workflow_root
-from skewcast.data.dataset import Schema
+from skewcast.data.dataset import Dataset
 from skewcast.data.groups import Bands, band_edges
-from skewcast.data.outcomes import two_outcomes, with_positive
+from skewcast.data.outcomes import is_rare, two_outcomes, with_positive
 from skewcast.data.preparation import prepare
 from skewcast.data.reader.table import column, read_table
 from skewcast.errors import SkewcastError
@@ -79,7 +80,7 @@ def create(
     ]
     if len(names) == 1:
         notes.append("The imbalance study needs two protected columns, so it is left out.")
-    text = _with_values(_settings(schema)) + _dataset_section(dataset)
+    text = _with_values(_settings(prepared, notes)) + _dataset_section(dataset)
     _validated(yaml.safe_load(text))
     write_text(path, text)
     learnt = [n for n in (*schema.numeric, *schema.nominal) if n not in (*names, schema.target)]
@@ -90,8 +91,8 @@ def _validated(changes: dict[str, Any]) -> Config:
     return validate(overlay(read_yaml(workflow_root() / "config.yaml"), changes))
 
 
-def _settings(schema: Schema) -> dict[str, Any]:
-    names = schema.protected
+def _settings(data: Dataset, notes: list[str]) -> dict[str, Any]:
+    schema, names = data.schema, data.schema.protected
     sets = [[name] for name in names] + ([names] if len(names) > 1 else [])
     settings: dict[str, Any] = {
         "studies": ["adversarial"],
@@ -110,7 +111,16 @@ def _settings(schema: Schema) -> dict[str, Any]:
     # Of the first two, the one with fewer classes plays the paper's binary attribute.
     share, distribution = sorted(names[:2], key=lambda name: len(schema.nominal[name]))
     attributes(names, roles(names, share, distribution))  # Refuses names that clash.
+    sizes = np.bincount(data.column(distribution), minlength=len(schema.nominal[distribution]))
+    own = {"name": "own", "shares": (sizes / len(data)).round(6).tolist(), "rotate": False}
+    own_share = min(filter(None, np.bincount(data.column(share)).tolist())) / len(data)
+    defaults = read_yaml(workflow_root() / "config.yaml")["imbalance"]
+    if is_rare(data.target.mean()):
+        settings["imbalance.classifier.threshold"] = "base_rate"
+        notes.append("One outcome is rare, so the threshold is the share of positives, not 0.5.")
     return settings | {
+        "imbalance.distributions": [*defaults["distributions"], own],
+        "imbalance.shares": sorted({*defaults["shares"], float(f"{own_share:.2g}")}),
         "studies": ["imbalance", "adversarial"],
         "imbalance.dataset": _NAME,
         "imbalance.distribution_attribute": distribution,

@@ -13,6 +13,7 @@ from skewcast.config.schema import Config
 from skewcast.data.bundled import bundled_sha256, file_sha256
 from skewcast.data.definition import DatasetConfig
 from skewcast.pipeline.fingerprints import code, fingerprint
+from skewcast.pipeline.own_fingerprints import own_code
 
 
 @dataclass(frozen=True)
@@ -51,9 +52,14 @@ class Planner:
     def __getitem__(self, key: str) -> Task:
         return self._tasks[key]
 
-    def add(self, script: str, needs: Mapping[str, str], settings: Mapping[str, object]) -> Task:
-        """Its key takes in the keys that it needs, and so covers all that lies upstream."""
-        key = fingerprint(code(script), needs, settings)
+    def add(
+        self, script: str, needs: Mapping[str, str], settings: Mapping[str, object], *own: str
+    ) -> Task:
+        """Its key takes in the keys that it needs, and so covers all that lies upstream.
+
+        `own` are the import paths of a user's code that it runs.
+        """
+        key = fingerprint(code(script), needs, settings, list(map(own_code, own)))
         return self._tasks.setdefault(key, Task(key, needs, settings))
 
     def dataset(self, definition: DatasetConfig) -> str:

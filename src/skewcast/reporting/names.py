@@ -24,6 +24,10 @@ _NAMES = {
     "holds_at_least_partly": "At least partly",
     "holds_in_crossed_choices": "Holds: open choices",
     "holds_in_other_variants": "Holds: other variants",
+    "signs_equal": "Signs equal",
+    "table_4_error": "Table 4: largest miss",
+    "cells": "Correlations",
+    "correlation": "r with the paper",
     "f1": "F1",
     "positive_rate": "Positive rate",
     "dfr": "DFR",
@@ -44,7 +48,7 @@ _WORDS = {
     *("diverged", "experiment", "failed", "feeder", "holds", "measured", "method", "nearest"),
     *("numerator", "optimized", "ours", "published", "ratio", "row", "setting", "skill"),
     *("statement", "table", "variant", "variants", "winner", "measure", "criterion", "attribute"),
-    *("datasets", "dataset", "term", "accuracy"),
+    *("datasets", "dataset", "distribution", "reading", "plain", "fitted", "term", "accuracy"),
 }
 
 

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
-import seaborn as sns
 from matplotlib.figure import Figure
 
 from skewcast.storage import StrPath, atomic
@@ -27,15 +26,19 @@ GREY = "#666666"
 def figure_style() -> Iterator[None]:
     """Use it around drawing and saving, or as a decorator."""
     settings: dict[Any, Any] = {
-        **sns.axes_style("whitegrid"),
-        **sns.plotting_context("paper", font_scale=0.85),
+        **dict.fromkeys(["font.size", "axes.labelsize", "axes.titlesize"], 8.2),
+        **dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], 7.5),
+        **dict.fromkeys(["xtick.bottom", "ytick.left"], False),
+        **dict.fromkeys(["axes.grid", "axes.axisbelow"], True),
+        "axes.edgecolor": "#cccccc",
+        "lines.linewidth": 1.2,
+        "lines.markersize": 4.8,
         "font.family": "DejaVu Sans",
         "grid.color": "#e8e8e8",
         "legend.frameon": False,
         "text.parse_math": False,  # A user's label may hold dollar signs.
         "pdf.fonttype": 42,
     }
-    del settings["image.cmap"]
     with mpl.rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         yield
@@ -69,14 +72,18 @@ def shortened(label: str, limit: int = 36) -> str:
 @figure_style()
 def save_figure(figure: Figure, png: StrPath) -> None:
     """Write the PNG file, and a PDF beside it. The same figure gives the same bytes."""
-    with atomic(Path(png).with_suffix(".pdf")) as partial:
-        figure.savefig(partial, format="pdf", dpi=300, metadata={"CreationDate": None})
-    with atomic(png) as partial:
-        partial.write_bytes(png_bytes(figure))
+    image, document = png_bytes(figure), io.BytesIO()
+    figure.savefig(document, format="pdf", dpi=300, metadata={"CreationDate": None})
+    for path, content in ((Path(png).with_suffix(".pdf"), document.getvalue()), (png, image)):
+        with atomic(path) as partial:
+            partial.write_bytes(content)
 
 
 @figure_style()
 def png_bytes(figure: Figure) -> bytes:
+    if layout := figure.get_layout_engine():  # Once: every save would repeat it, and draw twice.
+        layout.execute(figure)
+        figure.set_layout_engine(None)
     image = io.BytesIO()
-    figure.savefig(image, format="png", dpi=200)
+    figure.savefig(image, format="png", dpi=200, pil_kwargs={"compress_level": 3})
     return image.getvalue()

@@ -1,6 +1,5 @@
 """Tables as CSV for programs, and as formatted text for LaTeX and HTML."""
 
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import pandas as pd
 
 from skewcast.errors import SkewcastError
 from skewcast.reporting.names import readable
+from skewcast.reporting.spreadsheet import defuse, restore
 from skewcast.storage import StrPath, write_text
 
 UNDEFINED = "–"
@@ -30,14 +30,13 @@ _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "–": "--",
     "λ": r"$\lambda$",
 }
-_FORMULA = re.compile(r"'*(\s*[=+\-@]|[\t\r])")
 
 
 def write_csv(path: StrPath, table: pd.DataFrame) -> None:
     """Undefined is an empty cell. Text that a spreadsheet would run gets a leading apostrophe."""
-    safe = table.rename(columns=_defuse)
+    safe = table.rename(columns=defuse)
     for name in safe.select_dtypes(exclude=["number", "bool"]):
-        safe[name] = safe[name].map(_defuse)
+        safe[name] = safe[name].map(defuse)
     write_text(path, safe.to_csv(index=False, lineterminator="\n"))
 
 
@@ -51,8 +50,8 @@ def read_csv(path: StrPath) -> pd.DataFrame:
     except ValueError as error:
         raise SkewcastError(f"{path} is damaged ({error}). Delete it and run again.") from error
     for name in table.select_dtypes(exclude=["number", "bool"]):
-        table[name] = table[name].map(_restore)
-    return table.rename(columns=_restore)
+        table[name] = table[name].map(restore)
+    return table.rename(columns=restore)
 
 
 def write_table(
@@ -139,12 +138,3 @@ def _cell(value: object) -> str:
 
 def _latex(text: str) -> str:
     return "".join(_LATEX.get(character, character) for character in text)
-
-
-def _defuse(value: object) -> object:
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
-
-
-def _restore(value: object) -> object:
-    defused = isinstance(value, str) and value.startswith("'") and _FORMULA.match(value)
-    return str(value)[1:] if defused else value

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from skewcast.measures.parity import UTILITY, near_constant
+
 
 @dataclass(frozen=True)
 class Claim:
@@ -52,3 +54,24 @@ def span(values: ArrayLike, digits: int = 2) -> str:
         return "undefined"
     ends = dict.fromkeys(f"{end:.{digits}f}" for end in (numbers.min(), numbers.max()))
     return " to ".join(ends).replace("-", "−")
+
+
+def usefulness(models: pd.DataFrame) -> list[str]:
+    """Findings on a study's classifiers, from a row of `UTILITY` for each."""
+    models = models.dropna(subset="accuracy")
+    accuracy, found, positive = models[UTILITY].mean()
+    lines = [
+        f"On average the classifiers have an accuracy of {accuracy:.1%}, find {found:.1%} of the "
+        f"positives, and call {positive:.1%} of the rows positive."
+    ]
+    if (
+        share := near_constant(models.true_positive_rate, models.positive_rate).sum()
+        / max(len(models), 1)
+    ) > 0.25:
+        lines.append(
+            f"WARNING: {share:.0%} of the classifiers are near constant: they find under 10% of "
+            "the positives, or call over 95% of the rows positive. Such a model looks fair because "
+            "it does nothing, so the verdicts mean little. For a rare target, set the threshold "
+            "to base_rate."
+        )
+    return lines if len(models) else []

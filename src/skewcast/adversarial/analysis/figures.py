@@ -7,7 +7,6 @@ network without a Reader. Diverged iterations have no metrics, so they are not d
 from itertools import cycle, product
 
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -37,7 +36,8 @@ def score_distributions(results: Results) -> Figure:
     classes = list(distribution["counts"][results.first[0]].items())[:_MAX_LINES]
     figure, grid = panels(1, len(classes), 2.4, sharey=True)
     for axes, (label, counts) in zip(grid.flat, classes, strict=True):
-        sns.barplot(x=distribution["values"], y=counts, color=COLORS[0], saturation=1, ax=axes)
+        axes.bar(distribution["values"], counts, color=COLORS[0])
+        axes.grid(axis="x", visible=False)
         axes.set(title=shortened(label, 24), xlabel=shortened(distribution["column"], 24))
     grid[0, 0].set_ylabel("People")
     return figure
@@ -52,7 +52,9 @@ def utility(results: Results) -> Figure:
     figure, grid = panels(1, rows.experiment.nunique(), 2.7, sharey=True)
     for axes, (experiment, part) in zip(grid.flat, long.groupby("experiment"), strict=True):
         draw_lines(axes, part.assign(variable=part.variable.map(readable)), "value", "variable")
-        axes.set_title(f"Experiment {experiment}, optimised on {shortened(results.joint, 24)}")
+        axes.set_title(
+            f"Experiment {experiment}, optimised on {shortened(results.label(results.joint), 24)}"
+        )
     grid[0, 0].set_ylabel("Value on the test rows")
     return _finished(figure)
 
@@ -60,7 +62,7 @@ def utility(results: Results) -> Figure:
 @figure_style()
 def equal_opportunity(results: Results) -> Figure:
     """Figure 5."""
-    label = f"Equal-opportunity gap\nby {shortened('_'.join(results.first), 24)}"
+    label = f"Equal-opportunity gap\nby {shortened(' × '.join(results.first), 24)}"
     return _above_utility(_with_feeder(results, results.first), "eo", label)
 
 
@@ -68,7 +70,7 @@ def equal_opportunity(results: Results) -> Figure:
 def fairness_ratios(results: Results) -> Figure:
     """Figure 6."""
     rows = _percent(results.trajectories.query("feeder"))
-    rows = rows.assign(line="Measured by " + rows.measured)
+    rows = rows.assign(line="Measured by " + rows.measured.map(results.label))
     return _by_run(results, rows, "dfr", "DFR", thresholds=[FOUR_FIFTHS])
 
 
@@ -102,7 +104,7 @@ def feeder_effect(results: Results) -> Figure:
     rows = rows[(rows.optimized == results.joint) & (rows.measured == "_".join(results.finest))]
     line = rows.feeder.map({True: "With the Feeder", False: "Without"})
     rows = rows.assign(percent=rows.iteration.clip(lower=0), line=line)
-    figure = _above_utility(rows, "dfr", f"DFR by\n{shortened('_'.join(results.finest), 24)}")
+    figure = _above_utility(rows, "dfr", f"DFR by\n{shortened(' × '.join(results.finest), 24)}")
     for axes in figure.axes[: rows.experiment.nunique()]:
         threshold(axes, FOUR_FIFTHS)
     figure.supxlabel("Iteration", fontsize="medium")
@@ -113,17 +115,9 @@ def draw_lines(axes: Axes, rows: pd.DataFrame, value: str, by: str = "line") -> 
     looks = zip(cycle(COLORS), cycle(DASHES))
     for (label, part), (color, dashes) in zip(rows.groupby(by, sort=False), looks, strict=False):
         during, before = part[part.iteration >= 0], part[part.iteration == NO_READER]
-        sns.lineplot(
-            during,
-            x="percent",
-            y=value,
-            errorbar=("pi", 100),
-            err_kws={"alpha": 0.13, "linewidth": 0},
-            color=color,
-            linestyle=dashes,
-            label=shortened(str(label), 44),
-            ax=axes,
-        )
+        band = during.groupby("percent")[value].agg(["mean", "min", "max"])
+        axes.plot(band["mean"], color=color, linestyle=dashes, label=shortened(str(label), 44))
+        axes.fill_between(band.index, band["min"], band["max"], color=color, alpha=0.13, lw=0)
         axes.plot(0, before[value].mean(), "o", color=color, markerfacecolor="white", markersize=4)
     axes.set(xlabel="", ylabel="")
 
@@ -139,7 +133,7 @@ def _percent(rows: pd.DataFrame) -> pd.DataFrame:
 def _with_feeder(results: Results, measured: list[str]) -> pd.DataFrame:
     rows = results.trajectories
     rows = _percent(rows[rows.feeder & (rows.measured == "_".join(measured))])
-    return rows.assign(line="Optimised on " + rows.optimized)
+    return rows.assign(line="Optimised on " + rows.optimized.map(results.label))
 
 
 def _above_utility(rows: pd.DataFrame, value: str, label: str) -> Figure:
@@ -170,7 +164,7 @@ def _by_run(
             threshold(axes, level)
         accuracy, f1, positive_rate = means.loc[name, experiment]
         axes.set_title(
-            f"Experiment {experiment}, optimised on {shortened(name, 24)}\n"
+            f"Experiment {experiment}, optimised on {shortened(results.label(name), 24)}\n"
             f"mean accuracy {accuracy:.2f}, F1 {f1:.2f}, positive rate {positive_rate:.2f}"
         )
     grid[0, 0].set_ylim(0, min(grid[0, 0].get_ylim()[1], 2))

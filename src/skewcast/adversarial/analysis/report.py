@@ -18,7 +18,7 @@ from skewcast.reporting.html import (
     provenance,
 )
 from skewcast.reporting.tables import read_csv
-from skewcast.reporting.verdicts import span
+from skewcast.reporting.verdicts import span, usefulness
 
 _FIGURES = {
     "figure_2": "Figure 2. What the Target is trained on, by group.",
@@ -34,7 +34,10 @@ _FIGURES = {
 def blocks(folder: Path) -> list[Block]:
     results = Results.load(folder / "counts.parquet")
     summary = read_csv(folder / "tables" / "summary.csv")
-    finest = summary[summary.measured == "_".join(results.finest)].drop(columns="measured")
+    summary = summary.assign(
+        **{c: summary[c].map(results.label) for c in ("measured", "optimized")}
+    )
+    finest = summary[summary.measured == " × ".join(results.finest)].drop(columns="measured")
     table_1 = folder / ("replication.csv" if is_replication(results) else "tables/table_1.csv")
 
     def figures(*names: str) -> list[Block]:
@@ -55,7 +58,7 @@ def blocks(folder: Path) -> list[Block]:
         *figures("figure_4", "figure_5", "figure_6", "figure_7", "figure_8"),
         Heading("What the Feeder adds"),
         *figures("feeder"),
-        Table(finest, f"Measured by {'_'.join(results.finest)}. {CAPTIONS['summary']}"),
+        Table(finest, f"Measured by {' × '.join(results.finest)}. {CAPTIONS['summary']}"),
         Folded("By every measured set", [Table(summary, CAPTIONS["summary"])]),
         *provenance(results.settings, [results.source["origin"]], results.versions),
     ]
@@ -69,13 +72,14 @@ def _findings(results: Results, finest: pd.DataFrame) -> list[str]:
     ]
     for experiment, rows in finest.groupby("experiment"):
         before = rows[rows.optimized == "none"].iloc[0]
-        joint = rows[rows.optimized == results.joint].set_index("feeder")
+        joint = rows[rows.optimized == results.label(results.joint)].set_index("feeder")
         findings.append(
-            f"Experiment {experiment}: optimising on {results.joint} takes the intersection's DFR "
-            f"from {span(before.dfr)} to {span(joint.dfr[True])}, and accuracy from "
-            f"{span(before.accuracy)} to {span(joint.accuracy[True])}. Without the Feeder they are "
-            f"{span(joint.dfr[False])} and {span(joint.accuracy[False])}."
+            f"Experiment {experiment}: optimising on {results.label(results.joint)} takes the "
+            f"intersection's DFR from {span(before.dfr)} to {span(joint.dfr[True])}, and accuracy "
+            f"from {span(before.accuracy)} to {span(joint.accuracy[True])}. Without the Feeder "
+            f"they are {span(joint.dfr[False])} and {span(joint.accuracy[False])}."
         )
+    findings += usefulness(results.trajectories.query("iteration >= 0"))
     diverged = results.counts.groupby(RUN).diverged.any()
     if diverged.any():
         findings.append(

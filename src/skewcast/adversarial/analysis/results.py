@@ -47,6 +47,11 @@ class Results:
         """The first measured set: the paper's race."""
         return list(self.settings["measure"][0])
 
+    def label(self, key: str) -> str:
+        """A set of attributes as people read it: race × sex for race_sex."""
+        sets = [*self.settings["optimize"], *self.settings["measure"]]
+        return next((" × ".join(names) for names in sets if "_".join(names) == key), key)
+
     @property
     def joint(self) -> str:
         """The run that optimises the most attributes."""

@@ -16,7 +16,7 @@ CAPTIONS = {
 }
 
 _MAX_PAIRS = 6
-_METRICS = ["dfr", "dpr", "eo", "accuracy", "f1", "positive_rate"]
+_METRICS = ["dfr", "dpr", "eo", "accuracy", "f1", "positive_rate", "true_positive_rate"]
 
 
 def published() -> pd.DataFrame:

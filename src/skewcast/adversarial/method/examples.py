@@ -39,7 +39,7 @@ class Examples:
     def by(self, attributes: Sequence[int]) -> "Examples":
         """The same rows, with only some of the protected attributes."""
         levels = tuple(self.levels[index] for index in attributes)
-        return Examples(self.features, self.target, self.groups[:, attributes], levels)
+        return Examples(self.features, self.target, self.groups[:, list(attributes)], levels)
 
     @property
     def intersection(self) -> Rows:

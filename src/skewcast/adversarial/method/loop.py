@@ -1,8 +1,8 @@
 """The method's outer loop: train, score, add the Feeder's points, and train on."""
 
-from collections.abc import Iterable, Iterator
-from copy import deepcopy
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from math import prod
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from skewcast.adversarial.method.examples import Array, Examples
 from skewcast.adversarial.method.presets import Method
-from skewcast.adversarial.method.training import dropout_for, new_network, train
+from skewcast.adversarial.method.training import dropout_for, heads_for, new_network, train
 from skewcast.adversarial.network import Network
 from skewcast.measures.counts import confusion_counts
 from skewcast.randomness import stream
@@ -40,22 +40,39 @@ class Checkpoint:
 
 
 def rounds(
+    training_sets: Iterable[Examples], validation: Examples, method: Method, seed: tuple[int, int]
+) -> Iterator[Checkpoint]:
+    """Train one network on each training set in turn, against a Reader of all attributes."""
+    everything = range(len(validation.levels))
+    for (checkpoint,) in stacked_rounds(training_sets, validation, method, seed, [everything]):
+        yield checkpoint
+
+
+def stacked_rounds(
     training_sets: Iterable[Examples],
     validation: Examples,
     method: Method,
     seed: tuple[int, int],
-    *,
-    reader: bool = True,
-) -> Iterator[Checkpoint]:
-    """Train one network on each training set in turn. `seed` is the study's, and the repeat."""
+    optimized: Sequence[Sequence[int]],
+) -> Iterator[list[Checkpoint]]:
+    """The same with a network for each set of attributes. An empty set has no Reader.
+
+    `seed` is the study's, and the repeat.
+    """
     same = method.same_draws_every_round
     rng = stream("network", seed[0]) if same else stream("network", *seed)
-    network = new_network(validation, method, rng, reader=reader)
+    own_heads = [heads_for(attributes, method) if attributes else [] for attributes in optimized]
+    heads = list(dict.fromkeys(chain(*own_heads)))
+    stack = new_network(validation, method, rng, heads).stacked(
+        [list(map(heads.index, own)) for own in own_heads]
+    )
     for iteration, training in enumerate(training_sets):
         rng = stream("training", seed[0]) if same else stream("training", *seed, iteration)
-        train(network, training, validation, method, rng)
-        diverged = _has_diverged(network, training, validation)
-        yield Checkpoint(deepcopy(network), method, len(training), diverged)
+        train(stack, training, validation, method, rng, heads)
+        yield [
+            Checkpoint(each, method, len(training), _has_diverged(each, training, validation))
+            for each in map(stack.member, range(len(optimized)))
+        ]
 
 
 def confusion(examples: Examples, predicted: NDArray[np.bool_]) -> NDArray[np.intp]:

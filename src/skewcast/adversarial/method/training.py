@@ -1,5 +1,6 @@
 """One round of training: Adam over shuffled minibatches, with a rate that falls on a plateau."""
 
+from collections.abc import Callable, Sequence
 from math import inf, log, prod, sqrt
 
 import numpy as np
@@ -8,14 +9,23 @@ from skewcast.adversarial.method.examples import Array, Examples
 from skewcast.adversarial.method.presets import Method
 from skewcast.adversarial.network import Dropout, Network, Pass, with_ones
 
+Heads = Sequence[tuple[int, ...]]
+"""For each of the Reader's heads, the attributes whose intersection it guesses."""
+
+_SPENT = 2e-4
+"""Below this share of the first rate a step moves a weight by a millionth, and training ends."""
+
+
+def heads_for(attributes: Sequence[int], method: Method) -> Heads:
+    return [(each,) for each in attributes] if method.head_per_attribute else [tuple(attributes)]
+
 
 def new_network(
-    examples: Examples, method: Method, rng: np.random.Generator, *, reader: bool = True
+    examples: Examples, method: Method, rng: np.random.Generator, heads: Heads = ()
 ) -> Network:
-    heads = list(examples.levels) if method.head_per_attribute else [prod(examples.levels)]
     return Network(
         [examples.features.shape[1], *method.hidden],
-        heads if reader else [],
+        [prod(examples.by(head).levels) for head in heads],
         rng,
         regression=method.high_above is not None,
         adversary_weight=method.adversary_weight,
@@ -28,31 +38,41 @@ def train(
     validation: Examples,
     method: Method,
     rng: np.random.Generator,
+    heads: Heads = (),
     row_weights: Array | None = None,
 ) -> None:
-    """Train in place. The optimiser and the scheduler start afresh."""
+    """Train a network or a stack in place. The optimiser and the schedulers start afresh."""
     size = min(method.batch_size, len(examples))
     if method.scheduler_sees_last_batch:
         validation = validation[(len(validation) - 1) // method.batch_size * method.batch_size :]
     dropout = dropout_for(method, max(size, len(validation)), rng)
-    inputs, wanted = with_ones(examples.features), _wanted(network, examples)
-    adam, plateau = Adam(network.parameters, method.beta_2), Plateau(method.learning_rate)
+    watched_loss = _watcher(network, validation, heads, method, dropout)
+    inputs = with_ones(examples.features).T
+    columns = np.ascontiguousarray(np.vstack([inputs, _wanted(examples, heads)]))
+    adam = Adam(network.parameters, method.beta_2)
+    rates = np.full((*network.parameters.shape[:-1], 1), method.learning_rate, inputs.dtype)
+    plateaus = [Plateau(method.learning_rate) for _ in range(rates.size)]
     batches = [slice(start, start + size) for start in range(0, len(examples), size)]
-    full, last = (Pass(network, len(inputs[batches[i]]), adam.gradient) for i in (0, -1))
+    full, last = (Pass(network, len(examples[batches[i]]), adam.gradient) for i in (0, -1))
     passes = [full] * (len(batches) - 1) + [last]
 
     with np.errstate(all="ignore"):  # A run that overflows is found and reported by its caller.
         for _ in range(method.epochs):
             order = rng.permutation(len(examples))
-            epoch_inputs, epoch_wanted = inputs.take(order, 0).T, wanted.take(order, 1)
+            shuffled = columns.take(order, axis=1)
             for batch, step in zip(batches, passes, strict=True):
-                rows = epoch_inputs[:, batch]
+                rows, wanted = shuffled[: len(inputs), batch], shuffled[len(inputs) :, batch]
                 step.forward(rows, dropout)
                 weights = None if row_weights is None else row_weights[order[batch]]
-                step.backward(rows, epoch_wanted[:, batch], weights)
-                adam.step(plateau.rate)
+                step.backward(rows, wanted, weights)
+                adam.step(rates)
             adam.flush_tiny_moments()
-            plateau.observe(_watched_loss(network, validation, method, dropout))
+            for plateau, loss in zip(plateaus, watched_loss().ravel().tolist(), strict=True):
+                plateau.observe(loss)
+            rates.ravel()[:] = [plateau.rate for plateau in plateaus]
+            rates[rates < _SPENT * method.learning_rate] = 0
+            if not rates.any():
+                break
 
 
 def dropout_for(method: Method, n_rows: int, rng: np.random.Generator) -> Dropout | None:
@@ -66,10 +86,10 @@ class Adam:
         self._parameters, self._beta_2, self._steps = parameters, beta_2, 0
         # The moments are kept without their factors 1 - beta, which `step` folds into its scalars.
         self.gradient, self._first, self._second, self._work = np.zeros(
-            (4, len(parameters)), parameters.dtype
+            (4, *parameters.shape), parameters.dtype
         )
 
-    def step(self, rate: float) -> None:
+    def step(self, rate: float | Array) -> None:
         """Apply `gradient`."""
         self._steps += 1
         first_scale = (1 - self._BETA_1) / (1 - self._BETA_1**self._steps)
@@ -82,7 +102,7 @@ class Adam:
         np.sqrt(second, out=work)
         work += self._EPSILON / second_scale
         np.divide(first, work, out=work)
-        work *= rate * first_scale / second_scale
+        work *= rate * (first_scale / second_scale)
         self._parameters -= work
 
     def flush_tiny_moments(self) -> None:
@@ -108,30 +128,30 @@ class Plateau:
             self.rate, self._rest, self._stalled = self.rate / 10, 5, 0
 
 
-def _classes(network: Network, examples: Examples) -> list[np.ndarray]:
-    """For each of the Reader's heads, every row's class."""
-    if len(network.heads) == 1:
-        return [examples.intersection]
-    return list(examples.groups.T[: len(network.heads)])
+def _wanted(examples: Examples, heads: Heads) -> Array:
+    """The target, and then each head's one-hot class."""
+    seen = [examples.by(head) for head in heads]
+    one_hot = [np.arange(prod(each.levels))[:, None] == each.intersection for each in seen]
+    return np.vstack([examples.target, *one_hot], dtype=examples.features.dtype)
 
 
-def _wanted(network: Network, examples: Examples) -> Array:
-    one_hot = [
-        np.arange(head.stop - head.start)[:, None] == classes
-        for head, classes in zip(network.heads, _classes(network, examples), strict=True)
-    ]
-    return np.vstack([examples.target, *one_hot], dtype=network.parameters.dtype)
+def _watcher(
+    network: Network, validation: Examples, heads: Heads, method: Method, dropout: Dropout | None
+) -> Callable[[], Array]:
+    """A function that gives the loss that the scheduler watches."""
+    step, inputs = Pass(network, len(validation)), with_ones(validation.features).T
+    classes = [validation.by(head).intersection for head in heads]
 
+    def watched_loss() -> Array:
+        output = step.forward(inputs, dropout if method.dropout_when_scoring else None)
+        loss = network.target_loss(output[..., 0, :], validation.target)
+        if method.scheduler_sees_last_batch:
+            # The authors' code swaps the arguments of the Reader's cross-entropy here: the one-hot
+            # class serves as the logits, and the Reader's guess as the class.
+            for head, actual in zip(network.heads, classes, strict=True):
+                right = (output[..., head, :].argmax(axis=-2) == actual).mean(axis=-1)
+                swapped = log(np.e + head.stop - head.start - 1) - right
+                loss = loss + swapped * network.trained[..., head.start, 0]
+        return loss
 
-def _watched_loss(
-    network: Network, validation: Examples, method: Method, dropout: Dropout | None
-) -> float:
-    output = network.outputs(validation.features, dropout if method.dropout_when_scoring else None)
-    loss = network.target_loss(output[0], validation.target)
-    if method.scheduler_sees_last_batch:
-        # The authors' code swaps the arguments of the Reader's cross-entropy here: the one-hot
-        # class serves as the logits, and the Reader's guess as the class.
-        for head, classes in zip(network.heads, _classes(network, validation), strict=True):
-            right = output[head].argmax(axis=0) == classes
-            loss += log(np.e + head.stop - head.start - 1) - right.mean()
-    return loss
+    return watched_loss

@@ -40,16 +40,15 @@ class Curve(NamedTuple):
         n_bins = int(np.clip(len(balance) // _ROWS_PER_BIN, 1, _BINS))
         edges = np.quantile(balance, np.linspace(0, 1, n_bins + 1)[1:-1])
         bin_of = np.searchsorted(edges, balance)  # Equal values share a bin.
-        bins = [bin_of == index for index in np.unique(bin_of)]
-        summaries = [
-            [gap[rows].mean(), *np.quantile(gap[rows], [0.05, 0.5, 0.95])] for rows in bins
-        ]
-        sizes = [rows.sum() for rows in bins]
+        sizes = np.bincount(bin_of)[np.unique(bin_of)]
+        order, starts = np.lexsort((gap, bin_of)), np.cumsum(sizes) - sizes
+        places = starts + np.outer([0.05, 0.5, 0.95], sizes - 1)
+        quantiles = np.interp(places, np.arange(len(gap)), gap[order])
+        centres, means = (np.add.reduceat(x[order], starts) / sizes for x in (balance, gap))
         falling = [
             isotonic_regression(values, weights=sizes, increasing=False).x
-            for values in np.transpose(summaries)
+            for values in (means, *quantiles)
         ]
-        centres = [balance[rows].mean() for rows in bins]
         # The curve runs level from the outer bins' centres to the ends of what was seen.
         ends = np.array([balance.min(), *centres, balance.max()])
         return cls(ends, *(np.pad(values, 1, mode="edge") for values in falling))
@@ -102,7 +101,7 @@ def transfer_skill(
 
 
 def curves_table(results: Results) -> pd.DataFrame:
-    keys = list(product(results.roles, MEASURES, CRITERIA))
+    keys = list(product(results.roles, [*MEASURES, *results.own_measures], CRITERIA))
     curves = [
         pd.DataFrame(Curve.learn(*pairs(results.by_attribute[a], m, c))._asdict())
         for a, m, c in keys
@@ -113,7 +112,9 @@ def curves_table(results: Results) -> pd.DataFrame:
 
 def skill_table(results: Results) -> pd.DataFrame:
     table = []
-    for attribute, measure, criterion in product(results.roles, MEASURES, CRITERIA):
+    for attribute, measure, criterion in product(
+        results.roles, [*MEASURES, *results.own_measures], CRITERIA
+    ):
         rows = results.by_attribute[attribute]
         row: dict[str, object] = {
             "attribute": attribute,

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from skewcast.imbalance.analysis.paper import MEASURES
 from skewcast.reporting.verdicts import Claim, judge, span
 
 _SMOOTH = ["gini", "shannon", "simpson"]
@@ -20,7 +21,13 @@ Tables = Mapping[str, pd.DataFrame]
 
 
 def verdicts(tables: Tables, trends: pd.DataFrame) -> pd.DataFrame:
-    indexed = {name: table.set_index(table.columns[0]) for name, table in tables.items()}
+    """Measures of a user's own take no part."""
+    own = [name for name in tables["table_04"].iloc[:, 0] if name not in MEASURES]
+    indexed = {
+        name: table.set_index(table.columns[0]).drop(index=own, columns=own, errors="ignore")
+        for name, table in tables.items()
+    }
+    trends = trends[trends.measure.isin(MEASURES)]
     return judge([*_rq1(indexed), *_rq2(indexed, trends), *_rq3(indexed)])
 
 

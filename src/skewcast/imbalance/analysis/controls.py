@@ -26,16 +26,16 @@ def controls(results: Results, resamples: int) -> pd.DataFrame:
     drawn = stream("bootstrap").multinomial(len(seeds), chances, resamples * (len(seeds) > 1))
     copies = np.vstack([np.ones(len(seeds)), drawn])  # The first row is the study itself.
 
-    rows = []
+    rows, measures = [], [*MEASURES, *results.own_measures]
     gaps = [column_of(criterion, kind) for kind, criterion in product(OUTCOMES, CRITERIA)]
     for plain in (name for name in frames if with_target(name) in frames):
         # An attribute and its combination with the target have the same unfairness.
         pair = (plain, with_target(plain))
-        balance = np.hstack([frames[name][list(MEASURES)] for name in pair])
+        balance = np.hstack([frames[name][measures] for name in pair])
         rho = resampled_spearman(balance, frames[plain][gaps].to_numpy(), seed_of, copies)
         rho = rho.reshape(len(copies), -1, len(OUTCOMES), len(CRITERIA))
         for (i, (name, measure)), (j, criterion) in product(
-            enumerate(product(pair, MEASURES)), enumerate(CRITERIA)
+            enumerate(product(pair, measures)), enumerate(CRITERIA)
         ):
             row: dict[str, object] = {"attribute": name, "measure": measure, "criterion": criterion}
             row.update(zip(OUTCOMES, rho[0, i, :, j], strict=True))

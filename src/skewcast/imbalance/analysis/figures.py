@@ -5,11 +5,10 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from skewcast.imbalance.analysis.paper import CRITERIA, MEASURES, correlation_attributes
+from skewcast.imbalance.analysis.paper import CRITERIA, correlation_attributes
 from skewcast.imbalance.analysis.results import OUTCOMES, Results
 from skewcast.imbalance.analysis.smoothing import smooth
 from skewcast.imbalance.attributes import with_target
@@ -29,16 +28,24 @@ _MAX_POINTS = 20_000
 
 
 @figure_style()
-def unfairness_trends(trends: pd.DataFrame, attribute: str) -> Figure:
-    """Figure 1."""
-    figure, grid = panels(1, len(MEASURES), 2.7, sharey=True)
-    for axes, measure in zip(grid.flat, MEASURES, strict=True):
+def unfairness_trends(trends: pd.DataFrame, results: Results) -> Figure:
+    """Figure 1. The bars along the bottom show where the datasets lie."""
+    measures, both = results.tabled_measures, results.roles.both
+    figure, grid = panels(2, len(measures), 3, sharex="col", height_ratios=[7, 1])
+    for (axes, below), measure in zip(grid.T, measures, strict=True):
         for criterion, color, dashes in zip(CRITERIA, COLORS, DASHES, strict=False):
             curve = trends[(trends.measure == measure) & (trends.criterion == criterion)]
+            supported = 100 * curve.unfairness.where(curve.datasets_nearby > 0)
             look = {"color": color, "linestyle": dashes, "label": readable(criterion)}
-            sns.lineplot(x=100 * curve.balance, y=100 * curve.unfairness, ax=axes, **look)
-        axes.set(xlabel=f"{readable(measure)} (%)", ylabel="")
-    grid[0, 0].set(ylabel=f"Unfairness of\n{shortened(attribute)} (%)", ylim=(0, None))
+            axes.plot(100 * curve.balance, supported, marker="." * (len(curve) <= 20), **look)
+        if axes is not grid[0, 0]:
+            axes.sharey(grid[0, 0])
+            axes.tick_params(labelleft=False)
+        below.hist(100 * results.by_attribute[both][measure].dropna(), bins=40, color=GREY)
+        below.set(xlabel=f"{readable(measure)} (%)", yticks=[])
+    grid[0, 0].autoscale()
+    grid[0, 0].set(ylabel=f"Unfairness of\n{shortened(results.labels[both])} (%)", ylim=(0, None))
+    grid[1, 0].set_ylabel("Datasets", rotation=0, ha="right", va="center")
     shared_legend(figure)
     return figure
 
@@ -46,18 +53,22 @@ def unfairness_trends(trends: pd.DataFrame, attribute: str) -> Figure:
 @figure_style()
 def balance_with_target(results: Results) -> Figure:
     """Figure 2."""
-    figure, grid = panels(len(results.roles), len(MEASURES), 5.6, sharex=True, sharey=True)
-    for axes, (attribute, measure) in zip(grid.flat, product(results.roles, MEASURES), strict=True):
+    measures = results.tabled_measures
+    figure, grid = panels(
+        len(results.roles), len(measures), 5.6, sharex="col", sharey=not results.own_measures
+    )
+    for axes, (attribute, measure) in zip(grid.flat, product(results.roles, measures), strict=True):
         x, y = (100 * results.by_attribute[a][measure] for a in (attribute, with_target(attribute)))
-        every = len(x) // _MAX_POINTS + 1
-        dots = {"s": 4, "alpha": 0.25, "linewidth": 0, "color": COLORS[0], "rasterized": True}
-        sns.scatterplot(x=x[::every], y=y[::every], ax=axes, **dots)
-        sns.lineplot(smooth(x, y), x="x", y="y", color=COLORS[1], ax=axes)
-        axes.set(xlabel="", ylabel="", xlim=(-4, 104), ylim=(-4, 104))
-    for axes, measure in zip(grid[0], MEASURES, strict=True):
+        every, curve = len(x) // _MAX_POINTS + 1, smooth(x, y)
+        dots = {"markersize": 2, "alpha": 0.25, "markeredgewidth": 0, "rasterized": True}
+        axes.plot(x[::every], y[::every], "o", color=COLORS[0], **dots)
+        axes.plot(curve.x, curve.y.where(curve.nearby > 0), color=COLORS[1])
+        if measure not in results.own_measures:
+            axes.set(xlim=(-4, 104), ylim=(-4, 104))
+    for axes, measure in zip(grid[0], measures, strict=True):
         axes.set_title(readable(measure))
     for axes, attribute in zip(grid[:, 0], results.roles, strict=True):
-        axes.set_ylabel(shortened(attribute, 26))
+        axes.set_ylabel(shortened(results.labels[attribute], 26))
     figure.supxlabel("Balance without the target (%)", fontsize="medium")
     figure.supylabel("Balance combined with the target (%)", fontsize="medium")
     return figure
@@ -71,21 +82,21 @@ def correlations_with_target(tables: Mapping[str, pd.DataFrame], results: Result
         attribute: tables[f"table_{number:02}"].set_index("criterion")
         for number, attribute in correlation_attributes(results.roles).items()
     }
-    labels = [readable(measure) for measure in MEASURES]
+    labels = [readable(measure) for measure in results.tabled_measures]
     for axes, (criterion, attribute) in zip(
         grid.flat, product(CRITERIA, results.roles), strict=True
     ):
         plain, combined = (
             cells[name].loc[criterion].to_numpy() for name in (attribute, with_target(attribute))
         )
-        rows = np.arange(len(MEASURES))
+        rows = np.arange(len(labels))
         axes.hlines(rows, plain, combined, color="#bbbbbb", zorder=1)
         for values, label, style in ((plain, "Without target", 1), (combined, "With target", 0)):
-            look = {"color": COLORS[style], "marker": MARKERS[style], "label": label, "s": 30}
-            sns.scatterplot(x=values, y=rows, ax=axes, zorder=3, **look)
+            look = {"color": COLORS[style], "marker": MARKERS[style], "label": label, "s": 22}
+            axes.scatter(values, rows, zorder=3, **look)
         _correlation_axes(axes, labels)
     for axes, attribute in zip(grid[0], results.roles, strict=True):
-        axes.set_title(shortened(attribute, 28))
+        axes.set_title(shortened(results.labels[attribute], 28))
     for axes, criterion in zip(grid[:, 0], CRITERIA, strict=True):
         axes.set_ylabel(readable(criterion).replace(" ", "\n"))
     figure.supxlabel("Spearman correlation of balance with unfairness", fontsize="medium")
@@ -104,11 +115,9 @@ def control_correlations(controls: pd.DataFrame, results: Results) -> Figure:
             rows = np.arange(len(CRITERIA)) + 0.22 * (index - 1)
             axes.hlines(rows, values[f"{kind}_low"], values[f"{kind}_high"], color=COLORS[index])
             look = {"color": COLORS[index], "marker": MARKERS[index], "s": 20, "linewidth": 0}
-            sns.scatterplot(
-                x=values[kind].to_numpy(), y=rows, label=readable(kind), ax=axes, **look
-            )
+            axes.scatter(values[kind], rows, label=readable(kind), **look)
         _correlation_axes(axes, [readable(criterion) for criterion in CRITERIA])
-        axes.set_title(shortened(attribute, 28))
+        axes.set_title(shortened(results.labels[attribute], 28))
     figure.supxlabel("Spearman correlation of Gini balance with unfairness", fontsize="medium")
     shared_legend(figure)
     return figure
@@ -117,4 +126,4 @@ def control_correlations(controls: pd.DataFrame, results: Results) -> Figure:
 def _correlation_axes(axes: Axes, labels: list[str]) -> None:
     axes.axvline(0, color=GREY, linestyle="--", linewidth=0.8)
     axes.set_yticks(range(len(labels)), labels)
-    axes.set(ylim=(len(labels) - 0.4, -0.6), xlabel="", ylabel="")
+    axes.set(ylim=(len(labels) - 0.4, -0.6))

@@ -1,5 +1,7 @@
 """What the paper's tables cover, whatever measures and criteria skewcast has besides."""
 
+from collections.abc import Mapping
+
 from skewcast.imbalance.attributes import Roles, with_target
 
 MEASURES = ["gini", "shannon", "simpson", "imbalance_ratio"]
@@ -16,13 +18,13 @@ def correlation_attributes(roles: Roles) -> dict[int, str]:
     return dict(sorted((plain | combined).items()))
 
 
-def captions(roles: Roles) -> dict[str, str]:
-    model = f"{roles.both} regressed on {roles.share} and {roles.distribution}, in percent."
+def captions(roles: Roles, labels: Mapping[str, str]) -> dict[str, str]:
+    model = f"{labels[roles.both]} regressed on {roles.share} and {roles.distribution}, in percent."
     texts = {}
     for number, subject in ((4, "Balance"), (5, "Unfairness")):
         texts[f"table_{number:02}"] = f"{subject} of {model}"
         texts[f"anova_{number:02}"] = f"Sequential analysis of variance for Table {number}."
-    attributes = correlation_attributes(roles)
+    attributes = {number: labels[name] for number, name in correlation_attributes(roles).items()}
     for number, attribute in attributes.items():
         texts[f"table_{number:02}"] = (
             f"Spearman correlation of the balance of {attribute} with unfairness."

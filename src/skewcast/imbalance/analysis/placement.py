@@ -17,8 +17,9 @@ from skewcast.imbalance.analysis.balance_curves import (
     pairs,
     transfer_skill,
 )
-from skewcast.imbalance.analysis.results import Results, column_of, counts_empty_groups
+from skewcast.imbalance.analysis.results import Results, column_of
 from skewcast.imbalance.robustness.variants import Variants
+from skewcast.imbalance.training_balance import counts_empty_groups
 from skewcast.measures.balance import MEASURES
 from skewcast.measures.criteria import CRITERIA
 from skewcast.reporting.names import readable

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from skewcast.data.bundled import bundled_sha256, workflow_root
-from skewcast.imbalance.analysis.results import roles_in
 from skewcast.imbalance.design import Record
+from skewcast.imbalance.training_balance import roles_in
 
 CORRELATION_TABLES = (6, 7, 8, 10, 11, 13)
 

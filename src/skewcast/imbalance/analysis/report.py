@@ -7,6 +7,7 @@ import pandas as pd
 from skewcast.imbalance.analysis import paper
 from skewcast.imbalance.analysis.replication import agreement
 from skewcast.imbalance.analysis.results import OUTCOMES, Results
+from skewcast.measures.parity import UTILITY
 from skewcast.reporting.html import (
     Block,
     Findings,
@@ -19,13 +20,14 @@ from skewcast.reporting.html import (
     provenance,
 )
 from skewcast.reporting.tables import read_csv, with_p_value_text
-from skewcast.reporting.verdicts import span
+from skewcast.reporting.verdicts import span, usefulness
 
 
 def blocks(folder: Path) -> list[Block]:
     results = Results.load(folder / "measures.parquet")
     record, roles = results.record, results.roles
-    captions = paper.captions(roles)
+    captions = paper.captions(roles, results.labels)
+    both = results.labels[roles.both]
     controls = read_csv(folder / "controls.csv")
     skill = read_csv(folder / "forecast_skill.csv")
     replication = read_csv(folder / "replication.csv")
@@ -35,11 +37,21 @@ def blocks(folder: Path) -> list[Block]:
         number = f"Table {int(name[-2:])}. " if name.startswith("table") else ""
         return Table(frame, number + captions[name])
 
+    def labelled(frame: pd.DataFrame) -> pd.DataFrame:
+        return frame.assign(attribute=frame.attribute.map(results.labels))
+
     def figure(name: str, caption: str) -> Image:
         return Image((folder / "figures" / f"{name}.png").read_bytes(), caption)
 
     page: list[Block] = [
         Findings(_findings(results, controls, replication)),
+        Table(
+            results.by_attribute[roles.both]
+            .groupby("distribution", sort=False)[[*UTILITY, "gini", "independence"]]
+            .mean()
+            .reset_index(),
+            f"Means by distribution: the classifiers' quality, and the balance and gap of {both}.",
+        ),
         Heading("The claims of Mecati et al. 2023"),
         Verdicts(read_csv(folder / "claims.csv")),
         Heading("RQ1. How does an intersection relate to its attributes?"),
@@ -47,7 +59,11 @@ def blocks(folder: Path) -> list[Block]:
         table("table_05"),
         Folded("Analysis of variance", [table("anova_04"), table("anova_05")]),
         Heading("RQ2. Does an intersection's balance detect unfairness?"),
-        figure("figure_1", f"Figure 1. Unfairness of {roles.both} against its balance (LOESS)."),
+        figure(
+            "figure_1",
+            f"Figure 1. Unfairness of {both} against its balance, by LOESS. "
+            "A curve stops where no dataset is near.",
+        ),
         table("table_06"),
         Folded("P-values", [table("p_values_06")]),
         Heading("RQ3. Does combining attributes with the target help?"),
@@ -60,17 +76,19 @@ def blocks(folder: Path) -> list[Block]:
         figure("controls", "The two controls, with 95% intervals from resampling whole seeds."),
         Table(
             _headline(controls, roles.both)[["criterion", *OUTCOMES]],
-            f"Correlation of the Gini balance of {roles.both} with unfairness.",
+            f"Correlation of the Gini balance of {both} with unfairness.",
         ),
-        Folded("All attributes and measures", [Table(controls.iloc[:, :6], "Correlations.")]),
+        Folded(
+            "All attributes and measures", [Table(labelled(controls.iloc[:, :6]), "Correlations.")]
+        ),
         Heading("Can balance forecast the gap?"),
         Paragraph(
             "Skill is the share of a constant forecast's squared error that the forecast removes, "
             "on distributions or seeds that it has not seen. 0 is none. Coverage is how often its "
             "90% interval holds. The last column forecasts the gap on the fixed population."
         ),
-        Table(_headline(skill, roles.both), f"Forecasts from the Gini balance of {roles.both}."),
-        Folded("All attributes and measures", [Table(skill, "Skill and coverage.")]),
+        Table(_headline(skill, roles.both), f"Forecasts from the Gini balance of {both}."),
+        Folded("All attributes and measures", [Table(labelled(skill), "Skill and coverage.")]),
     ]
     if len(replication):
         comparison = Table(replication, "The difference is ours minus the published number.")
@@ -92,11 +110,14 @@ def _findings(results: Results, controls: pd.DataFrame, replication: pd.DataFram
     findings = [
         f"{len(datasets):,} datasets were made from {results.record['origin']['file']}. "
         + (f"WARNING: {failed:,} fits did not converge." if failed else "Every fit converged."),
-        f"The balance of {both} correlates with its measured unfairness at {span(cells.observed)}; "
+        f"The balance of {results.labels[both]} correlates with its measured unfairness at "
+        f"{span(cells.observed)}; "
         f"{(cells.observed < 0).sum()} of {cells.observed.count()} correlations are negative.",
         f"A classifier that is fair by construction gives {span(cells.fair_null)}, from sampling "
         f"noise alone. On a fixed population, where only the training rows vary, the real "
         f"classifier gives {span(cells.fixed_population)}.",
+        *usefulness(datasets),
+        *(note for note in results.record["origin"]["notes"] if "mostly synthetic" in note),
     ]
     if len(replication):
         near = agreement(replication)

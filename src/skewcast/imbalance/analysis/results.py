@@ -1,20 +1,24 @@
 """From stored counts to the study's table of measures."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from skewcast.data.dataset import Schema
-from skewcast.imbalance.attributes import Roles, attributes, roles, with_target
-from skewcast.imbalance.counts import Counts, Table
+from skewcast.imbalance.analysis import paper
+from skewcast.imbalance.attributes import Roles, labels
+from skewcast.imbalance.counts import Arrays, Counts, Table
 from skewcast.imbalance.design import Record
 from skewcast.imbalance.grid import Identity
+from skewcast.imbalance.own_measures import measure_name
+from skewcast.imbalance.training_balance import group_sizes, roles_in
 from skewcast.measures.balance import MEASURES
 from skewcast.measures.counts import regroup
 from skewcast.measures.criteria import unfairness
+from skewcast.measures.parity import UTILITY, utility
 from skewcast.randomness import stream
 from skewcast.storage import StrPath, read_frame
 
@@ -42,6 +46,20 @@ class Results:
     def roles(self) -> Roles:
         return roles_in(self.record)
 
+    @property
+    def own_measures(self) -> list[str]:
+        names = map(measure_name, self.record["settings"].get("measures", []))
+        return [name for name in names if name in self.measures]
+
+    @property
+    def tabled_measures(self) -> list[str]:
+        """Those in the tables and figures: the paper's, and the config's own."""
+        return [*paper.MEASURES, *self.own_measures]
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        return labels(self.record["schema"]["protected"], self.roles)
+
     @cached_property
     def by_attribute(self) -> dict[str, pd.DataFrame]:
         """For each attribute a row for each dataset, all in the same order."""
@@ -49,42 +67,42 @@ class Results:
         return {str(name): rows.reset_index(drop=True) for name, rows in groups}
 
 
-def roles_in(record: Record) -> Roles:
-    settings = record["settings"]
-    mutated = settings["share_attribute"], settings["distribution_attribute"]
-    return roles(record["schema"]["protected"], *mutated)
+def balance_and_unfairness(
+    counts: Counts, record: Record, stored: Arrays | None = None, *, controls: bool = True
+) -> pd.DataFrame:
+    """A row for each dataset and attribute: training rows' balance, and test rows' unfairness.
 
-
-def balance_and_unfairness(counts: Counts, record: Record) -> pd.DataFrame:
-    """A row for each dataset and attribute: training rows' balance, and test rows' unfairness."""
+    `stored` are the arrays of the study's file, with the values of the config's own measures.
+    """
     schema, scoring = Schema(**record["schema"]), record["settings"]["scoring"]
-    levels = schema.levels(schema.protected)
-    identity = {name: getattr(counts, name) for name in Identity._fields}
-    confusions = zip(OUTCOMES, (counts.test, fair_null(counts), counts.population), strict=True)
-    outcomes = dict(confusions)
-    parts = []
-    for name, subset in attributes(schema.protected, roles_in(record)).items():
-        gaps = {
+    levels, skip = schema.levels(schema.protected), scoring.get("extreme_rates") == "skip"
+    outcomes = {"observed": counts.test}
+    if controls:
+        outcomes |= {"fair_null": fair_null(counts), "fixed_population": counts.population}
+
+    @cache
+    def gaps(subset: tuple[int, ...]) -> dict[str, np.ndarray]:
+        return {
             column_of(criterion, kind): values
             for kind, confusion in outcomes.items()
             for criterion, values in unfairness(
-                regroup(confusion, levels, subset), undefined=scoring["undefined_rates"]
+                regroup(confusion, levels, subset),
+                undefined=scoring["undefined_rates"],
+                skip_extremes=skip,
             ).items()
         }
-        training = regroup(counts.training, levels, subset)
-        for attribute, sizes, is_single in (
-            (name, training.sum(axis=-1), len(subset) == 1),
-            (with_target(name), training.reshape(len(counts), -1), False),
-        ):
-            count_empty = counts_empty_groups(scoring["empty_groups"], is_single)
-            balance = {key: of(sizes, count_empty=count_empty) for key, of in MEASURES.items()}
-            columns = {**identity, "attribute": attribute, **balance, **gaps}
-            parts.append(pd.DataFrame({**columns, "converged": counts.converged}))
+
+    identity = {name: getattr(counts, name) for name in Identity._fields}
+    quality = {name: values for name, values in utility(counts.test).items() if name in UTILITY}
+    own, parts = list(map(measure_name, record["settings"].get("measures", []))), []
+    for place, each in enumerate(group_sizes(counts, record)):
+        balance = {
+            key: of(each.sizes, count_empty=each.count_empty) for key, of in MEASURES.items()
+        }
+        balance |= {name: stored[f"{name}/{place}"] for name in own if stored}
+        columns = {**identity, "attribute": each.attribute, **balance, **gaps(each.subset)}
+        parts.append(pd.DataFrame({**columns, "converged": counts.converged, **quality}))
     return pd.concat(parts, ignore_index=True)
-
-
-def counts_empty_groups(convention: str, is_single_attribute: bool) -> bool:
-    return convention == "count" or (convention == "paper" and is_single_attribute)
 
 
 def fair_null(counts: Counts) -> Table:

@@ -7,14 +7,17 @@ import pandas as pd
 from statsmodels.formula.api import ols
 from statsmodels.stats.anova import anova_lm
 
-from skewcast.imbalance.analysis.paper import CRITERIA, MEASURES
+from skewcast.imbalance.analysis.paper import CRITERIA
 from skewcast.imbalance.analysis.results import Results
 
 
 def tables(results: Results) -> dict[str, pd.DataFrame]:
     """Tables 4 and 5, each with its analysis of variance."""
     made = {}
-    for number, label, names in ((4, "measure", MEASURES), (5, "criterion", CRITERIA)):
+    for number, label, names in (
+        (4, "measure", results.tabled_measures),
+        (5, "criterion", CRITERIA),
+    ):
         fits = [_regression(results, name) for name in names]
         summaries = [{label: name, **fit[0]} for name, fit in zip(names, fits, strict=True)]
         anova = pd.concat([fit[1] for fit in fits], keys=names, names=[label, "term"])

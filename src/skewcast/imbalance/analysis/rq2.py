@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import spearmanr
 
-from skewcast.imbalance.analysis.paper import CRITERIA, MEASURES, correlation_attributes
+from skewcast.imbalance.analysis.paper import CRITERIA, correlation_attributes
 from skewcast.imbalance.analysis.results import Results
 from skewcast.imbalance.analysis.smoothing import smooth
 
@@ -14,10 +14,14 @@ from skewcast.imbalance.analysis.smoothing import smooth
 def tables(results: Results, number: int = 6) -> dict[str, pd.DataFrame]:
     """Table 6, or another of the correlation tables, with its p-values."""
     rows = results.by_attribute[correlation_attributes(results.roles)[number]]
-    tests = np.array([[spearman(rows[m], rows[c]) for m in MEASURES] for c in CRITERIA])
+    tests = np.array(
+        [[spearman(rows[m], rows[c]) for m in results.tabled_measures] for c in CRITERIA]
+    )
     index = pd.Index(CRITERIA, name="criterion")
     return {
-        f"{name}_{number:02}": pd.DataFrame(tests[..., part], index, MEASURES).reset_index()
+        f"{name}_{number:02}": pd.DataFrame(
+            tests[..., part], index, results.tabled_measures
+        ).reset_index()
         for part, name in enumerate(("table", "p_values"))
     }
 
@@ -25,9 +29,13 @@ def tables(results: Results, number: int = 6) -> dict[str, pd.DataFrame]:
 def trends(results: Results) -> pd.DataFrame:
     """The curves of Figure 1: the smoothed unfairness of the intersection against its balance."""
     rows = results.by_attribute[results.roles.both]
-    curves = {(m, c): smooth(rows[m], rows[c]) for m, c in product(MEASURES, CRITERIA)}
+    curves = {
+        (m, c): smooth(rows[m], rows[c]) for m, c in product(results.tabled_measures, CRITERIA)
+    }
     joined = pd.concat(curves, names=["measure", "criterion", "point"])
-    renamed = joined.rename(columns={"x": "balance", "y": "unfairness"})
+    renamed = joined.rename(
+        columns={"x": "balance", "y": "unfairness", "nearby": "datasets_nearby"}
+    )
     return renamed.reset_index().drop(columns="point")
 
 

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from importlib import import_module
 from math import log
 from typing import Any
 
@@ -17,6 +16,7 @@ from skewcast.imbalance.fitting.logistic import Array, newton
 from skewcast.imbalance.fitting.resample_fits import Fits, Mask, ResampleFitter, refine
 from skewcast.imbalance.mutation.pools import Pool, Split
 from skewcast.imbalance.mutation.source import Source
+from skewcast.own_code import built
 from skewcast.randomness import stream
 
 
@@ -40,15 +40,17 @@ def make_classifier(
 
 
 def classifier_notes(settings: ClassifierSettings) -> list[str]:
-    name, threshold = settings["name"], settings["threshold"]
-    if threshold == 0.5 or name == "logistic" or hasattr(_build(settings), "predict_proba"):
+    if settings["threshold"] == 0.5 or (name := settings["name"]) == "logistic":
+        return []
+    if hasattr(built(name, settings["parameters"]), "predict_proba"):
         return []
     return [f"{name} gives no probabilities, so its own decisions count, not the threshold."]
 
 
-def _build(settings: ClassifierSettings) -> Any:
-    module, _, name = settings["name"].rpartition(".")
-    return getattr(import_module(module), name)(**settings["parameters"])
+def _threshold(setting: float | str, pool: Dataset, split: Split) -> float:
+    if setting != "base_rate":
+        return float(setting)
+    return float(np.clip(pool.target[split.training].mean(), 1e-9, 1 - 1e-9))
 
 
 class LogisticClassifier:
@@ -58,10 +60,9 @@ class LogisticClassifier:
     to be sure of. So neither the batch that a dataset is in nor the processor decides a prediction.
     """
 
-    def __init__(self, source: Source, encoder: Encoder, threshold: float) -> None:
+    def __init__(self, source: Source, encoder: Encoder, threshold: float | str) -> None:
         self.encoder = encoder
-        self._cut = np.zeros(len(encoder.names))
-        self._cut[0] = log(threshold / (1 - threshold))
+        self._threshold = threshold
         self._population = encoder.encode(source.population)
         self._single_population = self._population.astype(np.float32)
         unmutated = ResampleFitter(self._signed(source.training, np.float32), encoder.n_indicators)
@@ -76,7 +77,8 @@ class LogisticClassifier:
             copies[:] = np.bincount(split.training, minlength=n_training)
         fits = fitter.fit(weights)
 
-        shifted = (fits.coefficients - self._cut).astype(np.float32)
+        cuts = np.array([self._cut(pool.data, split) for split in splits])
+        shifted = (fits.coefficients - cuts).astype(np.float32)
         bounds = (
             fitter.error_bounds if n_training == len(pool.data) else fitter.error_bounds_for(signed)
         )
@@ -110,9 +112,15 @@ class LogisticClassifier:
             coefficients, converged = solved.coefficients, solved.converged
             iterations = solved.iterations
         # In a tiny dataset a probability can equal the threshold, which rounding must not decide.
-        shifted = coefficients - self._cut
+        shifted = coefficients - self._cut(pool, split)
         on_test = shifted @ self.encoder.encode(pool.take(split.test)) > 1e-10
         return Fit(on_test, shifted @ self._population > 1e-10, converged, iterations, coefficients)
+
+    def _cut(self, pool: Dataset, split: Split) -> Array:
+        """The threshold, as a shift of the coefficients."""
+        cut, threshold = np.zeros(len(self.encoder.names)), _threshold(self._threshold, pool, split)
+        cut[0] = log(threshold / (1 - threshold))
+        return cut
 
     def _signed(self, data: Dataset, dtype: DTypeLike) -> Array:
         features = self.encoder.encode(data, dtype)
@@ -153,7 +161,8 @@ class NamedClassifier:
                 warnings.simplefilter("always", ConvergenceWarning)
                 estimator.fit(features[split.training], outcomes)
             converged = not any(issubclass(item.category, ConvergenceWarning) for item in caught)
-            on_test, on_population = (self._predict(estimator, x) for x in scored)
+            threshold = _threshold(self._settings["threshold"], pool.data, split)
+            on_test, on_population = (self._predict(estimator, x, threshold) for x in scored)
             yield Fit(on_test, on_population, converged)
 
     def _features(self, data: Dataset) -> Array:
@@ -161,12 +170,12 @@ class NamedClassifier:
         return np.ascontiguousarray(self.encoder.encode(data)[1:].T)
 
     def _estimator(self, random_state: int) -> Any:
-        estimator = _build(self._settings)
+        estimator = built(self._settings["name"], self._settings["parameters"])
         if estimator.get_params().get("random_state", 0) is None:
             estimator.set_params(random_state=random_state)
         return estimator
 
-    def _predict(self, estimator: Any, features: Array) -> Mask:
+    def _predict(self, estimator: Any, features: Array, threshold: float) -> Mask:
         if hasattr(estimator, "predict_proba"):
-            return np.asarray(estimator.predict_proba(features)[:, 1] > self._settings["threshold"])
+            return np.asarray(estimator.predict_proba(features)[:, 1] > threshold)
         return np.asarray(estimator.predict(features) == 1)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from skewcast.data.dataset import Dataset, Rows, concatenate
 from skewcast.imbalance.design import Design, splits_first
 from skewcast.imbalance.grid import Identity, Mix, class_shares, class_sizes
-from skewcast.imbalance.mutation.samplers import SAMPLERS
+from skewcast.imbalance.mutation.samplers import sampler_named
 from skewcast.imbalance.mutation.source import Partition, Source
 from skewcast.randomness import stream
 
@@ -94,13 +94,17 @@ def split(rows: Rows, pool: Pool, design: Design, identity: Identity) -> Split:
     return Split(identity, training, rows[first : first + n_test])
 
 
+def wanted_sizes(partition: Partition, design: Design, mix: Mix) -> Rows:
+    has_rows = np.array([len(members) > 0 for members in partition.classes])
+    shares = class_shares(mix, len(partition.classes), design["distributions"]) * has_rows
+    return class_sizes(shares if shares.any() else has_rows * 1.0, len(partition.data))
+
+
 def _mutate_partition(
     partition: Partition, design: Design, mix: Mix, rng: np.random.Generator
 ) -> Dataset:
-    has_rows = np.array([len(members) > 0 for members in partition.classes])
-    shares = class_shares(mix, len(partition.classes)) * has_rows
-    sizes = class_sizes(shares if shares.any() else has_rows * 1.0, len(partition.data))
-    data = SAMPLERS[design["sampler"]["name"]].resize(partition, sizes, rng)
+    sizes = wanted_sizes(partition, design, mix)
+    data = sampler_named(design["sampler"]["name"]).resize(partition, sizes, rng)
     if design["positive_share"] is None:
         return data
     return data.take(Urn(data.target == 1).draw(design["positive_share"], rng))

@@ -7,6 +7,7 @@ import numpy as np
 
 from skewcast.data.dataset import Dataset, Rows, concatenate
 from skewcast.imbalance.design import Design, splits_first
+from skewcast.imbalance.mutation.own_sampler import by_import_path
 from skewcast.imbalance.mutation.smote import synthesize
 from skewcast.imbalance.mutation.source import Partition, Source
 
@@ -59,9 +60,13 @@ SAMPLERS = {
 """The one list of samplers. docs/extending.md says how to add one."""
 
 
+def sampler_named(name: str) -> Sampler:
+    return SAMPLERS.get(name) or Sampler(name, by_import_path)
+
+
 def sampler_notes(source: Source, design: Design) -> list[str]:
     """Where the sampler cannot work as configured, what is done instead."""
-    sampler, k = SAMPLERS[design["sampler"]["name"]], design["sampler"]["neighbors"]
+    sampler, k = sampler_named(design["sampler"]["name"]), design["sampler"]["neighbors"]
     places = [" among the training rows", " among the test rows"] if splits_first(design) else [""]
     notes = []
     if sampler.resize is smotenc and not source.training.schema.numeric:

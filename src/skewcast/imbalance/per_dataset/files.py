@@ -8,14 +8,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from skewcast.data.dataset import Dataset
 from skewcast.imbalance.design import Design
 from skewcast.imbalance.grid import Identity, Mix
 from skewcast.imbalance.mutation import pools
 from skewcast.imbalance.mutation.source import Source
-from skewcast.storage import check_fingerprint, read_frame, write_frame
+from skewcast.imbalance.per_dataset.parquet import read_columns, write_columns
+from skewcast.storage import check_fingerprint
+
+Labels = dict[str, list[str]]
 
 
 @dataclass(frozen=True)
@@ -27,30 +29,39 @@ class DatasetFiles:
     fingerprints: dict[str, str]
     """By step."""
 
-    def read(self, name: str, step: str) -> pd.DataFrame:
+    def read(self, name: str, step: str, labels: Labels) -> dict[str, np.ndarray]:
         path = self.folder / f"{name}.parquet"
-        frame, metadata = read_frame(path)
+        columns, metadata = read_columns(path, labels)
         check_fingerprint(path, metadata, self.fingerprints[step])
-        return frame
+        return columns
+
+    def write(self, name: str, columns: dict[str, np.ndarray], step: str, labels: Labels) -> None:
+        metadata = {"fingerprint": self.fingerprints[step], **self.identity._asdict()}
+        write_columns(self.folder / f"{name}.parquet", columns, labels, metadata)
 
     def read_dataset(self, name: str, step: str) -> Dataset:
-        return Dataset.from_frame(self.read(name, step), self.source.training.schema)
+        schema = self.source.training.schema
+        columns = self.read(name, step, schema.nominal)
+        codes = np.column_stack([columns[each] for each in schema.nominal])
+        numeric = np.reshape([columns[each] for each in schema.numeric], (-1, len(codes)))
+        return Dataset(schema, np.ascontiguousarray(numeric.T), codes)
 
-    def write(self, name: str, frame: pd.DataFrame, step: str) -> None:
-        metadata = {"fingerprint": self.fingerprints[step], **self.identity._asdict()}
-        write_frame(self.folder / f"{name}.parquet", frame, metadata)
+    def write_dataset(self, name: str, data: Dataset, step: str) -> None:
+        names = [*data.schema.numeric, *data.schema.nominal]
+        columns = dict(zip(names, [*data.numeric.T, *data.codes.T], strict=True))
+        self.write(name, columns, step, data.schema.nominal)
 
 
 def mutate(files: DatasetFiles) -> None:
     seed, distribution, permutation, _ = files.identity
     pool = pools.make_pool(files.source, files.design, seed, Mix(distribution, permutation))
     mutated = pool.data.take(pools.mutate(pool, files.identity))
-    files.write("mutated", mutated.to_frame(), "mutate")
+    files.write_dataset("mutated", mutated, "mutate")
 
 
 def split(files: DatasetFiles) -> None:
     data = files.read_dataset("mutated", "mutate")
     pool = pools.pool_of(data, files.source, files.design)
     parts = pools.split(np.arange(len(data)), pool, files.design, files.identity)
-    files.write("training", data.take(parts.training).to_frame(), "split")
-    files.write("test", data.take(parts.test).to_frame(), "split")
+    files.write_dataset("training", data.take(parts.training), "split")
+    files.write_dataset("test", data.take(parts.test), "split")

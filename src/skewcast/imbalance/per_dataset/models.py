@@ -2,9 +2,9 @@
 
 import json
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
-import pandas as pd
 
 from skewcast.data.dataset import concatenate
 from skewcast.imbalance import counts
@@ -13,6 +13,8 @@ from skewcast.imbalance.fitting.classifier import Fit, make_classifier
 from skewcast.imbalance.mutation.pools import Pool, Split, pool_of
 from skewcast.imbalance.per_dataset.files import DatasetFiles
 from skewcast.storage import write_text
+
+_SCORED = {"rows": ["test", "population"]}
 
 
 def fit(files: DatasetFiles, settings: ClassifierSettings) -> None:
@@ -23,19 +25,21 @@ def fit(files: DatasetFiles, settings: ClassifierSettings) -> None:
     if fitted.coefficients is not None:
         model["coefficients"] = classifier.encoder.in_original_units(fitted.coefficients)
     write_text(files.folder / "model.json", json.dumps(model, indent=2) + "\n")
-    predictions = pd.concat(
-        pd.DataFrame({"rows": name, "prediction": predicted, "converged": fitted.converged})
-        for name, predicted in (("test", fitted.test), ("population", fitted.population))
-    )
-    files.write("predictions", predictions, "fit")
+    predicted = np.concatenate([fitted.test, fitted.population])
+    columns = {
+        "rows": np.repeat(np.arange(2, dtype=np.int16), [len(fitted.test), len(fitted.population)]),
+        "prediction": predicted,
+        "converged": np.full(len(predicted), fitted.converged),
+    }
+    files.write("predictions", columns, "fit", _SCORED)
 
 
-def score(files: DatasetFiles) -> pd.DataFrame:
-    """Store the counts, and return them as a table for people."""
+def score(files: DatasetFiles) -> list[list[object]]:
+    """Store the counts, and return them as the rows of a table for people."""
     pool, rows = _split_dataset(files)
-    stored = files.read("predictions", "fit")
-    on_test, predicted = (stored.rows == "test").to_numpy(), stored.prediction.to_numpy()
-    fitted = Fit(predicted[on_test], predicted[~on_test], bool(stored.converged.all()))
+    stored = files.read("predictions", "fit", _SCORED)
+    on_test, predicted = stored["rows"] == 0, stored["prediction"]
+    fitted = Fit(predicted[on_test], predicted[~on_test], bool(stored["converged"].all()))
     tallies = counts.Tally(pool.data), counts.Tally(files.source.population)
     counted = counts.score(rows, fitted, *tallies)
     metadata = {"fingerprint": files.fingerprints["score"]}
@@ -43,13 +47,12 @@ def score(files: DatasetFiles) -> pd.DataFrame:
 
     schema = pool.data.schema
     columns = [*schema.protected, schema.target]
-    groups = pd.MultiIndex.from_product([schema.nominal[name] for name in columns], names=columns)
-    table = {
-        "training rows": counted.training.ravel(),
-        "test rows predicted negative": counted.test[..., 0].ravel(),
-        "test rows predicted positive": counted.test[..., 1].ravel(),
-    }
-    return pd.DataFrame(table, index=groups).reset_index()
+    groups = product(*(schema.nominal[name] for name in columns))
+    cells = zip(groups, counted.training.ravel(), counted.test.reshape(-1, 2), strict=True)
+    return [
+        [*columns, "training rows", "test rows predicted negative", "test rows predicted positive"],
+        *([*group, training, *test] for group, training, test in cells),
+    ]
 
 
 def _split_dataset(files: DatasetFiles) -> tuple[Pool, Split]:

@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from skewcast.imbalance.robustness.variants import CAPTIONS, Variants
+from skewcast.measures.parity import UTILITY
 from skewcast.reporting.html import (
     Block,
     Findings,
@@ -15,9 +16,18 @@ from skewcast.reporting.html import (
     provenance,
 )
 from skewcast.reporting.tables import read_csv
-from skewcast.reporting.verdicts import span
+from skewcast.reporting.verdicts import span, usefulness
 
-_SHOWN = ["variant", "datasets", "observed", "fair_null", "fixed_population", "mean_absolute_error"]
+_FITTED = "fitted to the paper"
+_SHOWN = [
+    "variant",
+    "datasets",
+    "observed",
+    "fair_null",
+    "fixed_population",
+    "mean_absolute_error",
+    *UTILITY,
+]
 
 
 def blocks(folder: Path) -> list[Block]:
@@ -60,6 +70,9 @@ def _findings(variants: pd.DataFrame, n_unexplained: int) -> list[str]:
             f"{span(compared.mean_absolute_error, 3)}). No variant comes near {n_unexplained} of "
             "the published numbers."
         )
+    if (variants.variant == _FITTED).any():
+        findings.append(f"The variant “{_FITTED}” was chosen for its nearness to those numbers.")
+    findings += usefulness(variants)
     if failed := int(variants.unconverged.gt(0).sum()):
         findings.append(f"WARNING: {failed} variants have fits that did not converge.")
     return findings

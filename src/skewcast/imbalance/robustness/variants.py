@@ -13,8 +13,9 @@ from skewcast.imbalance.analysis.claims import verdicts
 from skewcast.imbalance.analysis.paper import CRITERIA, MEASURES
 from skewcast.imbalance.analysis.replication import agreement, compare
 from skewcast.imbalance.analysis.results import OUTCOMES, Results, balance_and_unfairness, column_of
-from skewcast.imbalance.counts import Counts
+from skewcast.imbalance.counts import Counts, counts_in
 from skewcast.imbalance.design import Record, StudySettings
+from skewcast.measures.parity import UTILITY
 from skewcast.storage import StrPath, read_arrays, write_arrays
 
 CAPTIONS = {
@@ -60,10 +61,9 @@ class Variants:
         yield from self.record["variants"]
 
     def results(self, variant: Variant) -> Results:
-        prefix = f"{variant['grid']}/"
-        own = {k.removeprefix(prefix): v for k, v in self.arrays.items() if k.startswith(prefix)}
+        counts = counts_in(self.arrays, f"{variant['grid']}/")
         record: Record = {**self.record["grids"][variant["grid"]], "settings": variant["settings"]}
-        return Results(balance_and_unfairness(Counts(**own), record), record)
+        return Results(balance_and_unfairness(counts, record), record)
 
     def on_other_data(self, sha256: str) -> dict[str, Results]:
         """By name, the first variant on each file but the one with this hash."""
@@ -80,7 +80,7 @@ def store(
     arrays: dict[str, np.ndarray] = {}
     described = []
     for index, (counts, description) in enumerate(grids):
-        arrays |= {f"{index}/{name}": values for name, values in counts.arrays().items()}
+        arrays |= counts.arrays(f"{index}/")
         described.append(description)
     write_arrays(path, arrays, {**record, "grids": described})
 
@@ -141,6 +141,7 @@ def unexplained(compared: pd.DataFrame) -> pd.DataFrame:
 def _summary(results: Results) -> dict[str, float]:
     rows = results.by_attribute[results.roles.both]
     summary: dict[str, float] = {"datasets": len(rows), "unconverged": int((~rows.converged).sum())}
+    summary |= rows[UTILITY].mean().to_dict()
     for kind in OUTCOMES:
         cells = product(MEASURES, CRITERIA)
         rho = pd.Series([rq2.spearman(rows[m], rows[column_of(c, kind)])[0] for m, c in cells])

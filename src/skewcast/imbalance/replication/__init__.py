@@ -1,0 +1,1 @@
+"""The reading of the paper that was fitted to its published tables, beside the plain one."""
