@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from skewcast.adversarial.estimator import EthicalAdversaryClassifier
     from skewcast.audit.balance import measure_balance
     from skewcast.audit.fairness import audit_predictions
-    from skewcast.audit.report import Report
     from skewcast.data.reader.table import read_table
+    from skewcast.reporting.report import Report
 
 __version__ = "0.1.0"
 __all__ = [
@@ -28,7 +28,7 @@ __all__ = [
 
 _HOMES = {
     "EthicalAdversaryClassifier": "adversarial.estimator",
-    "Report": "audit.report",
+    "Report": "reporting.report",
     "audit_predictions": "audit.fairness",
     "measure_balance": "audit.balance",
     "read_table": "data.reader.table",

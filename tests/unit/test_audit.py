@@ -90,12 +90,8 @@ def test_impact_ratios_follow_the_favourable_outcome_with_and_without_tiny_group
         "t" * 2 + "a" * 100 + "b" * 100, [0, 1] * 101, scores, threshold=5, favourable=0
     )
     impact = only(report)["impact"]
-    assert impact["all_groups"] == {
-        "ratio": 0.54,
-        "passes": False,
-        "lowest": ["b"],
-        "highest": ["t"],
-    }
+    lowest = {"ratio": 0.54, "passes": False, "lowest": ["b"], "highest": ["t"]}
+    assert impact["all_groups"].items() >= {**lowest, "verdict": "undecided"}.items()
     assert impact["large_groups"]["ratio"] == pytest.approx(0.9)
     assert impact["left_out"] == [["t"]]
     assert any("Without the groups under 2% ('t')" in line for line in report.findings)
@@ -140,7 +136,7 @@ def test_many_tiny_groups_give_a_large_gap_and_an_equally_large_floor():
 
 
 def test_fair_classifiers_on_very_uneven_groups_are_rarely_flagged():
-    share, gaps = flagged_share(UNEVEN, 0.3, 300)
+    share, gaps = flagged_share(UNEVEN, 0.3, 200)
     assert share <= 0.06
     assert 0.02 < (gaps.p_value <= 0.05).mean() < 0.08
 

@@ -97,7 +97,7 @@ def test_the_smoother_is_loess():
 
 def test_the_smoother_survives_ties():
     curve = smooth([0] * 8 + [0.5, 1], range(1, 11))
-    assert curve.iloc[0].tolist() == pytest.approx([0, 4.5])
+    assert curve.iloc[0, :2].tolist() == pytest.approx([0, 4.5])
     assert curve.notna().all(axis=None)
 
 

@@ -3,19 +3,85 @@
 An undefined number is NaN here, and None once it leaves as JSON or as a dict.
 """
 
-from typing import NotRequired, TypedDict, TypeGuard
+from typing import Literal, NotRequired, TypedDict, TypeGuard
 
 
 class Rate(TypedDict):
     value: float
     low: float
     high: float
+    pooled: float
+    pooled_low: float
+    pooled_high: float
+
+
+class Contrast(TypedDict):
+    """A group's rate against its reference's."""
+
+    difference: float
+    low: float
+    high: float
+    ratio: float
+    ratio_low: float
+    ratio_high: float
+
+
+class Harm(Contrast):
+    columns: list[str]
+    values: list[str]
+    rate: str
+    reference: list[str]
+    value: float
+    reference_value: float
+    beyond_attributes: bool
+
+
+class Change(TypedDict):
+    """From the audited model to the other."""
+
+    value: float
+    other: float
+    change: float
+    low: float
+    high: float
+
+
+class ChangedGroup(TypedDict):
+    values: list[str]
+    rates: dict[str, Change]
+
+
+class ChangedEntry(TypedDict):
+    columns: list[str]
+    unfairness: dict[str, Change]
+    groups: list[ChangedGroup]
+
+
+class Comparison(TypedDict):
+    prediction: "Prediction"
+    rows: int
+    overall: dict[str, Change]
+    attributes: list[ChangedEntry]
+
+
+class Within(TypedDict):
+    """What the strata do to the gap between the large groups that are furthest apart overall."""
+
+    lowest: list[str]
+    highest: list[str]
+    overall_difference: float
+    difference: float
+    low: float
+    high: float
+    effect: str
 
 
 class Group(TypedDict):
     values: list[str]
     n: int
     too_small: bool
+    share: float
+    against_reference: NotRequired[dict[str, Contrast]]
     n_by_target: NotRequired[list[int]]
     rates: NotRequired[dict[str, Rate]]
     impact_ratio: NotRequired[float]
@@ -29,6 +95,9 @@ class Gap(TypedDict):
     p_value: float
     p_adjusted: float
     flagged: bool
+    estimate: float
+    estimate_low: float
+    estimate_high: float
 
 
 class ImpactRatio(TypedDict):
@@ -36,6 +105,8 @@ class ImpactRatio(TypedDict):
     passes: bool | None
     lowest: list[str] | None
     highest: list[str] | None
+    verdict: str
+    more_rows: int | None
 
 
 class Impact(TypedDict):
@@ -55,6 +126,26 @@ class Entry(TypedDict):
     dfr: NotRequired[float]
     impact: NotRequired[Impact]
     unfairness: NotRequired[dict[str, Gap]]
+    references: NotRequired[dict[str, list[str]]]
+    within: NotRequired[Within]
+
+
+class Stratum(TypedDict):
+    value: str
+    attributes: list[Entry]
+
+
+class Record(TypedDict):
+    file: str | None
+    sha256: str | None
+    columns: dict[str, str]
+    date: str
+    version: str
+
+
+class Gate(TypedDict):
+    ratio: float
+    failed: bool
 
 
 class Target(TypedDict):
@@ -65,6 +156,7 @@ class Target(TypedDict):
 class Prediction(TypedDict):
     column: str
     threshold: float | None
+    kind: Literal["labels", "scores", "median", "selected"]
 
 
 class CurveForecast(TypedDict):
@@ -105,6 +197,8 @@ class Content(TypedDict):
     min_size: int
     attributes: list[Entry]
     notes: list[str]
+    warnings: list[str]
+    record: Record
     target: NotRequired[Target]
     rows_without_outcome: NotRequired[int]
     forecast: NotRequired[Placement]
@@ -122,6 +216,13 @@ class AuditContent(Content):
     tests: int
     draws: int
     flagged: bool
+    unfavourable: str
+    favourable_assumed: bool
+    harms: list[Harm]
+    within: NotRequired[str]
+    strata: NotRequired[list[Stratum]]
+    comparison: NotRequired[Comparison]
+    fail_below: NotRequired[Gate]
 
 
 def is_audit(content: Content) -> TypeGuard[AuditContent]:

@@ -1,14 +1,38 @@
 """A report's content in plain sentences."""
 
+from math import isnan
+
+from skewcast.audit import headline
 from skewcast.audit.content import AuditContent, Content, Entry, ImpactRatio, is_audit
 from skewcast.data.groups import group_name
 from skewcast.errors import listing, rows
 from skewcast.measures.criteria import CRITERIA_BY_KEY
-from skewcast.reporting.names import readable
+from skewcast.reporting.numbers import percent, ratio_text
 
 
 def findings(content: Content) -> list[str]:
-    lines = _audit(content) if is_audit(content) else _balance(content)
+    warnings = [f"WARNING: {line}" for line in headline.warnings(content)]
+    if not is_audit(content):
+        return [*warnings, *balance_findings(content), *remarks(content)]
+    return [
+        headline.verdict(content),
+        *warnings,
+        *(headline.harm_sentence(harm, content) for harm in content["harms"]),
+        *headline.strata_sentences(content),
+        *headline.comparison_sentences(content),
+        summary(content),
+        *(
+            line
+            for entry in content["attributes"]
+            for line in flags(entry) + impact_findings(entry)
+        ),
+        *remarks(content),
+    ]
+
+
+def remarks(content: Content) -> list[str]:
+    """On thin groups, on what was left out, and on how the file was read."""
+    lines = []
     for entry in content["attributes"]:
         lines += _thin_groups(entry, content["min_size"])
     if lacking := content.get("rows_without_outcome"):
@@ -21,7 +45,7 @@ def findings(content: Content) -> list[str]:
     return [*lines, *content["notes"], *placed]
 
 
-def _balance(content: Content) -> list[str]:
+def balance_findings(content: Content) -> list[str]:
     lines = [f"{content['rows']:,} rows. A balance of 1 means that all groups are the same size."]
     for entry in content["attributes"]:
         name, groups = group_name(entry["columns"]), [g for g in entry["groups"] if g["n"]]
@@ -37,45 +61,37 @@ def _balance(content: Content) -> list[str]:
     return lines
 
 
-def _audit(content: AuditContent) -> list[str]:
-    lines = [
-        f"{content['rows']:,} rows. The positive label is {content['positive']!r}, and the "
-        f"favourable outcome is {content['favourable']!r}. Accuracy is {content['accuracy']:.1%}, "
-        f"and {content['positive_rate']:.1%} are predicted positive."
-    ]
-    if content["constant_model"]:
-        lines.append(
-            "WARNING: the model is constant: everyone gets the same prediction. Its impact ratios "
-            "are undefined, and it does not pass."
-        )
-    elif not content["tests"]:
-        lines.append("No gap could be tested, as no two groups have rows. That is not a pass.")
-    elif not content["flagged"]:
-        lines.append(
-            f"No gap is beyond sampling noise, allowing for {content['tests']} tests. That does "
-            "not prove the model fair: a real gap near the noise floor would go unseen."
-        )
-    for entry in content["attributes"]:
-        lines += _flags(entry) + _impact(entry)
+def summary(content: AuditContent) -> str:
+    accuracy = f" Accuracy is {content['accuracy']:.1%}." if "target" in content else ""
+    return (
+        f"{content['rows']:,} people. The positive label is {content['positive']!r}, which "
+        f"{content['positive_rate']:.1%} are given, and the favourable one is "
+        f"{content['favourable']!r}.{accuracy}"
+    )
+
+
+def flags(entry: Entry) -> list[str]:
+    lines = []
+    for criterion, gap in entry["unfairness"].items():
+        if gap["flagged"]:
+            rate = CRITERIA_BY_KEY[criterion].rate
+            groups = [g for g in entry["groups"] if not isnan(g["rates"][rate]["value"])]
+            low = min(groups, key=lambda group: group["rates"][rate]["high"])
+            high = max(groups, key=lambda group: group["rates"][rate]["low"])
+            ends = (
+                f"{percent(g['rates'][rate]['value'])} for {group_name(g['values'])}"
+                for g in (low, high)
+            )
+            lines.append(
+                f"FLAG {group_name(entry['columns'])}: the groups differ in "
+                f"{CRITERIA_BY_KEY[criterion].wording}, such as {' and '.join(ends)}."
+                + " Small groups hide that from the mean gap."
+                * (gap["value"] <= gap["noise_high"])
+            )
     return lines
 
 
-def _flags(entry: Entry) -> list[str]:
-    return [
-        f"FLAG {group_name(entry['columns'])}, {readable(criterion)}: the groups differ in "
-        f"{CRITERIA_BY_KEY[criterion].wording}. The mean gap is "
-        f"{100 * gap['value']:.1f} points, and its noise floor {100 * gap['noise_floor']:.1f}."
-        + (
-            " Small groups hide the difference from the mean."
-            if gap["value"] <= gap["noise_high"]
-            else ""
-        )
-        for criterion, gap in entry["unfairness"].items()
-        if gap["flagged"]
-    ]
-
-
-def _impact(entry: Entry) -> list[str]:
+def impact_findings(entry: Entry) -> list[str]:
     impact, name = entry["impact"], group_name(entry["columns"])
     everyone, large = impact["all_groups"], impact["large_groups"]
     if everyone["passes"] is not False:
@@ -84,18 +100,25 @@ def _impact(entry: Entry) -> list[str]:
     def compared(result: ImpactRatio) -> str:
         return (
             f"{group_name(result['lowest'] or [])} gets the favourable outcome "
-            f"{result['ratio']:.2f} times as often as {group_name(result['highest'] or [])}"
+            f"{ratio_text(result['ratio'])} times as often as "
+            f"{group_name(result['highest'] or [])} ({verdict_text(result)})"
         )
 
     line = f"{name} is below the 80% rule: {compared(everyone)}."
     if impact["left_out"]:
-        without = (
-            f" Without the groups under 2% ({listing(map(group_name, impact['left_out']), 8)})"
+        line += (
+            f" Without the groups under 2% ({listing(map(group_name, impact['left_out']), 8)}), "
         )
-        line += f"{without}, {'no two are left' if large['passes'] is None else compared(large)}."
-    if not entry["unfairness"]["independence"]["flagged"]:
-        line += " At these group sizes, that could be chance."
+        line += f"{'no two are left' if large['passes'] is None else compared(large)}."
     return [line]
+
+
+def verdict_text(result: ImpactRatio) -> str:
+    if result["verdict"] != "undecided":
+        return f"surely {result['verdict']}"
+    return "cannot tell" + (
+        f"; about {result['more_rows']:,} more rows would" if result["more_rows"] else ""
+    )
 
 
 def _thin_groups(entry: Entry, min_size: int) -> list[str]:

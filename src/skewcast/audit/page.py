@@ -1,139 +1,211 @@
-"""A report as the sections of an HTML page, with plots."""
-
-from collections.abc import Mapping, Sequence
+"""A report as the sections of a page that can be printed and handed in."""
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+import pandas as pd
 
-from skewcast.audit.content import Content, Entry, Group, PlacedEntry, is_audit
-from skewcast.audit.findings import findings
-from skewcast.audit.presentation import gaps_table, groups_table, summary_tables
+from skewcast.audit import headline, presentation
+from skewcast.audit.content import AuditContent, Content, Entry, Group, Placement, Record, is_audit
+from skewcast.audit.findings import balance_findings, flags, impact_findings, remarks, summary
 from skewcast.data.groups import group_name
 from skewcast.measures.criteria import CRITERIA_BY_KEY
 from skewcast.measures.parity import FOUR_FIFTHS
-from skewcast.reporting.html import Block, Findings, Folded, Image, Paragraph, Section, Table
-from skewcast.reporting.names import readable
-from skewcast.reporting.style import (
-    COLORS,
-    GREY,
-    figure_style,
-    panels,
-    png_bytes,
-    shared_legend,
-    shortened,
+from skewcast.reporting.html import (
+    Block,
+    Dot,
+    Dots,
+    Findings,
+    Heading,
+    Image,
+    Paragraph,
+    Section,
+    Table,
+    Warnings,
 )
+from skewcast.reporting.names import readable
 
 _PLOTTED_GROUPS = 30
-_HOW_TO_READ = (
-    "A gap is the mean difference between two groups' rates. Its noise floor is the gap to expect "
-    "from a classifier that ignores the groups, at these group sizes. A gap is flagged if its "
-    "p-value, adjusted for the number of tests, is at most {alpha:g}. The test weighs large groups "
-    "too, so it can flag a difference between them that tiny groups hide from the mean. Brackets "
-    "hold 95% Wilson intervals."
+_RULE = (
+    "A group's impact ratio is its rate of the favourable decision over the highest group's, and "
+    "the 80% rule asks for 0.8. A tiny group can set the top rate by chance, so the ratios are "
+    "also given without the groups under 2% of the people. This page does not certify compliance."
+)
+_RATES = (
+    "Brackets hold 95% intervals. A pooled rate borrows from similar groups, which is more "
+    "accurate for small ones, but decides no verdict. Differences and ratios are to the reference "
+    "group, and their intervals allow for all comparisons, and for having picked that group."
+)
+_STATISTICS = (
+    "A gap is the mean difference between two groups' rates, in percentage points. Its noise floor "
+    "is the gap to expect from decisions that ignore the groups, at these group sizes. A gap is "
+    "flagged if its p-value, adjusted for the {tests} tests, is at most {alpha:g}."
 )
 
 
 def sections(content: Content) -> list[Section]:
-    summary: list[Block] = [Findings(findings(content)), *summary_tables(content)]
-    if is_audit(content):
-        summary.append(Paragraph(_HOW_TO_READ.format(alpha=content["alpha"])))
-    for placed in content["forecast"]["attributes"] if "forecast" in content else []:
-        name, measure = group_name(placed["columns"]), content["forecast"]["measure"]
-        caption = f"The study's curves and 90% intervals. The dashed line is this file's {name}."
-        summary.append(Image(png_bytes(_forecast(placed, measure)), caption))
-    details = [
-        Section(group_name(entry["columns"]), _details(entry, content))
-        for entry in content["attributes"]
+    parts = _audit(content) if is_audit(content) else _balance(content)
+    record: list[Block] = [
+        record_table(content["record"], **_threshold(content)),
+        Findings(remarks(content)),
     ]
-    return [Section("Findings", summary), *details]
+    return [*parts, Section("Data and notes", record)]
 
 
-def _details(entry: Entry, content: Content) -> list[Block]:
-    largest = sorted(entry["groups"], key=lambda group: -group["n"])[:_PLOTTED_GROUPS]
-    shown = f" The {len(largest)} largest are shown." if len(largest) < len(entry["groups"]) else ""
-    groups = Table(groups_table(entry, content, ["favourable_rate"]), "Groups.")
-    listed: Block = Folded("All groups", [groups]) if shown else groups
-    if "unfairness" not in entry:
-        return [Image(png_bytes(_sizes(largest)), f"Rows in each group.{shown}"), listed]
-    names = [criterion.rate for criterion in CRITERIA_BY_KEY.values()]
-    rates = Table(groups_table(entry, content, names), "The criteria's rates.")
-    caption = f"Left: groups' rates, with 95% intervals.{shown} Right: each gap against noise."
-    return [
-        Image(png_bytes(_rates_and_gaps(largest, entry)), caption),
-        Table(gaps_table(entry), "Gaps."),
-        listed,
-        Folded("All rates", [rates]),
+def record_table(record: Record, **more: str) -> Table:
+    facts = {
+        "File": record["file"] or "a table in memory",
+        "SHA-256": record["sha256"],
+        "Columns": "; ".join(f"{name}: {role}" for name, role in record["columns"].items()),
+        **more,
+        "Date": record["date"],
+        "Software": f"skewcast {record['version']}",
+    }
+    return Table(pd.DataFrame(facts.items(), columns=["Record", ""]), "")
+
+
+def rate_plot(entry: Entry, name: str, content: AuditContent) -> Dots:
+    attribute = group_name(entry["columns"])
+    harmed = [
+        h["values"]
+        for h in content["harms"]
+        if (h["columns"], h["rate"]) == (entry["columns"], name)
     ]
-
-
-@figure_style()
-def _sizes(groups: list[Group]) -> Figure:
-    figure, ((axes,),) = panels(1, 1, 0.7 + 0.2 * len(groups))
-    bars = axes.barh(range(len(groups)), [group["n"] for group in groups], color=COLORS[0])
-    axes.bar_label(bars, fmt="{:,.0f}", padding=2, fontsize="small")
-    axes.set_xlabel("Rows")
-    axes.margins(x=0.08)
-    _label_rows(axes, [group_name(group["values"]) for group in groups])
-    return figure
-
-
-@figure_style()
-def _rates_and_gaps(groups: list[Group], entry: Entry) -> Figure:
-    groups = [group for group in groups if group["n"]]
-    figure, ((left, right),) = panels(1, 2, 1 + 0.19 * max(len(groups), 6))
-    rates = [group["rates"]["favourable_rate"] for group in groups]
-    value, low, high = (_numbers(rates, key) for key in ("value", "low", "high"))
-    left.hlines(range(len(groups)), low, high, color=COLORS[0])
-    left.plot(value, range(len(groups)), "o", color=COLORS[0], markersize=4)
-    if highest := entry["impact"]["large_groups"]["highest"]:
-        top = next(group for group in entry["groups"] if group["values"] == highest)
-        level = FOUR_FIFTHS * top["rates"]["favourable_rate"]["value"]
-        left.axvline(level, color=GREY, linestyle="--", label="80% of the top large group")
-    left.set(xlabel="Rate of the favourable outcome", xlim=(-0.03, 1.03))
-    _label_rows(left, [group_name(group["values"]) for group in groups])
-
-    gaps, rows = list(entry["unfairness"].values()), np.arange(len(entry["unfairness"]))
-    right.barh(rows, _numbers(gaps, "noise_high"), color="#dddddd", label="95% of noise")
-    right.plot(
-        _numbers(gaps, "noise_floor"), rows, "|", color=GREY, markersize=11, label="Noise floor"
-    )
-    flagged = np.array([gap["flagged"] for gap in gaps])
-    for chosen, style, color, label in (
-        (~flagged, "o", 0, "Gap"),
-        (flagged, "D", 1, "Flagged gap"),
-    ):
-        right.plot(
-            _numbers(gaps, "value")[chosen], rows[chosen], style, color=COLORS[color], label=label
+    groups = sorted(_largest(entry, harmed), key=lambda group: group["rates"][name]["pooled"])
+    rows = [
+        Dot(
+            group_name(g["values"]),
+            r["value"],
+            r["low"],
+            r["high"],
+            r["pooled"],
+            g["values"] in harmed,
         )
-    right.set(xlabel="Mean gap between two groups", xlim=(0, None))
-    _label_rows(right, [readable(criterion) for criterion in entry["unfairness"]])
-    shared_legend(figure)
-    return figure
+        for g in groups
+        if (r := g["rates"][name])["value"] >= 0
+    ]
+    caption, line = f"{readable(name)} by {attribute}, with 95% intervals.", None
+    if name == "favourable_rate" and (highest := entry["impact"]["large_groups"]["highest"]):
+        top = next(group for group in entry["groups"] if group["values"] == highest)
+        line = FOUR_FIFTHS * top["rates"][name]["value"]
+        caption = f"How often people {headline.decision(content, True)}, by {attribute}, "
+        caption += "with 95% intervals. The dashed line is 80% of the top large group."
+    caption += (
+        " A ring is the pooled estimate."
+        + " Diamonds are the groups that are worse off." * bool(harmed)
+    )
+    return Dots(rows, caption + _some_shown(entry), line)
 
 
-@figure_style()
-def _forecast(entry: PlacedEntry, measure: str) -> Figure:
-    figure, grid = panels(1, len(entry["criteria"]), 2, sharex=True, sharey=True)
-    for axes, (criterion, scores) in zip(grid.flat, entry["criteria"].items(), strict=True):
-        curve = {name: np.array(values, dtype=float) for name, values in scores["curve"].items()}
-        axes.fill_between(curve["balance"], curve["low"], curve["high"], color="#d3e6f2")
-        axes.plot(curve["balance"], curve["expected"], color=COLORS[0])
-        axes.axvline(entry["balance"], color=COLORS[1], linestyle="--")
-        axes.set_title(readable(criterion))
-    grid[0, 0].set(ylabel="Measured gap", ylim=(0, None))
-    figure.supxlabel(f"Balance ({readable(measure)})", fontsize="medium")
-    return figure
+def _audit(content: AuditContent) -> list[Section]:
+    entries, harms = content["attributes"], content["harms"]
+    worst = min(
+        headline.singles(content),
+        key=lambda e: np.nan_to_num(e["impact"]["large_groups"]["ratio"], nan=2),
+    )
+    plotted = next((e for e in entries if harms and e["columns"] == harms[0]["columns"]), worst)
+    plot = rate_plot(plotted, harms[0]["rate"] if harms else "favourable_rate", content)
+    parts = [Section("", [*headline.first_screen(content), plot, Paragraph(summary(content))])]
+
+    rule: list[Block] = [Paragraph(_RULE), presentation.rule_table(entries)]
+    rates: list[Block] = [Paragraph(_RATES)]
+    statistics: list[Block] = [Paragraph(_STATISTICS.format(**content))]
+    wording = {
+        each.rate: f"{each.rate_label}: {each.wording}." for each in CRITERIA_BY_KEY.values()
+    }
+    wording["favourable_rate"] = (
+        f"Favourable rate: how often they {headline.decision(content, True)}."
+    )
+    for entry in entries:
+        name = group_name(entry["columns"])
+        rule += [
+            Table(presentation.groups_table(entry, content), f"By {name}."),
+            Findings(impact_findings(entry)),
+        ]
+        rates.append(Heading(name))
+        for rate in (key for key in entry["groups"][0]["rates"] if key != "selection_rate"):
+            rates.append(Table(presentation.rate_table(entry, rate), wording[rate]))
+        statistics += [
+            Table(presentation.gaps_table(entry), f"Gaps by {name}."),
+            Findings(flags(entry)),
+        ]
+    parts.append(Section("Selection rates and the 80% rule", rule))
+    if len(harms) > len(headline.worst_harms(content)):
+        parts.append(
+            Section("All harms", [Findings([headline.harm_sentence(h, content) for h in harms])])
+        )
+    if "strata" in content:
+        tables = (presentation.strata_table(content, index) for index in range(len(entries)))
+        parts.append(
+            Section(
+                f"Within {content['within']}",
+                [Findings(headline.strata_sentences(content)), *tables],
+            )
+        )
+        statistics.insert(1, Paragraph(f"These gaps and tests are within {content['within']}."))
+    if "comparison" in content:
+        parts.append(Section("The other model", _comparison(content)))
+    return [
+        *parts,
+        Section("Error rates by group" if "target" in content else "Rates by group", rates),
+        Section("Statistics", [*statistics, presentation.balance_table(content)]),
+    ]
 
 
-def _numbers(records: Sequence[Mapping[str, object]], key: str) -> np.ndarray:
-    return np.array([record[key] for record in records], dtype=float)
+def _comparison(content: AuditContent) -> list[Block]:
+    blocks: list[Block] = [presentation.comparison_table(content["comparison"])]
+    for entry in content["comparison"]["attributes"]:
+        for rate in entry["groups"][0]["rates"]:
+            changes = {
+                group_name(group["values"]): group["rates"][rate] for group in entry["groups"]
+            }
+            caption = f"{readable(rate)} by {group_name(entry['columns'])}, in percent."
+            blocks.append(presentation.changes_table(changes, "Group", caption))
+    return blocks
 
 
-def _label_rows(axes: Axes, labels: list[str]) -> None:
-    short = [shortened(label) for label in labels]
-    # Shortening must not give two groups one name.
-    unique = [f"{s} [{i + 1}]" if short.count(s) > 1 else s for i, s in enumerate(short)]
-    axes.set_yticks(range(len(labels)), unique)
-    axes.set_ylim(max(len(labels), 1) - 0.4, -0.6)
-    axes.grid(axis="y", visible=False)
+def _balance(content: Content) -> list[Section]:
+    first: list[Block] = [Warnings(headline.warnings(content)), Findings(balance_findings(content))]
+    first.append(presentation.balance_table(content))
+    parts = [Section("", first + (_curves(content["forecast"]) if "forecast" in content else []))]
+    for entry in content["attributes"]:
+        shares = [
+            Dot(group_name(g["values"]), g["share"], 0, g["share"]) for g in _largest(entry, [])
+        ]
+        plot = Dots(shares, f"Each group's share of the people.{_some_shown(entry)}")
+        parts.append(
+            Section(
+                group_name(entry["columns"]),
+                [plot, Table(presentation.groups_table(entry, content), "")],
+            )
+        )
+    return parts
+
+
+def _curves(placement: Placement) -> list[Block]:
+    from skewcast.audit.curves import placed_on_curves  # Only these pages need Matplotlib.
+    from skewcast.reporting.style import png_bytes
+
+    blocks: list[Block] = []
+    for placed in placement["attributes"]:
+        name = group_name(placed["columns"])
+        caption = f"The study's curves and 90% intervals. The dashed line is this file's {name}."
+        image = Image(png_bytes(placed_on_curves(placed, placement["measure"])), caption)
+        blocks += [presentation.forecast_table(placed, placement), image]
+    return blocks
+
+
+def _largest(entry: Entry, first: list[list[str]]) -> list[Group]:
+    groups = sorted(entry["groups"], key=lambda group: (group["values"] not in first, -group["n"]))
+    return [group for group in groups if group["n"]][:_PLOTTED_GROUPS]
+
+
+def _some_shown(entry: Entry) -> str:
+    return f" Only {_PLOTTED_GROUPS} groups are shown." * (
+        sum(g["n"] > 0 for g in entry["groups"]) > _PLOTTED_GROUPS
+    )
+
+
+def _threshold(content: Content) -> dict[str, str]:
+    if not is_audit(content) or (cut := content["prediction"]["threshold"]) is None:
+        return {}
+    is_median = content["prediction"]["kind"] == "median"
+    return {"Threshold": f"above the median, {cut:g}" if is_median else f"from {cut:g} up"}

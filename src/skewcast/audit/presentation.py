@@ -3,102 +3,114 @@
 from collections.abc import Mapping, Sequence
 from math import isnan
 
-import numpy as np
 import pandas as pd
 
-from skewcast.audit.content import Content, Entry, Gap, PlacedEntry, Placement
-from skewcast.audit.findings import findings
+from skewcast.audit.content import (
+    AuditContent,
+    Change,
+    Comparison,
+    Content,
+    Entry,
+    Gap,
+    ImpactRatio,
+    PlacedEntry,
+    Placement,
+)
+from skewcast.audit.findings import verdict_text
+from skewcast.audit.tally import SMALL_SHARE
 from skewcast.data.groups import group_name
-from skewcast.reporting.html import Block, Findings, Heading, Paragraph, Table
+from skewcast.measures.criteria import CRITERIA_BY_KEY
+from skewcast.reporting.html import Table
 from skewcast.reporting.names import readable
+from skewcast.reporting.numbers import percent, points, ratio_text, with_interval
 from skewcast.reporting.tables import UNDEFINED, p_value_text
 
-_TERMINAL_GROUPS = 40
-_TERMINAL_ATTRIBUTES = 7
 # A bare "never" would reassure about a file that is less balanced than any dataset of the study.
 _PASSED = {"always": "at every studied balance", "never": "at no studied balance"}
 
 
-def overview(content: Content) -> list[Block]:
-    """For the terminal, where what comes last is seen first."""
-    blocks: list[Block] = []
-    entries = content["attributes"]
-    if len(entries) > _TERMINAL_ATTRIBUTES:
-        entries = [entry for entry in entries if len(entry["columns"]) == 1]
-    for entry in entries:
-        groups = groups_table(entry, content, ["favourable_rate"])
-        blocks += [Heading(group_name(entry["columns"])), Table(groups[:_TERMINAL_GROUPS], "")]
-        if (more := len(groups) - _TERMINAL_GROUPS) > 0:
-            blocks.append(Paragraph(f"{more:,} more groups are in the JSON and the HTML page."))
-        if "unfairness" in entry:
-            blocks.append(Table(gaps_table(entry), ""))
-    shown = content.copy()
-    shown["attributes"] = entries
-    blocks += [Heading("Overview"), *summary_tables(shown)]
-    blocks += [Heading("Findings"), Findings(findings(shown))]
-    if hidden := len(content["attributes"]) - len(entries):
-        gaps = [e.get("unfairness", {}) for e in content["attributes"][len(entries) :]]
-        flags = sum(gap["flagged"] for each in gaps for gap in each.values())
-        text = f"The {hidden} intersections, with {flags} flags, are in the JSON and the HTML page."
-        blocks.append(Paragraph(text))
-    return blocks
-
-
-def summary_tables(content: Content) -> list[Block]:
-    balance, impact = [], []
+def balance_table(content: Content) -> Table:
+    rows = []
     for entry in content["attributes"]:
-        name = group_name(entry["columns"])
-        balance.append({"Attribute": name, **entry["balance"]})
+        rows.append({"Attribute": group_name(entry["columns"]), **entry["balance"]})
         if "balance_with_target" in entry:
             combined = group_name([*entry["columns"], content["target"]["column"]])
-            balance.append({"Attribute": combined, **entry["balance_with_target"]})
-        if "impact" in entry:
-            row = {"Attribute": name, "DFR": entry["dfr"]}
-            ratios = entry["impact"]["all_groups"], entry["impact"]["large_groups"]
-            for result, label in zip(ratios, ("All groups", "Groups from 2%"), strict=True):
-                verdict = "passes" if result["passes"] else "fails"
-                row[label] = None if isnan(result["ratio"]) else f"{result['ratio']:.3f} {verdict}"
-            impact.append(row)
-    tables: list[Block] = [Table(_frame(balance), "Balance, from 0 to 1. Empty groups count.")]
-    if impact:
-        caption = "Differential fairness ratio, and the lowest impact ratio against the 80% rule."
-        tables.append(Table(_frame(impact), caption))
-    if placement := content.get("forecast"):
-        tables += [forecast_table(placed, placement) for placed in placement["attributes"]]
-    return tables
+            rows.append({"Attribute": combined, **entry["balance_with_target"]})
+    return Table(pd.DataFrame(rows), "Balance, from 0 to 1. Empty groups count.")
 
 
-def groups_table(entry: Entry, content: Content, rates: Sequence[str]) -> pd.DataFrame:
-    total, rows = sum(group["n"] for group in entry["groups"]), []
+def rule_table(entries: Sequence[Entry], limit: float = 0.8) -> Table:
+    def cell(result: ImpactRatio) -> str | None:
+        text = f"{ratio_text(result['ratio'], limit)}: {verdict_text(result)}"
+        return None if result["passes"] is None else text
+
+    rows = [
+        {
+            "Attribute": group_name(entry["columns"]),
+            "Groups from 2%": cell(entry["impact"]["large_groups"]),
+            "All groups": cell(entry["impact"]["all_groups"]),
+        }
+        for entry in entries
+    ]
+    return Table(pd.DataFrame(rows), "The lowest impact ratio, against the 80% rule.")
+
+
+def groups_table(entry: Entry, content: Content) -> pd.DataFrame:
+    """In an audit, the table that an employment rule asks for."""
+    rows = []
     for group in entry["groups"]:
-        row: dict[str, object] = {"Group": group_name(group["values"]), "Rows": group["n"]}
-        if "rates" in group:
-            row |= {readable(name): _with_interval(**group["rates"][name]) for name in rates}
-            if "favourable_rate" in rates:
-                row["Impact ratio"] = group["impact_ratio"]
-                if entry["impact"]["left_out"]:
-                    row["Among groups from 2%"] = group["impact_ratio_large_groups"]
-        else:
-            row["Share"] = group["n"] / total if total else None
-            for label, n in zip(
-                content["target"]["values"] if "target" in content else [],
-                group.get("n_by_target", []),
-                strict=True,
-            ):
-                row[f"{content['target']['column']} = {label}"] = n
+        row: dict[str, object] = {"Group": group_name(group["values"]), "People": group["n"]}
+        row["Share"] = percent(group["share"])
         note = "too small" if group["too_small"] else "" if group["n"] else "empty"
+        if "rates" in group:
+            row["Favourable rate"] = percent(group["rates"]["favourable_rate"]["value"])
+            row["Impact ratio"] = ratio_text(group["impact_ratio"])
+            if entry["impact"]["left_out"]:
+                row["Among groups from 2%"] = ratio_text(group["impact_ratio_large_groups"])
+                note = note or "under 2%" * (group["share"] < SMALL_SHARE)
+        elif "target" in content:
+            for label, n in zip(content["target"]["values"], group["n_by_target"], strict=True):
+                row[f"{content['target']['column']} = {label}"] = n
         rows.append({**row, "Note": note})
-    table = _frame(rows)
+    if entry["rows_unknown"]:
+        blank = dict.fromkeys(rows[0], "")
+        rows.append({**blank, "Group": "(unknown)", "People": entry["rows_unknown"]})
+    table = pd.DataFrame(rows)
     return table if table.Note.any() else table.drop(columns="Note")
 
 
+def rate_table(entry: Entry, name: str) -> pd.DataFrame:
+    rows = []
+    for group in entry["groups"]:
+        if not isnan((rate := group["rates"][name])["value"]):
+            row = {
+                "Group": group_name(group["values"]),
+                "Measured, %": with_interval(rate["value"], rate["low"], rate["high"]),
+                "Pooled, %": with_interval(rate["pooled"], rate["pooled_low"], rate["pooled_high"]),
+            }
+            if versus := group.get("against_reference", {}).get(name):
+                ends = " to ".join(map(ratio_text, (versus["ratio_low"], versus["ratio_high"])))
+                texts = (
+                    with_interval(versus["difference"], versus["low"], versus["high"], "+"),
+                    f"{ratio_text(versus['ratio'])} ({ends})",
+                )
+                is_reference = group["values"] == entry["references"][name]
+                row["Difference, points"], row["Ratio"] = (
+                    ("reference", "") if is_reference else texts
+                )
+            rows.append(row)
+    return pd.DataFrame(rows)
+
+
 def gaps_table(entry: Entry) -> pd.DataFrame:
-    return _frame(
+    """In points."""
+    return pd.DataFrame(
         [
             {
-                "criterion": criterion,
-                "Gap": gap["value"],
-                "Noise floor": gap["noise_floor"],
+                "Rate": CRITERIA_BY_KEY[criterion].rate_label,
+                "Gap": points(gap["value"]),
+                "Noise floor": points(gap["noise_floor"]),
+                "Without noise": _true_gap(gap),
                 "p": p_value_text(gap["p_value"]),
                 "Adjusted p": p_value_text(gap["p_adjusted"]),
                 "Verdict": _verdict(gap),
@@ -106,6 +118,65 @@ def gaps_table(entry: Entry) -> pd.DataFrame:
             for criterion, gap in entry["unfairness"].items()
         ]
     )
+
+
+def strata_table(content: AuditContent, index: int) -> Table:
+    """One attribute in each stratum."""
+    rows = []
+    for stratum in content["strata"]:
+        entry = stratum["attributes"][index]
+        groups = [group for group in entry["groups"] if group["n"]]
+        rates = (
+            f"{group_name(g['values'])} {percent(g['rates']['favourable_rate']['value'])} of "
+            f"{g['n']:,}"
+            for g in groups
+        )
+        differing = [
+            CRITERIA_BY_KEY[key].rate_label
+            for key, gap in entry["unfairness"].items()
+            if gap["flagged"]
+        ]
+        rows.append(
+            {
+                "Stratum": stratum["value"],
+                "Favourable rates": "; ".join(rates),
+                "Lowest ratio": ratio_text(entry["impact"]["large_groups"]["ratio"]),
+                "Flagged": ", ".join(differing),
+            }
+        )
+    name = group_name(content["attributes"][index]["columns"])
+    return Table(pd.DataFrame(rows), f"{name} in each {content['within']}.")
+
+
+def changes_table(changes: Mapping[str, Change], heading: str, caption: str) -> Table:
+    rows = [
+        {
+            heading: name,
+            "This model": points(each["value"]),
+            "The other": points(each["other"]),
+            "Change": with_interval(each["change"], each["low"], each["high"], "+"),
+        }
+        for name, each in changes.items()
+    ]
+    return Table(pd.DataFrame(rows), caption)
+
+
+def comparison_table(comparison: Comparison, entries: int | None = None) -> Table:
+    changes = {readable(name): change for name, change in comparison["overall"].items()}
+    for entry in comparison["attributes"][:entries]:
+        for criterion, change in entry["unfairness"].items():
+            rate = CRITERIA_BY_KEY[criterion].rate_label.lower()
+            changes[f"Gap in {rate} by {group_name(entry['columns'])}"] = change
+    name, rows = comparison["prediction"]["column"], comparison["rows"]
+    return changes_table(
+        changes, "In percent", f"Against {name}, on {rows:,} people, with paired 95% intervals."
+    )
+
+
+def _true_gap(gap: Gap) -> str:
+    if gap["estimate_low"] == 0:
+        return f"no more than {points(gap['estimate_high'])}"
+    return with_interval(gap["estimate"], gap["estimate_low"], gap["estimate_high"])
 
 
 def forecast_table(entry: PlacedEntry, forecast: Placement) -> Table:
@@ -133,7 +204,7 @@ def forecast_table(entry: PlacedEntry, forecast: Placement) -> Table:
         f"Forecast for {group_name(entry['columns'])} ({readable(forecast['measure'])} {balance}), "
         f"from the study's {entry['study_attribute']}. A skill of 0 is a constant's."
     )
-    return Table(_frame(rows), caption)
+    return Table(pd.DataFrame(rows), caption)
 
 
 def _verdict(gap: Gap) -> str:
@@ -144,7 +215,3 @@ def _verdict(gap: Gap) -> str:
 
 def _with_interval(value: float, low: float, high: float) -> str:
     return UNDEFINED if isnan(value) else f"{value:.3f} ({low:.3f}–{high:.3f})"
-
-
-def _frame(rows: Sequence[Mapping[str, object]]) -> pd.DataFrame:
-    return pd.DataFrame([{k: np.nan if v is None else v for k, v in row.items()} for row in rows])

@@ -20,7 +20,7 @@ def parser() -> ArgumentParser:
         return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
 
     _balance(command("balance", "measure how evenly a file's rows are spread over its groups"))
-    _audit(command("audit", "test predictions for gaps between groups, against sampling noise"))
+    _audit(command("audit", "say who decisions leave worse off, by how much, and how surely"))
     _init(command("init", "write the config of a study on your own file"))
     command("run", "run the studies in this folder; takes Snakemake's arguments, and --full-log")
     pack = command("pack", "pack this folder's stored results, with their config and hashes")
@@ -34,7 +34,7 @@ def parser() -> ArgumentParser:
 
 
 def _balance(command: ArgumentParser) -> None:
-    _report(command)
+    _counted_report(command)
     command.add_argument("--target", metavar="COL", help="also combine each attribute with this")
     add = command.add_argument_group("forecast").add_argument
     add(
@@ -54,12 +54,19 @@ def _balance(command: ArgumentParser) -> None:
 
 
 def _audit(command: ArgumentParser) -> None:
-    _report(command)
-    _target(command)
+    _counted_report(command)
+    _target(command, required=False)
     add = command.add_argument
-    add("--prediction", "--score", required=True, metavar="COL", help="labels, or scores")
+    given = command.add_mutually_exclusive_group(required=True).add_argument
+    given("--prediction", "--score", metavar="COL", help="the decisions, or scores")
+    given(
+        "--selected", metavar="COL", help="with --count: how many of a row's people were selected"
+    )
     add(
-        "--threshold", type=float, metavar="T", help="a score from T up predicts the positive label"
+        "--threshold",
+        type=_number_or("median"),
+        metavar="T",
+        help="a score is positive from T up, or above the median",
     )
     add(
         "--favourable",
@@ -75,6 +82,21 @@ def _audit(command: ArgumentParser) -> None:
     )
     add("--seed", type=int, default=0, help="for the noise floors (default: 0)")
     add("--fail-on-flag", action="store_true", help="exit with 1 for a flag or a constant model")
+    add(
+        "--fail-below",
+        type=float,
+        metavar="RATIO",
+        help="exit with 1 if a large group's impact ratio is below this",
+    )
+    add(
+        "--reference",
+        nargs="+",
+        action="extend",
+        metavar="COL=VALUE",
+        help="the class to set others against",
+    )
+    add("--within", metavar="COL", help="compare like with like, such as within each job")
+    add("--compare", metavar="COL", help="another model's predictions for the same rows")
 
 
 def _init(command: ArgumentParser) -> None:
@@ -88,9 +110,17 @@ def _init(command: ArgumentParser) -> None:
     _table(command)
 
 
-def _target(command: ArgumentParser) -> None:
-    command.add_argument("--target", required=True, metavar="COL", help="the true outcome")
+def _target(command: ArgumentParser, required: bool = True) -> None:
+    command.add_argument("--target", required=required, metavar="COL", help="the true outcome")
     command.add_argument("--positive", metavar="VALUE", help="its positive label, unless evident")
+
+
+def _counted_report(command: ArgumentParser) -> None:
+    _report(command)
+    add = command.add_argument
+    add("--count", metavar="COL", help="how many people each row stands for")
+    add("--weight", metavar="COL", help="sampling weights")
+    add("--min-size", type=int, default=10, metavar="N", help="mark smaller groups (default: 10)")
 
 
 def _report(command: ArgumentParser) -> None:
@@ -102,7 +132,6 @@ def _report(command: ArgumentParser) -> None:
         help="CSV, TSV, Excel, Parquet and more; - is standard input",
     )
     _table(command)
-    add("--min-size", type=int, default=10, metavar="N", help="mark smaller groups (default: 10)")
     add("--json", action="store_true", help="print JSON instead of tables")
     add("--html", metavar="OUT", type=Path, help="also write a self-contained page")
 
@@ -121,6 +150,13 @@ def _table(command: ArgumentParser) -> None:
     add("--separator", metavar="CHAR", help="one character, tab or space")
     add("--names", nargs="+", metavar="COL", help="the columns of a file without a header")
     add("--decimal", choices=[".", ","], metavar="MARK", help=". or ,")
+
+
+def _number_or(word: str) -> Callable[[str], float | str]:
+    def threshold(text: str) -> float | str:
+        return word if text == word else float(text)
+
+    return threshold
 
 
 def _bands(text: str) -> tuple[str, list[float]]:

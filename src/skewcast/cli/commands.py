@@ -2,43 +2,50 @@
 
 import shlex
 from argparse import Namespace
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 
-from skewcast.audit.balance import balance_content
-from skewcast.audit.fairness import audit_predictions
-from skewcast.audit.report import Report
+from skewcast.audit.balance import measure_balance
+from skewcast.audit.report import GroupsReport
 from skewcast.data.reader.table import read_table
 from skewcast.errors import SkewcastError, printable
-from skewcast.pipeline import archive
+from skewcast.reporting.report import Report
 from skewcast.storage import write_text
 
 _READING = ("sheet", "encoding", "separator", "decimal", "names")
 
 
 def balance(options: Namespace) -> int:
-    table = _read(options, options.target)
-    chosen = _some(options, "target", "missing", "min_size")
-    content = balance_content(table, options.protected, bands=_bands(options), **chosen)
+    columns = _some(options, "target", "count", "weight")
+    table, others = _read(options, *columns.values()), _some(options, "missing", "min_size")
+    report = measure_balance(table, options.protected, bands=_bands(options), **columns, **others)
     if options.study:
         from skewcast.imbalance.analysis.placement import place
 
-        curves = options.study, options.measure, options.tolerance
+        content, curves = (
+            cast(GroupsReport, report).content,
+            (options.study, options.measure, options.tolerance),
+        )
         content["forecast"] = place(content, table.attrs["source"]["sha256"], *curves)
-    _show(Report(content), options, "Balance")
+    _show(report, options, "Balance")
     return 0
 
 
 def audit(options: Namespace) -> int:
-    table = _read(options, options.target, options.prediction)
-    outcomes = _some(options, "target", "prediction", "positive", "favourable", "threshold")
+    from skewcast.audit.fairness import audit_predictions
+
+    columns = _some(
+        options, "target", "prediction", "count", "selected", "weight", "within", "compare"
+    )
+    outcomes = _some(options, "positive", "favourable", "threshold", "reference", "fail_below")
     others = _some(options, "missing", "min_size", "alpha", "seed")
+    table = _read(options, *columns.values())
     report = audit_predictions(
-        table, options.protected, bands=_bands(options), **outcomes, **others
+        table, options.protected, bands=_bands(options), **columns, **outcomes, **others
     )
     _show(report, options, "Audit")
-    return int(options.fail_on_flag and report.flagged)
+    return int(report.fails or (options.fail_on_flag and report.flagged))
 
 
 def init(options: Namespace) -> int:
@@ -54,6 +61,8 @@ def init(options: Namespace) -> int:
 
 
 def pack(options: Namespace) -> int:
+    from skewcast.pipeline import archive
+
     studies = archive.pack(options.folder, options.archive)
     megabytes = options.archive.stat().st_size / 1e6
     print(f"Packed {', '.join(studies)} into {options.archive} ({megabytes:.1f} MB).")
@@ -61,6 +70,8 @@ def pack(options: Namespace) -> int:
 
 
 def unpack(options: Namespace) -> int:
+    from skewcast.pipeline import archive
+
     archive.unpack(options.archive, options.folder)
     print(f"Unpacked into {options.folder.resolve()}. There, run: skewcast run figures --cores 2")
     return 0

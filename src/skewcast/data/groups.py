@@ -21,14 +21,19 @@ _FEW_ROWS = 20
 """In a table this short, a value for each row is no sign of an ID."""
 
 
-def classes_of(cells: pd.Series, notes: list[str], missing: Collection[str] = ()) -> pd.Series:
-    """A protected column as categories. A blank is of unknown class."""
-    name = repr(str(cells.name))
+def classes_of(
+    cells: pd.Series, notes: list[str], missing: Collection[str] = (), *, counted: bool = False
+) -> pd.Series:
+    """A protected column as categories. A blank is of unknown class.
+
+    In a `counted` table a row stands for many people, so each may have a class of its own.
+    """
+    name, cells = repr(str(cells.name)), _as_categories(cells)
     # Before the labels are cleaned one by one, so that an ID column is refused at once.
-    if (count := _distinct(cells)) <= 10 * MAX_CLASSES:
+    if (count := len(cells.cat.categories)) <= 10 * MAX_CLASSES:
         classes = as_labels(cells, notes, missing)
         count = len(classes.cat.categories)
-    if count > MAX_CLASSES or count == cells.count() > _FEW_ROWS:
+    if count > MAX_CLASSES or (count == cells.count() > _FEW_ROWS and not counted):
         raise SkewcastError(
             f"{name} has {count:,} different values in {len(cells):,} rows, so it looks like an ID "
             f"or a measurement. A protected column may have at most {MAX_CLASSES} classes, and not "
@@ -50,9 +55,12 @@ def classes_of(cells: pd.Series, notes: list[str], missing: Collection[str] = ()
     return classes
 
 
-def _distinct(cells: pd.Series) -> int:
+def _as_categories(cells: pd.Series) -> pd.Series:
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        return cells if cells.cat.ordered else cells.cat.remove_unused_categories()
     try:
-        return int(cells.nunique())
+        codes, values = pd.factorize(cells)
+        return pd.Series(pd.Categorical.from_codes(codes, values), cells.index, name=cells.name)
     except TypeError as error:
         raise SkewcastError(f"{str(cells.name)!r} holds lists or records, not labels.") from error
 

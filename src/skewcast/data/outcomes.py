@@ -45,17 +45,42 @@ def two_outcomes(cells: pd.Series, notes: list[str], missing: Collection[str] = 
     return labels
 
 
-def with_positive(outcomes: pd.Series, positive: object = None) -> pd.Series:
-    """Order the two categories so that the positive one has the code 1."""
+def decisions(
+    cells: pd.Series, named: object, notes: list[str], missing: Collection[str]
+) -> pd.Series:
+    """Decisions without a target. If all are the same, the other value has to be supplied."""
+    labels = _outcomes(cells, notes, missing)
+    values = list(labels.cat.categories)
+    if len(values) == 1:
+        offered = [] if named is None else [str(named)]
+        others = [*offered, *(_evident_pair(values) or ()), f"not {values[0]}"]
+        other = next(each for each in others if outcome_key(each) != outcome_key(values[0]))
+        return labels.cat.add_categories([other])
+    if len(values) != 2:
+        hint = "give a threshold" if all(map(is_number, values)) else "merge them, or use --missing"
+        raise SkewcastError(
+            f"The decisions in {str(cells.name)!r} must have two values, but have {len(values):,} "
+            f"({listing(values, limit=6)}): {hint}."
+        )
+    return labels
+
+
+def with_positive(
+    outcomes: pd.Series, positive: object = None, otherwise: object = None
+) -> pd.Series:
+    """Order the two categories so that the positive one has the code 1.
+
+    `otherwise` serves if none is named, and none is evident.
+    """
     values = list(outcomes.cat.categories)
     if positive is None:
         pair = _evident_pair(values)
-        if pair is None:
+        if pair is None and otherwise is None:
             raise SkewcastError(
                 f"Which value of {str(outcomes.name)!r} is the positive one: {listing(values)}? "
                 "Name it with --positive."
             )
-        positive = pair[1]
+        positive = pair[1] if pair else otherwise
     chosen = find_outcome(positive, values, "positive label")
     return outcomes.cat.reorder_categories(sorted(values, key=lambda value: value == chosen))
 
@@ -64,9 +89,7 @@ def find_outcome(label: object, values: list[str], role: str) -> str:
     for value in values:
         if outcome_key(value) == outcome_key(label):
             return value
-    raise SkewcastError(
-        f"The {role} {str(label)!r} is not a value of the target: {listing(values)}."
-    )
+    raise SkewcastError(f"The {role} {str(label)!r} is not one of the outcomes: {listing(values)}.")
 
 
 def predicted_codes(
@@ -88,12 +111,14 @@ def predicted_codes(
         notes.append(
             f"A prediction of {theirs[1]!r} is read as the target's {target[code_of[theirs[1]]]!r}."
         )
-    codes = np.array([*(code_of[outcome_key(value)] for value in values), -1])
+    codes = np.array([*(code_of[outcome_key(value)] for value in values), -1], dtype=np.int8)
     return np.asarray(codes[labels.cat.codes])
 
 
 def _outcomes(cells: pd.Series, notes: list[str], missing: Collection[str]) -> pd.Series:
-    labels = as_labels(cells, notes, missing).cat.remove_unused_categories()
+    labels = as_labels(cells, notes, missing)
+    if isinstance(cells.dtype, pd.CategoricalDtype) and cells.cat.ordered:
+        labels = labels.cat.remove_unused_categories()
     shortest = {outcome_key(v): v for v in sorted(labels.cat.categories, key=len, reverse=True)}
     if len(shortest) == len(labels.cat.categories):
         return labels

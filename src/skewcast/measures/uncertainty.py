@@ -1,5 +1,7 @@
 """How much of a measured gap is sampling noise. Everything here resamples counts, never rows."""
 
+from functools import reduce
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from skewcast.measures.counts import Floats, ratio
 from skewcast.measures.criteria import mean_pairwise_gap
+from skewcast.measures.strata import Adjustment, comparable
 
 FIRST_DRAWS = 1999
 
@@ -42,27 +45,41 @@ def gap_test(successes: Floats, trials: Floats, draws: int, rng: np.random.Gener
     difference between large ones. So a draw is ranked by both the gap and chi-square, and its more
     extreme rank counts. That keeps the test exact.
 
+    With strata along a first axis, outcomes are shuffled within each, and the rates are adjusted.
     `draws` is the most that are made. After the first ones, it stops once the answer is clear.
     """
-    sizes, observed = trials[trials > 0].astype(np.int64), successes[trials > 0]
-    if len(sizes) < 2:
+    successes, trials = np.atleast_2d(successes, trials)
+    trials = comparable(trials)
+    if not trials.any():
         return GapTest(np.nan, np.nan, np.nan, np.nan)
-    total = int(observed.sum())
+    cells = np.ix_(trials.any(axis=1), trials.any(axis=0))
+    # Effective sizes are not whole numbers. The rates are kept as they are.
+    sizes = np.maximum(trials[cells].round(), trials[cells] > 0).astype(np.int64)
+    observed = np.nan_to_num(successes[cells] * ratio(sizes, trials[cells]))
+    fit, exact, rows = (
+        Adjustment(observed, sizes.astype(float)),
+        observed.sum(axis=1),
+        sizes.sum(axis=1),
+    )
+    totals = exact.round().clip(exact > 1e-6, rows - (exact < rows - 1e-6)).astype(np.int64)
+    observed = observed.sum(axis=0)
 
     def statistics(counts: np.ndarray) -> Floats:
-        rates = counts / sizes
-        return np.stack([mean_pairwise_gap(rates), (rates - total / sizes.sum()) ** 2 @ sizes])
+        rates = fit.rates(counts)
+        return np.stack(
+            [mean_pairwise_gap(rates), (rates - fit.overall) ** 2 @ fit.effective_sizes]
+        )
 
     def drawn(count: int) -> Floats:
-        batch = max(_BATCH_CELLS // len(sizes), 1)
-        counts = (min(batch, count - start) for start in range(0, count, batch))
-        return np.hstack(
-            [statistics(rng.multivariate_hypergeometric(sizes, total, n)) for n in counts]
-        )
+        batch, parts = max(_BATCH_CELLS // len(observed), 1), []
+        for n in (min(batch, count - start) for start in range(0, count, batch)):
+            dealt = map(rng.multivariate_hypergeometric, sizes, totals, repeat(n))
+            parts.append(statistics(reduce(np.add, dealt)))
+        return np.hstack(parts)
 
     both = np.hstack([statistics(observed[None]), drawn(min(draws, FIRST_DRAWS))])
     # Without its largest term, so that one tiny group's luck is never taken for certainty.
-    surely = np.sort((observed / sizes - total / sizes.sum()) ** 2 * sizes)[:-1].sum()
+    surely = np.sort((fit.rates(observed) - fit.overall) ** 2 * fit.effective_sizes)[:-1].sum()
     while True:
         (gaps, spreads), made = both, both.shape[1] - 1
         rank = np.minimum(_as_extreme(gaps), _as_extreme(spreads))

@@ -4,6 +4,7 @@ import base64
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
+from math import ceil, floor
 
 import pandas as pd
 import yaml
@@ -28,6 +29,51 @@ class Paragraph:
 @dataclass(frozen=True)
 class Findings:
     items: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Lead:
+    """The verdict that a page opens with."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Warnings:
+    items: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Dot:
+    label: str
+    value: float
+    low: float
+    high: float
+    ring: float | None = None
+    """A second value."""
+    marked: bool = False
+
+
+@dataclass(frozen=True)
+class Dots:
+    """A plot of shares with intervals. The browser sets its labels, in any script."""
+
+    rows: Sequence[Dot]
+    caption: str
+    line: float | None = None
+
+    @property
+    def ticks(self) -> list[float]:
+        ends = [
+            end
+            for row in self.rows
+            for end in (row.low, row.high, row.ring, self.line)
+            if end is not None
+        ]
+        low, high = min(ends, default=0), max(ends, default=1)
+        step = next(step for step in (0.01, 0.02, 0.05, 0.1, 0.2) if high - low <= 6 * step)
+        first = floor(low / step)
+        return [step * index for index in range(first, max(ceil(high / step), first + 1) + 1)]
 
 
 @dataclass(frozen=True)
@@ -59,12 +105,25 @@ class Folded:
     blocks: Sequence["Block"]
 
 
-Block = Heading | Paragraph | Findings | Code | Table | Verdicts | Image | Folded
+Block = (
+    Heading
+    | Paragraph
+    | Lead
+    | Warnings
+    | Dots
+    | Findings
+    | Code
+    | Table
+    | Verdicts
+    | Image
+    | Folded
+)
 
 
 @dataclass(frozen=True)
 class Section:
     title: str
+    """A first section without one stands above the table of contents."""
     blocks: Sequence[Block]
 
 

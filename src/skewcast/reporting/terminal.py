@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.text import Text
 
 from skewcast.errors import printable
-from skewcast.reporting.html import Block, Findings, Heading, Paragraph, Table
+from skewcast.reporting.html import Block, Findings, Heading, Lead, Paragraph, Table, Warnings
 from skewcast.reporting.tables import formatted, numeric_columns
 
 _WIDTH_IN_A_PIPE = 120
@@ -25,13 +25,16 @@ def as_text(blocks: Sequence[Block]) -> str:
     for block in blocks:
         if isinstance(block, Heading):
             console.rule(_text(block.text), align="left")
-        elif isinstance(block, Paragraph):
-            console.print(_text(block.text))
-        elif isinstance(block, Findings):
+        elif isinstance(block, Paragraph | Lead):
+            console.print(_text(block.text), end="\n\n")
+        elif isinstance(block, Warnings):
+            for item in block.items:
+                console.print(_text(f"WARNING: {item}"), "\n", sep="")
+        elif isinstance(block, Findings) and block.items:
             items = table.Table.grid(table.Column(no_wrap=True), table.Column(overflow="fold"))
             for item in block.items:
                 items.add_row("- ", _text(item))
-            console.print(items)
+            console.print(items, "")
         elif isinstance(block, Table):
             console.print(_text(block.caption), end="\n" if block.caption else "")
             console.print(_table(block), "")

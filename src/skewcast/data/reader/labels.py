@@ -41,6 +41,12 @@ def folded(label: object) -> str:
 
 def relabel(cells: pd.Series, rename: Callable[[object], str | None]) -> pd.Series:
     """Rename each distinct value, at a cost that follows their number. None or "" is missing."""
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        codes, values = cells.cat.codes.to_numpy(), cells.cat.categories
+        present = np.zeros(len(values) + 1, dtype=bool)
+        present[codes] = True
+        labels = (rename(v) if here else None for v, here in zip(values, present, strict=False))
+        return pd.Series(recoded(codes, labels), cells.index, name=cells.name)
     try:
         codes, values = pd.factorize(cells)
     except TypeError:  # Lists or other values without a hash.
@@ -52,7 +58,11 @@ def recoded(codes: np.ndarray, labels: Iterable[str | None]) -> pd.Categorical:
     """Categories from codes into labels that may repeat, or be blank."""
     new_codes, distinct = pd.factorize(np.array([label or None for label in labels], dtype=object))
     dtype = pd.CategoricalDtype(pd.Index(distinct, dtype=object))
-    return pd.Categorical.from_codes(np.append(new_codes, -1)[codes], dtype=dtype, validate=False)
+    return pd.Categorical.from_codes(
+        np.append(new_codes, -1).astype(np.min_scalar_type(-len(distinct) - 2)).take(codes),
+        dtype=dtype,
+        validate=False,
+    )
 
 
 def as_text(cells: pd.Series) -> pd.Series:

@@ -18,6 +18,9 @@ from skewcast.data.reader.workbook import workbook_cells
 from skewcast.errors import SkewcastError, listing, suggestion
 from skewcast.storage import StrPath
 
+_FEW_CELLS = 20_000
+"""Such a table is read whole, which lets an audit see whether it is one of counts."""
+
 
 def read_table(
     path: StrPath,
@@ -34,7 +37,7 @@ def read_table(
     """Read a table, with cells as text in their own spelling. Only a blank cell is missing.
 
     columns: names that the header holds, which finds it among title rows and sheets.
-    only: leaves all other columns out, which is faster on a wide file.
+    only: the other columns may be left out, which is faster on a large file.
     names: the columns' names, for a file without a header.
     missing: labels that stand for no value, so that a row of them is not taken for a header.
 
@@ -67,6 +70,7 @@ def read_table(
                 cells, unused = text_cells(content, separator, notes), {"sheet": sheet}
             layout = find_table(cells, columns, names, labels_in(missing, "missing"), notes)
             header = list(layout.names.values())
+            only = only and len(header) * len(layout.rows) > _FEW_CELLS
             kept = {i: n for i, n in layout.names.items() if not only or folded(n) in wanted}
             chosen = cells.select(list(kept)).take(layout.rows) if kept else []
             table = pd.DataFrame(dict(enumerate(map(_as_text, chosen))), range(len(layout.rows)))

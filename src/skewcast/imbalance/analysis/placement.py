@@ -72,7 +72,12 @@ def _entry(
 ) -> PlacedEntry:
     sizes, single = [group["n"] for group in entry["groups"]], len(entry["columns"]) == 1
     convention = study.record["settings"]["scoring"]["empty_groups"]
-    balance = float(MEASURES[measure](sizes, count_empty=counts_empty_groups(convention, single)))
+    balance = float(
+        MEASURES[measure](
+            np.nan_to_num([g["share"] for g in entry["groups"]]),
+            count_empty=counts_empty_groups(convention, single),
+        )
+    )
     role, studied_groups = _nearest_role(entry, study)
     rows = study.by_attribute[getattr(study.roles, role)]
 

@@ -13,7 +13,7 @@ def smooth(x: ArrayLike, y: ArrayLike, points: int = 101) -> pd.DataFrame:
     """A curve across the range of x, by LOESS with R's defaults: span 0.75, degree 2.
 
     Where x has too few distinct values for local parabolas, the curve joins the means of y.
-    `nearby` counts the data within a twenty-fifth of the range. Where it is 0, the curve is a guess.
+    `nearby` counts the data within 4% of the range. Where it is 0, the curve is a guess.
     """
     data = pd.DataFrame({"x": np.asarray(x, float), "y": np.asarray(y, float)}).dropna()
     curve, ordered = _curve(data, points), np.sort(data.x)

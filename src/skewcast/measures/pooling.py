@@ -1,0 +1,115 @@
+"""True rates without sampling noise: groups borrow from those that share a class with them.
+
+The logit of a group's rate is a mean, plus an effect for each of its classes, plus one of its own.
+The effects' scales are integrated over, with a Laplace approximation at each of 64 points. It is
+written by hand because a sampler would take seconds for each of an audit's hundreds of rates.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit, logit, ndtri, softmax
+
+from skewcast.measures.counts import Floats
+
+DRAWS = 400
+
+_SCALE_POINTS = 64
+_MAX_STEPS = 12
+_MEAN_SCALE = 2.5
+
+
+def pooled_draws(
+    successes: Floats,
+    trials: Floats,
+    levels: Sequence[int],
+    rng: np.random.Generator,
+    draws: int = DRAWS,
+) -> Floats:
+    """Draws by groups. The groups are all combinations of `levels`, the last varying fastest.
+
+    A group without trials has no part in the fit, and its rate is NaN.
+    """
+    rates, seen = np.full((draws, len(trials)), np.nan), np.flatnonzero(trials > 0)
+    if len(seen):
+        model = _Model(successes[seen], trials[seen], np.unravel_index(seen, levels), levels)
+        rates[:, seen] = expit(model.logits(rng, draws))
+    return rates
+
+
+def summary(draws: Floats, level: float = 0.95) -> Floats:
+    """The median and the ends of an interval, along the first axis."""
+    ordered = np.sort(draws, axis=0)
+    places = np.rint(np.array([1, 1 - level, 1 + level]) / 2 * (len(draws) - 1)).astype(int)
+    return np.asarray(ordered[places])
+
+
+class _Model:
+    """Axis 0 lists the points. A diagonal plus a low rank makes the cost linear in the groups."""
+
+    def __init__(
+        self, k: Floats, n: Floats, classes: Sequence[np.ndarray], levels: Sequence[int]
+    ) -> None:
+        varying = [index for index, count in enumerate(levels) if count > 1]
+        shared = varying if len(varying) > 1 else []
+        scales = _half_normal_points(1 + len(shared))
+        self._own = (scales[:, :1] * (0.5 if shared else 1)) ** 2
+        sizes = [1, *(levels[index] for index in shared)]
+        scales[:, 0] = _MEAN_SCALE
+        self._scales = np.repeat(scales, sizes, axis=1)
+        effects = np.column_stack([np.zeros(len(n), np.intp), *(classes[i] for i in shared)])
+        effects += np.cumsum(sizes) - sizes
+        self._design = _indicators(effects, sum(sizes)).toarray()
+        pairs = (effects[:, :, None] * sum(sizes) + effects[:, None, :]).reshape(len(n), -1)
+        self._pairs = _indicators(pairs, sum(sizes) ** 2).T
+        self._fit(k, n)
+
+    def _fit(self, k: Floats, n: Floats) -> None:
+        centre, rank = logit((k.sum() + 0.5) / (n.sum() + 1)), self._design.shape[1]
+        outer = self._scales[:, :, None] * self._scales[:, None, :]
+        logits = np.tile(logit((k + expit(centre)) / (n + 1)), (_SCALE_POINTS, 1))
+        for _ in range(_MAX_STEPS):
+            rates = expit(logits)
+            curvature = n * rates * (1 - rates)
+            kept = 1 / (1 + self._own * curvature)
+            pull = kept * (curvature * (logits - centre) + k - n * rates)
+            together = (self._pairs @ (curvature * kept).T).T.reshape(-1, rank, rank)
+            precision = np.eye(rank) + outer * together
+            effects = np.linalg.solve(precision, (self._scales * (pull @ self._design))[..., None])
+            common = (self._scales * effects[..., 0]) @ self._design.T
+            own = self._own * (pull - curvature * kept * common)
+            step = centre + common + own - logits
+            logits += step.clip(-2, 2)
+            if np.abs(step).max() < 0.01:
+                break
+        self._mode, self._kept, self._root = logits, kept, np.linalg.cholesky(precision)
+        fit = k * logits - n * np.logaddexp(0, logits) - (own**2 / self._own - np.log(kept)) / 2
+        volume = np.log(np.einsum("sii->si", self._root)).sum(axis=1)
+        self._weights = softmax(fit.sum(axis=1) - (effects**2).sum(axis=(1, 2)) / 2 - volume)
+
+    def logits(self, rng: np.random.Generator, draws: int) -> Floats:
+        points = rng.choice(_SCALE_POINTS, draws, p=self._weights)
+        shifts = rng.standard_normal((draws, self._design.shape[1]))
+        for point in np.unique(points):
+            shifts[points == point] = np.linalg.solve(
+                self._root[point].T, shifts[points == point].T
+            ).T
+        common, kept = (shifts * self._scales[points]) @ self._design.T, self._kept[points]
+        own = np.sqrt(self._own[points] * kept) * rng.standard_normal(kept.shape)
+        return np.asarray(self._mode[points] + kept * common + own)
+
+
+def _indicators(columns: np.ndarray, width: int) -> sparse.csr_array:
+    """A row of ones at each row's `columns`."""
+    starts = np.arange(len(columns) + 1) * columns.shape[1]
+    return sparse.csr_array((np.ones(columns.size), columns.ravel(), starts), (len(columns), width))
+
+
+def _half_normal_points(dimensions: int) -> Floats:
+    """A rank-1 lattice. SciPy's Sobol points would add two seconds of imports to a command."""
+    steps = np.array([1, 19, 27, 11, 29, 7, 23, 13, 5, 17])
+    places = np.outer(np.arange(_SCALE_POINTS), np.resize(steps, dimensions)) + 21 * np.arange(
+        dimensions
+    )
+    return np.asarray(ndtri(0.5 + (places % _SCALE_POINTS + 0.5) / _SCALE_POINTS / 2))

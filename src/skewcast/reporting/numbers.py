@@ -1,0 +1,28 @@
+"""Numbers as they stand in sentences and cells."""
+
+from math import floor, isnan
+
+from skewcast.reporting.tables import UNDEFINED
+
+
+def percent(value: float) -> str:
+    return UNDEFINED if isnan(value) else f"{value:.1%}"
+
+
+def points(value: float, sign: str = "") -> str:
+    """A difference between rates, in percentage points."""
+    return UNDEFINED if isnan(value) else f"{100 * value:{sign}z.1f}".replace("-", "−")
+
+
+def with_interval(value: float, low: float, high: float, sign: str = "") -> str:
+    """All in percent, or in points."""
+    ends = f"{points(low, sign)} to {points(high, sign)}"
+    return UNDEFINED if isnan(value) else f"{points(value, sign)} ({ends})"
+
+
+def ratio_text(value: float, limit: float = 0.8) -> str:
+    """A ratio below the limit is never rounded up to it."""
+    if isnan(value):
+        return UNDEFINED
+    reaches = value < limit - 1e-12 and round(value, 3) >= limit
+    return f"{floor(1000 * value) / 1000 if reaches else value:.3f}"
