@@ -128,6 +128,20 @@ mitigation:
     iterations: 40
     schedule: {epochs: 100, batch_size: 1024, attack_points: 50}
 
+backtest:
+  datasets: null  # names from `datasets`; null takes your own, or else all the bundled ones
+  repeats: 4      # jobs for each dataset
+  samples: 10     # skewed samples in each job
+  training_rows: [1000, 8000]  # the fewest and the most; a small dataset gets smaller samples
+  test_rows: 3000
+  classifiers:  # null leaves one out
+    logistic: {name: logistic}
+    boosted trees:
+      name: sklearn.ensemble.HistGradientBoostingClassifier
+      parameters: {max_iter: 50, max_depth: 4}
+  curve_seeds: 5  # of the imbalance study on the credit data, whose balance curves are a rival
+  seed: 0
+
 datasets:
   credit:
     bundled: credit  # or file: a path

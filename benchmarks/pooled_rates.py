@@ -17,7 +17,7 @@ from skewcast.data.encoding import Encoder
 from skewcast.data.preparation import prepare_file
 from skewcast.measures.counts import confusion_counts, ratio
 from skewcast.measures.criteria import mean_pairwise_gap, rate_counts
-from skewcast.measures.pooling import pooled_draws, summary
+from skewcast.measures.pooling import pooled_draws, rate_summary, summary
 
 POPULATIONS = [
     ("credit", ["sex", "education"]),
@@ -41,9 +41,10 @@ def errors(name: str, columns: list[str], rows: int) -> dict[str, float]:
             rate_counts(population).values(), rate_counts(sample).values(), strict=True
         ):
             rates = np.vstack([ratio(*whole), ratio(k, n), pooled_draws(k, n, levels, rng)])
-            rates = rates[:, (whole[1] >= 30) & (n > 0)]
-            for kind, values in (("rate", rates), ("gap", mean_pairwise_gap(rates)[:, None])):
-                found[kind].append(np.vstack([values[:2], summary(values[2:])]))
+            kept = (whole[1] >= 30) & (n > 0)
+            rates, gaps = rates[:, kept], mean_pairwise_gap(rates[:, kept])[:, None]
+            found["rate"].append(np.vstack([rates[:2], rate_summary(rates[2:], k[kept], n[kept])]))
+            found["gap"].append(np.vstack([gaps[:2], summary(gaps[2:])]))
     result = {}
     for kind, parts in found.items():
         truth, raw, pooled, low, high = pd.DataFrame(np.hstack(parts)).dropna(axis=1).to_numpy()

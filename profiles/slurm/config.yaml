@@ -77,6 +77,9 @@ set-resources:
   mitigation_tables: *small
   mitigation_figures: *small
   robustness_figures: *small
+  collect_backtest: *small
+  backtest_scores: *small
+  backtest_run: {mem_mb: 1000 * attempt, runtime: 5 * attempt}
   grid: {mem_mb: 800 * attempt, runtime: 10 * attempt}  # 2 s and 100 MB; trees take 4 minutes
   adversarial_run: {mem_mb: 800 * attempt, runtime: 5 * attempt}  # 30 s and 240 MB
   mitigation_run: {mem_mb: 1000 * attempt, runtime: 20 * attempt}  # 8 minutes and 350 MB

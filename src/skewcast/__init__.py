@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from skewcast.audit.balance import measure_balance
     from skewcast.audit.fairness import audit_predictions
     from skewcast.data.reader.table import read_table
+    from skewcast.forecast.fairness import forecast_fairness
     from skewcast.reporting.report import Report
 
 __version__ = "0.1.0"
@@ -22,6 +23,7 @@ __all__ = [
     "Report",
     "SkewcastError",
     "audit_predictions",
+    "forecast_fairness",
     "measure_balance",
     "read_table",
 ]
@@ -30,6 +32,7 @@ _HOMES = {
     "EthicalAdversaryClassifier": "adversarial.estimator",
     "Report": "reporting.report",
     "audit_predictions": "audit.fairness",
+    "forecast_fairness": "forecast.fairness",
     "measure_balance": "audit.balance",
     "read_table": "data.reader.table",
 }

@@ -46,4 +46,10 @@ STUDIES = {
         "results/mitigation/counts.parquet",
         "skewcast.mitigation.report",
     ),
+    "backtest": Study(
+        "Backtest",
+        "Does the forecast hold?",
+        "results/backtest/forecasts.parquet",
+        "skewcast.forecast.backtest.report",
+    ),
 }

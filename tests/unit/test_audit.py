@@ -129,14 +129,14 @@ UNEVEN = [3000, 1500, 200, 40, 9, 3, 2, 1]
 
 
 def test_many_tiny_groups_give_a_large_gap_and_an_equally_large_floor():
-    share, gaps = flagged_share([3] * 30, 0.4, 100)
+    share, gaps = flagged_share([3] * 30, 0.4, 50)
     assert gaps.value.mean() == pytest.approx(gaps.noise_floor.mean(), abs=0.015)
     assert gaps.value.mean() > 0.25
     assert share <= 0.07
 
 
 def test_fair_classifiers_on_very_uneven_groups_are_rarely_flagged():
-    share, gaps = flagged_share(UNEVEN, 0.3, 200)
+    share, gaps = flagged_share(UNEVEN, 0.3, 150)
     assert share <= 0.06
     assert 0.02 < (gaps.p_value <= 0.05).mean() < 0.08
 

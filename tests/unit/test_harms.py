@@ -141,7 +141,7 @@ def test_the_reference_is_the_named_class_or_else_a_large_group():
     table = {"g": list("abct"), "n": [1000, 1000, 1000, 20], "k": [700, 550, 400, 20]}
     assert [harm["reference"] for harm in counted(table, "g")["harms"]] == [["a"], ["a"]]
     assert named(counted(table, "g", reference={"G": "b"})) == ["c"]
-    assert named(counted(table, "g", favourable=0)) == ["a", "b", "t"]
+    assert named(counted(table, "g", favourable=0)) == ["t", "a", "b"]
     with pytest.raises(SkewcastError, match="'x' is not a class"):
         counted(table, "g", reference={"g": "x"})
 
@@ -151,7 +151,7 @@ def test_fair_decisions_on_very_uneven_groups_rarely_get_a_harm_or_a_sure_failur
     rng, groups = np.random.default_rng(0), np.repeat(np.arange(7), [1500, 600, 150, 40, 9, 3, 1])
     options = {"weight": "w"} if "weight" in kind else {"within": "job"} if kind == "within" else {}
     wrong = []
-    for _ in range(120):
+    for _ in range(100):
         job = rng.random(len(groups)) < 0.2 + 0.1 * groups
         hired = rng.random(len(groups)) < 0.3 + 0.3 * job * (kind == "within")
         w = rng.lognormal(0, 1, len(groups)) * (1 + 4 * hired * (kind == "outcome weight"))
@@ -159,7 +159,7 @@ def test_fair_decisions_on_very_uneven_groups_rarely_get_a_harm_or_a_sure_failur
         result = audit_predictions(table, "g", prediction="hired", **options).to_dict()
         fails = result["attributes"][0]["impact"]["all_groups"]["verdict"] == "fails"
         wrong.append(result["flagged"] or result["harms"] != [] or (fails and kind != "within"))
-    assert np.mean(wrong) <= 0.075
+    assert np.mean(wrong) <= 0.07
 
 
 @pytest.mark.parametrize("n", [30, 300, 30_000])

@@ -62,7 +62,7 @@ def test_a_band_includes_its_lower_edge():
 @pytest.mark.parametrize(
     ("table", "changes", "message"),
     [
-        (loans(), {"positive": "maybe"}, "'maybe' is not a value of the target: 'no', 'yes'"),
+        (loans(), {"positive": "maybe"}, "'maybe' is not one of the outcomes: 'no', 'yes'"),
         (loans(), {"protected": ["id"]}, "looks like an ID"),
         (loans(), {"ignore": ["incom"]}, "Did you mean 'income'"),
         (loans(), {"protected": [{"column": "gender", "classes": ["f", "x"]}]}, "Fewer than two"),

@@ -12,7 +12,7 @@ if (ROOT / "src" / "skewcast").is_dir():
 from skewcast import SkewcastError
 from skewcast.config.schema import load_config
 from skewcast.imbalance import grid
-from skewcast.pipeline import adversarial_plans, imbalance_plans
+from skewcast.pipeline import adversarial_plans, backtest_plans, imbalance_plans
 from skewcast.pipeline.fingerprints import code
 from skewcast.pipeline.launcher import share_library_with_jobs
 from skewcast.pipeline.locks import claim_folder

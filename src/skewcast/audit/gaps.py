@@ -13,7 +13,7 @@ from skewcast.audit.tally import Attribute
 from skewcast.measures import parity
 from skewcast.measures.counts import ratio
 from skewcast.measures.criteria import CRITERIA_BY_KEY, mean_pairwise_gap
-from skewcast.measures.pooling import pooled_draws, summary
+from skewcast.measures.pooling import pooled_draws, rate_summary, summary
 from skewcast.measures.strata import adjusted
 from skewcast.measures.uncertainty import FIRST_DRAWS, gap_test, holm, wilson_interval
 from skewcast.randomness import stream
@@ -50,7 +50,7 @@ def _entry(attribute: Attribute, settings: Settings, draws: int, pairs: int) -> 
     entry, overall = balance_entry(attribute, settings.min_size), attribute.merged()
     entry["unfairness"], rates = {}, {}
     for criterion in settings.criteria:
-        (k,), (n,) = overall.rate_counts(criterion)
+        (k,), (n,) = overall.rate_counts(criterion, for_tests=False)
         rng = stream("pooled", settings.seed, criterion)
         pooled = pooled_draws(k, n, attribute.levels, rng)
         rates[CRITERIA_BY_KEY[criterion].rate] = _rates(k, n, pooled)
@@ -96,7 +96,7 @@ def _entry(attribute: Attribute, settings: Settings, draws: int, pairs: int) -> 
 
 
 def _rates(k: np.ndarray, n: np.ndarray, pooled: np.ndarray) -> list[Rate]:
-    columns = np.vstack([ratio(k, n), *wilson_interval(k, n), summary(pooled)])
+    columns = np.vstack([ratio(k, n), *wilson_interval(k, n), rate_summary(pooled, k, n)])
     return [
         Rate(value=value, low=low, high=high, pooled=middle, pooled_low=lower, pooled_high=upper)
         for value, low, high, middle, lower, upper in columns.T.tolist()

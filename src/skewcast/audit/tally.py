@@ -45,7 +45,7 @@ class Attribute:
             self, **{n: getattr(self, n)[strata].sum(axis=0, keepdims=True) for n in names}
         )
 
-    def rate_counts(self, criterion: str) -> tuple[Floats, Floats]:
+    def rate_counts(self, criterion: str, *, for_tests: bool = True) -> tuple[Floats, Floats]:
         """A rate's successes and trials by stratum and group, at Kish's effective sample size."""
         cells = CRITERIA_BY_KEY[criterion]
         k, n = (self.weights[..., c].sum(axis=-1) for c in (cells.numerator, cells.denominator))
@@ -56,6 +56,12 @@ class Attribute:
             p = k.sum() / n.sum()
             excess = ((1 - p) / p * k2.sum() + p / (1 - p) * (n2 - k2).sum()) / n2.sum()
             shrinkage /= excess if excess > 1.1 else 1
+        if for_tests and n.any():
+            # A few people cannot show how uneven their weights get, so the others' count too.
+            people = self.people[..., cells.denominator].sum(axis=-1)
+            own = np.nan_to_num(ratio(people * n2, n**2))
+            blended = (people * own + 50 * np.average(own, weights=people)) / (people + 50)
+            shrinkage *= np.minimum(own / blended, 1)
         return k * shrinkage, n * shrinkage
 
 

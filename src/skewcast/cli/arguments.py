@@ -20,6 +20,7 @@ def parser() -> ArgumentParser:
         return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
 
     _balance(command("balance", "measure how evenly a file's rows are spread over its groups"))
+    _forecast(command("forecast", "forecast from a training file what the audit will show"))
     _audit(command("audit", "say who decisions leave worse off, by how much, and how surely"))
     _init(command("init", "write the config of a study on your own file"))
     command("run", "run the studies in this folder; takes Snakemake's arguments, and --full-log")
@@ -36,7 +37,7 @@ def parser() -> ArgumentParser:
 def _balance(command: ArgumentParser) -> None:
     _counted_report(command)
     command.add_argument("--target", metavar="COL", help="also combine each attribute with this")
-    add = command.add_argument_group("forecast").add_argument
+    add = command.add_argument_group("a study's balance curves").add_argument
     add(
         "--study",
         metavar="DIR",
@@ -68,12 +69,7 @@ def _audit(command: ArgumentParser) -> None:
         metavar="T",
         help="a score is positive from T up, or above the median",
     )
-    add(
-        "--favourable",
-        "--favorable",
-        metavar="VALUE",
-        help="the label that a person would want (default: the positive one)",
-    )
+    _favourable(command)
     add(
         "--alpha",
         type=float,
@@ -99,15 +95,58 @@ def _audit(command: ArgumentParser) -> None:
     add("--compare", metavar="COL", help="another model's predictions for the same rows")
 
 
+def _forecast(command: ArgumentParser) -> None:
+    _report(command)
+    _target(command)
+    _favourable(command)
+    _predictors(command)
+    add = command.add_argument
+    add(
+        "--classifier",
+        default="logistic",
+        metavar="NAME",
+        help="any of scikit-learn's, or an import path",
+    )
+    add(
+        "--threshold",
+        type=_number_or("base_rate"),
+        metavar="T",
+        help="default: 0.5, or base_rate for a rare target",
+    )
+    add(
+        "--test-rows",
+        type=int,
+        metavar="N",
+        help="the size of the test set (default: 3/7 of the file)",
+    )
+    add(
+        "--tolerance",
+        type=float,
+        default=0.1,
+        metavar="GAP",
+        help="the gap you accept (default: 0.1)",
+    )
+    add("--seed", type=int, default=0, help="for the folds and the draws (default: 0)")
+
+
 def _init(command: ArgumentParser) -> None:
     command.add_argument("folder", metavar="DIR", type=Path)
     command.add_argument("--data", required=True, metavar="FILE", type=Path)
     _target(command)
+    _predictors(command)
+    _table(command)
+
+
+def _predictors(command: ArgumentParser) -> None:
     several = {"nargs": "+", "action": "extend", "default": [], "metavar": "COL"}
     add: Callable[..., object] = command.add_argument
     add("--ignore", help="columns not to learn from", **several)
     add("--categorical", help="columns of numbers that are codes", **several)
-    _table(command)
+
+
+def _favourable(command: ArgumentParser) -> None:
+    text = "the label that a person would want (default: the positive one)"
+    command.add_argument("--favourable", "--favorable", metavar="VALUE", help=text)
 
 
 def _target(command: ArgumentParser, required: bool = True) -> None:

@@ -48,6 +48,17 @@ def audit(options: Namespace) -> int:
     return int(report.fails or (options.fail_on_flag and report.flagged))
 
 
+def forecast(options: Namespace) -> int:
+    from skewcast.forecast.fairness import forecast_fairness
+
+    data = _some(options, "target", "positive", "favourable", "ignore", "categorical", "missing")
+    model = _some(options, "classifier", "threshold", "test_rows", "tolerance", "seed")
+    table = _read(options, options.target, only=False)
+    report = forecast_fairness(table, options.protected, bands=_bands(options), **data, **model)
+    _show(report, options, "Forecast")
+    return 0
+
+
 def init(options: Namespace) -> int:
     from skewcast.pipeline.new_study import create
 
@@ -88,7 +99,7 @@ def _bands(options: Namespace) -> dict[str, list[float]]:
     return dict(options.bands)
 
 
-def _read(options: Namespace, *outcomes: str | None) -> pd.DataFrame:
+def _read(options: Namespace, *outcomes: str | None, only: bool = True) -> pd.DataFrame:
     if (
         options.html
         and options.html.exists()
@@ -98,7 +109,7 @@ def _read(options: Namespace, *outcomes: str | None) -> pd.DataFrame:
         raise SkewcastError(f"--html would overwrite the data in {options.file}.")
     columns = [*options.protected, *filter(None, outcomes)]
     return read_table(
-        options.file, columns=columns, only=True, **_some(options, "missing", *_READING)
+        options.file, columns=columns, only=only, **_some(options, "missing", *_READING)
     )
 
 

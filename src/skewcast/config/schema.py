@@ -11,6 +11,7 @@ from pydantic import ValidationError, ValidationInfo, model_validator
 from pydantic_core import ErrorDetails
 
 from skewcast.config.adversarial import AdversarialConfig, MitigationConfig, check_attribute_sets
+from skewcast.config.backtest import BacktestConfig
 from skewcast.config.imbalance import ImbalanceConfig
 from skewcast.config.imports import check_imports
 from skewcast.config.robustness import RobustnessConfig, Variant
@@ -32,6 +33,7 @@ class Config(Section):
     robustness: RobustnessConfig
     adversarial: AdversarialConfig
     mitigation: MitigationConfig
+    backtest: BacktestConfig
 
     @model_validator(mode="after")
     def _sections_fit_their_datasets(self, info: ValidationInfo) -> Self:
@@ -40,6 +42,9 @@ class Config(Section):
         for section, settings in grids.items() if (info.context or {}).get("imports") else ():
             with _under(section):
                 check_imports(settings)
+        with _under("backtest"):
+            for name in self.backtest_datasets():
+                self.dataset(name)
         with _under("adversarial"):
             self.adversarial.check(self.dataset(self.adversarial.dataset))
         with _under("mitigation"):
@@ -70,6 +75,13 @@ class Config(Section):
         followed = self.imbalance.model_dump(include={"seeds", "bootstrap"})
         with _under("replication"):
             return self._varied(_bundled_imbalance() | followed, [self.replication])
+
+    def plain_credit_study(self, seeds: int) -> ImbalanceConfig:
+        return self._varied(_bundled_imbalance() | {"seeds": seeds}, [])
+
+    def backtest_datasets(self) -> list[str]:
+        own = [name for name, dataset in self.datasets.items() if dataset.bundled is None]
+        return self.backtest.datasets or own or list(self.datasets)
 
     def default_studies(self) -> list[str]:
         """A study on other data leaves the replication of the paper's tables out."""

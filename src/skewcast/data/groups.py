@@ -65,7 +65,7 @@ def _as_categories(cells: pd.Series) -> pd.Series:
         raise SkewcastError(f"{str(cells.name)!r} holds lists or records, not labels.") from error
 
 
-def band_edges(bands: Bands | None, protected: Collection[str]) -> Bands:
+def band_edges(bands: Bands | None, protected: Collection[str]) -> dict[str, list[float]]:
     """`bands` under the spelling that `protected` has."""
     edges = {}
     for name, cuts in edges_by_column(bands).items():

@@ -135,12 +135,12 @@ def _predictors(
 
 def _check_size(frame: pd.DataFrame, schema: Schema, notes: list[str]) -> None:
     if len(frame) < MIN_ROWS:
-        problem = f"A study needs at least {MIN_ROWS} rows, and has {len(frame)}."
+        problem = f"At least {MIN_ROWS} rows are needed, and there are {len(frame)}."
     elif flat := [n for n in (*schema.protected, schema.target) if frame[n].nunique() < 2]:
         problem = f"Fewer than two classes of {flat[0]!r} have rows."
     elif (groups := prod(schema.levels(schema.protected))) > MAX_GROUPS:
         problem = (
-            f"The protected attributes form {groups:,} groups, and a study takes at most "
+            f"The protected attributes form {groups:,} groups, and the limit is "
             f"{MAX_GROUPS}. Cut numbers into bands, merge classes, or list fewer attributes."
         )
     else:

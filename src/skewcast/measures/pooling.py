@@ -45,6 +45,12 @@ def summary(draws: Floats, level: float = 0.95) -> Floats:
     return np.asarray(ordered[places])
 
 
+def rate_summary(draws: Floats, successes: Floats, trials: Floats) -> Floats:
+    """A logit never reaches a rate of 0 or 1, which only the data can rule out."""
+    median, low, high = summary(draws)
+    return np.array([median, low * (successes > 0), np.maximum(high, successes >= trials)])
+
+
 class _Model:
     """Axis 0 lists the points. A diagonal plus a low rank makes the cost linear in the groups."""
 

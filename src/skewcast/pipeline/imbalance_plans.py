@@ -12,7 +12,7 @@ _STEPS = ("mutate", "split", "fit", "score")
 
 
 def imbalance(planner: Planner, settings: ImbalanceConfig) -> StudyPlan:
-    task = _counting(planner, settings)
+    task = counting(planner, settings)
     params = {
         "settings": settings.model_dump(),
         "fingerprint": task.key,
@@ -26,7 +26,7 @@ def replication(planner: Planner) -> StudyPlan:
     """The fitted reading's grid, and then the plain one's, to set beside it."""
     settings = planner.config.resolved_replication()
     plan = imbalance(planner, settings)
-    plain = _counting(planner, settings.model_copy(update={"predictors": None}))
+    plain = counting(planner, settings.model_copy(update={"predictors": None}))
     config = planner.excerpt({"replication"}, [settings.dataset])
     config["imbalance"] = settings.model_dump(include={"seeds", "bootstrap"})
     params = {**plan.params, "plain_fingerprint": plain.key, "config": config}
@@ -44,7 +44,7 @@ def robustness(planner: Planner) -> StudyPlan:
     if default not in (settings for _, settings in listed):
         listed.insert(0, (Variant("defaults", {}, []), default))
     for variant, settings in listed:
-        grid = _counting(planner, settings).key, settings.seeds
+        grid = counting(planner, settings).key, settings.seeds
         grids.setdefault(grid, {"fingerprint": grid[0], "settings": settings.model_dump()})
         variants.append(
             {
@@ -81,7 +81,7 @@ def dataset_steps(planner: Planner, settings: ImbalanceConfig) -> dict[str, Task
     return steps
 
 
-def _counting(planner: Planner, settings: ImbalanceConfig) -> Task:
+def counting(planner: Planner, settings: ImbalanceConfig) -> Task:
     """The task whose jobs write the grid's counts."""
     protected = [item.name for item in planner.config.datasets[settings.dataset].protected]
     mutated = roles(protected, settings.share_attribute, settings.distribution_attribute)

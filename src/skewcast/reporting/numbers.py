@@ -26,3 +26,10 @@ def ratio_text(value: float, limit: float = 0.8) -> str:
         return UNDEFINED
     reaches = value < limit - 1e-12 and round(value, 3) >= limit
     return f"{floor(1000 * value) / 1000 if reaches else value:.3f}"
+
+
+def chance(value: float) -> str:
+    """A simulation never shows that something is certain."""
+    if isnan(value):
+        return UNDEFINED
+    return "under 1%" if value < 0.01 else "over 99%" if value > 0.99 else f"{value:.0%}"

@@ -15,7 +15,7 @@ from skewcast.data.reader.layout import find_table
 from skewcast.data.reader.numbers import decimal_mark
 from skewcast.data.reader.text import as_utf8, find_separator, text_cells
 from skewcast.data.reader.workbook import workbook_cells
-from skewcast.errors import SkewcastError, listing, suggestion
+from skewcast.errors import SkewcastError, listing, printable, suggestion
 from skewcast.storage import StrPath
 
 _FEW_CELLS = 20_000
@@ -83,7 +83,10 @@ def read_table(
     notes += [f"The option {k} does not apply to this format." for k, v in unused.items() if v]
     if decimal is None and separator == ";":  # Elsewhere, "1,2" is as likely a list of codes.
         decimal = decimal_mark_of(table.loc[:, [folded(name) in wanted for name in table]])
-    source = {"file": "standard input" if str(path) == "-" else file.name, "sha256": digest}
+    source = {
+        "file": "standard input" if str(path) == "-" else printable(file.name),
+        "sha256": digest,
+    }
     table.attrs = {"notes": notes, "decimal": decimal, "source": source, "header": _Header(header)}
     return table
 

@@ -100,6 +100,16 @@ def transfer_skill(
     return _score([(learnt, tested)])
 
 
+def read_off_curves(study: Results, rows: pd.DataFrame) -> pd.DataFrame:
+    """Rows with a `criterion` and a Gini `balance`, with the intersection's curves there."""
+    read = np.full((3, len(rows)), np.nan)
+    for criterion in CRITERIA:
+        curve = Curve.learn(*pairs(study.by_attribute[study.roles.both], "gini", criterion))
+        chosen = (rows.criterion == criterion).to_numpy()
+        read[:, chosen] = curve.at(rows.balance[chosen].to_numpy())
+    return rows.assign(balance_curve=read[0], balance_curve_low=read[1], balance_curve_high=read[2])
+
+
 def curves_table(results: Results) -> pd.DataFrame:
     keys = list(product(results.roles, [*MEASURES, *results.own_measures], CRITERIA))
     curves = [

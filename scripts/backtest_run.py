@@ -1,0 +1,12 @@
+"""Forecast, train and test on some skewed samples of one dataset."""
+
+from skewcast.adversarial.collection import describe
+from skewcast.data.dataset import load_dataset
+from skewcast.forecast.backtest.experiment import Settings, run_samples
+from skewcast.pipeline.job import job
+from skewcast.storage import write_frame
+
+with job(snakemake):
+    data, origin = load_dataset(snakemake.input.dataset)
+    rows = run_samples(data, Settings(**snakemake.params), int(snakemake.wildcards.repeat))
+    write_frame(snakemake.output.forecasts, rows, describe(data, origin, score_column=None))

@@ -1,0 +1,12 @@
+"""Score the forecasts, and draw them against what was measured."""
+
+from skewcast.forecast.backtest import figures, scores
+from skewcast.pipeline.job import job
+from skewcast.reporting.style import save_figure
+from skewcast.reporting.tables import write_tables
+from skewcast.storage import read_frame
+
+with job(snakemake):
+    stored, _ = read_frame(snakemake.input.forecasts)
+    write_tables(snakemake.output.tables, scores.tables(stored), scores.CAPTIONS)
+    save_figure(figures.forecast_against_measured(stored), snakemake.output.forecasts)

@@ -1,0 +1,1 @@
+"""What an audit will show, forecast from one training file, and the backtest of that forecast."""

@@ -1,0 +1,1 @@
+"""The study that measures the forecast on rows that it never saw."""

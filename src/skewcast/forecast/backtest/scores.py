@@ -1,0 +1,72 @@
+"""The forecast's error, coverage and skill, beside its rivals'."""
+
+import numpy as np
+import pandas as pd
+
+from skewcast.measures.counts import ratio
+
+CAPTIONS = {
+    "errors": "Root mean squared error of the forecast gap, and of its rivals, over all datasets.",
+    "skill": "Skill against the best constant over all datasets, and against each dataset's own "
+    "mean; and how often the 90% intervals hold.",
+    "datasets": "For each dataset, over all criteria: the error, and how often the 90% intervals "
+    "hold.",
+    "transfer": "A forecast made with one classifier, set against the gaps of a model of another.",
+    "more_rows": "The advice on more rows, beside the gain in log loss from really adding them.",
+}
+
+_RIVALS = ["forecast", "cross_validation", "balance_curve", "constant", "dataset_mean"]
+_CASE = ["dataset", "sample", "criterion"]
+
+
+def tables(stored: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    rows = stored.dropna(subset=["measured", *_RIVALS[:3]])
+    by_criterion = ["classifier", "criterion"]
+    rows = rows.assign(
+        constant=rows.groupby(by_criterion).measured.transform("mean"),
+        dataset_mean=rows.groupby([*by_criterion, "dataset"]).measured.transform("mean"),
+    )
+    criteria, datasets = _scores(rows, by_criterion), _scores(rows, ["classifier", "dataset"])
+    held = ["coverage", "curve_coverage"]
+    actual = rows[[*_CASE, "classifier", "measured"]].rename(columns={"classifier": "trained"})
+    crossed = rows.drop(columns="measured").merge(actual, on=_CASE)
+    return {
+        "errors": criteria[[*by_criterion, *_RIVALS[:4]]],
+        "skill": criteria[[*by_criterion, "skill", "skill_within", *held]],
+        "datasets": datasets[
+            ["classifier", "dataset", "forecasts", *_RIVALS[:3], "skill_within", *held]
+        ],
+        "transfer": _scores(crossed, ["classifier", "trained"])[
+            ["classifier", "trained", "forecast", "coverage"]
+        ],
+        "more_rows": _advice(stored),
+    }
+
+
+def _scores(rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    errors = rows[_RIVALS].sub(rows.measured, axis=0) ** 2
+    for name, source in (("coverage", "forecast"), ("curve_coverage", "balance_curve")):
+        errors[name] = rows.measured.between(rows[f"{source}_low"], rows[f"{source}_high"])
+    grouped = errors.groupby([rows[key] for key in keys], sort=False)
+    means = grouped.mean()
+    return means.assign(
+        skill=1 - ratio(means.forecast, means.constant),
+        skill_within=1 - ratio(means.forecast, means.dataset_mean),
+        forecasts=grouped.size(),
+        **np.sqrt(means[_RIVALS]),
+    ).reset_index()
+
+
+def _advice(stored: pd.DataFrame) -> pd.DataFrame:
+    tried = stored.drop_duplicates(["dataset", "sample", "classifier"]).dropna(subset="true_gain")
+    tried = tried.assign(advised=tried.helps == 1, mattered=tried.true_gain > 0.01)
+    return (
+        tried.groupby(["classifier", "advised"])
+        .agg(
+            samples=("gain", "size"),
+            estimated_gain=("gain", "mean"),
+            true_gain=("true_gain", "mean"),
+            share_over_a_hundredth=("mattered", "mean"),
+        )
+        .reset_index()
+    )
