@@ -116,9 +116,13 @@ mitigation:
     - {dataset: adult, attributes: [race, sex, age], learning_rate: 0.001}
     - {dataset: german, attributes: [sex]}
     - {dataset: german, attributes: [sex, age]}
+    - {dataset: credit, attributes: [sex, education], learning_rate: 0.001}
   adversary_weights: [0.1, 0.3, 1, 3, 5, 10, 30]  # lambda
   parity_bounds: [0.01]  # for Fairlearn's ExponentiatedGradient
+  min_ratios: [0.9, 1]   # for the group thresholds and the blind ones
+  training_rows: 10000   # at most; drawn with replacement, up to 70% of the dataset's number
   repeats: 5
+  quick_draws: 3  # in each repeat, further draws for the methods around a logistic regression
   iterations: 20
   schedule: {epochs: 30, batch_size: 128, attack_points: 10}
   seed: 0

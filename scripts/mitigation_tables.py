@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from skewcast.mitigation import comparison
+from skewcast.mitigation import comparison, contest
 from skewcast.pipeline.job import job
 from skewcast.reporting.tables import write_csv, write_table
 from skewcast.storage import read_frame
@@ -16,7 +16,9 @@ with job(snakemake):
     for name, table in (
         ("sweep", sweep),
         ("comparison", comparison.comparison(sweep)),
-        ("winners", comparison.winners(sweep)),
+        ("winners", contest.winners(runs, sweep)),
+        ("differences", contest.differences(runs, sweep)),
+        ("holding", comparison.holding(runs)),
     ):
         stem = Path(snakemake.output.tables[0]).with_name(name)
         write_table(stem, table, comparison.CAPTIONS[name], comparison.labelled(table))

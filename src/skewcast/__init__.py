@@ -15,11 +15,14 @@ if TYPE_CHECKING:
     from skewcast.audit.fairness import audit_predictions
     from skewcast.data.reader.table import read_table
     from skewcast.forecast.fairness import forecast_fairness
+    from skewcast.mitigation.estimators import BlindThresholdClassifier, GroupThresholdClassifier
     from skewcast.reporting.report import Report
 
 __version__ = "0.1.0"
 __all__ = [
+    "BlindThresholdClassifier",
     "EthicalAdversaryClassifier",
+    "GroupThresholdClassifier",
     "Report",
     "SkewcastError",
     "audit_predictions",
@@ -30,6 +33,8 @@ __all__ = [
 
 _HOMES = {
     "EthicalAdversaryClassifier": "adversarial.estimator",
+    "BlindThresholdClassifier": "mitigation.estimators",
+    "GroupThresholdClassifier": "mitigation.estimators",
     "Report": "reporting.report",
     "audit_predictions": "audit.fairness",
     "forecast_fairness": "forecast.fairness",

@@ -66,9 +66,17 @@ SMALL = {
         "cases": [{"dataset": "loans", "attributes": ["gender", "region"]}],
         "adversary_weights": [0.1, 3],
         "repeats": 2,
+        "quick_draws": 0,
+        "min_ratios": [0.9],
         "iterations": 2,
         "schedule": SCHEDULE,
         "paper_text": None,
+    },
+    "backtest": {
+        "repeats": 1,
+        "samples": 3,
+        "curve_seeds": 1,
+        "classifiers": {"boosted trees": None},
     },
 }
 MEASURES = "results/imbalance/measures.parquet"

@@ -1,11 +1,11 @@
-# The corrected method beside other ways to mitigate, on three datasets.
+# skewcast's ways to mitigate beside Fairlearn's, on four datasets.
 
 mitigation_plan = adversarial_plans.mitigation(planner)
 task_keys, n_cases = [task.key for task in mitigation_plan.tasks], len(settings.mitigation.cases)
 
 
 rule mitigation_run:
-    """Train every method on one split of one case."""
+    """Train every method on one draw of one case, and the quick ones on some more."""
     input:
         dataset=upstream("dataset"),
     output:
@@ -15,7 +15,9 @@ rule mitigation_run:
     conda:
         str(ROOT / "envs" / "mitigation.yaml")
     params:
-        **planned("attributes", "parity_bounds", "seed"),
+        **planned(
+            "attributes", "parity_bounds", "min_ratios", "training_rows", "quick_draws", "seed"
+        ),
         **planned("adversary_weights", "learning_rate", "schedule", "iterations"),
     message:
         "Comparing mitigations for {params.attributes}, repeat {wildcards.repeat}"
@@ -54,7 +56,7 @@ rule mitigation_tables:
     input:
         counts=stored("mitigation"),
     output:
-        **table_files("mitigation", "sweep", "comparison", "winners"),
+        **table_files("mitigation", "sweep", "comparison", "winners", "differences", "holding"),
         runs="results/mitigation/runs.csv",
         paper_text="results/mitigation/paper_text.csv",
     log:

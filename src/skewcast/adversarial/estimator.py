@@ -1,5 +1,6 @@
 """The corrected method as a scikit-learn classifier."""
 
+import warnings
 from itertools import islice
 from numbers import Integral, Real
 from typing import Any, Self
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import issparse
-from scipy.special import expit
+from scipy.special import expit, logit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.multiclass import check_classification_targets
@@ -17,8 +18,9 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 from skewcast.adversarial.method.examples import Array, Examples, unit_range
 from skewcast.adversarial.method.feeder import feed
 from skewcast.adversarial.method.loop import confusion, rounds
-from skewcast.adversarial.method.presets import Method
+from skewcast.adversarial.method.presets import Method, suited_to
 from skewcast.adversarial.method.selection import stop_on_validation
+from skewcast.data.arguments import fraction
 from skewcast.data.dataset import MAX_GROUPS
 from skewcast.errors import SkewcastError, as_bad_input, listing
 from skewcast.measures.parity import scorecard
@@ -44,11 +46,14 @@ class EthicalAdversaryClassifier(ClassifierMixin, BaseEstimator):  # type: ignor
     hidden_layer_sizes, dropout : the network's.
     validation_fraction : the share of rows that is held out to choose the iteration.
     min_dfr : the differential fairness ratio that counts as fair.
+    threshold : the probability above which it predicts `classes_[1]`. By default 0.5, or the share
+        of positives if one outcome is rare. A rare outcome also scales `adversary_weight` down.
     random_state : an int gives the same model every time.
 
     Attributes
     ----------
     classes_ : the two labels.
+    threshold_ : the threshold in use.
     best_iteration_ : the iteration that was kept.
     history_ : a DataFrame with each iteration's metrics on the held-out rows.
     """
@@ -66,6 +71,7 @@ class EthicalAdversaryClassifier(ClassifierMixin, BaseEstimator):  # type: ignor
         dropout: float = Method.dropout,
         validation_fraction: float = 0.2,
         min_dfr: float = 0.8,
+        threshold: float | None = None,
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.adversary_weight = adversary_weight
@@ -78,6 +84,7 @@ class EthicalAdversaryClassifier(ClassifierMixin, BaseEstimator):  # type: ignor
         self.dropout = dropout
         self.validation_fraction = validation_fraction
         self.min_dfr = min_dfr
+        self.threshold = threshold
         self.random_state = random_state
 
     def fit(
@@ -98,6 +105,8 @@ class EthicalAdversaryClassifier(ClassifierMixin, BaseEstimator):  # type: ignor
         with as_bad_input():
             groups = _intersection(sensitive_features)
             check_consistent_length(target, groups)
+        threshold = None if self.threshold is None else fraction(self.threshold, "threshold")
+        method = suited_to(method, float(target.mean()), threshold)
         self._range = unit_range(_dense(features))
         scaled, levels = self._scaled(features), (int(groups.max()) + 1,)
         examples = Examples(scaled, target.astype(np.float32), groups[:, None], levels)
@@ -120,17 +129,21 @@ class EthicalAdversaryClassifier(ClassifierMixin, BaseEstimator):  # type: ignor
         self.best_iteration_, self._network = kept, checkpoints[kept].network
         # In single precision, a row's score would vary with the rows that are predicted with it.
         self._network.parameters = self._network.parameters.astype(np.float64)
+        self.threshold_ = float(expit(method.cut))
+        self._warn_if_wanting(self.history_.loc[kept])
         return self
 
     def decision_function(self, X: ArrayLike) -> Array:
-        """The log-odds of `classes_[1]`."""
+        """The log-odds of `classes_[1]`, less those of the threshold."""
         check_is_fitted(self, "best_iteration_")
         with as_bad_input():
             features = self._scaled(validate_data(self, X, accept_sparse="csr", reset=False))
-        return np.asarray(self._network.outputs(features.astype(np.float64))[0])
+        return np.asarray(
+            self._network.outputs(features.astype(np.float64))[0] - logit(self.threshold_)
+        )
 
     def predict_proba(self, X: ArrayLike) -> Array:
-        log_odds = self.decision_function(X)
+        log_odds = self.decision_function(X) + logit(self.threshold_)
         return np.column_stack([expit(-log_odds), expit(log_odds)])
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
@@ -142,6 +155,20 @@ class EthicalAdversaryClassifier(ClassifierMixin, BaseEstimator):  # type: ignor
         tags.classifier_tags.multi_class = False
         tags.input_tags.sparse = True
         return tags
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """The first release had no threshold."""
+        fitted = {"threshold_": 0.5} if "best_iteration_" in state else {}
+        super().__setstate__({"threshold": None, **fitted, **state})
+
+    def _warn_if_wanting(self, kept: pd.Series) -> None:
+        if kept.positive_rate in (0, 1):
+            problem = "is constant on the held-out rows. Lower adversary_weight or learning_rate"
+        elif kept.dfr < self.min_dfr:
+            problem = f"has a DFR of {kept.dfr:.2f} on the held-out rows, short of min_dfr"
+        else:
+            return
+        warnings.warn(f"The model that was kept {problem}. See history_.", stacklevel=3)
 
     def _scaled(self, features: Any) -> Array:
         offset, spread = self._range

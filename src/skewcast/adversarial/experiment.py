@@ -10,7 +10,7 @@ import pandas as pd
 from skewcast.adversarial.method.examples import encode, split_rows
 from skewcast.adversarial.method.feeder import feed
 from skewcast.adversarial.method.loop import Checkpoint, confusion, stacked_rounds
-from skewcast.adversarial.method.presets import NO_READER, PRESETS, Method
+from skewcast.adversarial.method.presets import NO_READER, PRESETS, Method, suited_to
 from skewcast.adversarial.settings import RunSettings
 from skewcast.data.dataset import Dataset
 from skewcast.randomness import stream
@@ -35,6 +35,7 @@ def run_repeat(data: Dataset, settings: RunSettings, repeat: int) -> pd.DataFram
         examples = encode(data, scale_by=slice(None), score_column=score["column"])
     else:
         examples = encode(data, scale_by=parts[0])
+        method = suited_to(method, float(data.target[parts[0]].mean()))
     training, validation, test = (examples[rows] for rows in parts)
     # Whatever the Target is trained on, it is scored against the real outcome.
     test = replace(test, target=data.target[parts[2]].astype(np.float32))

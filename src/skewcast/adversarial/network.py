@@ -40,9 +40,14 @@ class Network:
         self.trained = np.ones_like(self.reversal)
         """For each output, 1 if its loss counts."""
 
-    def stacked(self, heads_by_member: Sequence[Sequence[int]]) -> "Network":
-        """Copies of this network, each of which has a use for only some of the heads."""
+    def stacked(
+        self, heads_by_member: Sequence[Sequence[int]], adversary_weights: Sequence[float] = ()
+    ) -> "Network":
+        """Copies of this network, each with a use for only some heads, and maybe its own lambda."""
         stack = copy(self)
+        if adversary_weights:
+            stack.reversal = np.array([np.full_like(self.reversal, -w) for w in adversary_weights])
+            stack.reversal[:, 0] = 1
         stack.parameters = np.tile(self.parameters, (len(heads_by_member), 1))
         stack.trained = np.zeros((len(heads_by_member), *self.trained.shape), self.trained.dtype)
         for trained, heads in zip(stack.trained, heads_by_member, strict=True):
@@ -54,6 +59,7 @@ class Network:
         """A copy of one network of a stack."""
         one = copy(self)
         one.parameters, one.trained = self.parameters[index].copy(), self.trained[index]
+        one.reversal = np.broadcast_to(self.reversal, self.trained.shape)[index]
         return one
 
     def layers(self, vector: Array) -> list[Array]:

@@ -22,6 +22,9 @@ def parser() -> ArgumentParser:
     _balance(command("balance", "measure how evenly a file's rows are spread over its groups"))
     _forecast(command("forecast", "forecast from a training file what the audit will show"))
     _audit(command("audit", "say who decisions leave worse off, by how much, and how surely"))
+    _mitigate(
+        command("mitigate", "set a threshold for each group, so that a file's scores decide fairly")
+    )
     _init(command("init", "write the config of a study on your own file"))
     command("run", "run the studies in this folder; takes Snakemake's arguments, and --full-log")
     pack = command("pack", "pack this folder's stored results, with their config and hashes")
@@ -129,6 +132,28 @@ def _forecast(command: ArgumentParser) -> None:
     add("--seed", type=int, default=0, help="for the folds and the draws (default: 0)")
 
 
+def _mitigate(command: ArgumentParser) -> None:
+    _report(command, required=False)
+    _target(command, required=False)
+    _favourable(command)
+    add = command.add_argument
+    add("--score", metavar="COL", help="higher for the positive label")
+    add("--output", required=True, metavar="OUT", type=Path, help="the rows, with a new decision")
+    add("--min-ratio", type=float, metavar="RATIO", help="between any two groups (default: 0.9)")
+    add("--threshold", type=float, metavar="T", help="today's; the share that it selects is held")
+    either = command.add_mutually_exclusive_group().add_argument
+    either("--share", type=float, help="the share of all people to select")
+    either(
+        "--cost",
+        type=float,
+        metavar="P",
+        help="the chance of being positive from which selecting pays",
+    )
+    add("--save", metavar="JSON", type=Path, help="the thresholds (default: beside the output)")
+    add("--apply", metavar="JSON", type=Path, help="use saved thresholds, and set none")
+    add("--seed", type=int, default=0, help="for the held-out rows (default: 0)")
+
+
 def _init(command: ArgumentParser) -> None:
     command.add_argument("folder", metavar="DIR", type=Path)
     command.add_argument("--data", required=True, metavar="FILE", type=Path)
@@ -162,7 +187,7 @@ def _counted_report(command: ArgumentParser) -> None:
     add("--min-size", type=int, default=10, metavar="N", help="mark smaller groups (default: 10)")
 
 
-def _report(command: ArgumentParser) -> None:
+def _report(command: ArgumentParser, required: bool = True) -> None:
     add = command.add_argument
     add(
         "file",
@@ -170,15 +195,15 @@ def _report(command: ArgumentParser) -> None:
         type=Path,
         help="CSV, TSV, Excel, Parquet and more; - is standard input",
     )
-    _table(command)
+    _table(command, required)
     add("--json", action="store_true", help="print JSON instead of tables")
     add("--html", metavar="OUT", type=Path, help="also write a self-contained page")
 
 
-def _table(command: ArgumentParser) -> None:
+def _table(command: ArgumentParser, required: bool = True) -> None:
     several = {"nargs": "+", "action": "extend", "default": []}
     add: Callable[..., object] = command.add_argument
-    add("--protected", required=True, metavar="COL", help="the protected columns", **several)
+    add("--protected", required=required, metavar="COL", help="the protected columns", **several)
     add("--bands", type=_bands, metavar="COL=A,B", help="cut numbers, as in age=25,45", **several)
     add("--missing", metavar="VALUE", help="labels that stand for no value, such as NA", **several)
     add = command.add_argument_group(

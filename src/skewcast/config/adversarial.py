@@ -70,6 +70,9 @@ class MitigationConfig(Section):
     cases: Annotated[list[CaseConfig], Field(min_length=1)]
     adversary_weights: DistinctList[Weight]
     parity_bounds: DistinctList[Fraction]
+    min_ratios: DistinctList[Annotated[float, Field(ge=0, le=1)]]
+    training_rows: Annotated[Count, Field(ge=20)]
+    quick_draws: Annotated[int, Field(ge=0, le=100)]
     repeats: Count
     iterations: Count
     schedule: ScheduleConfig

@@ -20,11 +20,6 @@ _EVIDENT = [
 """Pairs of a negative and a positive label that nobody needs to explain."""
 
 
-def is_rare(positive_share: float) -> bool:
-    """Whether a threshold of 0.5 is likely to give nearly everyone the same decision."""
-    return not 0.2 <= positive_share <= 0.8
-
-
 def outcome_key(label: object) -> str:
     """Outcomes, unlike group codes, are the same if their numbers are: 1, 1.0 and 1,0."""
     key = folded(label)

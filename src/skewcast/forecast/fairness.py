@@ -14,7 +14,7 @@ from skewcast.data.arguments import fraction, whole_number
 from skewcast.data.dataset import Dataset
 from skewcast.data.definition import DatasetConfig, ProtectedConfig
 from skewcast.data.groups import Bands, band_edges
-from skewcast.data.outcomes import find_outcome, is_rare, two_outcomes, with_positive
+from skewcast.data.outcomes import find_outcome, two_outcomes, with_positive
 from skewcast.data.preparation import prepare
 from skewcast.data.reader.labels import labels_in
 from skewcast.errors import SkewcastError
@@ -26,7 +26,7 @@ from skewcast.forecast.report import ForecastReport
 from skewcast.forecast.simulation import POWER
 from skewcast.measures.counts import confusion_counts, intersections
 from skewcast.measures.criteria import CRITERIA
-from skewcast.measures.parity import near_constant, utility
+from skewcast.measures.parity import is_rare, near_constant, utility
 from skewcast.reporting.progress import tracked
 from skewcast.reporting.report import Report
 

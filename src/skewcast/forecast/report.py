@@ -6,7 +6,6 @@ import pandas as pd
 
 from skewcast.audit.page import record_table
 from skewcast.data.groups import group_name
-from skewcast.errors import listing
 from skewcast.forecast.content import Content, Entry, Group
 from skewcast.forecast.more_rows import MIN_ROWS, TIMES
 from skewcast.measures.criteria import CRITERIA_BY_KEY
@@ -168,7 +167,7 @@ def _answers(content: Content) -> list[str]:
 
 def _more_rows(content: Content) -> str:
     tried = {
-        f"{group_name(entry['columns'])} {group_name(group['values'])}": group["more_rows"]
+        f"{group_name(group['values'])} ({group_name(entry['columns'])})": group["more_rows"]
         for entry in content["attributes"]
         for group in entry["groups"]
         if group["more_rows"]["helps"] is not None
@@ -179,9 +178,9 @@ def _more_rows(content: Content) -> str:
         (name for name in tried if tried[name]["helps"]), key=lambda n: -tried[n]["gain"]
     ):
         return (
-            f"Imbalance itself hurts: more rows would improve the model for {listing(helped, 4)}. "
-            f"{TIMES} times as many would lower the first one's log loss by "
-            f"{tried[helped[0]]['gain']:.3f}."
+            "Imbalance itself hurts: more rows would improve the model for "
+            f"{', '.join(helped[:4])}{' and more' * (len(helped) > 4)}. {TIMES} times as many "
+            f"would lower the first one's log loss by {tried[helped[0]]['gain']:.3f}."
         )
     return (
         f"More rows would not clearly improve the model for any small group ({len(tried)} tried), "

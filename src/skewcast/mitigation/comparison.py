@@ -5,48 +5,69 @@ import pandas as pd
 
 from skewcast.adversarial.analysis.results import Results
 from skewcast.adversarial.method.selection import DECIDING, choose, scores_of
+from skewcast.measures.criteria import group_rates
 from skewcast.measures.parity import FOUR_FIFTHS, differential_fairness_ratio
 from skewcast.mitigation.methods import METHODS
+from skewcast.mitigation.thresholds.aim import dfr_of
 from skewcast.randomness import stream
 from skewcast.storage import Metadata
 
 ADVERSARY = "ethical_adversary"
-FAIRLEARN = [key for key, method in METHODS.items() if method.from_fairlearn]
 PAPER_TEXT = "paper_text"
 CAPTIONS = {
-    "winners": "The ethical adversary against Fairlearn's best method, on the test rows.",
-    "comparison": "Each method at the setting chosen on validation rows: test means over repeats.",
-    "sweep": "Every method and setting: means over the repeats.",
+    "winners": (
+        "The best method without the group at the decision, and with it, where its lead is beyond "
+        "noise. Then the ethical adversary beside ExponentiatedGradient, on the test rows."
+    ),
+    "differences": "Ours minus Fairlearn's peer, with the same scorer on the same draws, and "
+    "standard errors.",
+    "holding": "Group thresholds: the stated chance of a true DFR of 0.8, and how often it held.",
+    "comparison": "Each method at the setting chosen on validation rows: means over the draws.",
+    "sweep": "Every method and setting: means over the draws.",
 }
 
-_SCORES = ["accuracy", "f1", "positive_rate", "dfr"]
+_SCORES = ["accuracy", "f1", "positive_rate", "dfr", "true_dfr", "true_positive_rate"]
 
 
 def runs(counts: pd.DataFrame) -> pd.DataFrame:
-    """The metrics of each case, method, setting and repeat, on test and on validation rows."""
+    """The metrics of each case, method, setting and draw.
+
+    The first release stored no population, and gave all methods but one the protected columns.
+    """
     keys = ["case", "method", "setting", "adversary_weight", "repeat", "iteration", "failed"]
-    parts = []
+    added = {
+        "needs_group": counts.method != "unaware",
+        "stated_chance": np.nan,
+        "cpu_seconds": np.nan,
+    }
+    counts, parts = counts.assign(**{k: v for k, v in added.items() if k not in counts}), []
     for _, rows in counts[counts.case != PAPER_TEXT].groupby("case", sort=False):
-        validation, test = (
-            np.stack(rows[part].tolist()).reshape(len(rows), -1, 2, 2)
-            for part in ("validation", "test")
+        validation, test, population = (
+            np.stack(rows.get(part, rows.test * 0).tolist()).reshape(len(rows), -1, 2, 2)
+            for part in ("validation", "test", "population")
         )
         checked = pd.DataFrame(scores_of(validation))[DECIDING].add_prefix("validation_")
         ceilings = [_dfr_by_chance(confusion) for confusion in test]
-        tested = rows[keys].reset_index(drop=True).assign(**scores_of(test), dfr_by_chance=ceilings)
-        parts.append(tested.join(checked))
-    return pd.concat(parts, ignore_index=True).astype({"failed": bool})
+        tested = rows[[*keys, *added]].reset_index(drop=True).assign(**scores_of(test))
+        parts.append(
+            tested.assign(dfr_by_chance=ceilings, true_dfr=_true_dfr(population)).join(checked)
+        )
+    return pd.concat(parts, ignore_index=True).astype({"failed": bool, "needs_group": bool})
 
 
 def sweep(runs: pd.DataFrame) -> pd.DataFrame:
-    """Means over the repeats. `chosen` marks each method's best setting on the validation rows."""
+    """Means over the draws. `chosen` marks each method's best setting on the validation rows."""
     settings = runs.groupby(["case", "method", "setting"], sort=False)
     validation = [f"validation_{name}" for name in DECIDING]
-    table = settings[
-        ["adversary_weight", *_SCORES, "majority_share", "dfr_by_chance", *validation]
-    ].mean()
-    table = table.join(settings[["accuracy", "dfr"]].std().add_suffix("_sd"))
-    table = table.join(settings.failed.sum()).reset_index().assign(chosen=False)
+    means = ["adversary_weight", *_SCORES, "majority_share", "dfr_by_chance", "cpu_seconds"]
+    table = settings[[*means, *validation]].mean()
+    table = table.join(settings[["accuracy", "dfr", "true_dfr"]].std().add_suffix("_sd"))
+    table = table.assign(
+        failed=settings.failed.sum(),
+        repeats=settings.size(),
+        needs_group=settings.needs_group.first(),
+    )
+    table = table.reset_index().assign(chosen=False)
     for _, rows in table.dropna(subset="accuracy").groupby(["case", "method"]):
         best = choose(rows[validation].set_axis(DECIDING, axis=1))
         table.loc[rows.index[best], "chosen"] = True
@@ -56,30 +77,16 @@ def sweep(runs: pd.DataFrame) -> pd.DataFrame:
 def comparison(sweep: pd.DataFrame) -> pd.DataFrame:
     """Each method at its chosen setting."""
     columns = ["case", "method", "setting", *_SCORES, "accuracy_sd", "dfr_sd", "failed"]
-    return sweep.loc[sweep.chosen, columns]
+    table = sweep.loc[sweep.chosen, [*columns, "repeats", "cpu_seconds", "needs_group"]]
+    return table.assign(randomised=[METHODS[key].randomised for key in table.method])
 
 
-def winners(sweep: pd.DataFrame) -> pd.DataFrame:
-    """For each case, the adversary against Fairlearn's best, and the best of all, on test rows.
-
-    The best is the most accurate method with a DFR of 0.8 or more, or else the fairest.
-    """
-    rows = []
-    for case, methods in sweep[sweep.chosen].groupby("case", sort=False):
-        ours, theirs = (_best(methods[methods.method.isin(m)]) for m in ([ADVERSARY], FAIRLEARN))
-        rows.append(
-            {
-                "case": case,
-                "winner": _best(methods).method,
-                "adversary_dfr": ours.dfr,
-                "adversary_accuracy": ours.accuracy,
-                "fairlearn_dfr": theirs.dfr,
-                "fairlearn_accuracy": theirs.accuracy,
-                "dfr_by_chance": ours.dfr_by_chance,
-                "aim_met": bool(ours.dfr >= FOUR_FIFTHS and not ours.accuracy < theirs.accuracy),
-            }
-        )
-    return pd.DataFrame(rows)
+def holding(runs: pd.DataFrame) -> pd.DataFrame:
+    stated = runs.dropna(subset="stated_chance").assign(
+        held=lambda rows: rows.true_dfr >= FOUR_FIFTHS
+    )
+    settings = stated.groupby(["case", "setting"], sort=False)
+    return settings[["stated_chance", "held"]].mean().assign(repeats=settings.size()).reset_index()
 
 
 def paper_text(counts: pd.DataFrame, record: Metadata) -> pd.DataFrame:
@@ -97,14 +104,19 @@ def paper_text(counts: pd.DataFrame, record: Metadata) -> pd.DataFrame:
 
 def labelled(table: pd.DataFrame) -> pd.DataFrame:
     """With the methods under their labels."""
-    labels = {key: method.label for key, method in METHODS.items()}
-    return table.replace({"method": labels, "winner": labels})
+    labels = {
+        key: method.label + " (randomised)" * method.randomised for key, method in METHODS.items()
+    }
+    return table.replace(dict.fromkeys(["method", "peer", "winner", "winner_with_group"], labels))
 
 
-def _best(methods: pd.DataFrame) -> pd.Series:
-    if methods.empty:
-        return pd.Series(np.nan, methods.columns)
-    return methods.iloc[choose(methods)]
+def _true_dfr(population: np.ndarray) -> np.ndarray:
+    """Of the exact rates. A constant model has none, and counts as 0."""
+    rates = group_rates(population)["independence"]
+    present = ~np.isnan(rates).all(axis=0)
+    if not present.any():
+        return np.full(len(rates), np.nan)
+    return np.where(np.isnan(rates).all(axis=1), np.nan, np.nan_to_num(dfr_of(rates[:, present])))
 
 
 def _dfr_by_chance(confusion: np.ndarray) -> float:

@@ -1,37 +1,50 @@
-"""One repeat of one mitigation case: every method, on the same split."""
+"""One job of one mitigation case: every method on one draw, and the quick ones on some more."""
+
+import time
 
 import numpy as np
 import pandas as pd
 
-from skewcast.adversarial.method.examples import Examples
 from skewcast.adversarial.method.loop import confusion
 from skewcast.data.dataset import Dataset
 from skewcast.mitigation.case import Case, CaseSettings
 from skewcast.mitigation.methods import METHODS, Predictor
 
+_FIRST_QUICK_DRAW = 1000
+
 
 def run_case(data: Dataset, settings: CaseSettings, repeat: int) -> pd.DataFrame:
-    """A row for each method and setting, with its validation and test counts."""
-    rows = []
-    for key, method in METHODS.items():
-        case = Case(data, settings, repeat, unaware=method.unaware)
-        rows += [
-            {
-                "method": key,
-                "setting": trained.setting,
-                "failed": trained.predict is None,
-                "validation": _counts(trained.predict, case.validation),
-                "test": _counts(trained.predict, case.test),
-                "adversary_weight": trained.adversary_weight,
-                "iteration": trained.iteration,
-            }
-            for trained in method.train(case)
-        ]
-    return pd.DataFrame(rows).astype({"iteration": float}).assign(repeat=repeat)
+    """A row for each draw, method and setting, with its counts."""
+    rows, more = [], settings["quick_draws"]
+    for draw in (repeat, *(_FIRST_QUICK_DRAW + repeat * more + index for index in range(more))):
+        for key, method in METHODS.items():
+            case = Case(data, settings, draw, unaware=not method.needs_group, quick=draw != repeat)
+            started = time.process_time()
+            for trained in method.train(case):
+                seconds = time.process_time() - started
+                rows.append(
+                    {
+                        "repeat": draw,
+                        "method": key,
+                        "setting": trained.setting,
+                        "needs_group": method.needs_group,
+                        "failed": trained.predict is None,
+                        **_counts(trained.predict, case),
+                        "adversary_weight": trained.adversary_weight,
+                        "iteration": trained.iteration,
+                        "stated_chance": trained.stated_chance,
+                        "cpu_seconds": trained.cpu_seconds or seconds,
+                    }
+                )
+                started = time.process_time()
+    return pd.DataFrame(rows).astype({"iteration": float})
 
 
-def _counts(predict: Predictor | None, examples: Examples) -> np.ndarray:
+def _counts(predict: Predictor | None, case: Case) -> dict[str, np.ndarray]:
     """Without a model they are all zero, which makes every metric undefined."""
-    rows = examples if predict else examples[:0]
-    predicted = predict(rows) if predict else np.zeros(0, dtype=bool)
-    return confusion(rows, predicted).ravel().astype(np.int32)
+    everyone = case.population
+    predicted = predict(everyone) if predict else np.zeros(len(everyone), dtype=bool)
+    return {
+        name: confusion(everyone[rows], predicted[rows]).ravel().astype(np.int32) * bool(predict)
+        for name, rows in case.rows.items()
+    }

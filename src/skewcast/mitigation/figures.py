@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 
 from skewcast.adversarial.analysis.figures import draw_lines, threshold
 from skewcast.measures.parity import FOUR_FIFTHS
-from skewcast.mitigation.comparison import ADVERSARY
 from skewcast.mitigation.methods import METHODS
 from skewcast.reporting.names import readable
 from skewcast.reporting.style import (
@@ -25,26 +24,25 @@ from skewcast.reporting.style import (
 
 @figure_style()
 def tradeoff(sweep: pd.DataFrame) -> Figure:
-    """Accuracy against intersectional DFR on the test rows, a panel for each case."""
+    """Accuracy against DFR: a row for each case, and a column for each kind of method."""
+    fairness = "true_dfr" if sweep.true_dfr.notna().any() else "dfr"
+    sweep = sweep.assign(dfr=sweep[fairness], dfr_sd=sweep[f"{fairness}_sd"])
     cases = list(sweep.groupby("case", sort=False))
-    columns = min(2, len(cases))
-    rows = -(-len(cases) // columns)
-    figure, grid = panels(rows, columns, 0.9 + 2.2 * rows, sharex=True)
-    methods = [ADVERSARY, *(name for name in sweep.method.unique() if name != ADVERSARY)]
-    for axes, (case, settings) in zip(grid.flat, cases, strict=False):
-        for method, color, marker in zip(methods, cycle(COLORS), cycle(MARKERS)):
-            _draw_method(
-                axes, settings[settings.method == method], METHODS[method].label, color, marker
-            )
-        axes.axvline(FOUR_FIFTHS, color=GREY, linestyle="--", linewidth=0.8, label="80% rule")
-        chance = settings[settings.chosen & (settings.method == ADVERSARY)].dfr_by_chance.mean()
-        axes.axvline(chance, color=GREY, linestyle=":", label="DFR by chance")
-        axes.set(title=shortened(str(case), 44), xlim=(0, 1))
-    for axes in grid.flat[len(cases) :]:
-        axes.set_visible(False)
-    figure.supxlabel("Differential fairness ratio of the intersection", fontsize="medium")
+    figure, grid = panels(len(cases), 2, 1.2 + 1.3 * len(cases), sharex=True, sharey="row")
+    looks = zip(METHODS.items(), cycle(COLORS), cycle(MARKERS))
+    for (key, method), color, marker in looks:
+        for row, (_, settings) in zip(grid, cases, strict=True):
+            if len(own := settings[settings.method == key]):
+                label = method.label + " (randomised)" * method.randomised
+                _draw_method(row[int(not own.needs_group.iloc[0])], own, label, color, marker)
+    for row, (case, _) in zip(grid, cases, strict=True):
+        for axes, kind in zip(row, ("group known", "group not known"), strict=True):
+            axes.axvline(FOUR_FIFTHS, color=GREY, linestyle="--", linewidth=0.8, label="80% rule")
+            axes.set(title=f"{shortened(str(case), 36)}, {kind}", xlim=(0, 1))
+    where = "on the whole population" if fairness == "true_dfr" else "on the test rows"
+    figure.supxlabel(f"Differential fairness ratio of the intersection, {where}", fontsize="medium")
     figure.supylabel("Accuracy", fontsize="medium")
-    shared_legend(figure, columns=4)
+    shared_legend(figure, columns=3)
     return figure
 
 
@@ -77,9 +75,3 @@ def _draw_method(axes: Axes, settings: pd.DataFrame, label: str, color: str, mar
     spread = {"xerr": best.dfr_sd.fillna(0), "yerr": best.accuracy_sd.fillna(0), "elinewidth": 0.6}
     axes.errorbar(best.dfr, best.accuracy, linestyle="none", zorder=3, **spread, **look)
     axes.plot([], [], linestyle=line, label=f"{label}, by λ" if swept else label, **look)
-    if swept:
-        place: dict[str, Any] = {"xytext": (3, 3), "textcoords": "offset points", "fontsize": 6}
-        for row in settings.itertuples():
-            axes.annotate(
-                f"{row.adversary_weight:g}", (row.dfr, row.accuracy), color=color, **place
-            )

@@ -3,22 +3,27 @@
 Fairlearn is imported late, since the tables need only the methods' labels.
 """
 
+import time
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import islice, product
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
 from skewcast.adversarial.method.examples import Array, Examples
 from skewcast.adversarial.method.feeder import feed
-from skewcast.adversarial.method.loop import rounds
+from skewcast.adversarial.method.loop import stacked_rounds
 from skewcast.adversarial.method.selection import stop_on_validation
+from skewcast.measures.parity import FOUR_FIFTHS
 from skewcast.mitigation.case import Case
+from skewcast.mitigation.estimators import BlindThresholdClassifier, GroupThresholdClassifier
 from skewcast.mitigation.plain_network import PlainNetwork
 from skewcast.randomness import stream
 
@@ -31,74 +36,121 @@ class Trained(NamedTuple):
     """None if the method gave no model."""
     adversary_weight: float = np.nan
     iteration: float = np.nan
+    stated_chance: float = np.nan
+    """That the true DFR is 0.8 or more."""
+    cpu_seconds: float | None = None
+    """If several settings were trained together."""
 
 
 class MitigationMethod(NamedTuple):
     label: str
     train: Callable[[Case], Iterator[Trained]]
-    from_fairlearn: bool = False
-    unaware: bool = False
-    """Whether the protected columns are taken out of its features."""
+    needs_group: bool = False
+    """At the decision. The others do not get the protected columns as features either."""
+    randomised: bool = False
+    peer: str | None = None
+    """The method of Fairlearn's that it is set against."""
 
 
 def plain(case: Case, weights: Array | None = None) -> Iterator[Trained]:
-    model = PlainNetwork(case.network, case.random_state)
-    model.fit(case.training.features, case.training.target, weights)
-    yield Trained("network", partial(_predict, model))
+    for name, learner in _learners(case).items():
+        learner.fit(case.training.features, case.training.target.astype(int), weights)
+        yield Trained(name, partial(_predict, learner))
 
 
 def exponentiated_gradient(case: Case) -> Iterator[Trained]:
     from fairlearn.reductions import DemographicParity, ExponentiatedGradient
 
     rows = case.training
-    for name, learner in _learners(case).items():
-        for bound in case.settings["parity_bounds"]:
-            model = ExponentiatedGradient(learner, DemographicParity(difference_bound=bound))
-            model.fit(rows.features, rows.target.astype(int), sensitive_features=rows.intersection)
-            yield Trained(f"{name}, bound {bound:g}", _randomised(model, case.random_state))
+    for (name, learner), bound in product(_learners(case).items(), case.settings["parity_bounds"]):
+        model = ExponentiatedGradient(learner, DemographicParity(difference_bound=bound))
+        model.fit(rows.features, rows.target.astype(int), sensitive_features=rows.intersection)
+        yield Trained(
+            f"{name}, bound {bound:g}", partial(_predict, model, random_state=case.random_state)
+        )
 
 
 def threshold_optimizer(case: Case) -> Iterator[Trained]:
     from fairlearn.postprocessing import ThresholdOptimizer
 
     rows, target = case.training, case.training.target.astype(int)
-    # It has no answer for a group whose training rows lack either outcome.
-    refuses = (pd.Series(target).groupby(rows.intersection).nunique() == 1).any()
+    # It refuses a group with one outcome, and silently gives an unseen group all negatives.
+    outcomes = pd.Series(target).groupby(rows.intersection).nunique()
+    fails = (outcomes.reindex(np.unique(case.population.intersection)) != 2).any()
     for name, learner in _learners(case).items():
-        if refuses:
+        if fails:
             yield Trained(name, None)
             continue
         model = ThresholdOptimizer(estimator=learner, predict_method="predict_proba")
         model.fit(rows.features.astype(float), target, sensitive_features=rows.intersection)
-        yield Trained(name, _randomised(model, case.random_state, needs_groups=True))
+        yield Trained(
+            name, partial(_predict, model, by="intersection", random_state=case.random_state)
+        )
+
+
+def group_thresholds(case: Case) -> Iterator[Trained]:
+    for setting, model in _thresholded(GroupThresholdClassifier, case):
+        stated = model.chance_of_holding(FOUR_FIFTHS)
+        yield Trained(setting, partial(_predict, model, by="groups"), stated_chance=stated)
+
+
+def blind_thresholds(case: Case) -> Iterator[Trained]:
+    for setting, model in _thresholded(BlindThresholdClassifier, case):
+        yield Trained(setting, partial(_predict, model))
 
 
 def ethical_adversary(case: Case) -> Iterator[Trained]:
-    settings = case.settings
-    feeding = feed(case.training, case.network, stream("feeder", *case.seed))
-    grown = list(islice(feeding, settings["iterations"]))
-    for weight in settings["adversary_weights"]:
-        rate = settings["learning_rate"]
-        method = replace(case.network, adversary_weight=weight, learning_rate=rate)
-        checkpoints = list(rounds(grown, case.validation, method, case.seed))
+    if case.quick:
+        return
+    settings, started = case.settings, time.process_time()
+    grown = islice(
+        feed(case.training, case.network, stream("feeder", *case.seed)), settings["iterations"]
+    )
+    method, weights = (
+        replace(case.network, learning_rate=settings["learning_rate"]),
+        settings["adversary_weights"],
+    )
+    everything = [range(len(case.training.levels))] * len(weights)
+    runs = list(
+        zip(
+            *stacked_rounds(grown, case.validation, method, case.seed, everything, weights),
+            strict=True,
+        )
+    )
+    seconds = (time.process_time() - started) / len(weights)
+    for weight, checkpoints in zip(weights, runs, strict=True):
         kept = stop_on_validation(checkpoints, case.validation)
         predict = None if kept is None else partial(_predict, checkpoints[kept])
-        yield Trained(f"λ = {weight:g}", predict, weight, np.nan if kept is None else kept)
+        yield Trained(
+            f"λ = {weight:g}",
+            predict,
+            weight,
+            np.nan if kept is None else kept,
+            cpu_seconds=seconds,
+        )
 
 
 METHODS = {
-    "unmitigated": MitigationMethod("No mitigation", plain),
-    "unaware": MitigationMethod("Protected columns dropped", plain, unaware=True),
+    "unmitigated": MitigationMethod("No mitigation", plain, needs_group=True),
+    "threshold_optimizer": MitigationMethod(
+        "ThresholdOptimizer", threshold_optimizer, needs_group=True, randomised=True
+    ),
+    "group_thresholds": MitigationMethod(
+        "Group thresholds", group_thresholds, needs_group=True, peer="threshold_optimizer"
+    ),
+    "unaware": MitigationMethod("Protected columns dropped", plain),
     "reweighting": MitigationMethod(
         "Reweighting", lambda case: plain(case, reweighting(case.training))
     ),
     "exponentiated_gradient": MitigationMethod(
-        "ExponentiatedGradient", exponentiated_gradient, from_fairlearn=True
+        "ExponentiatedGradient", exponentiated_gradient, randomised=True
     ),
-    "threshold_optimizer": MitigationMethod(
-        "ThresholdOptimizer", threshold_optimizer, from_fairlearn=True
+    "blind_thresholds": MitigationMethod(
+        "Blind thresholds", blind_thresholds, peer="exponentiated_gradient"
     ),
-    "ethical_adversary": MitigationMethod("Ethical adversary", ethical_adversary),
+    "ethical_adversary": MitigationMethod(
+        "Ethical adversary", ethical_adversary, peer="exponentiated_gradient"
+    ),
 }
 """The one list of mitigation methods."""
 
@@ -114,21 +166,25 @@ def reweighting(examples: Examples) -> Array:
 
 
 def _learners(case: Case) -> dict[str, Any]:
-    """Fairlearn wraps both, so that neither choice holds it back."""
-    return {
-        "network": PlainNetwork(case.network, case.random_state),
-        "logistic": LogisticRegression(max_iter=1000),
-    }
+    """Every method that wraps a classifier gets both, so that neither choice holds it back."""
+    network = {} if case.quick else {"network": PlainNetwork(case.network, case.random_state)}
+    return {"logistic": LogisticRegression(max_iter=1000), **network}
 
 
-def _predict(model: Any, examples: Examples) -> NDArray[np.bool_]:
-    return np.asarray(model.predict(examples.features) == 1)
+def _thresholded(kind: Any, case: Case) -> Iterator[tuple[str, Any]]:
+    """As with Fairlearn, the thresholds are set on the rows that the scorer was trained on."""
+    features, target = case.training.features, case.training.target.astype(int)
+    for (name, learner), least in product(_learners(case).items(), case.settings["min_ratios"]):
+        model = kind(clone(learner).fit(features, target), least, threshold=0.5)
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # On small groups.
+            model.fit(features, target, sensitive_features=case.training.groups)
+        yield f"{name}, ratio {least:g}", model
 
 
-def _randomised(model: Any, seed: int, *, needs_groups: bool = False) -> Predictor:
-    def predict(examples: Examples) -> NDArray[np.bool_]:
-        groups = {"sensitive_features": examples.intersection} if needs_groups else {}
-        features = examples.features.astype(float)
-        return np.asarray(model.predict(features, random_state=seed, **groups) == 1)
-
-    return predict
+def _predict(
+    model: Any, examples: Examples, by: str | None = None, **options: Any
+) -> NDArray[np.bool_]:
+    """`by` names the form in which the model takes the groups."""
+    options |= {"sensitive_features": getattr(examples, by)} if by else {}
+    features = examples.features.astype(float) if "random_state" in options else examples.features
+    return np.asarray(model.predict(features, **options) == 1)

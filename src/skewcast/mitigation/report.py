@@ -4,7 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from skewcast.measures.parity import UTILITY
 from skewcast.mitigation.comparison import CAPTIONS, labelled
+from skewcast.mitigation.contest import ALL_CASES
 from skewcast.reporting.html import (
     Block,
     Findings,
@@ -16,43 +18,58 @@ from skewcast.reporting.html import (
     provenance,
 )
 from skewcast.reporting.tables import read_csv
-from skewcast.reporting.verdicts import span
+from skewcast.reporting.verdicts import span, usefulness
 from skewcast.storage import read_frame
+
+_SHOWN = ["method", "setting", "true_dfr", "dfr", *UTILITY, "repeats", "failed", "cpu_seconds"]
 
 
 def blocks(folder: Path) -> list[Block]:
     record = read_frame(folder / "counts.parquet")[1]
     tables = {name: labelled(read_csv(folder / "tables" / f"{name}.csv")) for name in CAPTIONS}
     winners, sweep = tables["winners"], tables["sweep"]
+    differences, comparison = tables["differences"], tables["comparison"]
+    overall = differences[differences.case == ALL_CASES]
     findings = [
-        f"The ethical adversary reaches a DFR of 0.8 at no less than Fairlearn's accuracy in "
-        f"{winners.aim_met.sum()} of {len(winners)} cases.",
-        *(f"{row.case}: {row.winner} wins." for row in winners.itertuples()),
         *(
-            f"{row.case}: {row.method} ({row.setting}) gave no model in {row.failed} "
-            "repeats, which are left out."
-            for row in sweep[sweep.failed > 0].itertuples()
+            f"{row.method} ({row.setting}) against {row.peer}, over all cases: true DFR "
+            f"{row.true_dfr:+.3f} ± {row.true_dfr_se:.3f}, and accuracy {row.accuracy:+.4f} ± "
+            f"{row.accuracy_se:.4f}."
+            for row in overall[overall.setting.astype(str).str.startswith("logistic")].itertuples()
         ),
+        *(
+            f"Lost: {row.method} ({row.setting}) on {row.case}."
+            for row in differences[differences.verdict == "worse"].itertuples()
+        ),
+        f"The ethical adversary reaches a test DFR of 0.8 at no less than ExponentiatedGradient's "
+        f"accuracy in {winners.aim_met.sum()} of {len(winners)} cases.",
+        *(
+            f"{method} gave no model for everyone in {failed} draws, which are left out."
+            for method, failed in sweep.groupby("method").failed.sum().items()
+            if failed
+        ),
+        *usefulness(comparison),
     ]
     page: list[Block] = [
         Findings(findings),
         Paragraph(
-            "The winner is the most accurate method with a test DFR of 0.8 or more, or else the "
-            "fairest. Settings and stopping iterations are chosen on validation rows. With small "
-            "groups, even a model that ignores them stays below 0.8 by chance, so read each DFR "
-            "against that value. ThresholdOptimizer alone needs the groups in order to predict."
+            "Each dataset serves as the population, and training rows are drawn from it with "
+            "replacement. The true DFR is that of the whole population. The test rows are those "
+            "not drawn, and their DFR is noisy where groups are small. The best method is the most "
+            "accurate with a true DFR of 0.8 or more, or else the fairest. Settings and stopping "
+            "iterations are chosen on validation rows."
         ),
         Image(
             (folder / "figures" / "tradeoff.png").read_bytes(),
-            "Means over the repeats. A filled marker is the setting chosen on validation rows, and "
+            "Means over the draws. A filled marker is the setting chosen on validation rows, and "
             "its bars are one standard deviation.",
         ),
-        Table(winners, CAPTIONS["winners"]),
+        *(Table(tables[name], CAPTIONS[name]) for name in ("winners", "differences", "holding")),
         Heading("Case by case"),
         Paragraph(CAPTIONS["comparison"]),
         *(
-            Table(methods.drop(columns="case"), str(case))
-            for case, methods in tables["comparison"].groupby("case", sort=False)
+            Table(methods[_SHOWN], f"{case}, {'with' if known else 'without'} the group.")
+            for (case, known), methods in comparison.groupby(["case", "needs_group"], sort=False)
         ),
         Folded("Every setting", [Table(sweep, CAPTIONS["sweep"])]),
     ]

@@ -12,11 +12,12 @@ from skewcast.config.schema import Config, overlay, read_yaml, validate
 from skewcast.data.bundled import workflow_root
 from skewcast.data.dataset import Dataset
 from skewcast.data.groups import Bands, band_edges
-from skewcast.data.outcomes import is_rare, two_outcomes, with_positive
+from skewcast.data.outcomes import two_outcomes, with_positive
 from skewcast.data.preparation import prepare
 from skewcast.data.reader.table import column, read_table
 from skewcast.errors import SkewcastError
 from skewcast.imbalance.attributes import attributes, roles
+from skewcast.measures.parity import is_rare
 from skewcast.storage import write_text
 
 _NAME = "own"

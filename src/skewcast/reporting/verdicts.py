@@ -71,7 +71,7 @@ def usefulness(models: pd.DataFrame) -> list[str]:
         lines.append(
             f"WARNING: {share:.0%} of the classifiers are near constant: they find under 10% of "
             "the positives, or call over 95% of the rows positive. Such a model looks fair because "
-            "it does nothing, so the verdicts mean little. For a rare target, set the threshold "
-            "to base_rate."
+            "it does nothing, so the verdicts mean little. For a rare target, a threshold at "
+            "the base rate helps: imbalance.classifier.threshold: base_rate."
         )
     return lines if len(models) else []

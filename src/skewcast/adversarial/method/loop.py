@@ -35,7 +35,8 @@ class Checkpoint:
             dropout = dropout_for(self.method, len(features), rng)
         with np.errstate(all="ignore"):
             return np.asarray(
-                self.network.outputs(features, dropout)[0] > (self.method.high_above or 0)
+                self.network.outputs(features, dropout)[0]
+                > (self.method.high_above or self.method.cut)
             )
 
 
@@ -54,17 +55,18 @@ def stacked_rounds(
     method: Method,
     seed: tuple[int, int],
     optimized: Sequence[Sequence[int]],
+    adversary_weights: Sequence[float] = (),
 ) -> Iterator[list[Checkpoint]]:
     """The same with a network for each set of attributes. An empty set has no Reader.
 
-    `seed` is the study's, and the repeat.
+    `adversary_weights` give each its own lambda. `seed` is the study's, and the repeat.
     """
     same = method.same_draws_every_round
     rng = stream("network", seed[0]) if same else stream("network", *seed)
     own_heads = [heads_for(attributes, method) if attributes else [] for attributes in optimized]
     heads = list(dict.fromkeys(chain(*own_heads)))
     stack = new_network(validation, method, rng, heads).stacked(
-        [list(map(heads.index, own)) for own in own_heads]
+        [list(map(heads.index, own)) for own in own_heads], adversary_weights
     )
     for iteration, training in enumerate(training_sets):
         rng = stream("training", seed[0]) if same else stream("training", *seed, iteration)

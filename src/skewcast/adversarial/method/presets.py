@@ -1,6 +1,9 @@
 """The three readings of the method. docs/adversarial.md says where text and code disagree."""
 
 from dataclasses import dataclass, replace
+from math import log
+
+from skewcast.measures.parity import is_rare
 
 NO_READER = -1
 """The iteration of the network that is trained first, without a Reader, and then discarded."""
@@ -20,6 +23,10 @@ class Method:
     tune_surrogate: bool = False
     surrogate_rows: int | None = 2000
     """The most rows that the Feeder's SVM is trained on; its time grows with their square."""
+    cut: float = 0.0
+    """The log-odds above which a prediction is positive."""
+    start: float = 0.0
+    """Added to the Target's first bias."""
 
     # What the authors' code does, and `corrected` does not.
     high_above: float | None = None
@@ -30,6 +37,19 @@ class Method:
     same_draws_every_round: bool = False
     surrogate_labels: bool = False
     coin_flip_groups: bool = False
+
+
+def suited_to(method: Method, base_rate: float, threshold: float | None = None) -> Method:
+    """For a rare target, with the threshold at the base rate and a weaker Reader.
+
+    Such a target's gradient is small. At full weight the Reader's would swamp it, and the cheapest
+    way to hide the groups is to switch off every ReLU, from which none recovers.
+    """
+    if is_rare(base_rate) and 0 < base_rate < 1:
+        log_odds = log(base_rate / (1 - base_rate))
+        weight = method.adversary_weight * 2 * min(base_rate, 1 - base_rate)
+        method = replace(method, adversary_weight=weight, cut=log_odds, start=log_odds)
+    return method if threshold is None else replace(method, cut=log(threshold / (1 - threshold)))
 
 
 _RELEASED = Method(

@@ -42,4 +42,7 @@ def stop_on_validation(
     if not sound:
         return None
     counts = [confusion(validation, checkpoints[i].predict(validation.features)) for i in sound]
-    return sound[choose(scores_of(counts), min_dfr)]
+    # At another threshold than 0.5, the two kinds of mistake do not cost the same.
+    weighed = scores_of(counts * np.array([[1], [np.exp(-checkpoints[0].method.cut)]]))
+    scores = scores_of(counts) | {name: weighed[name] for name in ("accuracy", "majority_share")}
+    return sound[choose(scores, min_dfr)]

@@ -23,13 +23,15 @@ def heads_for(attributes: Sequence[int], method: Method) -> Heads:
 def new_network(
     examples: Examples, method: Method, rng: np.random.Generator, heads: Heads = ()
 ) -> Network:
-    return Network(
+    network = Network(
         [examples.features.shape[1], *method.hidden],
         [prod(examples.by(head).levels) for head in heads],
         rng,
         regression=method.high_above is not None,
         adversary_weight=method.adversary_weight,
     )
+    network.layers(network.parameters)[-1][0, -1] += method.start
+    return network
 
 
 def train(

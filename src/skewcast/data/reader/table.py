@@ -1,7 +1,7 @@
 """The one reader for users' files."""
 
 import hashlib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,7 @@ def read_table(
     *,
     columns: Sequence[str] = (),
     only: bool = False,
+    verbatim: bool = False,
     names: Sequence[str] | None = None,
     missing: Collection[str] = (),
     sheet: str | None = None,
@@ -38,6 +39,7 @@ def read_table(
 
     columns: names that the header holds, which finds it among title rows and sheets.
     only: the other columns may be left out, which is faster on a large file.
+    verbatim: keeps the white space in cells as it is.
     names: the columns' names, for a file without a header.
     missing: labels that stand for no value, so that a row of them is not taken for a header.
 
@@ -73,7 +75,10 @@ def read_table(
             only = only and len(header) * len(layout.rows) > _FEW_CELLS
             kept = {i: n for i, n in layout.names.items() if not only or folded(n) in wanted}
             chosen = cells.select(list(kept)).take(layout.rows) if kept else []
-            table = pd.DataFrame(dict(enumerate(map(_as_text, chosen))), range(len(layout.rows)))
+            table = pd.DataFrame(
+                dict(enumerate(_as_text(each, str if verbatim else text_of) for each in chosen)),
+                range(len(layout.rows)),
+            )
             table = table.set_axis(list(kept.values()), axis=1).set_axis(layout.rows + 1)
     except MemoryError:
         raise
@@ -148,10 +153,10 @@ def _no_column(name: str, header: list[str], from_a_file: bool) -> SkewcastError
     )
 
 
-def _as_text(cells: pa.ChunkedArray) -> pd.Categorical:
+def _as_text(cells: pa.ChunkedArray, clean: Callable[[str], str]) -> pd.Categorical:
     encoded = cells.combine_chunks().dictionary_encode()
     return recoded(
-        encoded.indices.fill_null(-1).to_numpy(), map(text_of, encoded.dictionary.to_pylist())
+        encoded.indices.fill_null(-1).to_numpy(), map(clean, encoded.dictionary.to_pylist())
     )
 
 

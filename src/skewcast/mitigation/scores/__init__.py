@@ -1,0 +1,1 @@
+"""`skewcast mitigate`: fair thresholds for a file of scores."""

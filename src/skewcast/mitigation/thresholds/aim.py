@@ -1,0 +1,52 @@
+"""What a user asks of the decisions, and how selection rates measure up to it."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from skewcast.data.arguments import fraction, real_number
+from skewcast.errors import SkewcastError
+from skewcast.measures.counts import Floats, ratio
+from skewcast.measures.parity import is_rare
+
+FRONTIER = np.array([0, 0.3, 0.4, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 1])
+"""The ratios at which the frontier is traced."""
+
+
+class Aim(NamedTuple):
+    min_ratio: float
+    cost: float
+    """The chance of being positive from which selecting someone pays."""
+    share: float | None
+    """If set, this share is selected, whatever that costs."""
+
+    @classmethod
+    def checked(cls, min_ratio: object, cost: object, share: object, base_rate: float) -> Self:
+        """Without a cost, that is 0.5, or the base rate if one outcome is rare."""
+        if not 0 <= (least := real_number(min_ratio, "min_ratio")) <= 1:
+            raise SkewcastError(f"min_ratio must be from 0 to 1, not {least}.")
+        if cost is not None and share is not None:
+            raise SkewcastError("Give a cost threshold or a share to select, not both.")
+        usual = base_rate if is_rare(base_rate) else 0.5
+        return cls(
+            least,
+            usual if cost is None else fraction(cost, "The cost threshold"),
+            None if share is None else fraction(share, "The share to select"),
+        )
+
+
+def highest_rate(lowest: Floats | float, min_ratio: float) -> Floats:
+    """The most that a group may be selected, beside one at `lowest`. Both decisions count."""
+    by_selection = np.divide(lowest, min_ratio) if min_ratio else 1
+    return np.asarray(np.minimum(by_selection, 1 - min_ratio * (1 - np.asarray(lowest))))
+
+
+def dfr_of(rates: Floats) -> Floats:
+    """The differential fairness ratio of exact rates along the last axis. NaN if constant."""
+    lowest, highest = rates.min(axis=-1), rates.max(axis=-1)
+    return np.minimum(ratio(lowest, highest), ratio(1 - highest, 1 - lowest))
+
+
+def share_limits(free_share: float) -> tuple[float, float]:
+    """One decision for all meets any ratio. So of each decision, a quarter must stay."""
+    return free_share / 4, 1 - (1 - free_share) / 4
