@@ -17,8 +17,9 @@ from skewcast.adversarial.method.presets import PRESETS
 from skewcast.data import compas
 from skewcast.data.preparation import prepare
 from skewcast.mitigation import comparison
+from skewcast.mitigation.case import Case, draw_rows
 from skewcast.mitigation.experiment import run_case
-from skewcast.mitigation.methods import reweighting
+from skewcast.mitigation.methods import reweighting, threshold_optimizer
 
 
 @pytest.fixture(scope="module")
@@ -123,15 +124,32 @@ def test_the_test_rows_play_no_part_in_any_choice():
         "schedule": SCHEDULE,
         "iterations": 6,
         "learning_rate": 0.01,
+        "quick_draws": 0,
     }
     codes = data.codes.copy()
-    codes[split_rows(len(data), 0, 0)[2], data.schema.position("y")] ^= 1
+    codes[draw_rows(len(data), settings, 0)[2], data.schema.position("y")] ^= 1
     plain, flipped = (
         comparison.runs(run_case(each, settings, 0).assign(case="c"))
         for each in (data, replace(data, codes=codes))
     )
-    assert plain.method.nunique() == 6
+    assert plain.method.nunique() == 8
     assert plain.iteration.nunique() > 1
     assert plain.iteration.equals(flipped.iteration)
     assert comparison.sweep(plain).chosen.equals(comparison.sweep(flipped).chosen)
     assert plain.accuracy.to_numpy() == pytest.approx(1 - flipped.accuracy.to_numpy())
+
+
+def test_a_group_that_fairlearn_never_saw_counts_as_a_failure():
+    data, settings = (
+        random_dataset(),
+        configured().mitigation.model_dump() | {"attributes": ["education"]},
+    )
+
+    def gives_a_model():
+        case = Case(data, settings, 0, unaware=False, quick=True)
+        return next(threshold_optimizer(case)).predict is not None
+
+    assert gives_a_model()
+    data.schema.nominal["education"].append("unseen")
+    data.column("education")[draw_rows(len(data), settings, 0)[2][0]] = 3
+    assert not gives_a_model()

@@ -7,6 +7,7 @@ import sklearn
 from fairlearn.metrics import demographic_parity_ratio
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
+from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import OneHotEncoder
@@ -16,6 +17,7 @@ from support.configs import loans
 from skewcast import EthicalAdversaryClassifier, SkewcastError
 from skewcast.adversarial.method.selection import choose
 
+pytestmark = pytest.mark.filterwarnings("ignore:The model that was kept")
 QUICK = {"iterations": 2, "epochs": 10, "random_state": 0}
 
 
@@ -102,3 +104,27 @@ def test_what_cannot_be_fitted_is_named(options, groups, message):
 def test_the_choice_prefers_useful_then_fair_then_accurate(accuracy, dfr, positive_rate, chosen):
     scores = {"accuracy": accuracy, "dfr": dfr, "positive_rate": positive_rate}
     assert choose({**scores, "majority_share": 0.6}) == chosen
+
+
+def test_a_rare_target_is_learnt_and_some_are_selected():
+    rng = np.random.default_rng(0)
+    groups, X = rng.choice(8, 4000), rng.standard_t(2, (4000, 6))
+    y = rng.logistic(size=4000) < X[:, 0].clip(-3, 3) / 2 - 2.5
+    X[:, 1] += groups
+    model = EthicalAdversaryClassifier(iterations=2, random_state=0).fit(
+        X, y, sensitive_features=groups
+    )
+    assert roc_auc_score(y, model.predict_proba(X)[:, 1]) > 0.6
+    assert model.threshold_ == pytest.approx(y.mean())
+    assert (model.predict(X) == (model.predict_proba(X)[:, 1] > y.mean())).all()
+    assert 0.05 < model.predict(X).mean() < 0.7
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"threshold": 1 - 1e-15}, "is constant"), ({"adversary_weight": 0}, "short of min_dfr")],
+)
+def test_a_model_that_falls_short_comes_with_a_warning(options, message):
+    X, y, groups = biased(600, seed=0)
+    with pytest.warns(UserWarning, match=message):
+        EthicalAdversaryClassifier(**QUICK, **options).fit(X, y, sensitive_features=groups)

@@ -6,10 +6,10 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import binom
+from scipy.stats import binom, ttest_rel
 
 from skewcast.adversarial.analysis.claims import verdicts
-from skewcast.mitigation import comparison
+from skewcast.mitigation import comparison, contest
 
 SETS = [["race"], ["sex"], ["race", "sex"]]
 NAMES = ["race", "sex", "race_sex"]
@@ -73,28 +73,50 @@ def test_each_claim_fails_just_past_its_limit(claim):
     assert judged(rows)[claim] == "does not hold"
 
 
-def winner_among(adversary, fairlearn):
-    """Each is a DFR and an accuracy."""
-    methods = ["ethical_adversary", "threshold_optimizer", "unmitigated"]
-    sweep = pd.DataFrame([adversary, fairlearn, (0.3, 0.9)], columns=["dfr", "accuracy"]).assign(
-        method=methods, case="c", chosen=True, positive_rate=0.4, majority_share=0.6
+def contest_of(adversary, fairlearn, noise=0.001):
+    """Each is a DFR and an accuracy, over six draws."""
+    rng, methods = (
+        np.random.default_rng(0),
+        {"ethical_adversary": adversary, "exponentiated_gradient": fairlearn},
     )
-    return comparison.winners(sweep.assign(dfr_by_chance=0.9)).iloc[0]
+    runs = pd.concat(
+        pd.DataFrame(rng.normal(means, noise, (6, 2)), columns=["true_dfr", "accuracy"]).assign(
+            method=key, repeat=range(6)
+        )
+        for key, means in methods.items()
+    )
+    runs = runs.assign(
+        case="c", setting="network", dfr=runs.true_dfr, failed=False, cpu_seconds=1.0
+    )
+    sweep = runs.groupby(["case", "method", "setting"], as_index=False).mean()
+    sweep = sweep.assign(
+        chosen=True, needs_group=False, positive_rate=0.4, majority_share=0.6, dfr_by_chance=0.9
+    )
+    return contest.winners(runs, sweep).iloc[0], contest.differences(runs, sweep).iloc[0], runs
 
 
 @pytest.mark.parametrize(
-    ("adversary", "fairlearn", "winner", "aim_met"),
+    ("adversary", "fairlearn", "winner", "aim_met", "verdict"),
     [
-        ((0.81, 0.8), (0.95, 0.7), "ethical_adversary", True),
-        ((0.95, 0.7), (0.81, 0.8), "threshold_optimizer", False),
-        ((0.79, 0.8), (0.5, 0.7), "ethical_adversary", False),
-        ((0.99, 0.55), (0.5, 0.7), "threshold_optimizer", False),  # Worse than guessing.
+        ((0.81, 0.8), (0.95, 0.7), "ethical_adversary", True, "trade-off"),
+        ((0.81, 0.7), (0.95, 0.8), "exponentiated_gradient", False, "worse"),
+        ((0.79, 0.8), (0.5, 0.7), "ethical_adversary", False, "better"),
+        ((0.99, 0.55), (0.5, 0.7), "exponentiated_gradient", False, "trade-off"),
     ],
 )
-def test_the_winner_and_the_aim(adversary, fairlearn, winner, aim_met):
-    row = winner_among(adversary, fairlearn)
-    assert (row.winner, row.aim_met) == (winner, aim_met)
-    assert (row.adversary_dfr, row.fairlearn_accuracy) == (adversary[0], fairlearn[1])
+def test_the_winner_and_the_aim(adversary, fairlearn, winner, aim_met, verdict):
+    row, difference, _ = contest_of(adversary, fairlearn)
+    assert (row.winner, row.aim_met, difference.verdict) == (winner, aim_met, verdict)
+    assert (row.adversary_dfr, row.fairlearn_accuracy) == pytest.approx(
+        (adversary[0], fairlearn[1]), abs=0.002
+    )
+
+
+def test_a_lead_within_noise_names_no_winner():
+    row, difference, runs = contest_of((0.61, 0.8), (0.6, 0.8), noise=0.05)
+    test = ttest_rel(runs.true_dfr[:6], runs.true_dfr[6:])
+    assert difference.true_dfr / difference.true_dfr_se == pytest.approx(test.statistic)
+    assert (row.winner, test.pvalue > 0.05) == (None, True)
 
 
 @pytest.mark.parametrize(("n", "reaches_four_fifths"), [(10, False), (1000, True)])

@@ -124,7 +124,7 @@ class MitigationReport(Report):
         from skewcast.mitigation.scores.frontier import frontier_png
 
         content, frontier = self.content, pd.DataFrame(self.content["frontier"])
-        caption = "What each ratio costs, on the rows that set the thresholds. The diamond is your choice."
+        caption = "What each ratio costs, on the rows that set the thresholds. ◆ is your choice."
         plot = Image(frontier_png(frontier, content["min_ratio"]), caption)
         parts = [Section("", [*self._terminal()[:3], self._ratios(), plot])]
         for name, audit in self._audits().items():
