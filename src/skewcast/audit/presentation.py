@@ -17,9 +17,9 @@ from skewcast.audit.content import (
     Placement,
 )
 from skewcast.audit.findings import verdict_text
-from skewcast.audit.tally import SMALL_SHARE
 from skewcast.data.groups import group_name
 from skewcast.measures.criteria import CRITERIA_BY_KEY
+from skewcast.measures.parity import SMALL_SHARE
 from skewcast.reporting.html import Table
 from skewcast.reporting.names import readable
 from skewcast.reporting.numbers import percent, points, ratio_text, with_interval

@@ -10,8 +10,7 @@ import numpy as np
 from skewcast.audit.people import People
 from skewcast.measures.counts import Floats, intersections, ratio
 from skewcast.measures.criteria import CRITERIA_BY_KEY
-
-SMALL_SHARE = 0.02
+from skewcast.measures.parity import SMALL_SHARE
 
 
 @dataclass(frozen=True)

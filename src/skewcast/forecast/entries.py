@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skewcast.audit.tally import SMALL_SHARE
 from skewcast.forecast.content import Entry, Expected, ExpectedGap, Group, SizeNeeded
 from skewcast.forecast.more_rows import UNTRIED
 from skewcast.forecast.simulation import LEVEL, imagined_test_sets, rows_to_see
 from skewcast.measures.counts import Floats, ratio
 from skewcast.measures.criteria import CRITERIA_BY_KEY, mean_pairwise_gap, rate_counts
-from skewcast.measures.parity import passes_four_fifths
+from skewcast.measures.parity import SMALL_SHARE, passes_four_fifths
 from skewcast.measures.pooling import summary
 from skewcast.randomness import stream
 

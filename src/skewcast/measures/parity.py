@@ -11,6 +11,8 @@ from skewcast.measures.counts import Floats, as_counts, ratio
 from skewcast.measures.criteria import group_rates, rate_counts
 
 FOUR_FIFTHS = 0.8
+SMALL_SHARE = 0.02
+"""A group with at least this share of the people is large."""
 UTILITY = ["accuracy", "true_positive_rate", "positive_rate"]
 """What every study reports about its classifiers."""
 

@@ -113,6 +113,7 @@ def fit_rule(
         threshold_before=float(cut),
         chance=final.chance(aim.min_ratio),
         chance_of_four_fifths=final.chance(FOUR_FIFTHS),
+        chance_among_large_groups=final.chance_among_large(FOUR_FIFTHS),
         thresholds=[vars(group) for group in rule.groups],
         frontier=final.frontier.to_dict("records"),
         before=audited(scores[held_out] >= cut).content,

@@ -39,6 +39,7 @@ class Content(TypedDict):
     threshold_before: float
     chance: float
     chance_of_four_fifths: float
+    chance_among_large_groups: float
     thresholds: list[dict[str, Any]]
     frontier: list[dict[str, float]]
     before: AuditContent
@@ -90,9 +91,10 @@ class MitigationReport(Report):
             f"The aim was to {aim}, at a ratio of {content['min_ratio']:g}. Before, one threshold "
             f"of {content['threshold_before']:g} predicted {before['positive']!r} for "
             f"{percent(before['positive_rate'])}. Now that is {percent(after['positive_rate'])}.",
-            "On new people, and counting all groups and both decisions, the chance of that ratio "
-            f"is {chance(content['chance'])}, and of one of 0.8 "
-            f"{chance(content['chance_of_four_fifths'])}.",
+            "That ratio is for both decisions, which is stricter than the 80% rule. The chance "
+            "that it is 0.8 or more on new people is "
+            f"{chance(content['chance_among_large_groups'])} among the large groups, and "
+            f"{chance(content['chance_of_four_fifths'])} among all.",
             *(
                 f"After: {headline.harm_sentence(harm, after)}"
                 for harm in headline.worst_harms(after)[:2]

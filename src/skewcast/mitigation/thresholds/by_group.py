@@ -8,7 +8,7 @@ import pandas as pd
 
 from skewcast.errors import listing
 from skewcast.measures.counts import Floats
-from skewcast.measures.parity import FOUR_FIFTHS
+from skewcast.measures.parity import FOUR_FIFTHS, SMALL_SHARE
 from skewcast.mitigation.thresholds.aim import FRONTIER, Aim, dfr_of
 from skewcast.mitigation.thresholds.borrowing import borrowed_cuts
 from skewcast.mitigation.thresholds.groups import Groups, Key, name_of
@@ -89,6 +89,9 @@ class GroupFit:
         """That the DFR among very many new people is at least `ratio`."""
         return _chance(self.rates, self.sizes, ratio)
 
+    def chance_among_large(self, ratio: float) -> float:
+        return _chance_among_large(self.rates, self.sizes, ratio)
+
     def _warnings(self, curves: Curves, groups: Groups) -> list[str]:
         share = self.rates @ self.sizes / self.sizes.sum()
         if share in (0, 1):
@@ -102,8 +105,8 @@ class GroupFit:
         if small and yardstick:
             lines.append(
                 f"The groups {listing(map(name_of, small), 8)} are too small for their rates to be "
-                f"set surely. The chance that a ratio of {yardstick:g} holds on new people is "
-                f"{self.chance(yardstick):.0%}."
+                f"set surely. With them, the chance that a ratio of {yardstick:g} holds on new "
+                f"people is about {self.chance(yardstick):.0%}."
             )
         if (reached := np.nan_to_num(dfr_of(self.rates))) < self.aim.min_ratio - 0.01:
             lines.append(
@@ -133,6 +136,11 @@ def _chance(rates: Floats, sizes: np.ndarray, ratio: float) -> float:
     return float((dfr_of(drawn) >= ratio).mean())
 
 
+def _chance_among_large(rates: Floats, sizes: np.ndarray, ratio: float) -> float:
+    large = sizes >= SMALL_SHARE * sizes.sum()
+    return _chance(rates[large], sizes[large], ratio) if large.sum() > 1 else np.nan
+
+
 def _point(curves: Curves, steps: np.ndarray, min_ratio: float) -> dict[str, float]:
     rates = curves.at(curves.rates, steps)
     return {
@@ -141,4 +149,5 @@ def _point(curves: Curves, steps: np.ndarray, min_ratio: float) -> dict[str, flo
         "accuracy": curves.accuracy(steps),
         "positive_rate": rates @ curves.sizes / curves.sizes.sum(),
         "chance_of_four_fifths": _chance(rates, curves.sizes, FOUR_FIFTHS),
+        "chance_among_large_groups": _chance_among_large(rates, curves.sizes, FOUR_FIFTHS),
     }
