@@ -13,7 +13,7 @@ from support.configs import ROOT, loans
 
 SKEWCAST = [sys.executable, "-m", "skewcast"]
 
-STUDIES = ["imbalance", "robustness", "adversarial", "mitigation"]
+STUDIES = ["imbalance", "robustness", "adversarial", "mitigation", "backtest"]
 SCHEDULE = {"epochs": 5, "batch_size": 64, "attack_points": 5}
 SMALL = {
     "studies": ["imbalance"],
