@@ -180,7 +180,7 @@ def _more_rows(content: Content) -> str:
         return (
             "Imbalance itself hurts: more rows would improve the model for "
             f"{', '.join(helped[:4])}{' and more' * (len(helped) > 4)}. {TIMES} times as many "
-            f"would lower the first one's log loss by {tried[helped[0]]['gain']:.3f}."
+            f"would lower the log loss of {helped[0]} by {tried[helped[0]]['gain']:.3f}."
         )
     return (
         f"More rows would not clearly improve the model for any small group ({len(tried)} tried), "

@@ -83,9 +83,9 @@ def fit_rule(
     def audited(selected: np.ndarray) -> Any:
         table = classes[held_out].assign(**{str(outcomes.name): outcomes[held_out]})
         table[score] = np.take(labels, selected.astype(int))
-        chosen = {"positive": labels[1], "favourable": wishes.favourable, "seed": wishes.seed}
+        options = {"positive": labels[1], "favourable": wishes.favourable, "seed": wishes.seed}
         return audit_predictions(
-            table, list(classes), target=outcomes.name, prediction=score, **chosen
+            table, list(classes), target=outcomes.name, prediction=score, **options
         )
 
     cuts = final.thresholds
@@ -104,6 +104,7 @@ def fit_rule(
             key=lambda g: g.values,
         ),
     )
+    chosen = final.frontier.set_index("min_ratio").loc[aim.min_ratio]
     content = Content(
         rows=len(scores),
         rows_held_out=int(held_out.sum()),
@@ -113,7 +114,7 @@ def fit_rule(
         threshold_before=float(cut),
         chance=final.chance(aim.min_ratio),
         chance_of_four_fifths=final.chance(FOUR_FIFTHS),
-        chance_among_large_groups=final.chance_among_large(FOUR_FIFTHS),
+        chance_among_large_groups=chosen.chance_among_large_groups,
         thresholds=[vars(group) for group in rule.groups],
         frontier=final.frontier.to_dict("records"),
         before=audited(scores[held_out] >= cut).content,

@@ -13,6 +13,7 @@ from skewcast.mitigation.thresholds.aim import FRONTIER, Aim, dfr_of
 from skewcast.mitigation.thresholds.borrowing import borrowed_cuts
 from skewcast.mitigation.thresholds.groups import Groups, Key, name_of
 from skewcast.mitigation.thresholds.rates import STEPS, Curves, Search
+from skewcast.mitigation.thresholds.side_features import is_table
 from skewcast.randomness import stream
 
 _BORROWED_ROWS = 100
@@ -65,6 +66,9 @@ class GroupFit:
         groups.check_for_fitting()
         curves = Curves(scores, target, groups)
         search, self.sizes, self.aim = Search(curves, aim), curves.sizes, aim
+        # Borrowing through the features steadies a threshold: at best, it doubles a group's rows.
+        borrowed = _BORROWED_ROWS * self.sizes / (self.sizes + _BORROWED_ROWS)
+        self._evidence = self.sizes + borrowed * is_table(X)
         for caution in np.arange(0, 4.01, 0.25) if confidence else [0]:
             steps = search.steps(aim.min_ratio, caution)
             self.rates = curves.at(curves.rates, steps)
@@ -76,7 +80,7 @@ class GroupFit:
             dict(zip(groups.keys, self.sizes.tolist(), strict=True)),
         )
         self.frontier = pd.DataFrame(
-            _point(curves, search.steps(least), least)
+            self._point(curves, search.steps(least), least)
             for least in np.union1d(FRONTIER, aim.min_ratio)
         )
         self.warnings = self._warnings(curves, groups)
@@ -87,10 +91,18 @@ class GroupFit:
 
     def chance(self, ratio: float) -> float:
         """That the DFR among very many new people is at least `ratio`."""
-        return _chance(self.rates, self.sizes, ratio)
+        return _chance(self.rates, self._evidence, ratio)
 
-    def chance_among_large(self, ratio: float) -> float:
-        return _chance_among_large(self.rates, self.sizes, ratio)
+    def _point(self, curves: Curves, steps: np.ndarray, min_ratio: float) -> dict[str, float]:
+        rates, large = curves.at(curves.rates, steps), self.sizes >= SMALL_SHARE * self.sizes.sum()
+        return {
+            "min_ratio": min_ratio,
+            "dfr": float(dfr_of(rates)),
+            "accuracy": curves.accuracy(steps),
+            "positive_rate": rates @ self.sizes / self.sizes.sum(),
+            "chance_of_four_fifths": _chance(rates, self._evidence, FOUR_FIFTHS),
+            "chance_among_large_groups": _chance(rates[large], self._evidence[large], FOUR_FIFTHS),
+        }
 
     def _warnings(self, curves: Curves, groups: Groups) -> list[str]:
         share = self.rates @ self.sizes / self.sizes.sum()
@@ -131,23 +143,8 @@ def _mixed(curves: Curves, steps: np.ndarray, borrowed: Floats) -> Floats:
 
 
 def _chance(rates: Floats, sizes: np.ndarray, ratio: float) -> float:
+    if len(rates) < 2:
+        return np.nan
     a, b = (np.maximum(each * (sizes + 1), 1e-3) for each in (rates, 1 - rates))
     drawn = stream("holding").beta(a, b, (_DRAWS, len(rates)))
     return float((dfr_of(drawn) >= ratio).mean())
-
-
-def _chance_among_large(rates: Floats, sizes: np.ndarray, ratio: float) -> float:
-    large = sizes >= SMALL_SHARE * sizes.sum()
-    return _chance(rates[large], sizes[large], ratio) if large.sum() > 1 else np.nan
-
-
-def _point(curves: Curves, steps: np.ndarray, min_ratio: float) -> dict[str, float]:
-    rates = curves.at(curves.rates, steps)
-    return {
-        "min_ratio": min_ratio,
-        "dfr": float(dfr_of(rates)),
-        "accuracy": curves.accuracy(steps),
-        "positive_rate": rates @ curves.sizes / curves.sizes.sum(),
-        "chance_of_four_fifths": _chance(rates, curves.sizes, FOUR_FIFTHS),
-        "chance_among_large_groups": _chance_among_large(rates, curves.sizes, FOUR_FIFTHS),
-    }
