@@ -11,7 +11,7 @@ from skewcast.measures.parity import FOUR_FIFTHS
 from skewcast.mitigation.comparison import ADVERSARY
 from skewcast.mitigation.methods import METHODS
 
-ALL_CASES = "all cases"
+ALL_CASES = "all cases together"
 
 _JUDGED = ["true_dfr", "accuracy"]
 _COLUMNS = [

@@ -21,6 +21,8 @@ MARKERS = ("o", "^", "s", "D", "v", "P", "X", "<")
 DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (7, 2)))
 GREY = "#666666"
 
+_DPI = 200
+
 
 @contextmanager
 def figure_style() -> Iterator[None]:
@@ -82,8 +84,9 @@ def save_figure(figure: Figure, png: StrPath) -> None:
 @figure_style()
 def png_bytes(figure: Figure) -> bytes:
     if layout := figure.get_layout_engine():  # Once: every save would repeat it, and draw twice.
+        figure.set_dpi(_DPI)  # The width of text depends on it.
         layout.execute(figure)
         figure.set_layout_engine(None)
     image = io.BytesIO()
-    figure.savefig(image, format="png", dpi=200, pil_kwargs={"compress_level": 3})
+    figure.savefig(image, format="png", dpi=_DPI, pil_kwargs={"compress_level": 3})
     return image.getvalue()

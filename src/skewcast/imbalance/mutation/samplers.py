@@ -93,6 +93,7 @@ def _with_imblearn(
 ) -> Dataset:
     """Shrink classes at random, and grow each with the over-sampler that `grower` builds for it."""
     from imblearn.under_sampling import RandomUnderSampler
+    from sklearn import config_context
 
     data, state = real.data, int(rng.integers(2**31))
     rows, classes = np.hstack([data.numeric, data.codes]), data.column(real.attribute)
@@ -101,7 +102,8 @@ def _with_imblearn(
         sampler = grower(
             int(current[code]), sampling_strategy={code: sizes[code]}, random_state=state
         )
-        rows, classes = sampler.fit_resample(rows, classes)
+        with config_context(working_memory=64):  # The neighbour search would take gigabytes.
+            rows, classes = sampler.fit_resample(rows, classes)
     if smaller := {code: sizes[code] for code in np.flatnonzero(sizes < current)}:
         sampler = RandomUnderSampler(sampling_strategy=smaller, random_state=state)
         rows, classes = sampler.fit_resample(rows, classes)

@@ -45,7 +45,7 @@ def blocks(folder: Path) -> list[Block]:
         Heading("Other classifiers, samplers and data"),
         Table(variants.loc[~variants.crossed, _SHOWN], CAPTIONS["variants"]),
         Folded("The crossed choices", [Table(variants.loc[variants.crossed, _SHOWN], "")]),
-        Heading("Does the forecast carry over to other data?"),
+        Heading("Do the balance curves carry over to other data?"),
         Table(tables["transfer"], f"{CAPTIONS['transfer']} A skill of 0 is a constant's."),
         Folded("What no variant explains", [Table(tables["unexplained"], CAPTIONS["unexplained"])]),
     ]
@@ -67,8 +67,8 @@ def _findings(variants: pd.DataFrame, n_unexplained: int) -> list[str]:
         findings.append(
             f"Nearest to the published correlations is “{nearest.variant}”, with a mean absolute "
             f"difference of {nearest.mean_absolute_error:.3f} (all variants: "
-            f"{span(compared.mean_absolute_error, 3)}). No variant comes near {n_unexplained} of "
-            "the published numbers."
+            f"{span(compared.mean_absolute_error, 3)}). Published numbers that no variant comes "
+            f"near: {n_unexplained}."
         )
     if (variants.variant == _FITTED).any():
         findings.append(f"The variant “{_FITTED}” was chosen for its nearness to those numbers.")
