@@ -10,5 +10,6 @@ with job(snakemake):
     inputs, params = snakemake.input, snakemake.params
     counts, record, _ = collect(inputs.dataset, inputs.parts, params.fingerprint, params.settings)
     plain, *_ = collect(inputs.dataset, inputs.plain, params.plain_fingerprint, params.settings)
+    record["fitted_to_paper"] = True
     more = plain.arrays("plain/") | own_measures(counts, record)
     save_counts(snakemake.output.counts, counts, shareable(record | provenance(snakemake)), more)

@@ -10,4 +10,4 @@ from skewcast.reporting.tables import write_csv
 with job(snakemake):
     results, output = Results.load(snakemake.input.measures), snakemake.output
     write_csv(output.table, table := controls(results, results.record["settings"]["bootstrap"]))
-    save_figure(control_correlations(table, results), output.controls)
+    save_figure(control_correlations(table, results), output.controls, results.caveat)

@@ -1,10 +1,10 @@
 """RQ1: regress the intersection's balance and unfairness on those of its attributes."""
 
-from skewcast.imbalance.analysis import paper, rq1
+from skewcast.imbalance.analysis import rq1
 from skewcast.imbalance.analysis.results import Results
 from skewcast.pipeline.job import job
 from skewcast.reporting.tables import write_tables
 
 with job(snakemake):
     results, output = Results.load(snakemake.input.measures), snakemake.output
-    write_tables(output.tables, rq1.tables(results), paper.captions(results.roles, results.labels))
+    write_tables(output.tables, rq1.tables(results), results.captions)

@@ -1,6 +1,6 @@
 """RQ2: correlate the intersection's balance with its unfairness, and draw the LOESS curves."""
 
-from skewcast.imbalance.analysis import figures, paper, rq2
+from skewcast.imbalance.analysis import figures, rq2
 from skewcast.imbalance.analysis.results import Results
 from skewcast.pipeline.job import job
 from skewcast.reporting.style import save_figure
@@ -8,6 +8,6 @@ from skewcast.reporting.tables import write_csv, write_tables
 
 with job(snakemake):
     results, output = Results.load(snakemake.input.measures), snakemake.output
-    write_tables(output.tables, rq2.tables(results), paper.captions(results.roles, results.labels))
+    write_tables(output.tables, rq2.tables(results), results.captions)
     write_csv(output.trends, trends := rq2.trends(results))
-    save_figure(figures.unfairness_trends(trends, results), output.figure_1)
+    save_figure(figures.unfairness_trends(trends, results), output.figure_1, results.caveat)

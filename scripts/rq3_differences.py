@@ -1,6 +1,6 @@
 """RQ3: compare the correlations without the target and with it."""
 
-from skewcast.imbalance.analysis import figures, paper, rq3
+from skewcast.imbalance.analysis import figures, rq3
 from skewcast.imbalance.analysis.results import Results
 from skewcast.pipeline.job import job
 from skewcast.reporting.style import save_figure
@@ -8,8 +8,6 @@ from skewcast.reporting.tables import write_tables
 
 with job(snakemake):
     results, output = Results.load(snakemake.input.measures), snakemake.output
-    write_tables(
-        output.tables, tables := rq3.tables(results), paper.captions(results.roles, results.labels)
-    )
-    save_figure(figures.balance_with_target(results), output.figure_2)
-    save_figure(figures.correlations_with_target(tables, results), output.figure_3)
+    write_tables(output.tables, tables := rq3.tables(results), results.captions)
+    save_figure(figures.balance_with_target(results), output.figure_2, results.caveat)
+    save_figure(figures.correlations_with_target(tables, results), output.figure_3, results.caveat)

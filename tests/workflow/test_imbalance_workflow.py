@@ -43,6 +43,9 @@ def test_the_fitted_reading_is_nearer_to_the_paper_than_either_of_its_choices(fo
     assert fitted < min(others)
     plain = pd.read_csv(folder / "results/imbalance/replication.csv").ours
     assert pd.read_csv(folder / "results/replication/readings.csv").plain.equals(plain)
+    for study in ("imbalance", "replication"):
+        latex = (folder / "results" / study / "tables/table_06.tex").read_text()
+        assert ("fitted to the published numbers" in latex) == (study == "replication")
 
 
 def test_the_report_stands_alone(folder):

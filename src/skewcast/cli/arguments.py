@@ -47,7 +47,7 @@ def _balance(command: ArgumentParser) -> None:
         type=Path,
         help="a finished study, on whose curves to place the file",
     )
-    add("--measure", choices=MEASURES, default="gini", help="to forecast from (default: gini)")
+    add("--measure", choices=MEASURES, default="gini", help="for the curves (default: gini)")
     add(
         "--tolerance",
         type=float,

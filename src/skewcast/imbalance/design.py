@@ -65,6 +65,7 @@ class Record(TypedDict):
     schema: SchemaFields
     origin: Origin
     versions: NotRequired[dict[str, str]]
+    fitted_to_paper: NotRequired[bool]
 
 
 def splits_first(design: Design) -> bool:

@@ -26,7 +26,7 @@ from skewcast.reporting.verdicts import span, usefulness
 def blocks(folder: Path) -> list[Block]:
     results = Results.load(folder / "measures.parquet")
     record, roles = results.record, results.roles
-    captions = paper.captions(roles, results.labels)
+    captions = results.captions
     both = results.labels[roles.both]
     controls = read_csv(folder / "controls.csv")
     skill = read_csv(folder / "forecast_skill.csv")

@@ -60,6 +60,17 @@ class Results:
     def labels(self) -> dict[str, str]:
         return labels(self.record["schema"]["protected"], self.roles)
 
+    @property
+    def caveat(self) -> str:
+        """For each table and figure, since it may travel without its report."""
+        fitted = self.record.get("fitted_to_paper", False)
+        return "This reading was fitted to the published numbers." if fitted else ""
+
+    @property
+    def captions(self) -> dict[str, str]:
+        texts = paper.captions(self.roles, self.labels)
+        return {name: f"{text} {self.caveat}".strip() for name, text in texts.items()}
+
     @cached_property
     def by_attribute(self) -> dict[str, pd.DataFrame]:
         """For each attribute a row for each dataset, all in the same order."""

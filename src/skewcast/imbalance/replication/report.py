@@ -22,7 +22,7 @@ def blocks(folder: Path) -> list[Block]:
     return [
         Findings(findings),
         Paragraph(
-            "The paper states neither choice. By default the model sees only LIMIT_BAL and PAY_0, "
+            "The paper states neither choice. Here the model sees only LIMIT_BAL and PAY_0, "
             "and a group's rate of exactly 0 or 1 leaves the mean gap as if it were undefined. The "
             "second hides real gaps, so it is for this comparison only."
         ),
