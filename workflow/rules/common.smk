@@ -149,3 +149,12 @@ def table_files(study, *names, **names_by_caption):
         ],
         "latex": [f"{folder}/{name}.tex" for name in captions],
     }
+
+
+def moved(files):
+    """A rule's named files, under results/replication/."""
+    old, new = "results/imbalance/", "results/replication/"
+    return {
+        name: one.replace(old, new) if isinstance(one, str) else [f.replace(old, new) for f in one]
+        for name, one in files.items()
+    }

@@ -6,15 +6,6 @@ fitted_task, plain_task = replication_plan.tasks
 REPLICATED_SEEDS = grid.seeds(replication_plan.params["settings"]["seeds"])
 
 
-def moved(files):
-    """A rule's named files, under results/replication/."""
-    old, new = "results/imbalance/", "results/replication/"
-    return {
-        name: one.replace(old, new) if isinstance(one, str) else [f.replace(old, new) for f in one]
-        for name, one in files.items()
-    }
-
-
 rule collect_readings:
     """Store the counts of the fitted reading, and of the plain one."""
     input:

@@ -19,8 +19,8 @@ CAPTIONS = {
         "The best method without the group at the decision, and with it, where its lead is beyond "
         "noise. Then the ethical adversary beside ExponentiatedGradient, on the test rows."
     ),
-    "differences": "Ours minus Fairlearn's peer, with the same scorer on the same draws, and "
-    "standard errors.",
+    "differences": "Ours minus its peer, ThresholdOptimizer with the group or "
+    "ExponentiatedGradient without: the same scorer on the same draws, with standard errors.",
     "holding": "Group thresholds: the stated chance of a true DFR of 0.8, and how often it held.",
     "comparison": "Each method at the setting chosen on validation rows: means over the draws.",
     "sweep": "Every method and setting: means over the draws.",

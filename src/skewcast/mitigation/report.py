@@ -64,7 +64,9 @@ def blocks(folder: Path) -> list[Block]:
             "Means over the draws. A filled marker is the setting chosen on validation rows, and "
             "its bars are one standard deviation.",
         ),
-        *(Table(tables[name], CAPTIONS[name]) for name in ("winners", "differences", "holding")),
+        Table(winners, CAPTIONS["winners"]),
+        Table(differences.drop(columns="peer"), CAPTIONS["differences"]),
+        Table(tables["holding"], CAPTIONS["holding"]),
         Heading("Case by case"),
         Paragraph(CAPTIONS["comparison"]),
         *(
