@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from support.configs import design_of
-from support.runs import MEASURES, STUDIES, planned, run
+from support.runs import MEASURES, planned, run
 
 from skewcast.cli import main
 from skewcast.imbalance.experiment import run_seed
@@ -77,4 +77,4 @@ def test_an_archive_of_all_four_studies_is_redrawn(tmp_path):
     assert main(["unpack", str(FROZEN / "study.zip"), str(tmp_path)]) == 0
     run(tmp_path, "figures")
     assert len(pd.read_parquet(tmp_path / MEASURES)) == 2 * 4 * 3 * 6
-    assert (tmp_path / "results" / "report.html").read_text().count("<h2") == len(STUDIES)
+    assert (tmp_path / "results" / "report.html").read_text().count("<h2") == 4

@@ -66,7 +66,7 @@ def test_a_band_includes_its_lower_edge():
         (loans(), {"protected": ["id"]}, "looks like an ID"),
         (loans(), {"ignore": ["incom"]}, "Did you mean 'income'"),
         (loans(), {"protected": [{"column": "gender", "classes": ["f", "x"]}]}, "Fewer than two"),
-        (loans(10), {}, "at least 20 rows"),
+        (loans(10), {}, "At least 20 rows"),
         (loans()[["id", "gender", "repaid"]], {}, "No column is left"),
         (loans().assign(debt=["ten", *range(499)]), {}, "'debt' holds 'ten' in row 0"),
     ],

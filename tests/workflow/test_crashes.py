@@ -140,7 +140,7 @@ def test_the_lock_and_files_of_a_run_that_imports_the_workflow_are_never_cleared
         os.killpg(process.pid, signal.SIGSTOP)
         a.write_text("being written")
         locks = list(tmp_path.glob(".snakemake/locks/*"))
-        for looking in ("--version", "--list-rules", "--dry", "-pn"):
+        for looking in ("--version", "--list-rules", "--dry-r", "-pn"):
             run(tmp_path, looking)
         assert run(tmp_path, check=False).returncode != 0
         assert locks

@@ -14,7 +14,7 @@ def folder(tmp_path_factory):
     """The paper's study on the real data, with one seed."""
     folder = tmp_path_factory.mktemp("credit")
     (folder / "small.yaml").write_text(yaml.safe_dump({"imbalance": {"seeds": 1}}))
-    run(folder, "imbalance", "readings", "--configfile", "small.yaml")
+    run(folder, "imbalance", "readings", "replication_rq2_spearman", "--configfile", "small.yaml")
     return folder
 
 
@@ -82,7 +82,7 @@ def test_both_job_shapes_give_equal_results(tmp_path, protocol, keep):
             configure(tmp_path / jobs, imbalance={**grid, "jobs": jobs, "keep_files": keep}),
             MEASURES,
         )
-    files = [path.name for path in tmp_path.glob("per_dataset/results/*/datasets/**/*.*")]
+    files = [path.name for path in tmp_path.glob("per_dataset/results/imbalance/datasets/**/*.*")]
     assert (len(files), files.count("counts.csv")) == (21 if keep else 6, 3)
     assert_same(MEASURES, tmp_path / "batched", tmp_path / "per_dataset")
 

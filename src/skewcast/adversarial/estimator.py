@@ -17,14 +17,16 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 
 from skewcast.adversarial.method.examples import Array, Examples, unit_range
 from skewcast.adversarial.method.feeder import feed
-from skewcast.adversarial.method.loop import confusion, rounds
+from skewcast.adversarial.method.loop import Checkpoint, confusion, rounds
 from skewcast.adversarial.method.presets import Method, suited_to
 from skewcast.adversarial.method.selection import stop_on_validation
 from skewcast.data.arguments import fraction
 from skewcast.data.dataset import MAX_GROUPS
 from skewcast.errors import SkewcastError, as_bad_input, listing
-from skewcast.measures.parity import scorecard
+from skewcast.measures.parity import near_constant, scorecard
 from skewcast.randomness import stream
+
+_STARTS = 3
 
 
 class EthicalAdversaryClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -107,15 +109,15 @@ class EthicalAdversaryClassifier(ClassifierMixin, BaseEstimator):  # type: ignor
             check_consistent_length(target, groups)
         threshold = None if self.threshold is None else fraction(self.threshold, "threshold")
         method = suited_to(method, float(target.mean()), threshold)
-        self._range = unit_range(_dense(features))
+        self._limits = _tail_limits(features := _dense(features))
+        self._range = unit_range(features.clip(*self._limits))
         scaled, levels = self._scaled(features), (int(groups.max()) + 1,)
         examples = Examples(scaled, target.astype(np.float32), groups[:, None], levels)
 
         order = stream("validation", seed).permutation(len(examples))
         n_held_out = int(np.clip(self.validation_fraction * len(order), 1, len(order) - 2))
         validation, training = examples[order[:n_held_out]], examples[order[n_held_out:]]
-        training_sets = islice(feed(training, method, stream("feeder", seed)), self.iterations)
-        checkpoints = list(rounds(training_sets, validation, method, (seed, 0)))
+        checkpoints = self._rounds(training, validation, method, seed)
         kept = stop_on_validation(checkpoints, validation, self.min_dfr)
         if kept is None:
             raise SkewcastError(
@@ -157,13 +159,25 @@ class EthicalAdversaryClassifier(ClassifierMixin, BaseEstimator):  # type: ignor
         return tags
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """The first release had no threshold."""
-        fitted = {"threshold_": 0.5} if "best_iteration_" in state else {}
+        """The first release had no threshold, and clipped no feature."""
+        unlimited = {"threshold_": 0.5, "_limits": (-np.inf, np.inf)}
+        fitted = unlimited if "best_iteration_" in state else {}
         super().__setstate__({"threshold": None, **fitted, **state})
 
+    def _rounds(
+        self, training: Examples, validation: Examples, method: Method, seed: int
+    ) -> list[Checkpoint]:
+        """A network whose units all die in the first round never recovers, so another is tried."""
+        for start in range(_STARTS):
+            training_sets = islice(feed(training, method, stream("feeder", seed)), self.iterations)
+            first = next(checkpoints := rounds(training_sets, validation, method, (seed, start)))
+            if first.diverged or np.ptp(first.network.outputs(validation.features)[0]):
+                break
+        return [first, *checkpoints]
+
     def _warn_if_wanting(self, kept: pd.Series) -> None:
-        if kept.positive_rate in (0, 1):
-            problem = "is constant on the held-out rows. Lower adversary_weight or learning_rate"
+        if near_constant(kept.true_positive_rate, kept.positive_rate):
+            problem = "is constant, or nearly so. Lower adversary_weight or learning_rate"
         elif kept.dfr < self.min_dfr:
             problem = f"has a DFR of {kept.dfr:.2f} on the held-out rows, short of min_dfr"
         else:
@@ -172,7 +186,8 @@ class EthicalAdversaryClassifier(ClassifierMixin, BaseEstimator):  # type: ignor
 
     def _scaled(self, features: Any) -> Array:
         offset, spread = self._range
-        return np.asarray((_dense(features) - offset) / spread, dtype=np.float32)
+        clipped = _dense(features).clip(*self._limits)
+        return np.asarray((clipped - offset) / spread, dtype=np.float32)
 
     def _method(self) -> Method:
         for name in ("iterations", "epochs", "batch_size"):
@@ -198,6 +213,14 @@ class EthicalAdversaryClassifier(ClassifierMixin, BaseEstimator):  # type: ignor
             batch_size=self.batch_size,
             attack_points=self.attack_points,
         )
+
+
+def _tail_limits(features: Array) -> Array:
+    """Where to clip each column. Scaled by its outliers, all its other values would be alike."""
+    inner = np.quantile(features, [0.01, 0.99], axis=0)
+    width = inner[1] - inner[0]
+    long_tailed = (width > 0) & (3 * width < np.ptp(features, axis=0))
+    return np.where(long_tailed, inner, [[-np.inf], [np.inf]])
 
 
 def _dense(features: Any) -> Array:

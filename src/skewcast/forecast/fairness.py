@@ -24,9 +24,9 @@ from skewcast.forecast.entries import Plan, forecast_entry
 from skewcast.forecast.more_rows import MIN_ROWS, more_rows
 from skewcast.forecast.report import ForecastReport
 from skewcast.forecast.simulation import POWER
-from skewcast.measures.counts import confusion_counts, intersections
+from skewcast.measures.counts import confusion_counts, intersections, is_rare
 from skewcast.measures.criteria import CRITERIA
-from skewcast.measures.parity import is_rare, near_constant, utility
+from skewcast.measures.parity import near_constant, utility
 from skewcast.reporting.progress import tracked
 from skewcast.reporting.report import Report
 

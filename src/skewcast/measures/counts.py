@@ -50,3 +50,8 @@ def confusion_counts(
     cells = np.asarray(groups, dtype=np.intp) * 4
     cells += 2 * np.asarray(target, dtype=np.int8) + np.asarray(prediction, dtype=np.int8)
     return np.bincount(cells, minlength=4 * n_groups).reshape(n_groups, 2, 2)
+
+
+def is_rare(positive_share: float) -> bool:
+    """Whether a threshold of 0.5 is likely to give nearly everyone the same decision."""
+    return not 0.2 <= positive_share <= 0.8

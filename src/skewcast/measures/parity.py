@@ -82,11 +82,6 @@ def utility(confusion: ArrayLike) -> dict[str, Floats]:
     }
 
 
-def is_rare(positive_share: float) -> bool:
-    """Whether a threshold of 0.5 is likely to give nearly everyone the same decision."""
-    return not 0.2 <= positive_share <= 0.8
-
-
 def near_constant(true_positive_rate: ArrayLike, positive_rate: ArrayLike) -> np.ndarray:
     """A model that finds under a tenth of the positives, or calls over 95% positive."""
     return np.asarray(np.less(true_positive_rate, 0.1) | np.greater(positive_rate, 0.95))

@@ -17,7 +17,7 @@ from skewcast.data.preparation import prepare
 from skewcast.data.reader.table import column, read_table
 from skewcast.errors import SkewcastError
 from skewcast.imbalance.attributes import attributes, roles
-from skewcast.measures.parity import is_rare
+from skewcast.measures.counts import is_rare
 from skewcast.storage import write_text
 
 _NAME = "own"

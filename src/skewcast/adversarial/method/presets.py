@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from math import log
 
-from skewcast.measures.parity import is_rare
+from skewcast.measures.counts import is_rare
 
 NO_READER = -1
 """The iteration of the network that is trained first, without a Reader, and then discarded."""

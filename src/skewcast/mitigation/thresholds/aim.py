@@ -6,8 +6,7 @@ import numpy as np
 
 from skewcast.data.arguments import fraction, real_number
 from skewcast.errors import SkewcastError
-from skewcast.measures.counts import Floats, ratio
-from skewcast.measures.parity import is_rare
+from skewcast.measures.counts import Floats, is_rare, ratio
 
 FRONTIER = np.array([0, 0.3, 0.4, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 1])
 """The ratios at which the frontier is traced."""
