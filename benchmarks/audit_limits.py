@@ -1,4 +1,4 @@
-"""The audit command on wide files, with many groups, and past its limits. About 3 minutes."""
+"""The audit command on wide files, with many groups, and past its limits. About 5 minutes."""
 
 import gzip
 import resource
@@ -48,7 +48,7 @@ def audit(folder: Path, table: pd.DataFrame, **options: int) -> float:
 
 def refusals(folder: Path) -> dict[str, float]:
     (folder / "large.gz").write_bytes(gzip.compress(b"0,0\n" * 25_000_000) * 40)
-    table = people(ROWS, 2, 4, *[100] * 30)
+    table = people(ROWS, 2, 4, *[100] * 30, unfair=False)
     table.astype(str).radd("level ").assign(y=table.y).to_csv(folder / "levels.csv", index=False)
     study = ["--data", folder / "levels.csv", "--target", "y", "--protected", "g0", "g1"]
     return {
@@ -68,7 +68,8 @@ def main() -> None:
         print(f"Two protected columns: {base:.1f} s")
         for label, table in {
             "with 1,500 unused columns": narrow.join(unused.add_prefix("x")),
-            "six columns, 240 groups": people(ROWS, 2, 2, 2, 2, 3, 5),
+            "six columns, 240 groups, fair": people(ROWS, 2, 2, 2, 2, 3, 5, unfair=False),
+            "six columns, 240 groups, unfair": people(ROWS, 2, 2, 2, 2, 3, 5),
         }.items():
             seconds = audit(folder, table, rounds=3)
             print(f"{label}: {seconds:.1f} s, ratio {seconds / base:.1f}")

@@ -1,6 +1,7 @@
 """Each group's rates, raw and pooled, and each gap beside what noise alone would give."""
 
 from collections.abc import Sequence
+from functools import partial
 from math import ceil
 from typing import NamedTuple
 
@@ -18,6 +19,9 @@ from skewcast.measures.strata import adjusted
 from skewcast.measures.uncertainty import FIRST_DRAWS, gap_test, holm, wilson_interval
 from skewcast.randomness import stream
 from skewcast.reporting.progress import in_parallel
+
+_WORTH_THREADS = 500_000
+"""Groups times draws. With fewer, threads would mostly wait for each other."""
 
 
 class Settings(NamedTuple):
@@ -37,9 +41,11 @@ def tested(attributes: Sequence[Attribute], settings: Settings) -> list[Entry]:
     draws = settings.draws(len(attributes))
     groups = np.array([np.count_nonzero(each.sizes) for each in attributes])
     pairs = max(int(groups @ (groups - 1)), 1)
-    entries = in_parallel(
-        lambda a: _entry(a, settings, draws, pairs), attributes, "Testing the gaps"
-    )
+    work = partial(_entry, settings=settings, draws=draws, pairs=pairs)
+    if groups.sum() * draws > _WORTH_THREADS:
+        entries = in_parallel(work, attributes, "Testing the gaps")
+    else:
+        entries = list(map(work, attributes))
     gaps = [gap for entry in entries for gap in entry["unfairness"].values()]
     for gap, p_adjusted in zip(gaps, holm([gap["p_value"] for gap in gaps]).tolist(), strict=True):
         gap["p_adjusted"], gap["flagged"] = p_adjusted, p_adjusted <= settings.alpha

@@ -15,6 +15,7 @@ FIRST_DRAWS = 1999
 
 _ENOUGH_EXTREME = 40
 """Once this many draws are as extreme as the data, the p-value is known to about a sixth."""
+_FEW_EXPECTED = 10
 _Z_95 = 1.959963984540054
 _BATCH_CELLS = 1_000_000
 
@@ -78,8 +79,10 @@ def gap_test(successes: Floats, trials: Floats, draws: int, rng: np.random.Gener
         return np.hstack(parts)
 
     both = np.hstack([statistics(observed[None]), drawn(min(draws, FIRST_DRAWS))])
-    # Without its largest term, so that one tiny group's luck is never taken for certainty.
-    surely = np.sort((fit.rates(observed) - fit.overall) ** 2 * fit.effective_sizes)[:-1].sum()
+    terms = (fit.rates(observed) - fit.overall) ** 2 * fit.effective_sizes
+    # Without the largest term of a small group, whose luck must never be taken for certainty.
+    small = fit.effective_sizes * min(fit.overall, 1 - fit.overall) < _FEW_EXPECTED
+    surely = terms.sum() - terms.max(where=small, initial=0)
     while True:
         (gaps, spreads), made = both, both.shape[1] - 1
         rank = np.minimum(_as_extreme(gaps), _as_extreme(spreads))
@@ -95,9 +98,9 @@ def gap_test(successes: Floats, trials: Floats, draws: int, rng: np.random.Gener
 
 
 def _is_far_out(chi_square: float, drawn: Floats) -> bool:
-    """Whether no further draw would reach it. The cube root of chi-square is close to normal."""
+    """Whether about 1 draw in 300,000 or fewer would reach it: its cube root is close to normal."""
     roots = np.cbrt(drawn)
-    return bool(np.cbrt(chi_square) > max(roots.mean() + 5.5 * roots.std(), roots.max()))
+    return bool(np.cbrt(chi_square) > max(roots.mean() + 4.5 * roots.std(), roots.max()))
 
 
 def holm(p_values: ArrayLike) -> Floats:
@@ -113,4 +116,7 @@ def holm(p_values: ArrayLike) -> Floats:
 
 def _as_extreme(values: Floats) -> np.ndarray:
     """For each value, how many are as large. Values that differ by rounding alone are ties."""
-    return len(values) - np.searchsorted(np.sort(values), values * (1 - 1e-9))
+    order, counts = np.argsort(values), np.empty(len(values), dtype=np.intp)
+    # Looking values up in their order is several times as fast.
+    counts[order] = len(values) - np.searchsorted(values[order], values[order] * (1 - 1e-9))
+    return counts

@@ -56,7 +56,7 @@ def span(values: ArrayLike, digits: int = 2) -> str:
     return " to ".join(ends).replace("-", "−")
 
 
-def usefulness(models: pd.DataFrame) -> list[str]:
+def usefulness(models: pd.DataFrame, remedy: str = "") -> list[str]:
     """Findings on a study's classifiers, from a row of `UTILITY` for each."""
     models = models.dropna(subset="accuracy")
     accuracy, found, positive = models[UTILITY].mean()
@@ -71,7 +71,6 @@ def usefulness(models: pd.DataFrame) -> list[str]:
         lines.append(
             f"WARNING: {share:.0%} of the classifiers are near constant: they find under 10% of "
             "the positives, or call over 95% of the rows positive. Such a model looks fair because "
-            "it does nothing, so the verdicts mean little. For a rare target, a threshold at "
-            "the base rate helps: imbalance.classifier.threshold: base_rate."
+            f"it does nothing, so the verdicts mean little. {remedy}".strip()
         )
     return lines if len(models) else []

@@ -70,11 +70,12 @@ def read_table(
                 separator = {"tab": "\t", r"\t": "\t", "space": " "}.get(separator or "", separator)
                 separator = separator or find_separator(content, columns)
                 cells, unused = text_cells(content, separator, notes), {"sheet": sheet}
+            del content  # A large file's bytes need not stay beside its cells.
             layout = find_table(cells, columns, names, labels_in(missing, "missing"), notes)
             header = list(layout.names.values())
             only = only and len(header) * len(layout.rows) > _FEW_CELLS
             kept = {i: n for i, n in layout.names.items() if not only or folded(n) in wanted}
-            chosen = cells.select(list(kept)).take(layout.rows) if kept else []
+            chosen = (cells[position].take(layout.rows) for position in kept)
             table = pd.DataFrame(
                 dict(enumerate(_as_text(each, str if verbatim else text_of) for each in chosen)),
                 range(len(layout.rows)),

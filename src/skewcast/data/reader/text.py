@@ -81,7 +81,7 @@ def text_cells(text: bytes, separator: str, notes: list[str]) -> pa.Table:
         cells = cells.take(np.argsort(np.concatenate(order)))
     if len(cells) - 1 in numbers or cells[width - 1][-1].as_py():
         raise SkewcastError(f"a quote in row {len(cells)} is never closed")
-    if text.count(b"\n") + text.count(b"\r") - text.count(b"\r\n") > len(cells):
+    if b'"' in text and text.count(b"\n") + text.count(b"\r") - text.count(b"\r\n") > len(cells):
         _check_cells_of_several_lines(cells.select(range(width)), separator, notes)
     return cells[:-1]
 
@@ -104,7 +104,7 @@ def _parse(text: bytes, separator: str, width: int) -> tuple[pa.Table, list[csv.
             ignore_empty_lines=False,
             invalid_row_handler=set_aside,
         ),
-        csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+        csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
     )
     return table, ragged
 
@@ -132,7 +132,7 @@ def _without_padding(text: bytes, separator: str) -> bytes:
     """Arrow would take a padded quote as text, and each space of a run as a separator."""
     if separator == " ":
         return re.sub(rb"(?m)" + _QUOTED + rb"|^ +| +(?=[ \r\n]|\Z)", rb"\1", text)
-    if b' "' not in text:
+    if b'"' not in text or b' "' not in text:  # One byte is found much faster than two.
         return text
     start = rb"(?m)(^|\r|" + re.escape(separator.encode()) + rb") *"
     return re.sub(start + _QUOTED, rb"\1\2", text)

@@ -116,7 +116,7 @@ def _findings(results: Results, controls: pd.DataFrame, replication: pd.DataFram
         f"A classifier that is fair by construction gives {span(cells.fair_null)}, from sampling "
         f"noise alone. On a fixed population, where only the training rows vary, the real "
         f"classifier gives {span(cells.fixed_population)}.",
-        *usefulness(datasets),
+        *usefulness(datasets, "For a rare target, try imbalance.classifier.threshold: base_rate."),
         *(note for note in results.record["origin"]["notes"] if "mostly synthetic" in note),
     ]
     if len(replication):
