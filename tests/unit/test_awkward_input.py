@@ -169,7 +169,7 @@ def test_stata_a_folder_of_parts_and_standard_input(tmp_path):
         ("sex:y:p\nF:1:1\n", [], "--separator"),
         (pd.DataFrame(SMALL).to_csv(), ["--bands", "sex=1", "--bands", "sex=2"], "bands twice"),
         (pd.DataFrame(SMALL).to_csv(), ["--html", "."], "Name a file"),
-        (gzip.compress(b"0" * 10**6), [], "unpacks to over"),
+        (gzip.compress(b"0" * 10**6, mtime=0), [], "unpacks to over"),
     ],
     ids=lambda value: str(value)[:20],
 )
