@@ -46,6 +46,7 @@ def test_the_json_keeps_its_fields_and_numbers(command, more, capsys):
     assert_kept(released, json.loads(capsys.readouterr().out))
 
 
+@pytest.mark.skipif(pd.__version__.startswith("2."), reason="pandas 3 wrote this pickle.")
 def test_a_pickled_estimator_predicts_as_it_did_and_can_be_fitted_again():
     model = pickle.loads((FROZEN / "estimator.pickle").read_bytes())
     table, expected = (pd.read_csv(FROZEN / f"{n}.csv") for n in ("loans", "estimator_predictions"))

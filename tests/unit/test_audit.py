@@ -149,7 +149,10 @@ def test_a_planted_gap_is_found_among_tiny_groups(group, gap):
 def test_two_groups_get_the_p_value_and_floor_of_shuffling_rows():
     rows = np.arange(30) < 15, np.arange(12) < 3
     shuffled = permutation_test(
-        rows, lambda a, b, axis: abs(a.mean(axis) - b.mean(axis)), alternative="greater", rng=0
+        rows,
+        lambda a, b, axis: abs(a.mean(axis) - b.mean(axis)),
+        alternative="greater",
+        random_state=0,
     )
     ours = gap_test(np.array([15.0, 3]), np.array([30.0, 12]), 9999, np.random.default_rng(0))
     assert ours.p_value == pytest.approx(shuffled.pvalue, abs=0.02)

@@ -8,6 +8,7 @@ import sklearn
 from fairlearn.metrics import demographic_parity_ratio
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from packaging.version import Version
 from scipy.stats import norm
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
@@ -121,10 +122,11 @@ def test_pipelines_clones_pickles_routing_and_fitted_scorers(kind):
         assert (predicted(copy, table, groups) == decided).all()
     assert outer[-1].frontier_.dfr.iloc[0] < outer[-1].frontier_.dfr.iloc[-1]
     with sklearn.config_context(enable_metadata_routing=True):
-        assert (
-            cross_val_score(outer, table, y, cv=2, params={"sensitive_features": groups}).min()
-            > 0.6
-        )
+        routed = clone(outer).fit(table, y, sensitive_features=groups)
+        assert (predicted(routed, table, groups) == decided).all()
+        if Version(sklearn.__version__) >= Version("1.8"):  # It routes nothing to the score before.
+            scores = cross_val_score(outer, table, y, cv=2, params={"sensitive_features": groups})
+            assert scores.min() > 0.6
     fitted = make_pipeline(encode, LogisticRegression()).fit(table[:100], y[:100])
     weights = fitted[-1].coef_.copy()
     inner = kind(fitted).fit(table, y, sensitive_features=groups)

@@ -82,7 +82,7 @@ def test_both_job_shapes_give_equal_results(tmp_path, protocol, keep):
             configure(tmp_path / jobs, imbalance={**grid, "jobs": jobs, "keep_files": keep}),
             MEASURES,
         )
-    files = [path.name for path in tmp_path.glob("per_dataset/results/imbalance/datasets/**/*.*")]
+    files = [path.name for path in tmp_path.glob("per_dataset/results/imbalance/datasets/*/*/*/*")]
     assert (len(files), files.count("counts.csv")) == (21 if keep else 6, 3)
     assert_same(MEASURES, tmp_path / "batched", tmp_path / "per_dataset")
 
