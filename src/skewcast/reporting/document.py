@@ -4,12 +4,14 @@
 so that what a renderer leaves out is never built. Such a document can be rendered only once.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import ceil, floor
 from typing import Any
 
 import pandas as pd
+
+from skewcast.reporting.charts import Lines
 
 _MAX_DOTS = 30
 
@@ -75,6 +77,15 @@ class Dots:
 
 
 @dataclass(frozen=True)
+class Charts:
+    """Charts side by side. `names` are those of the lines, which are the same in each."""
+
+    charts: Sequence[Lines]
+    names: Sequence[str]
+    caption: str
+
+
+@dataclass(frozen=True)
 class Code:
     text: str
 
@@ -83,6 +94,8 @@ class Code:
 class Table:
     frame: pd.DataFrame
     caption: str
+    figures: Collection[str] = ()
+    """Columns of text that hold numbers, which a page aligns as such."""
 
 
 @dataclass(frozen=True)
@@ -118,6 +131,7 @@ Block = (
     | Lead
     | Warnings
     | Dots
+    | Charts
     | Findings
     | Code
     | Table

@@ -1,6 +1,6 @@
 """Numbers as they stand in sentences and cells."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import floor, isnan
 from typing import Any
 
@@ -53,3 +53,9 @@ def furthest_apart(groups: Sequence[Any], rate: str, estimate: str) -> str:
         f"{percent(group['rates'][rate][estimate])} for {group_name(group['values'])}"
         for group in (lowest, highest)
     )
+
+
+def with_ends(estimate: Mapping[str, Any], form: str) -> str:
+    """An estimate's `value`, `low` and `high`, in a format such as ".3f"."""
+    value, low, high = (format(estimate[key], form) for key in ("value", "low", "high"))
+    return UNDEFINED if isnan(estimate["value"]) else f"{value} ({low} to {high})".replace("-", "−")

@@ -10,7 +10,8 @@ from skewcast.reporting.document import Section
 from skewcast.reporting.table_text import formatted, numeric_columns
 
 
-def as_page(title: str, sections: Sequence[Section]) -> str:
+def as_page(title: str, sections: Sequence[Section], for_print: bool = False) -> str:
+    """A page `for_print` is short: it has larger print, and no table of contents."""
     environment = Environment(
         loader=PackageLoader("skewcast.reporting"),
         autoescape=True,
@@ -25,4 +26,4 @@ def as_page(title: str, sections: Sequence[Section]) -> str:
         "numeric_columns": numeric_columns,
     }
     template = environment.get_template("page.html")
-    return template.render(title=title, sections=sections, version=__version__)
+    return template.render(title=title, sections=sections, version=__version__, for_print=for_print)

@@ -18,7 +18,7 @@ from skewcast.reporting.table_text import formatted, numeric_columns
 _WIDTH_IN_A_PIPE = 120
 _MAX_ROWS = 20
 
-_PageOnly = document.PageOnly | document.Folded | document.Dots | document.Image
+_PageOnly = document.PageOnly | document.Folded | document.Dots | document.Charts | document.Image
 
 
 def as_text(sections: Sequence[document.Section]) -> str:
@@ -64,7 +64,9 @@ def _print(console: Console, block: document.Block) -> None:
                 console.print(f"{more:,} more rows are in the JSON and the page.", end="\n\n")
         case document.Verdicts():
             console.print(_table(block.frame[["claim", "statement", "verdict"]]), "")
-        case document.PageOnly() | document.Folded() | document.Dots() | document.Image():
+        case document.PageOnly() | document.Folded():
+            pass
+        case document.Dots() | document.Charts() | document.Image():
             pass
         case _:
             assert_never(block)

@@ -1,0 +1,80 @@
+"""Line charts, as the numbers that the page draws. The browser sets their labels, in any script."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from math import ceil, floor, isfinite
+from typing import Any, Self
+
+_MOST_TICKS = 6
+_LETTERS_ON_AN_AXIS = 44
+
+
+@dataclass(frozen=True)
+class Line:
+    """It stops where `y` is undefined. With intervals, each of its points is marked."""
+
+    x: Sequence[float]
+    y: Sequence[float]
+    low: Sequence[float] = ()
+    high: Sequence[float] = ()
+
+    @classmethod
+    def of(cls, x: Sequence[float], estimates: Sequence[Mapping[str, Any]]) -> Self:
+        return cls(x, *([each[key] for each in estimates] for key in ("value", "low", "high")))
+
+
+@dataclass(frozen=True)
+class Axis:
+    title: str
+    low: float
+    high: float
+    ticks: Mapping[float, str]
+
+    @classmethod
+    def of(cls, title: str, values: Iterable[float], form: str = ".0%") -> Self:
+        """One with round ticks, which spans the values."""
+        known = [value for value in values if isfinite(value)] or [0, 1]
+        steps = (base * 10**power for power in range(-2, 9) for base in (1, 2, 5))
+        step = next(each for each in steps if max(known) - min(known) <= _MOST_TICKS * each)
+        first = floor(min(known) / step)
+        places = [step * i for i in range(first, max(ceil(max(known) / step), first + 1) + 1)]
+        return cls(title, places[0], places[-1], {place: format(place, form) for place in places})
+
+    @classmethod
+    def labelled(cls, title: str, labels: Sequence[str]) -> Self:
+        """One for the places 0, 1 and so on, with as many of their labels as fit."""
+        short = [label if len(label) <= 16 else f"{label[:15]}…" for label in labels]
+        every = ceil(len(short) * (max(map(len, short)) + 2) / _LETTERS_ON_AN_AXIS)
+        return cls(title, -0.5, len(short) - 0.5, dict(list(enumerate(short))[::every]))
+
+    def share(self, value: float) -> float:
+        """How far along it a value lies. One that lies beyond is drawn at the end."""
+        return min(max((value - self.low) / (self.high - self.low), 0), 1)
+
+
+@dataclass(frozen=True)
+class Lines:
+    lines: Sequence[Line]
+    x: Axis
+    y: Axis
+    diagonal: bool = False
+    level: float | None = None
+    """The height of a dashed line."""
+
+    def stretches(self, line: Line) -> Iterator[list[tuple[float, float]]]:
+        """Its unbroken parts, as shares of the two axes."""
+        part: list[tuple[float, float]] = []
+        for x, y in zip(line.x, line.y, strict=True):
+            if isfinite(y):
+                part.append((self.x.share(x), self.y.share(y)))
+            else:
+                yield part
+                part = []
+        yield part
+
+    def marks(self, line: Line) -> Iterator[tuple[float, ...]]:
+        """Each marked point and the ends of its interval, likewise."""
+        for x, y, low, high in zip(line.x, line.y, line.low, line.high, strict=False):
+            if isfinite(y):
+                ends = low if isfinite(low) else self.y.low, high if isfinite(high) else self.y.high
+                yield self.x.share(x), *map(self.y.share, (y, *ends))
