@@ -184,7 +184,7 @@ def test_every_row_is_in_a_group_or_unknown(rows):
     [
         (([1, 2, 3], [1, 1, 1], [1, 0, 1]), "must have two values, but has 1"),
         (([1, 2, 3], [0, 1, "NA"], [1, 0, 1]), "has 3.*declare it as missing"),
-        (([1, 2, 3], [0, 1, 1], [0.2, 0.7, 0.9]), "give a threshold"),
+        (([1, 2, 3], [0, 1, 1], [0, 1, 9]), "give a threshold"),
         ((range(30), [0, 1] * 15, 1), "looks like an ID"),
     ],
 )

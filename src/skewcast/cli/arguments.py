@@ -60,7 +60,8 @@ def _audit(command: ArgumentParser) -> None:
     _tool(command)
     add = command.add_argument
     either = command.add_mutually_exclusive_group(required=True).add_argument
-    either("--prediction", "--score", metavar="COL", help="the column of decisions, or of scores")
+    text = "the column of decisions, or of scores; with --target, scores get AUC and calibration"
+    either("--prediction", "--score", metavar="COL", help=text)
     text = "for a table of counts: how many of each row's people were selected; needs --count"
     either("--selected", metavar="COL", help=text)
     text = "a score from T up is a positive decision; with 'median', one above the median"
@@ -72,9 +73,15 @@ def _audit(command: ArgumentParser) -> None:
     text = "the group to compare the others with (default: the best-off large one)"
     add("--reference", nargs="+", action="extend", metavar="COL=VALUE", help=text)
     add("--within", metavar="COL", help="compare only people with the same value, such as a job")
+    text = "audit each period, and test what changed: dates, years, or labels such as 2024-Q1"
+    add("--period", metavar="COL", help=text)
     add("--compare", metavar="COL", help="another model's predictions for the same rows")
     add("--alpha", type=float, help="the chance of flagging fair decisions (default: 0.05)")
     add("--seed", type=int, help="for the random draws of the tests (default: 0)")
+    add = command.add_argument_group("a summary for New York City's Local Law 144").add_argument
+    add("--summary", metavar="OUT", type=Path, help="write it, as a page to print")
+    text = "the employer, tool, auditor, dates and source of the data that it is to state"
+    add("--about", metavar="YAML", type=Path, help=text)
     add = command.add_argument_group("exit with 1, to stop a pipeline").add_argument
     add("--fail-on-flag", action="store_true", help="if a gap is flagged, or the model is constant")
     text = "if a group with at least 2%% of the people has an impact ratio below this"

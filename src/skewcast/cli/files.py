@@ -1,6 +1,8 @@
 """What the commands share: passing options on, reading the user's file, and showing a report."""
 
 import os
+import sys
+import warnings
 from argparse import Namespace
 from collections.abc import Callable
 from inspect import Parameter, signature
@@ -10,9 +12,9 @@ from typing import Any
 import pandas as pd
 
 from skewcast.data.reader.table import read_table
-from skewcast.errors import SkewcastError
+from skewcast.errors import SkewcastError, printable
 from skewcast.reporting.report import Report
-from skewcast.storage import check_writable, write_text
+from skewcast.storage import check_writable, write_together
 
 _NAMING_COLUMNS = (
     "target",
@@ -23,6 +25,7 @@ _NAMING_COLUMNS = (
     "weight",
     "within",
     "compare",
+    "period",
 )
 
 
@@ -42,18 +45,37 @@ def reading_options(options: Namespace) -> dict[str, Any]:
 
 
 def read(options: Namespace, all_columns: bool) -> pd.DataFrame:
-    if options.html:
-        if same_file(options.file, options.html):
-            raise SkewcastError(f"--html would overwrite the data in {options.file}.")
-        check_writable(options.html)
+    _check_outputs(options)
     return read_table(options.file, only=not all_columns, **reading_options(options))
 
 
 def show(report: Report, options: Namespace) -> None:
+    pages = {}
     if options.html:
         title = f"{options.command.capitalize()} of {options.file.name}"
-        write_text(options.html, report.to_html(title))
+        pages[options.html] = report.to_html(title)
+    with warnings.catch_warnings(record=True) as lacking:
+        warnings.simplefilter("always", UserWarning)
+        if summary := getattr(options, "summary", None):
+            pages[summary] = report.to_summary(options.about)
+    write_together({path: page.encode(errors="backslashreplace") for path, page in pages.items()})
     print(report.to_json() if options.json else report)
+    for each in lacking:
+        print(f"skewcast: WARNING: {printable(str(each.message))}", file=sys.stderr)
+
+
+def _check_outputs(options: Namespace) -> None:
+    about = getattr(options, "about", None)
+    if about and not options.summary:
+        raise SkewcastError("--about is for --summary, so name a file for that.")
+    taken = {"the data in": options.file, "--about's file": about}
+    for flag in ("html", "summary"):
+        if path := getattr(options, flag, None):
+            for what, other in taken.items():
+                if other and same_file(other, path):
+                    raise SkewcastError(f"--{flag} would overwrite {what} {other}.")
+            check_writable(path)
+            taken[f"--{flag}'s page"] = path
 
 
 def same_file(first: Path, second: Path) -> bool:

@@ -18,6 +18,7 @@ from skewcast.measures.counts import Floats, intersections, ratio
 from skewcast.measures.parity import SMALL_SHARE
 
 _BORROWED_PEOPLE = 3
+_BY_STRATUM = ("people", "weights", "squares", "unknown", "members", "everyone")
 
 
 class RateCounts(NamedTuple):
@@ -57,12 +58,13 @@ class Attribute:
         members = self.members.sum(axis=0)
         return np.asarray((self.sizes > 0) & (members < SMALL_SHARE * self.everyone.sum()))
 
-    def merged(self, strata: slice = slice(None)) -> "Attribute":
-        """Some strata, or all, as one."""
-        names = ("people", "weights", "squares", "unknown", "members", "everyone")
-        return replace(
-            self, **{n: getattr(self, n)[strata].sum(axis=0, keepdims=True) for n in names}
-        )
+    def among(self, strata: slice) -> "Attribute":
+        return replace(self, **{name: getattr(self, name)[strata] for name in _BY_STRATUM})
+
+    def merged(self) -> "Attribute":
+        """All strata as one."""
+        sums = {name: getattr(self, name).sum(axis=0, keepdims=True) for name in _BY_STRATUM}
+        return replace(self, **sums)
 
     def rate_counts(
         self, hits: Sequence[int], misses: Sequence[int], *, for_tests: bool = True
@@ -93,7 +95,7 @@ def disaggregate(people: People, cells: np.ndarray, n_cells: int) -> list[Attrib
     `cells` are codes below `n_cells`, and a row with a negative one is in no cell.
     """
     classes = people.classes
-    sums = _sums(people, cells, n_cells)
+    sums = finest_sums(people, cells, n_cells)
     n_strata = sums.shape[1]
     all_people, all_weight, _ = np.resize(
         sums.reshape(len(sums), n_strata, -1).sum(axis=2), (3, n_strata)
@@ -120,7 +122,7 @@ def disaggregate(people: People, cells: np.ndarray, n_cells: int) -> list[Attrib
     return attributes
 
 
-def _sums(people: People, cells: np.ndarray, n_cells: int) -> Floats:
+def finest_sums(people: People, cells: np.ndarray, n_cells: int) -> Floats:
     """The people, then any weights and their squares, by stratum, each column's class, and cell.
 
     Place 0 of a column's axis and of the cells' takes the rows whose code is missing.
@@ -137,12 +139,7 @@ def _sums(people: People, cells: np.ndarray, n_cells: int) -> Floats:
         places *= size + 1
         places += codes
         places += 1
-    amounts = [people.counts]
-    if people.weights is not None:
-        weights = people.weights / people.weights.max()
-        copies = 1 if people.counts is None else people.counts
-        amounts += [weights * copies, weights**2 * copies]
-    sums = np.array([np.bincount(places, each, prod(shape)) for each in amounts], dtype=float)
+    sums = np.array([np.bincount(places, each, prod(shape)) for each in people.amounts()], float)
     return sums.reshape(-1, *shape)
 
 

@@ -1,7 +1,7 @@
 """A table's rows as people: their groups, and how many each row stands for."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from skewcast.data.amounts import (
 )
 from skewcast.data.dataset import Dataset, Rows
 from skewcast.data.groups import Bands, band_edges, check_group_count
+from skewcast.data.periods import periods_of
 from skewcast.data.reader.labels import labels_in
 from skewcast.data.totals import find_totals
 from skewcast.data.user_table import UserTable
@@ -38,11 +39,16 @@ class People:
     """How many of a row's people were selected. NaN if the table does not say."""
     not_reported: Sequence[list[str | None]] = ()
     """The groups for which a count is suppressed, by their class in each protected column."""
+    periods: pd.Series | None = None
+    """As categories, in their order in time."""
 
     @classmethod
     def in_dataset(cls, data: Dataset) -> "People":
         frame = data.to_frame()
         return cls([frame[name] for name in data.schema.protected])
+
+    def as_one_group(self) -> "People":
+        return replace(self, classes=[self.classes[0].cat.set_categories([""]).fillna("")])
 
     def groups(self, columns: Sequence[str]) -> Rows:
         """Each row's place among the groups of some protected columns, or -1 if it is in none."""
@@ -56,6 +62,14 @@ class People:
         """The number of people in some rows, or in all."""
         chosen = np.ones(len(self.classes[0]), dtype=bool) if rows is None else rows
         return int(chosen.sum() if self.counts is None else self.counts[chosen].sum())
+
+    def amounts(self) -> list[Floats | None]:
+        """Each row's people, and with weights also their sum and that of their squares."""
+        if self.weights is None:
+            return [self.counts]
+        weights = self.weights / self.weights.max()
+        copies = 1 if self.counts is None else self.counts
+        return [self.counts, weights * copies, weights**2 * copies]
 
     def mass(self) -> Floats | None:
         """What each row counts for in a rate. None if all count alike."""
@@ -72,6 +86,7 @@ def find_people(
     weight: str | None = None,
     within: str | None = None,
     selected: str | None = None,
+    period: str | None = None,
 ) -> People:
     """Totals, and rows that stand for nobody, leave `table.frame`."""
     names = labels_in(protected, "protected")
@@ -82,27 +97,31 @@ def find_people(
     if len(set(grouping)) < len(names):
         raise SkewcastError(f"A protected column is named more than once: {listing(names)}.")
     grouping += [] if within is None else [table.cells(within, "the strata").name]
-    amounts = _rows_with_people(table, grouping, amounts)
+    dated = [] if period is None else [table.cells(period, "the period").name]
+    amounts = _rows_with_people(table, grouping + dated, amounts)
+    periods = periods_of(table, dated[0]) if dated else None
 
     edges = band_edges(bands, grouping)
     classes = [
         table.classes(name, edges.get(name), table.roles[name], counted=count is not None)
         for name in grouping
     ]
-    check_group_count([len(each.cat.categories) for each in classes])
+    levels = [len(each.cat.categories) for each in classes]
+    check_group_count(levels if periods is None else [*levels, len(periods.cat.categories)])
     strata = None if within is None else classes.pop()
     if strata is not None and strata.isna().any():
         table.notes.append(f"Rows without a value of {within!r} form a stratum of their own.")
         labels = strata.cat.categories.union([BLANK_STRATUM], sort=False)
         strata = strata.cat.set_categories(labels).fillna(BLANK_STRATUM)
     if amounts.counts is None:
-        return People(classes, strata, None, amounts.weights)
+        return People(classes, strata, None, amounts.weights, periods=periods)
     groups = pd.concat(classes, axis=1)
     suppressed = groups[not_reported(table, amounts, groups.isna().all(axis=1).to_numpy())]
     suppressed = suppressed.drop_duplicates().sort_values(list(groups)).astype(object)
     listed = suppressed.where(suppressed.notna(), None).to_numpy().tolist()
     chosen = None if amounts.selected is None else amounts.selected + 0 * amounts.counts
-    return People(classes, strata, np.nan_to_num(amounts.counts), amounts.weights, chosen, listed)
+    counts = np.nan_to_num(amounts.counts)
+    return People(classes, strata, counts, amounts.weights, chosen, listed, periods)
 
 
 def _rows_with_people(table: UserTable, grouping: list[str], amounts: Amounts) -> Amounts:

@@ -1,6 +1,7 @@
 """What every tool returns: its typed result, with the function that describes it."""
 
 import json
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from html import escape
@@ -10,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 from skewcast.data.user_table import Record
+from skewcast.errors import SkewcastError
 from skewcast.reporting.document import Document, Findings, PageOnly, Section, Table
 from skewcast.reporting.page import as_page
 from skewcast.reporting.terminal import as_text
@@ -27,6 +29,7 @@ class Report:
     fails: bool = False
     """Whether an audit fell short of its `fail_below`."""
     _addition: Document | None = None
+    _summarise: Callable[[Any, Any], Document] | None = None
 
     @property
     def findings(self) -> list[str]:
@@ -54,6 +57,18 @@ class Report:
     def to_html(self, title: str = "skewcast report") -> str:
         """One self-contained page, with plots."""
         return as_page(title, self._document().sections)
+
+    def to_summary(self, about: Any = None) -> str:
+        """An audit's summary for New York City's Local Law 144, as a page to print.
+
+        about: who audited what, as a mapping or the path of a YAML file. Warns of what it lacks.
+        """
+        if self._summarise is None:
+            raise SkewcastError("A summary needs an audit of decisions, or a score's threshold.")
+        document = self._summarise(self._result, about)
+        for line in document.findings:
+            warnings.warn(line, stacklevel=2)
+        return as_page("Summary of a bias audit", document.sections, for_print=True)
 
     def __repr__(self) -> str:
         return as_text(self._document().sections)
@@ -95,9 +110,9 @@ def data_section(record: Record, notes: Sequence[str], **facts: str) -> Section:
     return Section("Data and notes", [PageOnly([table]), Findings(notes)])
 
 
-def marked(warnings: Sequence[str]) -> list[str]:
+def marked(lines: Sequence[str]) -> list[str]:
     """Warnings as they stand among the findings."""
-    return [f"WARNING: {line}" for line in warnings]
+    return [f"WARNING: {line}" for line in lines]
 
 
 def _plain(value: Any) -> Any:

@@ -3,7 +3,6 @@
 import numpy as np
 
 from skewcast.data.disaggregation import Attribute, disaggregate
-from skewcast.data.people import People
 from skewcast.errors import SkewcastError
 from skewcast.measures.counts import Floats, ratio
 from skewcast.measures.criteria import CRITERIA_BY_KEY, group_rates, mean_pairwise_gap
@@ -26,11 +25,8 @@ def compare_models(
     cells = np.where((cells >= 0) & (predicted >= 0), 2 * cells + predicted, -1)
     if not (rows := people.number(cells >= 0)):
         raise SkewcastError("No row has the predictions of both models.")
-    as_one = people.classes[0].cat.set_categories([""]).fillna("")
-    (everyone,) = disaggregate(
-        People([as_one], None, people.counts, people.weights), cells, 2 * DECISION_CELLS
-    )
-    both = _resampled(everyone, settings)
+    (everyone,) = disaggregate(people.as_one_group(), cells, 2 * DECISION_CELLS)
+    both = _resampled(everyone.merged(), settings)
     overall = {"positive_rate": _changes(*(_rates(each)["independence"] for each in both))[0]}
     if decisions.target:
         (overall["accuracy"],) = _changes(*(utility(each[..., :2, :])["accuracy"] for each in both))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from skewcast.data.amounts import count_warnings
 from skewcast.data.arguments import real_number, whole_number
-from skewcast.data.disaggregation import Attribute, disaggregate
+from skewcast.data.disaggregation import disaggregate
 from skewcast.data.groups import Bands
 from skewcast.data.people import People, find_people
 from skewcast.data.reader.labels import matching
@@ -19,9 +19,16 @@ from skewcast.measures.criteria import CRITERIA
 from skewcast.measures.parity import utility
 from skewcast.reporting.report import Report
 from skewcast.tools.audit.comparison import compare_models
-from skewcast.tools.audit.decisions import Decisions, OutcomeOptions, Threshold, read_decisions
+from skewcast.tools.audit.decisions import (
+    Decisions,
+    OutcomeOptions,
+    Threshold,
+    read_decisions,
+    scores_without_threshold,
+)
 from skewcast.tools.audit.describe import describe
-from skewcast.tools.audit.gaps import Assessment, assess_gaps
+from skewcast.tools.audit.entries import entries_by_part, entry_of
+from skewcast.tools.audit.gaps import assess_gaps
 from skewcast.tools.audit.harms import (
     AgainstReference,
     against_references,
@@ -29,9 +36,12 @@ from skewcast.tools.audit.harms import (
     find_harms,
 )
 from skewcast.tools.audit.impact import gate
+from skewcast.tools.audit.periods.compute import audit_periods
 from skewcast.tools.audit.rates import DECISION_CELLS, Settings
-from skewcast.tools.audit.results import Audit, Entry, Group, Stratum
-from skewcast.tools.balance.compute import balance_entry
+from skewcast.tools.audit.results import Audit, Entry, Stratum
+from skewcast.tools.audit.scores.compute import add_scores, audit_scores
+from skewcast.tools.audit.scores.describe import describe as describe_scores
+from skewcast.tools.audit.summary.describe import summarise
 
 _MIN_ALPHA = 0.001
 
@@ -57,6 +67,7 @@ def audit_predictions(
     min_size: int = 10,
     alpha: float = 0.05,
     seed: int = 0,
+    period: str | None = None,
 ) -> Report:
     """Rates, gaps, harms and impact ratios for each protected column and each intersection.
 
@@ -64,9 +75,11 @@ def audit_predictions(
     positive: the positive label. It is needed unless evident, as in 0/1 or no/yes.
     favourable: the label that a person would want to be given. By default the positive one.
     threshold: takes `prediction` as a score, positive from this value up, or above the "median".
+        With a target, a score also gets each group's AUC and calibration, and needs no threshold.
     selected: with `count`, and in place of `prediction`, how many of a row's people were selected.
     reference: the class to set others against, by column. By default the best-off large group.
     within: a column of strata, such as jobs, within which groups are compared.
+    period: a column of dates, years or labels such as 2024-Q1, each audited and compared.
     compare: another model's predictions for the same rows.
     fail_below: sets the report's `fails` if an impact ratio among the large groups is below it,
         or if a protected column has none.
@@ -82,8 +95,20 @@ def audit_predictions(
     min_size = whole_number(min_size, "min_size")
     seed = whole_number(seed, "seed")
     given = UserTable(table, missing)
-    people = find_people(given, protected, bands, count, weight, within, selected)
+    people = find_people(given, protected, bands, count, weight, within, selected, period)
     options = OutcomeOptions(target, prediction, selected, compare, positive, favourable, threshold)
+    if (scores := scores_without_threshold(given, options)) is not None:
+        _refuse_without_threshold(
+            scores.name,
+            within=within,
+            compare=compare,
+            period=period,
+            fail_below=fail_below,
+            reference=reference or None,
+        )
+        outcomes = given.target(str(target), positive)
+        result = audit_scores(given, people, scores, outcomes, Settings([], 1, min_size, alpha))
+        return Report(result, describe_scores, flagged=result["flagged"])
     decisions = read_decisions(given, people, options)
     given.warnings += count_warnings(given)
     criteria = CRITERIA if decisions.target else ["independence"]
@@ -94,6 +119,7 @@ def audit_predictions(
         describe,
         flagged=audit["flagged"] or audit["constant_model"] or not audit["tests"],
         fails="fail_below" in audit and audit["fail_below"]["failed"],
+        _summarise=summarise,
     )
 
 
@@ -116,7 +142,7 @@ def audit_decisions(
     assessments = assess_gaps(attributes, settings)
     compared = against_references(attributes, settings, references)
     entries = [
-        _with_references(_entry(attribute, assessment, settings), by_rate, references)
+        _with_references(entry_of(attribute, assessment, settings), by_rate, references)
         for attribute, assessment, by_rate in zip(attributes, assessments, compared, strict=True)
     ]
     gaps = [gap for each in assessments for gap in each.gaps.values()]
@@ -141,6 +167,7 @@ def audit_decisions(
         "flagged": any(gap["flagged"] for gap in gaps),
         "harms": find_harms(compared, [each.gaps for each in assessments]),
         "attributes": entries,
+        "weighted": people.weights is not None,
         "notes": table.notes,
         "warnings": table.warnings,
         "record": table.record(),
@@ -149,10 +176,27 @@ def audit_decisions(
         audit["target"] = decisions.target
     if people.strata is not None:
         audit["within"] = str(people.strata.name)
-        audit["strata"] = _strata(attributes, list(people.strata.cat.categories), settings)
+        values = people.strata.cat.categories
+        parts = [slice(index, index + 1) for index in range(len(values))]
+        audit["strata"] = [
+            Stratum(value=value, attributes=own)
+            for value, own in zip(values, entries_by_part(attributes, parts, settings), strict=True)
+        ]
         for attribute, entry in zip(attributes, entries, strict=True):
             if effect := effect_of_strata(attribute, entry["impact"]["large_groups"], settings):
                 entry["within"] = effect
+    n_tests = audit["tests"]
+    if decisions.target and decisions.scores is not None:
+        scores = pd.Series(decisions.scores, name=decisions.prediction["column"])
+        assessed = add_scores(entries, people, scores, decisions.actual, settings.alpha, n_tests)
+        audit["score"] = assessed.overall
+        audit["flagged"] |= assessed.flagged
+        n_tests += assessed.n_tests
+    if people.periods is not None:
+        audit["period"] = str(people.periods.name)
+        audit["rows_without_period"] = people.number(people.periods.isna().to_numpy())
+        pairs = list(zip(attributes, entries, strict=True))
+        audit["periods"] = audit_periods(decisions, people.periods, pairs, settings, n_tests)
     if decisions.other:
         audit["comparison"] = compare_models(decisions, *decisions.other, settings)
     if fail_below is not None:
@@ -164,30 +208,11 @@ def audit_decisions(
     return audit
 
 
-def _entry(attribute: Attribute, assessment: Assessment, settings: Settings) -> Entry:
-    balance = balance_entry(attribute, settings.min_size)
-    impact = assessment.impact
-    groups: list[Group] = [
-        {
-            "values": size["values"],
-            "n": size["n"],
-            "too_small": size["too_small"],
-            "share": size["share"],
-            "rates": {name: rates[index] for name, rates in assessment.rates.items()},
-            "impact_ratio": impact.among_all[index],
-            "impact_ratio_large_groups": impact.among_large[index],
-        }
-        for index, size in enumerate(balance["groups"])
-    ]
-    return Entry(
-        columns=attribute.columns,
-        rows_unknown=balance["rows_unknown"],
-        balance=balance["balance"],
-        groups=groups,
-        unfairness=assessment.gaps,
-        dfr=impact.dfr,
-        impact=impact.lowest,
-    )
+def _refuse_without_threshold(column: str, **options: object) -> None:
+    if given := [name for name, value in options.items() if value is not None]:
+        raise SkewcastError(
+            f"{column!r} holds scores, and {given[0]} needs decisions, so give a threshold."
+        )
 
 
 def _with_references(
@@ -227,14 +252,3 @@ def _references(given: object, people: People) -> dict[str, str]:
             raise SkewcastError(f"The reference {value!r} is not a class of {name!r}: {known}.")
         named[column[0]] = label[0]
     return named
-
-
-def _strata(attributes: list[Attribute], values: list[str], settings: Settings) -> list[Stratum]:
-    parts = [each.merged(slice(i, i + 1)) for i in range(len(values)) for each in attributes]
-    entries = (
-        _entry(part, assessment, settings)
-        for part, assessment in zip(parts, assess_gaps(parts, settings), strict=True)
-    )
-    return [
-        Stratum(value=value, attributes=[next(entries) for _ in attributes]) for value in values
-    ]

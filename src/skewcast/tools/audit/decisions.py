@@ -15,6 +15,7 @@ from skewcast.data.outcomes import (
     with_positive,
 )
 from skewcast.data.people import People
+from skewcast.data.reader.numbers import as_numbers
 from skewcast.data.user_table import Target, UserTable
 from skewcast.errors import SkewcastError
 from skewcast.measures.counts import Floats
@@ -23,6 +24,7 @@ from skewcast.tools.audit.results import Prediction
 Threshold = float | Literal["median"] | None
 
 _FAR_BELOW_HALF = 0.45
+_FEWEST_WHOLE_SCORES = 5
 
 
 class OutcomeOptions(NamedTuple):
@@ -51,6 +53,8 @@ class Decisions:
     prediction: Prediction
     predicted: np.ndarray
     other: tuple[Prediction, np.ndarray] | None
+    scores: Floats | None
+    """Those that a threshold turned into `predicted`."""
 
     def cells(self) -> np.ndarray:
         """Each row's place among the `DECISION_CELLS`, or -1 without a decision."""
@@ -88,21 +92,41 @@ def read_decisions(table: UserTable, people: People, options: OutcomeOptions) ->
     favourable = favourable_code(options.favourable, labels)
 
     other = None
+    scores = None
     if people.selected is not None:
         people, predicted = _split_by_selection(people, people.selected)
         actual = np.tile(actual, 2)
         prediction = Prediction(column=name, threshold=None, kind="selected")
     else:
         cells = table.cells(name, "the prediction")
-        prediction, predicted = _predicted(table, people, cells, labels, options.threshold)
+        scores = None if options.threshold is None else table.numbers(cells)
+        given = cells if scores is None else pd.Series(scores, cells.index, name=cells.name)
+        prediction, predicted = _predicted(table, people, given, labels, options.threshold)
     if options.compare is not None:
         cells = table.cells(options.compare, "the other model")
         threshold = None if _are_labels(table, cells, labels) else options.threshold
         other = _predicted(table, people, cells, labels, threshold)
     assumed = options.favourable is None and options.selected is None
     return Decisions(
-        people, labels, favourable, assumed, target, actual, prediction, predicted, other
+        people, labels, favourable, assumed, target, actual, prediction, predicted, other, scores
     )
+
+
+def scores_without_threshold(table: UserTable, options: OutcomeOptions) -> pd.Series | None:
+    """The prediction as numbers, if it is plainly a score that can be set against a target.
+
+    A few whole numbers are more likely labels with a stray code among them.
+    """
+    if options.threshold is not None or options.target is None or options.prediction is None:
+        return None
+    cells = table.cells(options.prediction, "the prediction")
+    try:
+        distinct = as_numbers(cells.drop_duplicates(), table.decimal, table.missing).dropna()
+    except SkewcastError:
+        return None
+    if distinct.nunique() < (3 if (distinct % 1).any() else _FEWEST_WHOLE_SCORES):
+        return None
+    return pd.Series(table.numbers(cells), name=cells.name)
 
 
 def _predicted(
@@ -169,6 +193,7 @@ def _split_by_selection(people: People, selected: Floats) -> tuple[People, np.nd
         people,
         classes=[pd.concat([each, each]) for each in people.classes],
         strata=None if people.strata is None else pd.concat([people.strata] * 2),
+        periods=None if people.periods is None else pd.concat([people.periods] * 2),
         counts=np.concatenate([np.asarray(people.counts) - selected, selected]),
         weights=None if people.weights is None else np.tile(people.weights, 2),
         selected=None,

@@ -21,7 +21,9 @@ from skewcast.reporting.document import (
 from skewcast.reporting.names import readable
 from skewcast.reporting.report import data_section, marked
 from skewcast.tools.audit import sentences, tables
+from skewcast.tools.audit.periods import describe as periods
 from skewcast.tools.audit.results import Audit, Comparison, Entry
+from skewcast.tools.audit.scores import describe as scores
 from skewcast.tools.balance.describe import balance_table, is_main, thin_groups
 
 _RATIOS = (
@@ -53,6 +55,10 @@ def describe(audit: Audit) -> Document:
         sections.append(Section(f"Within {audit['within']}", _strata(audit)))
     if "comparison" in audit:
         sections.append(Section("The other model", _comparison(audit["comparison"])))
+    if "periods" in audit:
+        sections.append(periods.section(audit))
+    if "score" in audit:
+        sections.append(scores.section(audit))
     main = [entry for entry in entries if is_main(entry, audit)]
     notes = sentences.notes(audit)
     sections += [
@@ -66,6 +72,8 @@ def describe(audit: Audit) -> Document:
         *harms,
         *sentences.strata_sentences(audit),
         *sentences.comparison_sentences(audit),
+        *([periods.verdict(audit), *periods.findings(audit)] if "periods" in audit else []),
+        *(scores.findings(audit) if "score" in audit else []),
         sentences.summary(audit),
     ]
     for entry in entries:
@@ -79,7 +87,9 @@ def _first_screen(audit: Audit) -> Iterator[Block]:
     strata = sentences.strata_sentences(audit)[:2]
     yield Lead(sentences.lead(audit))
     yield Warnings(sentences.warnings(audit))
-    yield Findings(harms + strata + sentences.comparison_sentences(audit))
+    changes = periods.headlines(audit) or [periods.verdict(audit)] if "periods" in audit else []
+    of_scores = scores.headlines(audit) if "score" in audit else []
+    yield Findings(harms + strata + changes + of_scores + sentences.comparison_sentences(audit))
     if worst:
         entry = next(each for each in audit["attributes"] if each["columns"] == worst[0]["columns"])
         yield tables.rate_chart(entry, worst[0]["rate"], audit)

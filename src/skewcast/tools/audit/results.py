@@ -5,7 +5,7 @@ An undefined number is NaN here, and None once it leaves as JSON or as a dict.
 
 from typing import Literal, NotRequired, TypedDict
 
-from skewcast.tools.balance.results import Balance, BalanceEntry, GroupSize
+from skewcast.tools.balance.results import Balance, BalanceEntry, GroupSize, GroupType
 
 
 class Prediction(TypedDict):
@@ -86,12 +86,74 @@ class Within(TypedDict):
     effect: str
 
 
-class Group(GroupSize):
+class Estimate(TypedDict):
+    """With its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+class Tested(Estimate):
+    p_value: float
+    p_adjusted: float
+    flagged: bool
+
+
+class AgainstOthers(Tested):
+    others: float
+    """The mean of the attribute's other groups."""
+
+
+class Score(TypedDict):
+    n: int
+    """The people with both a score and an outcome."""
+    auc: AgainstOthers
+    mean: Estimate
+    observed: Estimate
+    calibration_gap: AgainstOthers | None
+
+
+class Curves(TypedDict):
+    values: list[str]
+    false_positive_rates: list[float]
+    true_positive_rates: list[float]
+    mean_scores: list[float]
+    observed: list[Estimate]
+    """For each of the mean scores, which only probabilities have."""
+
+
+class OverallScore(Score):
+    column: str
+    are_probabilities: bool
+
+
+class ScoredGroup(GroupSize):
+    score: NotRequired[Score]
+
+
+class PeriodChange(Tested):
+    """`low` and `high` bound the change."""
+
+    columns: list[str]
+    values: list[str]
+    """Both are empty for all people together."""
+    measure: str
+    before: float
+    change: float
+    from_rates: float
+    from_mix: float
+
+
+class Group(ScoredGroup):
+    n_favourable: int
     rates: dict[str, Rate]
     impact_ratio: float
     impact_ratio_large_groups: float
     impact_ratio_to_reference: NotRequired[float]
     against_reference: NotRequired[dict[str, Contrast]]
+    ratio_to_reference: NotRequired[Estimate]
+    """In a period: to the group that is the reference in all of them."""
 
 
 class Gap(TypedDict):
@@ -123,7 +185,11 @@ class Impact(TypedDict):
     """The group that the user named."""
 
 
-class Entry(BalanceEntry[Group]):
+class ScoredEntry(BalanceEntry[GroupType]):
+    score_curves: NotRequired[list[Curves]]
+
+
+class Entry(ScoredEntry[Group]):
     dfr: float
     impact: Impact
     unfairness: dict[str, Gap]
@@ -134,6 +200,14 @@ class Entry(BalanceEntry[Group]):
 class Stratum(TypedDict):
     value: str
     attributes: list[Entry]
+
+
+class Period(Stratum):
+    rows: int
+    favourable_rate: Estimate
+    changes: list[PeriodChange]
+    changes_since_first: NotRequired[list[PeriodChange]]
+    """In the last of three or more, since a slow drift shows in no single step."""
 
 
 class NamedGroup(TypedDict):
@@ -169,3 +243,23 @@ class Audit(Balance[Entry]):
     strata: NotRequired[list[Stratum]]
     comparison: NotRequired[Comparison]
     fail_below: NotRequired[Gate]
+    weighted: bool
+    score: NotRequired[OverallScore]
+    period: NotRequired[str]
+    periods: NotRequired[list[Period]]
+    rows_without_period: NotRequired[int]
+
+
+class ScoreAudit(Balance[ScoredEntry[ScoredGroup]]):
+    """Without a threshold there are no decisions, so only the score is audited."""
+
+    positive: str
+    prediction: Prediction
+    alpha: float
+    flagged: bool
+    score: OverallScore
+
+
+def reference_of(entry: Entry) -> list[str] | None:
+    """The group that the user named, or else the best-off large one."""
+    return entry["impact"].get("reference") or entry["impact"]["large_groups"]["highest"]

@@ -42,7 +42,7 @@ def summary(audit: Audit) -> str:
     share = audit["positive_rate"] if is_positive else 1 - audit["positive_rate"]
     text = (
         f"The table has {audit['rows']:,} people. The favourable decision is "
-        f"{_favourable_decision(audit)}, and {share:.1%} get it."
+        f"{favourable_decision(audit)}, and {share:.1%} get it."
     )
     if "target" in audit:
         text += f" The positive label is {audit['positive']!r}, and the predictions are right for "
@@ -55,11 +55,12 @@ def warnings(audit: Audit) -> list[str]:
     lacking = {
         "have no decision": undecided,
         "have no outcome, so no error rate counts them": audit["rows_without_outcome"] - undecided,
+        "are in no period": audit.get("rows_without_period", 0),
     }
     lines = data_warnings(audit, lacking) + _untested(audit)
     if audit["favourable_assumed"]:
         lines.append(
-            f"The favourable decision was assumed to be {_favourable_decision(audit)}. If people "
+            f"The favourable decision was assumed to be {favourable_decision(audit)}. If people "
             f"would not want that, give --favourable {audit['unfavourable']}, and the findings "
             "change."
         )
@@ -70,6 +71,8 @@ def notes(audit: Audit) -> list[str]:
     lines = list(audit["notes"])
     if undecided := audit["rows_without_decision"]:
         lines.append(f"Left out {rows(undecided)} without a decision.")
+    if undated := audit.get("rows_without_period"):
+        lines.append(f"The periods leave out {rows(undated)} without one. The rest counts them.")
     if unlabelled := audit["rows_without_outcome"] - undecided:
         lines.append(
             f"The error rates leave out {rows(unlabelled)} without a target. The selection rates "
@@ -106,8 +109,8 @@ def harm_sentence(harm: Harm, audit: Audit) -> str:
     verb = "were selected" if were_selected else "got the favourable decision"
     least, most = sorted([abs(harm["low"]), abs(harm["high"])])
     text = (
-        f"{subject} whose {_described(harm['columns'], harm['values'])} {verb} less often than "
-        f"those whose {_described(harm['columns'], harm['reference'])}: {percent(own)} against "
+        f"{subject} whose {described(harm['columns'], harm['values'])} {verb} less often than "
+        f"those whose {described(harm['columns'], harm['reference'])}: {percent(own)} against "
         f"{percent(theirs)}. Allowing for chance, the gap is {points(least)} to {points(most)} "
         "points."
     )
@@ -212,7 +215,7 @@ def comparison_sentences(audit: Audit) -> list[str]:
     return [*lines, f"Using {name} would change {'; '.join(parts)}."]
 
 
-def _described(columns: list[str], values: list[str]) -> str:
+def described(columns: list[str], values: list[str]) -> str:
     return " and ".join(f"{name} is {value}" for name, value in zip(columns, values, strict=True))
 
 
@@ -220,7 +223,7 @@ def _alike(audit: Audit) -> str:
     return f" among people with the same {audit['within']}" if "within" in audit else ""
 
 
-def _favourable_decision(audit: Audit) -> str:
+def favourable_decision(audit: Audit) -> str:
     prediction = audit["prediction"]
     is_high = audit["favourable"] == audit["positive"]
     if prediction["kind"] == "selected":
@@ -269,7 +272,7 @@ def _groups_worse_off(audit: Audit) -> str:
     if count:
         groups = f"{count:,} groups are" if count > 1 else "1 group is"
         return f"{groups} worse off{_alike(audit)}, by more than chance explains."
-    if audit["flagged"]:
+    if any(map(flags, audit["attributes"])):
         return (
             f"The groups differ{_alike(audit)} by more than chance explains, but no single group "
             "is clearly worse off."
@@ -306,7 +309,7 @@ def _untested(audit: Audit) -> list[str]:
             "favourable decision."
         )
     if "fail_below" in audit and (below := audit["fail_below"]["small_groups_below"]):
-        names = [_described(group["columns"], group["values"]) for group in below]
+        names = [described(group["columns"], group["values"]) for group in below]
         lines.append(
             "The required ratio does not cover groups under 2% of the people. These are below it "
             f"by more than chance explains: {listing(names, 6)}."

@@ -77,7 +77,7 @@ def data_warnings(balance: Balance[Any], lacking: dict[str, int]) -> list[str]:
 def thin_groups(balance: Balance[Any], entries: Sequence[BalanceEntry[Any]]) -> list[str]:
     lines = []
     for entry in entries:
-        suppressed = _not_reported(entry, balance)
+        suppressed = not_reported_in(entry, balance)
         empty = [group["values"] for group in entry["groups"] if group["n"] == 0]
         small = [group["values"] for group in entry["groups"] if group["too_small"]]
         kinds = {
@@ -112,7 +112,7 @@ def groups_table(
     entry: BalanceEntry[Any], balance: Balance[Any], cells_of: Callable[[Any], dict[str, object]]
 ) -> pd.DataFrame:
     """A row for each group: its size, the cells that `cells_of` gives for it, and a note."""
-    suppressed = _not_reported(entry, balance)
+    suppressed = not_reported_in(entry, balance)
     table = []
     for group in entry["groups"]:
         row = {"Group": group_name(group["values"]), "People": group["n"]}
@@ -165,7 +165,7 @@ def _groups(entry: BalanceEntry[GroupSize], balance: Balance[Any]) -> Iterator[B
     yield from blocks() if is_main(entry, balance) else [PageOnly(blocks())]
 
 
-def _not_reported(entry: BalanceEntry[Any], balance: Balance[Any]) -> list[list[str | None]]:
+def not_reported_in(entry: BalanceEntry[Any], balance: Balance[Any]) -> list[list[str | None]]:
     """The entry's groups that lack some of their people's counts, or all."""
     names = [each["columns"][0] for each in balance["attributes"] if len(each["columns"]) == 1]
     places = [names.index(name) for name in entry["columns"]]

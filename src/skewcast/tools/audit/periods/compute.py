@@ -1,0 +1,118 @@
+"""The audit of each period. Periods are counted as strata are, in one pass over the rows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+from math import prod
+
+import numpy as np
+import pandas as pd
+
+from skewcast.data.disaggregation import Attribute, disaggregate, finest_sums
+from skewcast.data.people import People
+from skewcast.measures.contrasts import Bounded
+from skewcast.measures.counts import Floats, intersections
+from skewcast.tools.audit.added_tests import Family, adjust, estimates
+from skewcast.tools.audit.decisions import Decisions
+from skewcast.tools.audit.entries import entries_by_part
+from skewcast.tools.audit.periods.changes import Rates, Snapshot, changes_between
+from skewcast.tools.audit.rates import DECISION_CELLS, Settings, favourable_counts
+from skewcast.tools.audit.results import Entry, Period, PeriodChange, reference_of
+
+
+def audit_periods(
+    decisions: Decisions,
+    periods: pd.Series,
+    overall: Sequence[tuple[Attribute, Entry]],
+    settings: Settings,
+    n_other_tests: int,
+) -> list[Period]:
+    """`overall` has each attribute over all periods, which sets its reference and small groups."""
+    labels = list(periods.cat.categories)
+    people, parts = _by_period(decisions.people, periods)
+    cells = decisions.cells()
+    attributes = disaggregate(people, cells, DECISION_CELLS)
+    (everyone,) = disaggregate(people.as_one_group(), cells, DECISION_CELLS)
+    everyone = replace(everyone, columns=[], groups=[()])
+    favoured = np.where(cells < 0, -1, decisions.predicted == settings.favourable)
+    finest = finest_sums(people, favoured, 2)[int(people.weights is not None), ..., 1:]
+
+    def snapshots(attribute: Attribute, subset: tuple[int, ...]) -> list[Snapshot]:
+        return [Snapshot(attribute.among(p).merged(), _by_group(finest[p], subset)) for p in parts]
+
+    entries = entries_by_part(attributes, parts, settings)
+    all_people = snapshots(everyone, ())
+    rates = _favourable_rates(all_people, settings).bounded()
+    result = [
+        Period(
+            value=label,
+            rows=int(each.attribute.sizes[0]),
+            favourable_rate=rate,
+            attributes=own,
+            changes=[],
+        )
+        for label, each, rate, own in zip(
+            labels, all_people, estimates(Bounded(*np.squeeze(rates, -1))), entries, strict=True
+        )
+    ]
+    families: list[Family] = []
+    subsets = intersections(len(people.classes))
+    for index, (attribute, entry) in enumerate(overall):
+        own = snapshots(attributes[index], subsets[index])
+        named = reference_of(entry)
+        reference = None if named is None else attribute.groups.index(tuple(named))
+        if reference is not None:
+            ratios = _favourable_rates(own, settings).over(reference)
+            for period, numbers in zip(result, np.swapaxes(ratios, 0, 1), strict=True):
+                groups = period["attributes"][index]["groups"]
+                for group, estimate in zip(groups, estimates(numbers), strict=True):
+                    group["ratio_to_reference"] = estimate
+        # The rate of all people is tested with the first attribute, as a part of its question.
+        family = [] if index else _add_changes(result, all_people, None, attribute.small, settings)
+        families.append([*family, *_add_changes(result, own, reference, attribute.small, settings)])
+    adjust(families, n_other_tests, settings.alpha)
+    return result
+
+
+def _add_changes(
+    periods: list[Period],
+    snapshots: Sequence[Snapshot],
+    reference: int | None,
+    small: np.ndarray,
+    settings: Settings,
+) -> list[PeriodChange]:
+    """Returns all that it added."""
+    added = []
+    for period, pair in zip(periods[1:], pairwise(snapshots), strict=True):
+        changes = changes_between(pair, reference, small, settings)
+        period["changes"] += changes
+        added += changes
+    if len(periods) > 2:
+        changes = changes_between([snapshots[0], snapshots[-1]], reference, small, settings)
+        periods[-1].setdefault("changes_since_first", []).extend(changes)
+        added += changes
+    return added
+
+
+def _favourable_rates(snapshots: Sequence[Snapshot], settings: Settings) -> Rates:
+    return Rates.of([favourable_counts(each.attribute, settings) for each in snapshots])
+
+
+def _by_period(people: People, periods: pd.Series) -> tuple[People, list[slice]]:
+    """The people with a stratum for each period and stratum, and the strata of each period."""
+    n_strata = 1 if people.strata is None else len(people.strata.cat.categories)
+    n_periods = len(periods.cat.categories)
+    # Those without a period come first, and are in no part.
+    codes = (periods.cat.codes.to_numpy(np.intp) + 1) * n_strata
+    if people.strata is not None:
+        codes += people.strata.cat.codes.to_numpy()
+    strata = pd.Series(pd.Categorical.from_codes(codes, range((n_periods + 1) * n_strata)))
+    parts = [slice(i * n_strata, (i + 1) * n_strata) for i in range(1, n_periods + 1)]
+    return replace(people, strata=strata), parts
+
+
+def _by_group(finest: Floats, subset: tuple[int, ...]) -> Floats:
+    """From strata, each column's classes and the decision, to what a `Snapshot` holds."""
+    moved = np.moveaxis(finest, [1 + axis for axis in subset], range(len(subset)))
+    known = moved[(slice(1, None),) * len(subset)]
+    return known.reshape(prod(known.shape[: len(subset)]), -1, 2)

@@ -1,0 +1,208 @@
+"""The periods of an audit, in words, tables and charts."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import pairwise
+from math import isnan
+
+import numpy as np
+import pandas as pd
+
+from skewcast.data.groups import group_name
+from skewcast.measures.parity import FOUR_FIFTHS
+from skewcast.reporting.charts import Axis, Line, Lines
+from skewcast.reporting.document import (
+    Block,
+    Charts,
+    Findings,
+    Folded,
+    PageOnly,
+    Paragraph,
+    Section,
+    Table,
+)
+from skewcast.reporting.names import readable
+from skewcast.reporting.numbers import percent, points, ratio_text, with_interval
+from skewcast.tools.audit.results import Audit, PeriodChange, reference_of
+from skewcast.tools.audit.sentences import described
+from skewcast.tools.balance.describe import is_main
+
+_MOST_LINES = 8
+_MOST_HEADLINES = 4
+_MOSTLY = 0.75
+_HIGHEST_SHOWN_RATIO = 2
+_FIRST = ("ratio_to_reference", "favourable_rate")
+
+
+def section(audit: Audit) -> Section:
+    return Section(f"By {audit['period']}", _blocks(audit))
+
+
+def verdict(audit: Audit) -> str:
+    count = len(audit["periods"])
+    if count == 1:
+        return f"There is only one {audit['period']}, so there is no change to test."
+    if findings(audit):
+        return f"Over the {count} periods, some figures changed by more than chance explains."
+    return f"Over the {count} periods, nothing changed by more than chance explains."
+
+
+def headlines(audit: Audit) -> list[str]:
+    return findings(audit)[:_MOST_HEADLINES]
+
+
+def findings(audit: Audit) -> list[str]:
+    """Ratios first, then rates, then the rest. Within each, the latest period comes first."""
+    periods = audit["periods"]
+    spans = [(a["value"], b["value"], b["changes"]) for a, b in pairwise(periods)][::-1]
+    in_a_step = {_subject(each) for *_, changes in spans for each in changes if each["flagged"]}
+    found = [(a, b, change) for a, b, changes in spans for change in _worth_saying(changes)]
+    ends = periods[0]["value"], periods[-1]["value"]
+    drift = _worth_saying(periods[-1].get("changes_since_first", []), in_a_step)
+    found += [(*ends, change) for change in drift if _subject(change) not in in_a_step]
+    found.sort(key=lambda each: [*_FIRST, each[2]["measure"]].index(each[2]["measure"]))
+    return [f"From {a} to {b}, {_sentence(change, audit)}" for a, b, change in found]
+
+
+def _subject(change: PeriodChange) -> tuple[str, ...]:
+    return change["measure"], *change["columns"], *change["values"]
+
+
+def _worth_saying(
+    changes: list[PeriodChange], said: Iterable[tuple[str, ...]] = ()
+) -> list[PeriodChange]:
+    """Not an intersection whose class has the same change, nor a share that makes way for one."""
+    flagged = [change for change in changes if change["flagged"]]
+    subjects = {*map(_subject, flagged), *said}
+    grew = [
+        each["columns"] for each in flagged if each["measure"] == "share" and each["change"] > 0
+    ]
+
+    def repeats(change: PeriodChange) -> bool:
+        classes = zip(change["columns"], change["values"], strict=True)
+        if len(change["columns"]) > 1 and any((change["measure"], *c) in subjects for c in classes):
+            return True
+        return change["measure"] == "share" and change["change"] < 0 and change["columns"] in grew
+
+    return [change for change in flagged if not repeats(change)]
+
+
+def _sentence(change: PeriodChange, audit: Audit) -> str:
+    people = f"people whose {described(change['columns'], change['values'])}"
+    verb = "rose" if change["change"] > 0 else "fell"
+    if change["measure"] == "ratio_to_reference":
+        entry = next(each for each in audit["attributes"] if each["columns"] == change["columns"])
+        subject = f"the impact ratio of {people}, against {group_name(reference_of(entry) or [])},"
+        ends = ratio_text(change["before"]), ratio_text(change["value"])
+    else:
+        subject = f"the {readable(change['measure']).lower()} of "
+        subject += people if change["columns"] else "all people"
+        ends = percent(change["before"]), percent(change["value"])
+    text = f"{subject} {verb} from {ends[0]} to {ends[1]}, by more than chance explains."
+    return f"{text} {_source(change, audit)}".strip()
+
+
+def _source(change: PeriodChange, audit: Audit) -> str:
+    """Nothing can be said if no other column describes the group's people."""
+    columns = [name for name in audit["attributes"][-1]["columns"] if name not in change["columns"]]
+    columns += [audit["within"]] if "within" in audit else []
+    if not columns or isnan(change["from_rates"]) or not change["change"]:
+        return ""
+    is_ratio = change["measure"] == "ratio_to_reference"
+    rates, mix = (
+        f"{part:+z.3f}".replace("-", "−") if is_ratio else f"{points(part, '+')} points"
+        for part in (change["from_rates"], change["from_mix"])
+    )
+    share = change["from_rates"] / change["change"]
+    source = "both from the rates and from who applied"
+    if share >= _MOSTLY:
+        source = "mostly from the rates"
+    elif share <= 1 - _MOSTLY:
+        source = "mostly from who applied"
+    kinds = ", ".join(columns)
+    return (
+        f"That comes {source}: the mix of people ({kinds}) accounts for {mix}, and the rates at an "
+        f"equal mix for {rates}."
+    )
+
+
+def _blocks(audit: Audit) -> Iterator[Block]:
+    yield Paragraph(verdict(audit))
+    yield PageOnly([Findings(findings(audit))])
+    yield _overview(audit)
+    for index, entry in enumerate(audit["attributes"]):
+        if is_main(entry, audit):
+            yield _charts(audit, index)
+        yield Folded(
+            f"Every {audit['period']}, by {group_name(entry['columns'])}",
+            map(partial(_by_group, audit), [index]),
+        )
+
+
+def _overview(audit: Audit) -> Table:
+    rows = []
+    for period in audit["periods"]:
+        row = {"Period": period["value"], "People": period["rows"]}
+        row["Favourable rate, %"] = with_interval(**period["favourable_rate"])
+        for entry in period["attributes"]:
+            if is_main(entry, audit):
+                lowest = entry["impact"]["large_groups"]["ratio"]
+                row[f"By {group_name(entry['columns'])}"] = ratio_text(lowest)
+        rows.append(row)
+    caption = "Each period, with its lowest impact ratios among the groups from 2% of its people."
+    return Table(pd.DataFrame(rows), caption)
+
+
+def _by_group(audit: Audit, index: int) -> Table:
+    rows = []
+    for period in audit["periods"]:
+        for group in period["attributes"][index]["groups"]:
+            rate = group["rates"]["favourable_rate"]
+            rows.append(
+                {
+                    "Period": period["value"],
+                    "Group": group_name(group["values"]),
+                    "People": group["n"],
+                    "Share": percent(group["share"]),
+                    "Favourable rate, %": with_interval(rate["value"], rate["low"], rate["high"]),
+                    "Impact ratio": ratio_text(group["impact_ratio"]),
+                }
+            )
+    return Table(pd.DataFrame(rows), "The ratio is to the period's highest group.")
+
+
+def _charts(audit: Audit, index: int) -> Charts:
+    entry = audit["attributes"][index]
+    groups = entry["groups"]
+    large = [
+        i for i, g in enumerate(groups) if g["n"] and g["values"] not in entry["impact"]["left_out"]
+    ]
+    shown = sorted(large, key=lambda i: -groups[i]["n"])[:_MOST_LINES]
+    by_group = [[p["attributes"][index]["groups"][i] for p in audit["periods"]] for i in shown]
+    x = Axis.labelled(audit["period"], [period["value"] for period in audit["periods"]])
+    # Side by side, so that no interval hides another.
+    shifts = 0.4 * (np.arange(len(shown)) - (len(shown) - 1) / 2) / max(len(shown), 1)
+    places = (shifts[:, None] + np.arange(len(audit["periods"]))).tolist()
+
+    lines = [
+        Line.of(own, [group["rates"]["favourable_rate"] for group in periods])
+        for own, periods in zip(places, by_group, strict=True)
+    ]
+    charts = [Lines(lines, x, Axis.of("Favourable rate", _ends(lines)))]
+    caption = f"By {group_name(entry['columns'])}, with 95% intervals."
+    if reference := reference_of(entry):
+        lines = [
+            Line.of(own, [group["ratio_to_reference"] for group in periods])
+            for own, periods in zip(places, by_group, strict=True)
+        ]
+        values = [value for line in lines for value in line.y]
+        ends = [FOUR_FIFTHS, *values, *(min(end, _HIGHEST_SHOWN_RATIO) for end in _ends(lines))]
+        charts.append(Lines(lines, x, Axis.of("Impact ratio", ends, ".2f"), level=FOUR_FIFTHS))
+        caption += f" The ratios are to {group_name(reference)}; the dashed line is four fifths."
+    if len(shown) < sum(bool(group["n"]) for group in groups):
+        caption += " The smallest groups are only in the table."
+    return Charts(charts, [group_name(groups[i]["values"]) for i in shown], caption)
+
+
+def _ends(lines: list[Line]) -> list[float]:
+    return [end for line in lines for end in (*line.low, *line.high)]

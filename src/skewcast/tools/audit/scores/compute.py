@@ -1,0 +1,158 @@
+"""Each group's AUC and calibration, and whether they differ beyond chance."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from skewcast.data.amounts import count_warnings
+from skewcast.data.disaggregation import disaggregate
+from skewcast.data.people import People
+from skewcast.data.user_table import Target, UserTable
+from skewcast.errors import SkewcastError
+from skewcast.measures import scores as measures
+from skewcast.measures.contrasts import Bounded
+from skewcast.measures.counts import Floats
+from skewcast.measures.deviations import against_the_rest
+from skewcast.measures.scores import Scores
+from skewcast.tools.audit.added_tests import Family, adjust, estimates, tested
+from skewcast.tools.audit.rates import Settings
+from skewcast.tools.audit.results import (
+    AgainstOthers,
+    Curves,
+    OverallScore,
+    Prediction,
+    Score,
+    ScoreAudit,
+    ScoredEntry,
+)
+from skewcast.tools.balance.compute import balance_entry
+
+_MOST_CURVES = 8
+_MOST_BINS = 10
+_PEOPLE_IN_A_BIN = 100
+
+
+class AssessedScores(NamedTuple):
+    overall: OverallScore
+    n_tests: int
+    flagged: bool
+
+
+def audit_scores(
+    table: UserTable, people: People, scores: pd.Series, outcomes: pd.Series, settings: Settings
+) -> ScoreAudit:
+    actual = outcomes.cat.codes.to_numpy()
+    cells = np.where(scores.isna(), -1, actual)
+    if not (cells >= 0).any():
+        raise SkewcastError("No row has both a target and a score.")
+    entries: list[Any] = [
+        balance_entry(attribute, settings.min_size) for attribute in disaggregate(people, cells, 2)
+    ]
+    assessed = add_scores(entries, people, scores, actual, settings.alpha, n_other_tests=0)
+    labels = list(outcomes.cat.categories)
+    return ScoreAudit(
+        rows=people.number(),
+        rows_without_outcome=people.number(cells < 0),
+        not_reported=list(people.not_reported),
+        min_size=settings.min_size,
+        target=Target(column=outcomes.name, values=labels),
+        positive=labels[1],
+        prediction=Prediction(column=scores.name, threshold=None, kind="scores"),
+        alpha=settings.alpha,
+        flagged=assessed.flagged or not assessed.n_tests,
+        score=assessed.overall,
+        attributes=entries,
+        notes=table.notes,
+        warnings=table.warnings + count_warnings(table),
+        record=table.record(),
+    )
+
+
+def add_scores(
+    entries: Sequence[ScoredEntry[Any]],
+    people: People,
+    column: pd.Series,
+    actual: np.ndarray,
+    alpha: float,
+    n_other_tests: int,
+) -> AssessedScores:
+    """Give each group its `score`. The rows are sorted once, for all attributes."""
+    known = np.flatnonzero(column.notna().to_numpy() & (actual >= 0))
+    rows = known[np.argsort(column.to_numpy()[known])]
+    scores, outcomes = column.to_numpy().take(rows), actual.take(rows)
+    amounts = [None if each is None else each.take(rows) for each in people.amounts()]
+    are_probabilities = bool(scores[0] >= 0 and scores[-1] <= 1)
+
+    families: list[Family] = []
+    for entry in entries:
+        groups = people.groups(entry["columns"]).take(rows)
+        tallied = Scores.tally(scores, outcomes, groups, len(entry["groups"]), amounts)
+        assessed = _assess(tallied, are_probabilities)
+        for group, score in zip(entry["groups"], assessed, strict=True):
+            group["score"] = score
+        if len(entry["columns"]) == 1 or entry is entries[-1]:
+            entry["score_curves"] = _curves(entry, tallied, are_probabilities)
+        families.append([score["auc"] for score in assessed])
+        families.append([gap for score in assessed if (gap := score["calibration_gap"])])
+    n_tests = adjust(families, n_other_tests, alpha)
+    everyone = Scores.tally(scores, outcomes, np.zeros(len(rows), np.int16), 1, amounts)
+    (overall,) = _assess(everyone, are_probabilities)
+    return AssessedScores(
+        OverallScore(**overall, column=column.name, are_probabilities=are_probabilities),
+        n_tests,
+        any(test["flagged"] for family in families for test in family),
+    )
+
+
+def _assess(scores: Scores, are_probabilities: bool) -> list[Score]:
+    auc = measures.auc(scores)
+    aucs = _against_others(auc.bounded(), *against_the_rest(*auc))
+    mean = measures.mean_score(scores)
+    gaps: Sequence[AgainstOthers | None] = [None] * scores.n_groups
+    if are_probabilities:
+        mean = Bounded(*np.clip(mean, 0, 1))
+        rate = measures.calibration(scores, mean.value)
+        value, low, high = rate.bounded()
+        others, p_values = against_the_rest(*rate, mean.value)
+        gap = Bounded(mean.value - value, mean.value - high, mean.value - low)
+        gaps = _against_others(gap, -others, p_values)
+    sizes = scores.sums(scores.people).sum(axis=0).round().astype(int).tolist()
+    observed = estimates(measures.observed_rate(scores).bounded())
+    return [
+        Score(n=n, auc=area, mean=average, observed=share, calibration_gap=difference)
+        for n, area, average, share, difference in zip(
+            sizes, aucs, estimates(mean), observed, gaps, strict=True
+        )
+    ]
+
+
+def _against_others(own: Bounded, others: Floats, p_values: Floats) -> list[AgainstOthers]:
+    return [
+        AgainstOthers(**tested(estimate, p_value), others=theirs)
+        for estimate, theirs, p_value in zip(
+            estimates(own), others.tolist(), p_values.tolist(), strict=True
+        )
+    ]
+
+
+def _curves(entry: ScoredEntry[Any], scores: Scores, are_probabilities: bool) -> list[Curves]:
+    """For the largest groups that have both outcomes."""
+    groups = entry["groups"]
+    candidates = np.flatnonzero(scores.totals.all(axis=0)).tolist()
+    curves = []
+    for index in sorted(candidates, key=lambda i: -groups[i]["score"]["n"])[:_MOST_CURVES]:
+        false_positives, true_positives = measures.roc_curve(scores, index)
+        n_bins = min(max(groups[index]["score"]["n"] // _PEOPLE_IN_A_BIN, 1), _MOST_BINS)
+        means, observed = measures.reliability_curve(scores, index, n_bins)
+        curves.append(
+            Curves(
+                values=groups[index]["values"],
+                false_positive_rates=false_positives.tolist(),
+                true_positive_rates=true_positives.tolist(),
+                mean_scores=means.tolist() if are_probabilities else [],
+                observed=estimates(observed) if are_probabilities else [],
+            )
+        )
+    return curves

@@ -1,0 +1,219 @@
+"""A score's AUC and calibration by group, in words, tables and curves."""
+
+from collections.abc import Iterator
+from math import isnan
+from typing import Any, Literal
+
+import pandas as pd
+
+from skewcast.data.groups import group_name
+from skewcast.errors import listing
+from skewcast.reporting.charts import Axis, Line, Lines
+from skewcast.reporting.document import (
+    Block,
+    Charts,
+    Document,
+    Findings,
+    Lead,
+    PageOnly,
+    Paragraph,
+    Section,
+    Table,
+    Warnings,
+)
+from skewcast.reporting.numbers import percent, points, with_ends, with_interval
+from skewcast.reporting.report import data_section, marked
+from skewcast.tools.audit.results import AgainstOthers, Audit, Score, ScoreAudit, ScoredEntry
+from skewcast.tools.audit.sentences import described
+from skewcast.tools.balance.describe import data_warnings, is_main, thin_groups
+
+_TERMS = (
+    "The AUC is the chance that someone with the positive outcome has a higher score than someone "
+    "without it: 0.5 is guessing, and 1 is perfect. {calibration} Brackets hold 95% intervals. "
+    "FLAG marks a group that differs from the others by more than chance explains."
+)
+_CALIBRATION = (
+    "The calibration gap is the mean score less the observed rate, so below 0 the score is too low."
+)
+_NO_CALIBRATION = "The scores are not all from 0 to 1, so they have no calibration."
+_MOST_NAMED = 2
+
+
+def describe(audit: ScoreAudit) -> Document:
+    """An audit without decisions."""
+    lacking = {"have no score or no outcome": audit["rows_without_outcome"]}
+    warnings = data_warnings(audit, lacking)
+    notes = [*audit["notes"], *thin_groups(audit, audit["attributes"])]
+    opening = f"{_overall(audit)} {verdict(audit)}"
+    remark = "No threshold was given, so there are no decisions to audit, and no impact ratios."
+    first: list[Block] = [Lead(opening), Warnings(warnings), Findings(headlines(audit))]
+    return Document(
+        [opening, *marked(warnings), remark, *findings(audit), *notes],
+        [
+            Section("", [*first, Paragraph(remark)]),
+            section(audit),
+            data_section(audit["record"], notes),
+        ],
+    )
+
+
+def section(audit: Audit | ScoreAudit) -> Section:
+    return Section("The score by group", _blocks(audit))
+
+
+def verdict(audit: Audit | ScoreAudit) -> str:
+    if headlines(audit):
+        return "The score works differently in some groups, by more than chance explains."
+    tests = (test for entry in audit["attributes"] for _, test in _tests(entry, "auc"))
+    if all(isnan(test["p_value"]) for test in tests):
+        return "No two groups have both outcomes, so their AUCs cannot be compared."
+    what = "AUC or calibration" if audit["score"]["are_probabilities"] else "AUC"
+    return f"No group's {what} differs from the others' by more than chance explains."
+
+
+def headlines(audit: Audit | ScoreAudit) -> list[str]:
+    """Those of the single columns, or else the first of the intersections, which repeat them."""
+    singles = [entry for entry in audit["attributes"] if len(entry["columns"]) == 1]
+    lines = [line for entry in singles for line in _differences(entry)]
+    return lines or [line for each in audit["attributes"] for line in _differences(each)][:2]
+
+
+def findings(audit: Audit | ScoreAudit) -> list[str]:
+    lines = [line for entry in audit["attributes"] for line in _differences(entry)]
+    lines += [line for entry in audit["attributes"] for line in _without_auc(entry)]
+    return lines if audit["score"]["are_probabilities"] else [*lines, _NO_CALIBRATION]
+
+
+def _blocks(audit: Audit | ScoreAudit) -> Iterator[Block]:
+    are_probabilities = audit["score"]["are_probabilities"]
+    yield Paragraph(
+        _TERMS.format(calibration=_CALIBRATION if are_probabilities else _NO_CALIBRATION)
+    )
+    if "tests" in audit:  # Otherwise the page opens with this.
+        across = " These figures are across all strata." if "within" in audit else ""
+        yield Paragraph(f"{_overall(audit)} {verdict(audit)}{across}")
+    for entry in audit["attributes"]:
+        blocks = _of_attribute(entry, are_probabilities)
+        yield from blocks if is_main(entry, audit) else [PageOnly(blocks)]
+
+
+def _of_attribute(entry: ScoredEntry[Any], are_probabilities: bool) -> Iterator[Block]:
+    rows = [
+        {"Group": group_name(group["values"]), **_cells(group["score"], are_probabilities)}
+        for group in entry["groups"]
+        if group["score"]["n"]
+    ]
+    yield Table(pd.DataFrame(rows), f"By {group_name(entry['columns'])}.")
+    yield Findings(_without_auc(entry))
+    yield PageOnly([Findings(_differences(entry))])
+    if entry.get("score_curves"):
+        yield _curves(entry)
+
+
+def _cells(score: Score, are_probabilities: bool) -> dict[str, object]:
+    def flag(test: AgainstOthers) -> str:
+        return " FLAG" if test["flagged"] else ""
+
+    mean, observed, auc = score["mean"], score["observed"], score["auc"]
+    cells: dict[str, object] = {"People": score["n"], "AUC": with_ends(auc, ".3f") + flag(auc)}
+    if are_probabilities:
+        cells["Mean score, %"] = with_interval(**mean)
+    else:
+        cells["Mean score"] = with_ends(mean, ",.4g")
+    cells["Observed, %"] = with_interval(**observed)
+    if gap := score["calibration_gap"]:
+        text = with_interval(gap["value"], gap["low"], gap["high"], "+")
+        cells["Calibration gap, points"] = text + flag(gap)
+    return cells
+
+
+def _curves(entry: ScoredEntry[Any]) -> Charts:
+    curves = entry["score_curves"]
+    names = [group_name(each["values"]) for each in curves]
+    roc = [Line(each["false_positive_rates"], each["true_positive_rates"]) for each in curves]
+    unit = (0, 1)
+    axes = Axis.of("False-positive rate", unit), Axis.of("True-positive rate", unit)
+    charts = [Lines(roc, *axes, diagonal=True)]
+    caption = "ROC curves: the further above the diagonal, the better the score ranks."
+    if curves[0]["observed"]:
+        lines = [Line.of(each["mean_scores"], each["observed"]) for each in curves]
+        ends = [0, *(end for line in lines for end in (*line.x, *line.high))]
+        axes = Axis.of("Mean score", ends), Axis.of("Observed rate", ends)
+        charts.append(Lines(lines, *axes, diagonal=True))
+        caption += (
+            " Reliability curves, with 95% intervals: above the diagonal, scores are too low."
+        )
+    if len(curves) < sum(bool(group["score"]["n"]) for group in entry["groups"]):
+        caption += " Only the largest groups that have both outcomes are shown."
+    return Charts(charts, names, caption)
+
+
+def _overall(audit: Audit | ScoreAudit) -> str:
+    score = audit["score"]
+    if isnan(score["auc"]["value"]):
+        return "Everyone with a score has the same outcome, so there is no AUC."
+    text = (
+        f"Over all {score['n']:,} people with a score and an outcome, {score['column']!r} has an "
+    )
+    text += f"AUC of {with_ends(score['auc'], '.3f')}."
+    if score["auc"]["high"] < 0.5:
+        text += f" That is below 0.5: a high score speaks against {audit['positive']!r}."
+    if score["are_probabilities"]:
+        mean, observed = (percent(each["value"]) for each in (score["mean"], score["observed"]))
+        text += f" Its mean is {mean}, where {observed} was observed."
+    return text
+
+
+def _differences(entry: ScoredEntry[Any]) -> list[str]:
+    lines = []
+    for group, auc in _standing_out(entry, "auc"):
+        how = "better" if _fault(auc, "auc") < 0 else "less well"
+        lines.append(
+            f"The score ranks {how} among {_people(entry, group)}: its AUC is "
+            f"{with_ends(auc, '.3f')}, against {auc['others']:.3f} in the other groups. That is "
+            "more than chance explains."
+        )
+    for group, gap in _standing_out(entry, "calibration_gap"):
+        mean, observed = (percent(group["score"][key]["value"]) for key in ("mean", "observed"))
+        lines.append(
+            f"The score means something else for {_people(entry, group)}: its mean is {mean}, "
+            f"where {observed} was observed. That gap of {points(gap['value'], '+')} points, "
+            f"against {points(gap['others'], '+')} in the other groups, is more than chance "
+            "explains."
+        )
+    return lines
+
+
+def _standing_out(
+    entry: ScoredEntry[Any], measure: Literal["auc", "calibration_gap"]
+) -> list[tuple[Any, AgainstOthers]]:
+    """A group that is served badly makes the others stand out too, so those come only alone."""
+    flagged = [pair for pair in _tests(entry, measure) if pair[1]["flagged"]]
+    worse = [pair for pair in flagged if _fault(pair[1], measure) > 0]
+    return sorted(worse or flagged, key=lambda pair: pair[1]["p_value"])[:_MOST_NAMED]
+
+
+def _fault(test: AgainstOthers, measure: str) -> float:
+    """By how much the score serves the group worse than the others."""
+    if measure == "auc":
+        direction = -1 if test["others"] < 0.5 else 1  # A score may run the other way.
+        return direction * (test["others"] - test["value"])
+    return abs(test["value"]) - abs(test["others"])
+
+
+def _tests(entry: ScoredEntry[Any], measure: str) -> list[tuple[Any, AgainstOthers]]:
+    return [(group, test) for group in entry["groups"] if (test := group["score"][measure])]
+
+
+def _without_auc(entry: ScoredEntry[Any]) -> list[str]:
+    names = [
+        group_name(group["values"])
+        for group, auc in _tests(entry, "auc")
+        if group["score"]["n"] and isnan(auc["value"])
+    ]
+    start = f"By {group_name(entry['columns'])}, these groups have only one outcome, and so no AUC"
+    return [f"{start}: {listing(names, 8)}."] if names else []
+
+
+def _people(entry: ScoredEntry[Any], group: Any) -> str:
+    return f"people whose {described(entry['columns'], group['values'])}"

@@ -1,0 +1,124 @@
+import re
+from datetime import date
+from html import unescape
+
+import pandas as pd
+import pytest
+from support.commands import skewcast, write
+
+from skewcast import SkewcastError, audit_predictions, measure_balance
+
+COUNTS = (
+    "sex,race,applicants,hired / f,A,400,100 / m,A,400,200 / f,B,90,45 / m,B,90,27 / m,<C>,10,9 / "
+    ",A,7,7 / f,,3,0"
+)
+OPTIONS = "--protected sex race --count applicants --selected hired"
+ABOUT = """
+employer: No
+tool: 1.10
+auditor: <i>Checks & Co</i>
+audit_date: 2026-03-01
+first_use_date: May 2025
+data_source: Our own applications.
+data_explanation: All of 2025.
+exclusion_reason: Too few for a rate.
+"""
+
+
+def rows_of(page):
+    rows = re.findall(r"<tr>(.*?)</tr>", page)
+    return [[unescape(cell) for cell in re.findall(r"<t[dh][^>]*>(.*?)</t[dh]>", r)] for r in rows]
+
+
+@pytest.fixture
+def summarise(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(more="", about=None, counts=COUNTS):
+        write(tmp_path / "counts.csv", counts)
+        if about is not None:
+            (tmp_path / "about.yaml").write_text(about)
+            more += " --about about.yaml"
+        done = skewcast(f"audit counts.csv {OPTIONS} --summary s.html {more}")
+        return done, (tmp_path / "s.html").read_text() if (tmp_path / "s.html").exists() else None
+
+    return run
+
+
+def test_it_has_what_the_rule_asks_for(summarise):
+    done, page = summarise(about=ABOUT)
+    assert (done.code, done.error) == (0, "")
+    rows = rows_of(page)
+    for row in [
+        ["Employer or agency", "No"],
+        ["Tool", "1.10"],
+        ["Auditor", "<i>Checks & Co</i>"],
+        ["Date of the audit", "2026-03-01"],
+        ["Of unknown sex", "7"],
+        ["Of unknown race", "3"],
+        ["Of unknown sex or race", "10"],
+        ["f", "493", "145", "29.4%", "0.623"],
+        ["B", "180", "72", "40.0%", "0.444", "1.000"],
+        ["f", "A", "400", "100", "25.0%", "0.278", "0.500"],
+        ["m", "<C>", "10", "9", "90.0%", "1.000", "left out"],
+        ["m × <C>", "10", "90.0%"],
+    ]:
+        assert row in rows
+    assert all(text in page for text in ("May 2025", "All of 2025.", "Too few for a rate."))
+    assert not re.search("not stated|<i>|<C>|http|src=|four fifths|FLAG|passes|fails", page)
+
+
+def test_a_missing_item_is_not_stated_and_warned_of(summarise):
+    done, page = summarise("--json", "employer: A firm\nauditor:\n")
+    assert done.json["rows"] == 1000
+    assert page.count("not stated") == 7
+    assert ["Date of the audit", "not stated"] in rows_of(page)
+    assert all(key in done.error for key in ("'auditor'", "'audit_date'", "'exclusion_reason'"))
+    assert "employer" not in done.error
+
+
+def test_no_unknown_people_and_a_suppressed_count_are_both_said(summarise):
+    counts = "sex,race,applicants,hired / f,A,40,10 / m,A,40,20 / f,B,40,20 / m,B,N/A,N/A"
+    done, page = summarise(counts=counts)
+    assert page.count("People of unknown category, not in this table: 0.") == 3
+    assert ["m", "B", "not reported", "not reported", "–", "–"] in rows_of(page)
+    assert "none is left out" in page
+    assert "exclusion_reason" not in done.error
+
+
+def test_scores_are_counted_above_the_whole_samples_median_and_no_row_is_shown():
+    table = pd.DataFrame({"sex": list("ffffmmmm"), "s": [1, 2, 3, 7.75, 4, 5, 6, 8.25]})
+    report = audit_predictions(table, "sex", prediction="s", threshold="median")
+    with pytest.warns(UserWarning, match="not stated|The rule asks for sex") as caught:
+        page = report.to_summary({"audit_date": date(2026, 3, 1)})
+    assert len(caught) == 2
+    rows = rows_of(page)
+    assert ["sex", "People", "Scoring above the median", "Scoring rate", "Impact ratio"] in rows
+    assert ["f", "4", "1", "25.0%", "0.333"] in rows
+    assert ["Date of the audit", "2026-03-01"] in rows
+    assert "median score of the full sample is 4.5" in page
+    assert "7.75" not in page
+
+
+@pytest.mark.parametrize(
+    ("more", "about", "message"),
+    [
+        ("--html p.html", "auditer: x", "Did you mean 'auditor'?"),
+        ("", "tool: [a, b]", "tool must be one piece of text"),
+        ("", "just words", "must have lines such as"),
+        ("", "tool: 'open", "Could not read about.yaml"),
+        ("--about nowhere.yaml", None, "Could not read nowhere.yaml"),
+        ("--html s.html", None, "--summary would overwrite --html's page"),
+        ("--summary counts.csv", None, "--summary would overwrite the data"),
+        ("--summary about.yaml", ABOUT, "--summary would overwrite --about's file"),
+    ],
+)
+def test_bad_input_writes_nothing(summarise, tmp_path, more, about, message):
+    done, _ = summarise(more, about)
+    assert (done.code, done.output, list(tmp_path.glob("*.html"))) == (2, "", [])
+    assert message in done.error
+
+
+def test_only_an_audit_of_decisions_has_one():
+    with pytest.raises(SkewcastError, match="needs an audit of decisions"):
+        measure_balance(pd.DataFrame({"sex": ["f", "m"]}), "sex").to_summary({})
