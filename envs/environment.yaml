@@ -21,3 +21,4 @@ dependencies:
   - scipy>=1.14
   - seaborn-base>=0.13.2
   - statsmodels>=0.14.4
+  - threadpoolctl>=3.1

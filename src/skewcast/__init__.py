@@ -12,6 +12,7 @@ from skewcast.errors import SkewcastError
 if TYPE_CHECKING:
     from skewcast.adversarial.estimator import EthicalAdversaryClassifier
     from skewcast.data.reader.table import read_table
+    from skewcast.mitigation.alternatives.estimator import AlternativeSearch
     from skewcast.mitigation.estimators import BlindThresholdClassifier, GroupThresholdClassifier
     from skewcast.reporting.report import Report
     from skewcast.tools.audit.compute import audit_predictions
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "AlternativeSearch",
     "BlindThresholdClassifier",
     "EthicalAdversaryClassifier",
     "GroupThresholdClassifier",
@@ -32,6 +34,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    "AlternativeSearch": "mitigation.alternatives.estimator",
     "EthicalAdversaryClassifier": "adversarial.estimator",
     "BlindThresholdClassifier": "mitigation.estimators",
     "GroupThresholdClassifier": "mitigation.estimators",

@@ -88,7 +88,7 @@ class Groups:
         for labels, others in zip(
             zip(*self.keys, strict=True), map(set, zip(*known, strict=True)), strict=True
         ):
-            spelling = {label: _respelled(label, others) for label in set(labels) - others - {None}}
+            spelling = {label: respelled(label, others) for label in set(labels) - others - {None}}
             columns.append([spelling.get(label, label) for label in labels])
         return Groups(list(zip(*columns, strict=True)), self.codes, self.names)
 
@@ -131,6 +131,7 @@ def _in_order(table: pd.DataFrame, fitted_names: Sequence[str]) -> pd.DataFrame:
     return table[list(fitted_names)]
 
 
-def _respelled(label: str, known: Collection[str]) -> str:
+def respelled(label: str, known: Collection[str]) -> str:
+    """The one known label that differs only in case or in how a number is written, if any."""
     found = matching(label, known) or [each for each in known if same_numbers(each, label)]
     return found[0] if len(found) == 1 else label

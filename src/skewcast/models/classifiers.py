@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from sklearn.utils import all_estimators
 from skewcast.errors import SkewcastError, suggestion
 from skewcast.measures.counts import Floats
 from skewcast.own_code import imported
+
+_ROWS_PER_COEFFICIENT = 10
 
 
 def build_classifier(given: Any, seed: int, parameters: Mapping[str, Any] | None = None) -> Any:
@@ -62,6 +65,12 @@ def probabilities(model: Any, X: Any) -> Floats:
     return np.asarray(expit(model.decision_function(X)))
 
 
+def own_scores(model: Any, X: Any) -> Floats:
+    """Each row's chance of the second class, or else its `decision_function`."""
+    has_chances = hasattr(model, "predict_proba")
+    return _finite(model.predict_proba(X)[:, 1] if has_chances else model.decision_function(X))
+
+
 def log_odds(model: Any, X: Any) -> Floats:
     """Each row's log-odds, or its `decision_function`: chances near 0 and 1 lose their order."""
     if hasattr(model, "decision_function"):
@@ -69,16 +78,34 @@ def log_odds(model: Any, X: Any) -> Floats:
     else:
         chances = np.asarray(model.predict_proba(X), dtype=float)
         scores = logit(1e-6 + (1 - 2e-6) * (chances if chances.ndim == 1 else chances[:, -1]))
-    scores = np.array(scores, dtype=np.float64)
-    if not np.isfinite(scores).all():
-        raise SkewcastError("The classifier gave a score that is not a number.")
-    return scores
+    return _finite(scores)
 
 
 def n_coefficients(model: Any) -> int | None:
     """The number of a linear model's coefficients, or None for any other model."""
-    last = model[-1] if hasattr(model, "steps") else model
+    last = last_step(model)
     return int(np.prod(np.shape(last.coef_))) if hasattr(last, "coef_") else None
+
+
+def can_memorise(estimator: Any, n_rows: int) -> bool:
+    count = n_coefficients(estimator)
+    return count is None or _ROWS_PER_COEFFICIENT * count > n_rows
+
+
+def last_step(model: Any) -> Any:
+    return last_step(model[-1]) if hasattr(model, "steps") else model
+
+
+def weight_parameter(estimator: Any) -> str | None:
+    """The name under which `fit` takes `sample_weight` without metadata routing, if it does."""
+    if hasattr(estimator, "steps"):
+        step, last = estimator.steps[-1]
+        return (name := weight_parameter(last)) and f"{step}__{name}"
+    parameters = signature(estimator.fit).parameters.values()
+    takes = any(
+        each.name == "sample_weight" or each.kind is each.VAR_KEYWORD for each in parameters
+    )
+    return "sample_weight" if takes else None
 
 
 def _class_named(name: str) -> Any:
@@ -88,3 +115,10 @@ def _class_named(name: str) -> Any:
     if name not in known:
         raise ValueError(f"scikit-learn has none of that name.{suggestion(name, known)}")
     return known[name]
+
+
+def _finite(given: Any) -> Floats:
+    scores = np.array(given, dtype=np.float64)
+    if not np.isfinite(scores).all():
+        raise SkewcastError("The classifier gave a score that is not a number.")
+    return scores

@@ -2,7 +2,6 @@
 
 import warnings
 from copy import deepcopy
-from inspect import signature
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
@@ -22,11 +21,17 @@ from skewcast.measures.counts import Floats
 from skewcast.mitigation.thresholds.aim import ParityConstraint
 from skewcast.mitigation.thresholds.features import as_rows
 from skewcast.mitigation.thresholds.soundness import look_memorised
-from skewcast.models.classifiers import check_gives_scores, log_odds, n_coefficients
+from skewcast.models.classifiers import (
+    can_memorise,
+    check_gives_scores,
+    last_step,
+    log_odds,
+    n_coefficients,
+    weight_parameter,
+)
 from skewcast.models.crossfit import FOLDS, cross_fit
 
 NEEDS_GROUPS = {"sensitive_features": True}
-_ROWS_PER_COEFFICIENT = 10
 
 
 class Scored(NamedTuple):
@@ -128,7 +133,7 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  
             target = target[kept]
             groups = groups.take(kept)
             weights = weights[kept]
-        in_doubt = not cross_fitted and _can_memorise(self.estimator_, len(scores))
+        in_doubt = not cross_fitted and can_memorise(self.estimator_, len(scores))
         memorised = in_doubt and look_memorised(scores, target)
         return Scored(X, scores, target, groups, weights, aim, memorised)
 
@@ -152,8 +157,13 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  
         if get_config()["enable_metadata_routing"]:
             given = fit_params if weights is None else {**fit_params, "sample_weight": weights}
             fit_params = dict(process_routing(self, "fit", **given).estimator.fit)
+        elif weights is not None and (name := weight_parameter(self.estimator)):
+            fit_params = {name: weights} | fit_params
         elif weights is not None:
-            fit_params = _weight_parameter(self.estimator, weights) | fit_params
+            kind = type(last_step(self.estimator)).__name__
+            warnings.warn(
+                f"{kind} takes no sample_weight, so only the thresholds use it.", stacklevel=5
+            )
         self.estimator_ = clone(self.estimator).fit(X, labels, **fit_params)
         # A flexible model knows its training rows too well for their scores to be typical.
         is_flexible = n_coefficients(self.estimator_) is None
@@ -188,23 +198,3 @@ def _own_copy(estimator: Any) -> Any:
     except TypeError:  # Such as one that holds a lock or a session.
         warnings.warn("The classifier cannot be copied, so do not refit it.", stacklevel=4)
         return estimator
-
-
-def _weight_parameter(estimator: Any, weights: Floats) -> dict[str, Floats]:
-    """`sample_weight` under the name that `fit` takes without metadata routing."""
-    if hasattr(estimator, "steps"):
-        step, last = estimator.steps[-1]
-        return {f"{step}__{name}": weights for name in _weight_parameter(last, weights)}
-    parameters = signature(estimator.fit).parameters.values()
-    if any(each.name == "sample_weight" or each.kind is each.VAR_KEYWORD for each in parameters):
-        return {"sample_weight": weights}
-    warnings.warn(
-        f"{type(estimator).__name__} takes no sample_weight, so only the thresholds use it.",
-        stacklevel=4,
-    )
-    return {}
-
-
-def _can_memorise(estimator: Any, n_rows: int) -> bool:
-    count = n_coefficients(estimator)
-    return count is None or _ROWS_PER_COEFFICIENT * count > n_rows

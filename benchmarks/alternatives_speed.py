@@ -1,0 +1,55 @@
+"""A search with 20 features, in fits of its classifier, and beside Fairlearn. About 4 minutes."""
+
+from timing import cpu_seconds, in_turns  # isort: skip
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from fairlearn.reductions import DemographicParity, ExponentiatedGradient
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.linear_model import LogisticRegression
+
+from skewcast import AlternativeSearch
+
+FEATURES = 20
+
+
+def people(n: int) -> tuple[np.ndarray, np.ndarray, pd.DataFrame]:
+    """The features are correlated and standardised, and some differ between the groups."""
+    rng = np.random.default_rng(0)
+    groups = pd.DataFrame(
+        {"sex": rng.integers(2, size=n), "race": rng.choice(3, n, p=[0.7, 0.2, 0.1])}
+    )
+    X = rng.normal(size=(n, FEATURES)) + 0.7 * rng.normal(size=(n, 1))
+    X[:, :4] -= groups.to_numpy() @ [[0.6, 0.3, 0, 0], [0, 0.2, 0.5, 0.3]]
+    X /= X.std(axis=0)
+    y = rng.logistic(size=n) < X @ np.linspace(0.6, -0.4, FEATURES) - 0.3 * groups.race
+    return X, y.to_numpy(int), groups
+
+
+def compare(model: Any, n: int, rounds: int, with_fairlearn: bool) -> None:
+    X, y, groups = people(n)
+    search = AlternativeSearch(model, 0.4, random_state=0)
+    times = in_turns(
+        rounds,
+        fit=partial(model.fit, X, y),
+        search=partial(search.fit, X, y, sensitive_features=groups),
+    )
+    line = (
+        f"{type(model).__name__}, {n:,} rows: {times['search']:.2f} s for {len(search.results_)} "
+        f"candidates, or {times['search'] / times['fit']:.0f} fits"
+    )
+    if with_fairlearn:
+        rival = ExponentiatedGradient(model, DemographicParity(difference_bound=0.05))
+        seconds = cpu_seconds(partial(rival.fit, X, y, sensitive_features=groups))
+        line += f"; ExponentiatedGradient takes {seconds / times['search']:.1f} times as long"
+    print(line, flush=True)
+
+
+if __name__ == "__main__":
+    for rows in (20_000, 60_000, 200_000):
+        compare(LogisticRegression(), rows, 5, with_fairlearn=True)
+    for rows in (20_000, 200_000):
+        compare(HistGradientBoostingClassifier(random_state=0), rows, 1, rows < 100_000)

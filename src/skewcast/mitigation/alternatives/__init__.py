@@ -1,0 +1,1 @@
+"""The search for a less discriminatory model with one threshold."""

@@ -1,0 +1,123 @@
+"""The families of candidates, and how one is trained."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn import config_context
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+from sklearn.utils import _safe_indexing
+from sklearn.utils.metaestimators import _safe_split
+from sklearn.utils.validation import _check_method_params
+
+from skewcast.data.dataset import Rows
+from skewcast.measures.counts import Floats
+from skewcast.mitigation.alternatives.disparity import Disparity
+from skewcast.mitigation.alternatives.linear import MAX_ROWS, LinearModel
+from skewcast.mitigation.alternatives.steps import HideColumns
+from skewcast.models.classifiers import fit_converges, weight_parameter
+
+Family = Literal[
+    "baseline",
+    "dropping",
+    "reweighing_outcomes",
+    "reweighing_decisions",
+    "penalty",
+    "tuning",
+    "combination",
+    "settings",
+]
+STRENGTHS: dict[Family, tuple[float, ...]] = {
+    "reweighing_outcomes": (0.5, 1, 1.5, 2, 3, 4),
+    "reweighing_decisions": (0.25, 0.5, 1, 2),
+    "penalty": (0.03, 0.1, 0.3, 1, 10),
+    "tuning": (0.03, 0.06, 0.12, 0.3),
+}
+_BORROWED_ROWS = 20
+_LARGEST_FACTOR = 100
+
+
+@dataclass(frozen=True)
+class Recipe:
+    family: Family
+    strength: float = np.nan
+    dropped: tuple[int, ...] = ()
+    """The places of the columns."""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    factors: Floats | None = None
+    """What a row weighs at a strength of 1, by finest group and outcome."""
+
+
+class Problem(NamedTuple):
+    """What all candidates are made from."""
+
+    estimator: Any
+    X: Any
+    labels: np.ndarray
+    rows: Disparity
+    is_weighted: bool
+    fit_params: Mapping[str, Any]
+    protected: dict[int, pd.Series]
+    features: dict[int, pd.Series]
+    """Like `protected`: by a column's place, the value that hides it, under the column's name."""
+
+
+def evening_factors(hits: Floats, trials: Floats, size: float) -> Floats:
+    """Kamiran and Calders' P(y) / P(y | group), for any rate. `size` is what one row weighs."""
+    overall = np.clip(hits.sum() / trials.sum(), 1e-6, 1 - 1e-6)
+    rates = (hits + _BORROWED_ROWS * size * overall) / (trials + _BORROWED_ROWS * size)
+    return np.column_stack([(1 - overall) / (1 - rates), overall / rates])
+
+
+class Trainer:
+    """Trains candidates on some rows, and scores others with them."""
+
+    def __init__(self, problem: Problem, training: Rows, held_out: Rows) -> None:
+        estimator = problem.estimator
+        self.X, self._labels = _safe_split(estimator, problem.X, problem.labels, training)
+        self.held_out, _ = _safe_split(estimator, problem.X, None, held_out, training)
+        self._fit_params = _check_method_params(problem.X, problem.fit_params, training)
+        self._problem = problem._replace(X=None)  # It is sent to every worker.
+        self.rows = problem.rows.take(training)
+        self.converged = True
+        self.baseline = self._fitted(Recipe("baseline"))
+
+    def train(self, recipe: Recipe, share: float) -> Any:
+        """A model for rows like `held_out`. `share` is that to be selected."""
+        if recipe.family == "baseline":
+            return self.baseline
+        if recipe.family == "penalty":
+            return self.linear.penalised(recipe.strength)
+        if recipe.family == "tuning":
+            return self.linear.tuned(recipe.strength, share)
+        return self._fitted(recipe)
+
+    @cached_property
+    def linear(self) -> LinearModel:
+        some = np.arange(0, len(self._labels), 1 + len(self._labels) // MAX_ROWS)
+        return LinearModel(self.baseline, _safe_indexing(self.X, some), self.rows.take(some))
+
+    def _fitted(self, recipe: Recipe) -> Any:
+        problem, rows = self._problem, self.rows
+        model = clone(problem.estimator).set_params(**clone(dict(recipe.settings), safe=False))
+        hidden = problem.protected | {place: problem.features[place] for place in recipe.dropped}
+        hiding = HideColumns(dict(sorted(hidden.items())))
+        fit_params = dict(self._fit_params)
+        weights = rows.weights
+        if recipe.factors is not None:
+            factors = (recipe.factors**recipe.strength).clip(1 / _LARGEST_FACTOR, _LARGEST_FACTOR)
+            weights = weights * factors[rows.codes, rows.outcomes]
+            weights *= rows.weights.sum() / weights.sum()  # Or its regularisation would change.
+        if (problem.is_weighted or recipe.factors is not None) and (
+            name := weight_parameter(model)
+        ):
+            fit_params[name] = weights
+        X = hiding.transform(self.X) if hidden else self.X
+        # With routing, the user's classifier would have had to ask for the weights.
+        with config_context(enable_metadata_routing=False):
+            self.converged &= fit_converges(model, X, self._labels, **fit_params)
+        return Pipeline([("hide", hiding), ("model", model)]) if hidden else model

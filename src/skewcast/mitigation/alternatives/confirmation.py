@@ -1,0 +1,148 @@
+"""The baseline and the best candidate on the untouched rows, with paired 95% intervals."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.special import ndtri
+
+from skewcast.measures import contrasts
+from skewcast.measures.counts import Floats, ratio
+from skewcast.measures.ranks import Ranking
+from skewcast.measures.scores import Scores, auc
+from skewcast.mitigation.alternatives.choice import SMOOTHING
+from skewcast.mitigation.alternatives.disparity import Disparity, LargeGroups, Rate
+from skewcast.mitigation.alternatives.results import Change, Estimate, GroupChange
+
+_TAIL = 0.025
+_Z = float(ndtri(1 - _TAIL))
+_MOST_PAIRS = 1000
+_ROWS_AT_FULL_SMOOTHING = 3500
+"""With more, the smoothing narrows, so that its bias falls faster than the noise does."""
+
+
+class Scored(NamedTuple):
+    model: Any
+    ranking: Ranking
+    threshold: float
+
+    @property
+    def decisions(self) -> np.ndarray:
+        return self.ranking.scores >= self.threshold
+
+
+def lowest_ratio(rows: Disparity, decisions: np.ndarray) -> Estimate:
+    """Any pair can look low by chance, so the upper end allows for their number."""
+    rates = rows.rates(decisions)
+    _, counted = rows.parts(decisions)
+    total, squares = rows.by_finest_group(np.array([counted, counted**2])) @ rows.large.members
+    top, bottom = rows.large.pairs
+
+    def ratios(tail: float) -> contrasts.Bounded:
+        each = np.array(contrasts.bounded(rates, ratio(total**2, squares), tail))
+        return contrasts.quotient(*(contrasts.Bounded(*each[:, side]) for side in (top, bottom)))
+
+    high = np.fmin.reduce(ratios(2 * _TAIL / len(top)).high, initial=1)
+    return _around(rows.large.lowest(rates), ratios(_TAIL).low.min(), high)
+
+
+def auc_estimate(rows: Disparity, scores: Floats) -> Estimate:
+    order = np.argsort(scores)
+    weights = rows.weights[order] / rows.weights.max()
+    one_group = np.zeros(len(order), dtype=np.intp)
+    tallied = Scores.tally(
+        scores[order], rows.outcomes[order], one_group, 1, [None, weights, weights**2]
+    )
+    return _around(*np.ravel(auc(tallied).bounded()))
+
+
+def auc_change(rows: Disparity, baseline: Scored, tested: Scored) -> Estimate:
+    change, error = tested.ranking.auc(rows.outcomes).less(baseline.ranking.auc(rows.outcomes))
+    return _around(change, change - _Z * error, change + _Z * error)
+
+
+def ratio_gain(rows: Disparity, baseline: Scored, tested: Scored) -> Estimate:
+    """The gain as counted, within an interval from smoothed decisions, which are far less noisy.
+
+    A bootstrap of a minimum fails where pairs of groups tie. So every old ratio is set against
+    every new one: the lowest has surely risen by as much as each new one surely exceeds an old one.
+    """
+    large = rows.large
+    before, after = (large.lowest(rows.rates(each.decisions)) for each in (baseline, tested))
+    width = SMOOTHING * min(_ROWS_AT_FULL_SMOOTHING / len(rows.codes), 1) ** (1 / 3)
+    smoothed = [each.ranking.smoothed(each.threshold, width) for each in (baseline, tested)]
+    rates, covariance = _paired_rates(rows, smoothed)
+    old, new = (_lowest_pairs(large, rates, model) for model in (0, 1))
+    changes = new.values - old.values[:, None]
+    variances = [((each.slopes @ covariance) * each.slopes).sum(axis=1) for each in (old, new)]
+    halves = _Z * np.sqrt(np.add.outer(*variances) - 2 * old.slopes @ covariance @ new.slopes.T)
+    low = (changes - halves).max(axis=0).min()
+    high = (changes + halves).min(axis=1).max()
+    return _around(after - before, *np.clip([low, high], -1, 1))
+
+
+def group_changes(
+    rows: Disparity, selection: Rate, baseline: Scored, tested: Scored
+) -> list[GroupChange]:
+    """A large group is worse off if it is selected less often, by more than chance explains."""
+    decisions = [baseline.decisions, tested.decisions]
+    selected, aimed = (_changes(each, decisions) for each in (replace(rows, rate=selection), rows))
+    sizes = rows.by_finest_group(np.sign(rows.weights[None]))[0] @ rows.large.members
+    return [
+        GroupChange(
+            values=list(group.values),
+            n=int(n),
+            selection_rate=change,
+            rate=rate,
+            worse_off=change["change"]["high"] < 0,
+        )
+        for group, n, change, rate in zip(rows.large.groups, sizes, selected, aimed, strict=True)
+    ]
+
+
+class _Ratios(NamedTuple):
+    values: Floats
+    slopes: Floats
+    """By ratio, and by the rate that it changes with."""
+
+
+def _lowest_pairs(large: LargeGroups, rates: Floats, model: int) -> _Ratios:
+    """One model's ratios. Each pair is taken the way round in which it could be the lowest."""
+    offset = model * len(large.groups)
+    ratios = large.ratios(rates[offset:])
+    lowest = np.argsort(ratios)[: min(len(ratios) // 2, _MOST_PAIRS)]
+    top, bottom = (offset + side[lowest] for side in large.pairs)
+    unit = np.eye(len(rates))
+    slopes = ratio(unit[top] - ratios[lowest, None] * unit[bottom], rates[bottom, None])
+    return _Ratios(ratios[lowest], slopes)
+
+
+def _changes(rows: Disparity, decisions: list[np.ndarray]) -> list[Change]:
+    rates, covariance = _paired_rates(rows, decisions)
+    old, new = np.split(np.arange(len(rates)), 2)
+    halves = _Z * np.sqrt(covariance[old, old] + covariance[new, new] - 2 * covariance[old, new])
+    return [
+        Change(baseline=a, tested=b, change=_around(b - a, b - a - half, b - a + half))
+        for a, b, half in np.array([rates[old], rates[new], halves]).T.tolist()
+    ]
+
+
+def _paired_rates(rows: Disparity, decisions: list[np.ndarray]) -> tuple[Floats, Floats]:
+    """The large groups' rates under one model and then the other, with their covariance."""
+    members = sparse.csr_array(rows.large.members)[rows.codes]
+    rates, influences, floors = [], [], []
+    for each in decisions:
+        hits, trials = (members * part[:, None] for part in rows.parts(each))
+        totals = trials.sum(axis=0)
+        rates.append(ratio(hits.sum(axis=0), totals))
+        influences.append((hits - trials * rates[-1]) * ratio(1, totals))
+        # As if half a person had changed sides, so that a group in which none did has an interval.
+        floors.append(ratio((trials**2).sum(axis=0), totals**2) ** 2 / 4)
+    influence = sparse.hstack(influences, format="csc")
+    return np.hstack(rates), (influence.T @ influence).toarray() + np.diag(np.hstack(floors))
+
+
+def _around(value: float, low: float, high: float) -> Estimate:
+    ends = np.minimum(low, value), np.maximum(high, value)
+    return Estimate(value=float(value), low=float(ends[0]), high=float(ends[1]))

@@ -1,0 +1,147 @@
+"""Other coefficients for a fitted logistic regression.
+
+scikit-learn can fit neither kind, since both have the groups in their objective.
+"""
+
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import minimize
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+
+from skewcast.measures.counts import Floats, ratio
+from skewcast.mitigation.alternatives.disparity import Disparity
+from skewcast.models.classifiers import last_step
+from skewcast.randomness import stream
+
+MAX_COEFFICIENTS = 500
+MAX_ROWS = 30_000
+"""More rows than these would hardly move the coefficients."""
+_PAIRS = 15_000
+_STEPS = 15
+_AUC_WIDTH = 0.3
+_THRESHOLD_WIDTH = 0.18
+"""Both are in the scores' mean deviation, times 1.25: for normal scores, their standard one."""
+
+
+def is_adjustable(model: Any) -> bool:
+    last = last_step(model)
+    return isinstance(last, LogisticRegression) and 1 < last.coef_.size <= MAX_COEFFICIENTS
+
+
+class LinearModel:
+    """It works on whitened features, in which one step size suits all directions."""
+
+    def __init__(self, model: Any, X: Any, rows: Disparity) -> None:
+        self._model = model
+        self._rows = rows
+        self._weights = rows.weights / rows.weights.sum()
+        coefficients = last_step(model).coef_[0]
+        features = _features(model, X)
+        # A coefficient that an L1 penalty has set to 0 stays so.
+        self._free = (coefficients != 0) & (np.ptp(features, axis=0) > 0)
+        features = features[:, self._free]
+        self._centre = self._weights @ features
+        features = features - self._centre
+        covariance = (features.T * self._weights) @ features
+        # The ridge is for indicators that add up to 1.
+        root = np.linalg.cholesky(covariance + 1e-3 * np.diag(np.diag(covariance) + 1e-12))
+        self._unwhiten = np.linalg.inv(root).T
+        self._features = features @ self._unwhiten
+        self._start = root.T @ coefficients[self._free]
+        self._chances = model.predict_proba(X)[:, 1]
+        rng = stream("pairs")
+        by_outcome = (self._weights * (rows.outcomes == outcome) for outcome in (1, 0))
+        self._pairs = [
+            rng.permutation(np.repeat(np.arange(len(w)), rng.multinomial(_PAIRS, w / w.sum())))
+            for w in by_outcome
+        ]
+
+    def penalised(self, strength: float) -> Any:
+        """With a penalty on the spread of the groups' mean log-odds, by one step of Newton's."""
+        features, rows = self._features, self._rows
+        curvature = self._weights * self._chances * (1 - self._chances)
+        centred = features - curvature @ features / curvature.sum()
+        hessian = (centred.T * curvature) @ centred + np.eye(len(self._start)) / len(features)
+        _, counted = rows.parts(np.array(0.5))
+        sums = rows.by_finest_group(np.vstack([counted, features.T * counted])) @ rows.large.members
+        gaps = np.nan_to_num(ratio(sums[1:], sums[0]).T - counted @ features / counted.sum())
+        penalty = strength * gaps.T @ gaps / len(gaps)
+        return self._with(np.linalg.solve(hessian + penalty, hessian @ self._start))
+
+    def tuned(self, strength: float, share: float) -> Any:
+        """With the highest AUC + strength × lowest ratio, where both are smoothed."""
+        start = self._start / np.linalg.norm(self._start)
+        options = {"maxiter": _STEPS, "maxfun": 2 * _STEPS, "ftol": 1e-5}
+        found = minimize(
+            self._loss, start, (strength, share), "L-BFGS-B", jac=True, options=options
+        )
+        return self._with(found.x)
+
+    def _loss(self, coefficients: Floats, strength: float, share: float) -> tuple[float, Floats]:
+        weights = self._weights
+        scores = self._features @ coefficients
+        by_spread = 1.25 * weights * np.sign(scores)
+        spread = by_spread @ scores
+        scores /= spread
+
+        positive, negative = self._pairs
+        in_order = expit((scores.take(positive) - scores.take(negative)) / _AUC_WIDTH)
+        slopes = in_order * (1 - in_order) / (_AUC_WIDTH * _PAIRS)
+        up, down = (np.bincount(side, slopes, len(scores)) for side in self._pairs)
+
+        decisions = self._decisions(scores, share)
+        lowest, by_decision = self._rows.soft_lowest(decisions)
+        slopes = decisions * (1 - decisions) / _THRESHOLD_WIDTH
+        # The threshold moves with the scores, to hold the share.
+        by_decision -= weights * (by_decision @ slopes) / (weights @ slopes)
+        gradient = up - down + strength * slopes * by_decision
+
+        gradient = (gradient - (gradient @ scores) * by_spread) / spread
+        return -float(in_order.mean() + strength * lowest), -(gradient @ self._features)
+
+    def _decisions(self, scores: Floats, share: float) -> Floats:
+        """Smoothed, at the threshold that selects the share."""
+        place = int((1 - share) * (len(scores) - 1))
+        threshold = np.partition(scores, place)[place]
+        for _ in range(5):
+            decisions = expit((scores - threshold) / _THRESHOLD_WIDTH)
+            if abs(excess := self._weights @ decisions - share) < 1e-3:
+                break
+            slope = self._weights @ (decisions * (1 - decisions)) / _THRESHOLD_WIDTH
+            threshold += np.clip(excess / slope, -0.5, 0.5)
+        return np.asarray(decisions)
+
+    def _with(self, direction: Floats) -> Any:
+        """A copy of the model with these coefficients, scaled to give calibrated chances."""
+        slope, level = _calibration(self._features @ direction, self._rows.outcomes, self._weights)
+        model = deepcopy(self._model)
+        last = last_step(model)
+        last.coef_[0] = 0
+        last.coef_[0, self._free] = coefficients = slope * self._unwhiten @ direction
+        last.intercept_ = np.array([level - coefficients @ self._centre], last.coef_.dtype)
+        return model
+
+
+def _features(model: Any, X: Any) -> Floats:
+    """X as the last step sees it."""
+    if hasattr(model, "steps"):
+        return _features(model[-1], model[:-1].transform(X) if len(model) > 1 else X)
+    return np.asarray(X.toarray() if sparse.issparse(X) else X, dtype=np.float64)
+
+
+def _calibration(scores: Floats, outcomes: np.ndarray, weights: Floats) -> Floats:
+    """Platt's slope and intercept, by Newton's method: the search needs dozens, and quickly."""
+    design = np.array([scores, np.ones(len(scores))])
+    found = np.zeros(2)
+    for _ in range(8):
+        chances = expit(found @ design)
+        hessian = (design * (weights * chances * (1 - chances))) @ design.T
+        step = np.linalg.solve(hessian, design @ (weights * (outcomes - chances)))
+        found += step
+        if np.abs(step).max() < 0.01 * np.abs(found).max():
+            break
+    return found

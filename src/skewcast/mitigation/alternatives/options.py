@@ -1,0 +1,40 @@
+"""What a search is asked for."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from skewcast.data.arguments import fraction, real_number, whole_number
+from skewcast.errors import SkewcastError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """See `AlternativeSearch`. `positive` and `favourable` are places among the two classes."""
+
+    share: float | None
+    max_loss: float
+    rate: str = "selection_rate"
+    positive: int = 1
+    favourable: int = 1
+    fixed: Collection[Any] = ()
+    settings: Sequence[Mapping[str, Any]] = ()
+    seed: int
+    n_jobs: int | None = None
+    progress: bool = False
+
+    def __post_init__(self) -> None:
+        if self.share is not None:
+            fraction(self.share, "The share to select")
+        if not 0 <= real_number(self.max_loss, "max_loss") <= 0.5:
+            raise SkewcastError(f"max_loss is an AUC from 0 to 0.5, not {self.max_loss}.")
+        if self.n_jobs is not None and whole_number(self.n_jobs, "n_jobs") == 0:
+            raise SkewcastError("n_jobs must be a number of cores, or -1 for all.")
+
+    def favoured(self, share: float) -> float:
+        """From the second class's share to the favourable one's, or back."""
+        return share if self.favourable else 1 - share
+
+    @property
+    def second_class_share(self) -> float | None:
+        return None if self.share is None else self.favoured(self.share)

@@ -1,0 +1,231 @@
+"""The whole search: split the rows, choose a candidate, and confirm it on untouched rows."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.utils import get_tags
+
+from skewcast.data.groups import group_name
+from skewcast.data.training import Training
+from skewcast.errors import as_bad_input, listing
+from skewcast.measures.ranks import Ranking
+from skewcast.mitigation.alternatives import confirmation
+from skewcast.mitigation.alternatives.candidates import Problem, Recipe, Trainer
+from skewcast.mitigation.alternatives.choice import (
+    SHARE_TOLERANCE,
+    Choice,
+    Tried,
+    baseline_threshold,
+    thread_pools,
+)
+from skewcast.mitigation.alternatives.confirmation import Scored
+from skewcast.mitigation.alternatives.disparity import (
+    MIN_GROUP_ROWS,
+    Disparity,
+    LargeGroups,
+    Rate,
+)
+from skewcast.mitigation.alternatives.features import Revealing, hiding_values, places_of
+from skewcast.mitigation.alternatives.options import Options
+from skewcast.mitigation.alternatives.results import (
+    Candidate,
+    Comparison,
+    Driver,
+    Made,
+    Measured,
+    Outcome,
+)
+from skewcast.mitigation.alternatives.splitting import split_rows
+from skewcast.mitigation.thresholds.features import ProtectedColumns
+from skewcast.models.classifiers import can_memorise, last_step, own_scores, weight_parameter
+
+MIN_ROWS = 300
+MIN_OUTCOME_ROWS = 30
+
+
+class Search:
+    def __init__(
+        self,
+        estimator: Any,
+        X: Any,
+        training: Training,
+        options: Options,
+        fit_params: Mapping[str, Any],
+    ) -> None:
+        classes, outcomes, groups, given = training
+        weights = np.ones(len(outcomes)) if given is None else given
+        rate = Rate.named(options.rate, options.positive, options.favourable)
+        self._selection = Rate.named("selection_rate", options.positive, options.favourable)
+        self.large = LargeGroups.of(groups, weights, rate.trials.sum(axis=1)[outcomes] > 0)
+        self.split = split_rows(groups.ranks()[groups.codes], outcomes, options.seed)
+        table = None if get_tags(estimator).input_tags.pairwise else X
+        protected = ProtectedColumns.found_in(table, groups)
+        self.protected_columns = protected.names
+        columns = hiding_values(table, self.split.searching)
+        self._options = replace(options, fixed=places_of(options.fixed, columns))
+        self._problem = Problem(
+            estimator,
+            X,
+            classes[outcomes],
+            Disparity(rate, self.large, groups.codes, outcomes, weights),
+            given is not None,
+            fit_params,
+            protected.values,
+            {place: value for place, value in columns.items() if place not in protected.values},
+        )
+        self.notes: list[str] = []
+        self.warnings: list[str] = []
+        if given is not None and not weight_parameter(estimator):
+            kind = type(last_step(estimator)).__name__
+            self.warnings.append(f"{kind} takes no sample_weight, so only the measures use it.")
+        if self.large.too_thin and not self.shortfall():
+            thin = listing(group_name(group.values) for group in self.large.too_thin)
+            self.warnings.append(
+                f"The ratio leaves out {thin}, since a group's rate needs {MIN_GROUP_ROWS} rows."
+            )
+
+    def shortfall(self) -> str | None:
+        """Why the rows are too few, if they are."""
+        rows = self._problem.rows
+        counts = np.bincount(rows.outcomes[rows.weights > 0], minlength=2)
+        if counts.sum() < MIN_ROWS or counts.min() < MIN_OUTCOME_ROWS:
+            return (
+                f"There are too few rows to search and to confirm: {counts.sum():,}, of which "
+                f"{counts.min():,} have the rarer outcome. That takes at least {MIN_ROWS} and "
+                f"{MIN_OUTCOME_ROWS}, and usually thousands."
+            )
+        if not self.large.groups:
+            return (
+                "There are too few rows to compare groups: no attribute has two that each hold 2% "
+                f"of the people, and {MIN_GROUP_ROWS} rows for their rate."
+            )
+        return None
+
+    def baseline_alone(self) -> tuple[Any, float]:
+        """For rows that are too few: the model trained on them all, and its threshold."""
+        everyone = np.arange(len(self._problem.labels))
+        with as_bad_input():
+            trainer = Trainer(self._problem, everyone, everyone)
+        ranking = Ranking(own_scores(trainer.baseline, trainer.X), trainer.rows.weights)
+        return trainer.baseline, self._baseline_threshold(trainer, ranking)
+
+    def run(self) -> Outcome:
+        with as_bad_input(), thread_pools().limit(limits=1, user_api="blas"):
+            choice = Choice(self._problem, self.split.folds, self._options)
+            best = choice.search()
+            self.notes += [f"Skipped {what}: {why}." for what, why in choice.skipped.items()]
+            return self._confirmed(choice, best)
+
+    def _confirmed(self, choice: Choice, best: Tried) -> Outcome:
+        """Train the baseline and the best again, on all the searching rows, and compare them."""
+        trainer = Trainer(self._problem, self.split.searching, self.split.confirming)
+        rows = self._problem.rows.take(self.split.confirming)
+        before, share = self._scored(trainer, rows, choice.baseline.recipe)
+        outcome = Outcome(
+            model=before.model,
+            baseline=self._on_untouched_rows(rows, before, choice.baseline.recipe),
+            candidates=[self._candidate(each, each is best) for each in choice.tried],
+            drivers=self._drivers(choice),
+        )
+        if abs(share - (self._options.second_class_share or share)) > SHARE_TOLERANCE:
+            reached = self._options.favoured(share)
+            self.warnings.append(f"Many scores are tied, so the share selected is {reached:.1%}.")
+        if best is not choice.baseline:
+            after, new_share = self._scored(trainer, rows, best.recipe, share)
+            gain = confirmation.ratio_gain(rows, before, after)
+            auc = confirmation.auc_change(rows, before, after)
+            same_share = abs(new_share - share) <= SHARE_TOLERANCE
+            outcome.tested = self._on_untouched_rows(rows, after, best.recipe)
+            outcome.change = Comparison(ratio=gain, auc=auc, same_share=same_share)
+            outcome.groups = confirmation.group_changes(rows, self._selection, before, after)
+            if gain["low"] > 0 and auc["high"] >= -self._options.max_loss and same_share:
+                outcome.confirmed = True
+                outcome.model = after.model
+        if not trainer.converged:
+            self.warnings.append("The classifier did not converge. Give it more iterations.")
+        return outcome
+
+    def _scored(
+        self, trainer: Trainer, rows: Disparity, recipe: Recipe, share: float | None = None
+    ) -> tuple[Scored, float]:
+        """With the share that its threshold selects. The baseline is given none, but sets it."""
+        model = trainer.baseline if share is None else trainer.train(recipe, share)
+        ranking = setting = Ranking(own_scores(model, trainer.held_out), rows.weights)
+        # A flexible model knows its training rows too well for their scores to set a threshold.
+        if not can_memorise(model, len(trainer.rows.codes)):
+            setting = Ranking(own_scores(model, trainer.X), trainer.rows.weights)
+        threshold = (
+            self._baseline_threshold(trainer, setting)
+            if share is None
+            else setting.threshold(share)
+        )
+        return Scored(model, ranking, threshold), setting.share(threshold)
+
+    def _baseline_threshold(self, trainer: Trainer, ranking: Ranking) -> float:
+        base_rate = float(np.average(trainer.rows.outcomes, weights=trainer.rows.weights))
+        return baseline_threshold(
+            trainer.baseline, ranking, self._options.second_class_share, base_rate
+        )
+
+    def _made(self, recipe: Recipe) -> Made:
+        return Made(
+            family=recipe.family,
+            strength=float(recipe.strength),
+            dropped=[self._problem.features[place].name for place in recipe.dropped],
+            settings={name: repr(value) for name, value in recipe.settings.items()},
+        )
+
+    def _candidate(self, tried: Tried, is_best: bool) -> Candidate:
+        return {
+            **self._made(tried.recipe),
+            "ratio": tried.ratio,
+            "smoothed_ratio": tried.smoothed_ratio,
+            "auc": tried.auc,
+            "share": self._options.favoured(tried.share),
+            "eligible": tried.eligible,
+            "best": is_best,
+        }
+
+    def _on_untouched_rows(self, rows: Disparity, scored: Scored, recipe: Recipe) -> Measured:
+        ratio = confirmation.lowest_ratio(rows, scored.decisions)
+        pair = self.large.ratios(rows.rates(scored.decisions)).argmin()
+        lowest, highest = (
+            None if np.isnan(ratio["value"]) else list(self.large.groups[side[pair]].values)
+            for side in self.large.pairs
+        )
+        return {
+            **self._made(recipe),
+            "ratio": ratio,
+            "auc": confirmation.auc_estimate(rows, scored.ranking.scores),
+            "share": self._options.favoured(scored.ranking.share(scored.threshold)),
+            "threshold": scored.threshold,
+            "lowest": lowest,
+            "highest": highest,
+        }
+
+    def _drivers(self, choice: Choice) -> list[Driver]:
+        """The features whose dropping raises the ratio most come first."""
+        problem = self._problem
+        drops = [
+            t for t in choice.tried if t.recipe.family == "dropping" and not t.recipe.dropped[1:]
+        ]
+        if not drops:
+            return []
+        revealing = Revealing(problem.X, problem.rows, self.split.searching)
+        drivers = []
+        for tried in sorted(drops, key=lambda each: -np.nan_to_num(each.ratio, nan=-1)):
+            (place,) = tried.recipe.dropped
+            reveals, group = revealing.by(place)
+            drivers.append(
+                Driver(
+                    column=problem.features[place].name,
+                    ratio_without=tried.ratio,
+                    auc_without=tried.auc,
+                    reveals=reveals,
+                    revealed_group=group_name(group.values),
+                    fixed=place in self._options.fixed,
+                )
+            )
+        return drivers
