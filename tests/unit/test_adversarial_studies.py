@@ -11,6 +11,7 @@ from skewcast.adversarial.examples import encode, split_rows
 from skewcast.adversarial.presets import PRESETS
 from skewcast.data import compas
 from skewcast.data.preparation import prepare
+from skewcast.mitigation.reweighing import independence_weights
 from skewcast.studies.adversarial import figures, tables
 from skewcast.studies.adversarial.claims import verdicts
 from skewcast.studies.adversarial.experiment import run_repeat
@@ -18,7 +19,7 @@ from skewcast.studies.adversarial.results import Results
 from skewcast.studies.mitigation import comparison, contest, experiment
 from skewcast.studies.mitigation.case import Case, draw_rows
 from skewcast.studies.mitigation.experiment import run_case
-from skewcast.studies.mitigation.methods import reweighting, threshold_optimizer
+from skewcast.studies.mitigation.methods import threshold_optimizer
 from skewcast.studies.runs import source_of
 
 
@@ -112,7 +113,8 @@ def test_a_diverged_run_is_counted_and_neither_scored_nor_drawn(data, monkeypatc
 
 def test_reweighting_makes_the_target_independent_of_the_group():
     examples = encode(random_dataset(), slice(None))
-    weights, groups = reweighting(examples), examples.intersection
+    groups = examples.intersection
+    weights = independence_weights(groups, examples.target)
     rates = np.bincount(groups, weights * examples.target) / np.bincount(groups, weights)
     assert rates == pytest.approx(examples.target.mean())
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
 from math import prod
+from typing import TypedDict
 
 import numpy as np
 import pandas as pd
@@ -27,6 +28,11 @@ _NO_ANSWER = re.compile(
     r"|(not|no|don.t) (\w+ )?(known?|stated|specified|provided|disclosed|reported|available"
     r"|applicable|given|answer(ed)?|response|information|data|wish|say))\b"
 )
+
+
+class NamedGroup(TypedDict):
+    columns: list[str]
+    values: list[str]
 
 
 def classes_of(

@@ -3,7 +3,7 @@
 Each rate gets Clopper and Pearson's exact bounds. Zou and Donner's method (MOVER) combines them.
 """
 
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypedDict
 
 import numpy as np
 from scipy.special import betaincinv
@@ -14,6 +14,14 @@ from skewcast.measures.parity import FOUR_FIFTHS, passes_four_fifths
 Verdict = Literal["fails", "passes", "undecided"]
 
 _MOST_TIMES_THE_ROWS = 1000
+
+
+class Estimate(TypedDict):
+    """With its 95% interval."""
+
+    value: float
+    low: float
+    high: float
 
 
 class Bounded(NamedTuple):

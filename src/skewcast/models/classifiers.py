@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit
+from sklearn import preprocessing
 from sklearn.base import clone, is_classifier
+from sklearn.compose import ColumnTransformer
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils import all_estimators
@@ -16,6 +18,12 @@ from skewcast.errors import SkewcastError, suggestion
 from skewcast.measures.counts import Floats
 from skewcast.own_code import imported
 
+ENCODERS = (
+    ColumnTransformer,
+    preprocessing.OneHotEncoder,
+    preprocessing.OrdinalEncoder,
+    preprocessing.TargetEncoder,
+)
 _ROWS_PER_COEFFICIENT = 10
 
 
@@ -90,6 +98,11 @@ def n_coefficients(model: Any) -> int | None:
 def can_memorise(estimator: Any, n_rows: int) -> bool:
     count = n_coefficients(estimator)
     return count is None or _ROWS_PER_COEFFICIENT * count > n_rows
+
+
+def encoders_in(estimator: Any) -> list[Any]:
+    """A Pipeline that has any takes named columns, and not a matrix."""
+    return [part for part in estimator.get_params().values() if isinstance(part, ENCODERS)]
 
 
 def last_step(model: Any) -> Any:

@@ -37,7 +37,6 @@ STRENGTHS: dict[Family, tuple[float, ...]] = {
     "penalty": (0.03, 0.1, 0.3, 1, 10),
     "tuning": (0.03, 0.06, 0.12, 0.3),
 }
-_BORROWED_ROWS = 20
 _LARGEST_FACTOR = 100
 
 
@@ -64,13 +63,6 @@ class Problem(NamedTuple):
     protected: dict[int, pd.Series]
     features: dict[int, pd.Series]
     """Like `protected`: by a column's place, the value that hides it, under the column's name."""
-
-
-def evening_factors(hits: Floats, trials: Floats, size: float) -> Floats:
-    """Kamiran and Calders' P(y) / P(y | group), for any rate. `size` is what one row weighs."""
-    overall = np.clip(hits.sum() / trials.sum(), 1e-6, 1 - 1e-6)
-    rates = (hits + _BORROWED_ROWS * size * overall) / (trials + _BORROWED_ROWS * size)
-    return np.column_stack([(1 - overall) / (1 - rates), overall / rates])
 
 
 class Trainer:

@@ -1,65 +1,37 @@
 """Trying candidates on the rows that are there to train and to choose."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 
 from skewcast.data.dataset import Rows
-from skewcast.measures.counts import Floats, is_rare
-from skewcast.measures.ranks import Auc, Ranking
-from skewcast.mitigation.alternatives.candidates import (
-    STRENGTHS,
-    Family,
-    Problem,
-    Recipe,
-    Trainer,
-    evening_factors,
-)
+from skewcast.measures.counts import Floats
+from skewcast.mitigation.alternatives.candidates import STRENGTHS, Family, Problem, Recipe, Trainer
+from skewcast.mitigation.alternatives.judging import Judge, Marks
 from skewcast.mitigation.alternatives.linear import MAX_COEFFICIENTS, is_adjustable
 from skewcast.mitigation.alternatives.options import Options
+from skewcast.mitigation.reweighing import evening_factors
 from skewcast.models.classifiers import last_step, own_scores, weight_parameter
-from skewcast.reporting.progress import tracked
 
-SMOOTHING = 0.05
-SHARE_TOLERANCE = 0.02
-"""Tied scores can keep a candidate from selecting the baseline's share."""
 _MOST_DROPPED = 3
 _DROPS_TRIED_AGAIN = 3
-_CAUTION = 0.5
-"""Standard errors added to a loss of AUC: the best of many candidates is often a lucky one."""
 
 
 class Tried(NamedTuple):
     recipe: Recipe
-    ratio: float
-    smoothed_ratio: float
-    auc: float
-    share: float
-    loss: float
-    """Of AUC, with the caution added."""
-    eligible: bool
+    marks: Marks
 
 
 @cache
 def thread_pools() -> ThreadpoolController:
     """BLAS rounds differently on more threads, so every process keeps it to one."""
     return ThreadpoolController()
-
-
-def baseline_threshold(
-    model: Any, ranking: Ranking, share: float | None, base_rate: float
-) -> float:
-    """Without a share, the model's own, unless that gives nearly everyone the same decision."""
-    own = 0.5 if hasattr(model, "predict_proba") else 0.0
-    if share is None and not is_rare(base_rate) and 0.05 <= ranking.share(own) <= 0.95:
-        return own
-    return ranking.threshold(base_rate if share is None else share)
 
 
 class Choice:
@@ -69,21 +41,11 @@ class Choice:
         self._problem = problem
         self._options = options
         self._trainers = [Trainer(problem, *split) for split in splits]
-        self._folds = [problem.rows.take(held_out) for _, held_out in splits]
-        self._rows = rows = problem.rows.take(np.concatenate([each for _, each in splits]))
-        self._all_rows = problem.rows.take(np.concatenate(splits[0]))
-        rankings = self._rankings(own_scores(t.baseline, t.held_out) for t in self._trainers)
-        base_rate = float(np.average(rows.outcomes, weights=rows.weights))
-        self._shares = [
-            each.share(
-                baseline_threshold(problem.estimator, each, options.second_class_share, base_rate)
-            )
-            for each in rankings
-        ]
-        self._auc = self._mean_auc(rankings)
-        self._decisions = self._decided(rankings)[0]
-        self.share = float(np.average(self._decisions, weights=rows.weights))
-        self.baseline = self._measured(Recipe("baseline"), rankings)
+        self._searching = problem.rows.take(np.concatenate(splits[0]))
+        scores = [own_scores(each.baseline, each.held_out) for each in self._trainers]
+        folds = [held_out for _, held_out in splits]
+        self._judge = Judge(problem.rows, folds, problem.estimator, scores, options)
+        self.baseline = Tried(Recipe("baseline"), self._judge.baseline)
         self.tried = [self.baseline]
         self.skipped: dict[str, str] = {}
         """By what was left out, the reason."""
@@ -122,15 +84,15 @@ class Choice:
 
     def _reweighings(self) -> list[Recipe]:
         """Weights that even out the groups' outcomes, or the baseline's decisions about them."""
-        everyone, rows = self._all_rows, self._rows
+        everyone, rows = self._searching, self._judge.rows
         weights = everyone.weights
         size = float(weights.mean())
         outcomes = everyone.by_finest_group(np.array([weights * everyone.outcomes, weights]))
         by_outcomes = evening_factors(outcomes[0], outcomes[1], size)
         if rows.rate.is_among_decided:
             return [Recipe("reweighing_outcomes", factors=1 / by_outcomes)]
-        _, counted = rows.parts(self._decisions)
-        decisions = rows.by_finest_group(np.array([counted * self._decisions, counted]))
+        _, counted = rows.parts(self._judge.decisions)
+        decisions = rows.by_finest_group(np.array([counted * self._judge.decisions, counted]))
         return [
             Recipe("reweighing_outcomes", factors=by_outcomes),
             Recipe(
@@ -148,8 +110,10 @@ class Choice:
             path = [(0.0, self.baseline)]
             path += [(each.recipe.strength, each) for each in self._of(family)]
             for (weak, within), (strong, beyond) in pairwise(path):
-                if within.loss < 0.9 * limit and beyond.loss > limit:
-                    strength = np.interp(limit, [within.loss, beyond.loss], [weak, strong])
+                if within.marks.loss < 0.9 * limit and beyond.marks.loss > limit:
+                    strength = np.interp(
+                        limit, [within.marks.loss, beyond.marks.loss], [weak, strong]
+                    )
                     yield replace(beyond.recipe, strength=float(f"{strength:.2g}"))
                     break
 
@@ -175,56 +139,22 @@ class Choice:
         return [each for each in self.tried if each.recipe.family in families]
 
     def _helpful(self, tried: list[Tried]) -> list[Recipe]:
-        """The eligible ones that beat the baseline, from the best down."""
-        better = [
-            t for t in tried if t.eligible and t.smoothed_ratio > self.baseline.smoothed_ratio
-        ]
-        return [each.recipe for each in sorted(better, key=lambda each: -each.smoothed_ratio)]
+        return [tried[place].recipe for place in self._judge.helpful([t.marks for t in tried])]
 
     def _try(self, recipes: list[Recipe], description: str) -> None:
-        jobs = (delayed(_scores)(self._trainers, recipe, self._shares) for recipe in recipes)
-        found = Parallel(self._options.n_jobs, return_as="generator")(jobs)
-        if self._options.progress:
-            found = tracked(found, len(recipes), description)
+        options = self._options
+        jobs = (delayed(_scores)(self._trainers, each, self._judge.shares) for each in recipes)
+        found = Parallel(options.n_jobs, return_as="generator")(jobs)
+        if options.track and recipes:
+            found = options.track(found, len(recipes), description)
         for scores, recipe in zip(found, recipes, strict=True):
             if isinstance(scores, str):
                 self.skipped.setdefault(f"some of {recipe.family.replace('_', ' ')}", scores)
-            else:
-                self.tried.append(self._measured(recipe, self._rankings(scores)))
-
-    def _rankings(self, scores: Iterable[Floats]) -> list[Ranking]:
-        return [Ranking(each, fold.weights) for each, fold in zip(scores, self._folds, strict=True)]
-
-    def _decided(self, rankings: list[Ranking]) -> Floats:
-        """All rows' decisions, and the smoothed ones."""
-        parts = []
-        for ranking, share in zip(rankings, self._shares, strict=True):
-            threshold = ranking.threshold(share)
-            parts.append([ranking.scores >= threshold, ranking.smoothed(threshold, SMOOTHING)])
-        return np.hstack(parts)
-
-    def _mean_auc(self, rankings: list[Ranking]) -> Auc:
-        aucs = [each.auc(fold.outcomes) for each, fold in zip(rankings, self._folds, strict=True)]
-        influence = np.concatenate([each.influence for each in aucs]) / len(aucs)
-        return Auc(sum(each.value for each in aucs) / len(aucs), influence)
-
-    def _measured(self, recipe: Recipe, rankings: list[Ranking]) -> Tried:
-        rows = self._rows
-        decisions, smoothed = self._decided(rankings)
-        ratio, smoothed_ratio = (
-            rows.large.lowest(rows.rates(each)) for each in (decisions, smoothed)
-        )
-        auc = self._mean_auc(rankings)
-        loss, error = self._auc.less(auc)
-        loss += _CAUTION * error
-        share = float(rows.weights @ decisions / rows.weights.sum())
-        eligible = (
-            loss <= self._options.max_loss
-            and abs(share - self.share) <= SHARE_TOLERANCE
-            and not np.isnan(ratio)
-            and set(recipe.dropped).isdisjoint(self._options.fixed)
-        )
-        return Tried(recipe, ratio, smoothed_ratio, auc.value, share, loss, eligible)
+                continue
+            marks = self._judge.marks(scores)
+            if not set(recipe.dropped).isdisjoint(options.fixed):  # It still counts as a driver.
+                marks = marks._replace(eligible=False)
+            self.tried.append(Tried(recipe, marks))
 
 
 def _scores(trainers: list[Trainer], recipe: Recipe, shares: list[float]) -> list[Floats] | str:

@@ -8,12 +8,13 @@ from scipy import sparse
 from scipy.special import ndtri
 
 from skewcast.measures import contrasts
+from skewcast.measures.contrasts import Estimate
 from skewcast.measures.counts import Floats, ratio
 from skewcast.measures.ranks import Ranking
 from skewcast.measures.scores import Scores, auc
-from skewcast.mitigation.alternatives.choice import SMOOTHING
 from skewcast.mitigation.alternatives.disparity import Disparity, LargeGroups, Rate
-from skewcast.mitigation.alternatives.results import Change, Estimate, GroupChange
+from skewcast.mitigation.alternatives.judging import SMOOTHING
+from skewcast.mitigation.alternatives.results import Change, GroupChange
 
 _TAIL = 0.025
 _Z = float(ndtri(1 - _TAIL))
@@ -91,6 +92,7 @@ def group_changes(
     sizes = rows.by_finest_group(np.sign(rows.weights[None]))[0] @ rows.large.members
     return [
         GroupChange(
+            columns=list(group.columns),
             values=list(group.values),
             n=int(n),
             selection_rate=change,

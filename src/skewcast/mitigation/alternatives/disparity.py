@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from skewcast.data.dataset import Rows
+from skewcast.data.groups import NamedGroup
 from skewcast.data.sensitive_features import Groups
 from skewcast.errors import SkewcastError, listing
 from skewcast.measures.counts import Floats, intersections, ratio
@@ -21,10 +22,11 @@ _SOFTNESS = 0.05
 
 
 class Group(NamedTuple):
-    columns: tuple[int, ...]
-    """Their places among the protected columns."""
+    columns: tuple[str, ...]
     values: tuple[str, ...]
-    n: int
+
+    def named(self) -> NamedGroup:
+        return NamedGroup(columns=list(self.columns), values=list(self.values))
 
 
 class Rate(NamedTuple):
@@ -61,18 +63,18 @@ class LargeGroups:
     def of(cls, finest: Groups, weights: Floats, counted: np.ndarray) -> Self:
         """`counted` are the rows that can be in the rate's denominator."""
         shares = np.bincount(finest.codes, weights) / weights.sum()
-        sizes = np.bincount(finest.codes, weights > 0)
+        names = finest.names or [f"column {place}" for place in range(len(finest.keys[0]))]
         evidence = np.bincount(finest.codes, counted & (weights > 0))
         members: dict[Group, list[int]] = {}
         too_thin = []
-        for columns in intersections(len(finest.keys[0])):
+        for columns in intersections(len(names)):
             parts: dict[tuple[str, ...], list[int]] = {}
             for index, key in enumerate(finest.keys):
                 values = tuple(label for i in columns if (label := key[i]) is not None)
                 if len(values) == len(columns):
                     parts.setdefault(values, []).append(index)
             large = {
-                Group(columns, values, int(sizes[part].sum())): part
+                Group(tuple(names[i] for i in columns), values): part
                 for values, part in sorted(parts.items())
                 if shares[part].sum() >= SMALL_SHARE - 1e-12
             }

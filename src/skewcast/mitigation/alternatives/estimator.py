@@ -24,6 +24,7 @@ from skewcast.mitigation.alternatives.search import Search
 from skewcast.mitigation.alternatives.steps import with_threshold
 from skewcast.mitigation.thresholds.features import as_rows
 from skewcast.models.classifiers import build_classifier, check_gives_scores, own_scores
+from skewcast.reporting.progress import tracked
 
 
 class AlternativeSearch(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
@@ -176,7 +177,7 @@ class AlternativeSearch(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # 
                 self.random_state if isinstance(self.random_state, Integral) else rng.randint(2**31)
             ),
             n_jobs=self.n_jobs,
-            progress=self.verbose,
+            track=tracked if self.verbose else None,
         )
 
     def _checked(self, X: Any) -> Any:

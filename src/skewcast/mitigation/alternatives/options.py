@@ -1,6 +1,6 @@
 """What a search is asked for."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,7 +21,8 @@ class Options:
     settings: Sequence[Mapping[str, Any]] = ()
     seed: int
     n_jobs: int | None = None
-    progress: bool = False
+    track: Callable[[Iterable[Any], int, str], Iterable[Any]] | None = None
+    """Shows the progress through so many items, under a description."""
 
     def __post_init__(self) -> None:
         if self.share is not None:
@@ -34,7 +35,3 @@ class Options:
     def favoured(self, share: float) -> float:
         """From the second class's share to the favourable one's, or back."""
         return share if self.favourable else 1 - share
-
-    @property
-    def second_class_share(self) -> float | None:
-        return None if self.share is None else self.favoured(self.share)

@@ -1,15 +1,11 @@
 """What a search finds, as plain data. `docs/json.md` explains the fields."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, TypedDict
 
+from skewcast.data.groups import NamedGroup
+from skewcast.measures.contrasts import Estimate
 from skewcast.mitigation.alternatives.candidates import Family
-
-
-class Estimate(TypedDict):
-    value: float
-    low: float
-    high: float
 
 
 class Made(TypedDict):
@@ -35,7 +31,7 @@ class Driver(TypedDict):
     ratio_without: float
     auc_without: float
     reveals: float
-    revealed_group: str | None
+    revealed_group: NamedGroup
     fixed: bool
 
 
@@ -46,8 +42,8 @@ class Measured(Made):
     auc: Estimate
     share: float
     threshold: float
-    lowest: list[str] | None
-    highest: list[str] | None
+    lowest: NamedGroup | None
+    highest: NamedGroup | None
 
 
 class Change(TypedDict):
@@ -56,8 +52,7 @@ class Change(TypedDict):
     change: Estimate
 
 
-class GroupChange(TypedDict):
-    values: list[str]
+class GroupChange(NamedGroup):
     n: int
     selection_rate: Change
     rate: Change
@@ -74,16 +69,21 @@ class Comparison(TypedDict):
 
 @dataclass
 class Outcome:
-    model: Any
-    """The winner if it is confirmed, and otherwise the baseline."""
+    baseline_model: Any
     baseline: Measured
     candidates: list[Candidate]
     drivers: list[Driver]
+    groups: list[GroupChange]
+    """If nothing was tested, the baseline stands on both sides."""
     confirmed: bool = False
+    tested_model: Any = None
     tested: Measured | None = None
     """None if no candidate beat the baseline on the rows that chose."""
     change: Comparison | None = None
-    groups: list[GroupChange] = field(default_factory=list)
+
+    @property
+    def model(self) -> Any:
+        return self.tested_model if self.confirmed else self.baseline_model
 
     @property
     def chosen(self) -> Measured:

@@ -13,13 +13,7 @@ from skewcast.errors import as_bad_input, listing
 from skewcast.measures.ranks import Ranking
 from skewcast.mitigation.alternatives import confirmation
 from skewcast.mitigation.alternatives.candidates import Problem, Recipe, Trainer
-from skewcast.mitigation.alternatives.choice import (
-    SHARE_TOLERANCE,
-    Choice,
-    Tried,
-    baseline_threshold,
-    thread_pools,
-)
+from skewcast.mitigation.alternatives.choice import Choice, Tried, thread_pools
 from skewcast.mitigation.alternatives.confirmation import Scored
 from skewcast.mitigation.alternatives.disparity import (
     MIN_GROUP_ROWS,
@@ -28,6 +22,7 @@ from skewcast.mitigation.alternatives.disparity import (
     Rate,
 )
 from skewcast.mitigation.alternatives.features import Revealing, hiding_values, places_of
+from skewcast.mitigation.alternatives.judging import SHARE_TOLERANCE, baseline_threshold
 from skewcast.mitigation.alternatives.options import Options
 from skewcast.mitigation.alternatives.results import (
     Candidate,
@@ -65,7 +60,7 @@ class Search:
         self.protected_columns = protected.names
         columns = hiding_values(table, self.split.searching)
         self._options = replace(options, fixed=places_of(options.fixed, columns))
-        self._problem = Problem(
+        self.problem = Problem(
             estimator,
             X,
             classes[outcomes],
@@ -88,7 +83,7 @@ class Search:
 
     def shortfall(self) -> str | None:
         """Why the rows are too few, if they are."""
-        rows = self._problem.rows
+        rows = self.problem.rows
         counts = np.bincount(rows.outcomes[rows.weights > 0], minlength=2)
         if counts.sum() < MIN_ROWS or counts.min() < MIN_OUTCOME_ROWS:
             return (
@@ -105,44 +100,47 @@ class Search:
 
     def baseline_alone(self) -> tuple[Any, float]:
         """For rows that are too few: the model trained on them all, and its threshold."""
-        everyone = np.arange(len(self._problem.labels))
+        everyone = np.arange(len(self.problem.labels))
         with as_bad_input():
-            trainer = Trainer(self._problem, everyone, everyone)
+            trainer = Trainer(self.problem, everyone, everyone)
         ranking = Ranking(own_scores(trainer.baseline, trainer.X), trainer.rows.weights)
-        return trainer.baseline, self._baseline_threshold(trainer, ranking)
+        return trainer.baseline, baseline_threshold(
+            trainer.baseline, ranking, trainer.rows, self._options
+        )
 
     def run(self) -> Outcome:
         with as_bad_input(), thread_pools().limit(limits=1, user_api="blas"):
-            choice = Choice(self._problem, self.split.folds, self._options)
+            choice = Choice(self.problem, self.split.folds, self._options)
             best = choice.search()
             self.notes += [f"Skipped {what}: {why}." for what, why in choice.skipped.items()]
             return self._confirmed(choice, best)
 
     def _confirmed(self, choice: Choice, best: Tried) -> Outcome:
         """Train the baseline and the best again, on all the searching rows, and compare them."""
-        trainer = Trainer(self._problem, self.split.searching, self.split.confirming)
-        rows = self._problem.rows.take(self.split.confirming)
+        trainer = Trainer(self.problem, self.split.searching, self.split.confirming)
+        rows = self.problem.rows.take(self.split.confirming)
         before, share = self._scored(trainer, rows, choice.baseline.recipe)
         outcome = Outcome(
-            model=before.model,
+            baseline_model=before.model,
             baseline=self._on_untouched_rows(rows, before, choice.baseline.recipe),
             candidates=[self._candidate(each, each is best) for each in choice.tried],
             drivers=self._drivers(choice),
+            groups=confirmation.group_changes(rows, self._selection, before, before),
         )
-        if abs(share - (self._options.second_class_share or share)) > SHARE_TOLERANCE:
-            reached = self._options.favoured(share)
+        reached = self._options.favoured(share)
+        if abs(reached - (self._options.share or reached)) > SHARE_TOLERANCE:
             self.warnings.append(f"Many scores are tied, so the share selected is {reached:.1%}.")
         if best is not choice.baseline:
             after, new_share = self._scored(trainer, rows, best.recipe, share)
             gain = confirmation.ratio_gain(rows, before, after)
             auc = confirmation.auc_change(rows, before, after)
             same_share = abs(new_share - share) <= SHARE_TOLERANCE
+            outcome.tested_model = after.model
             outcome.tested = self._on_untouched_rows(rows, after, best.recipe)
             outcome.change = Comparison(ratio=gain, auc=auc, same_share=same_share)
             outcome.groups = confirmation.group_changes(rows, self._selection, before, after)
-            if gain["low"] > 0 and auc["high"] >= -self._options.max_loss and same_share:
-                outcome.confirmed = True
-                outcome.model = after.model
+            is_accurate = auc["high"] >= -self._options.max_loss
+            outcome.confirmed = gain["low"] > 0 and is_accurate and same_share
         if not trainer.converged:
             self.warnings.append("The classifier did not converge. Give it more iterations.")
         return outcome
@@ -157,34 +155,28 @@ class Search:
         if not can_memorise(model, len(trainer.rows.codes)):
             setting = Ranking(own_scores(model, trainer.X), trainer.rows.weights)
         threshold = (
-            self._baseline_threshold(trainer, setting)
+            baseline_threshold(model, setting, trainer.rows, self._options)
             if share is None
             else setting.threshold(share)
         )
         return Scored(model, ranking, threshold), setting.share(threshold)
 
-    def _baseline_threshold(self, trainer: Trainer, ranking: Ranking) -> float:
-        base_rate = float(np.average(trainer.rows.outcomes, weights=trainer.rows.weights))
-        return baseline_threshold(
-            trainer.baseline, ranking, self._options.second_class_share, base_rate
-        )
-
     def _made(self, recipe: Recipe) -> Made:
         return Made(
             family=recipe.family,
             strength=float(recipe.strength),
-            dropped=[self._problem.features[place].name for place in recipe.dropped],
+            dropped=[self.problem.features[place].name for place in recipe.dropped],
             settings={name: repr(value) for name, value in recipe.settings.items()},
         )
 
     def _candidate(self, tried: Tried, is_best: bool) -> Candidate:
         return {
             **self._made(tried.recipe),
-            "ratio": tried.ratio,
-            "smoothed_ratio": tried.smoothed_ratio,
-            "auc": tried.auc,
-            "share": self._options.favoured(tried.share),
-            "eligible": tried.eligible,
+            "ratio": tried.marks.ratio,
+            "smoothed_ratio": tried.marks.smoothed_ratio,
+            "auc": tried.marks.auc,
+            "share": self._options.favoured(tried.marks.share),
+            "eligible": tried.marks.eligible,
             "best": is_best,
         }
 
@@ -192,7 +184,7 @@ class Search:
         ratio = confirmation.lowest_ratio(rows, scored.decisions)
         pair = self.large.ratios(rows.rates(scored.decisions)).argmin()
         lowest, highest = (
-            None if np.isnan(ratio["value"]) else list(self.large.groups[side[pair]].values)
+            None if np.isnan(ratio["value"]) else self.large.groups[side[pair]].named()
             for side in self.large.pairs
         )
         return {
@@ -207,7 +199,7 @@ class Search:
 
     def _drivers(self, choice: Choice) -> list[Driver]:
         """The features whose dropping raises the ratio most come first."""
-        problem = self._problem
+        problem = self.problem
         drops = [
             t for t in choice.tried if t.recipe.family == "dropping" and not t.recipe.dropped[1:]
         ]
@@ -215,16 +207,16 @@ class Search:
             return []
         revealing = Revealing(problem.X, problem.rows, self.split.searching)
         drivers = []
-        for tried in sorted(drops, key=lambda each: -np.nan_to_num(each.ratio, nan=-1)):
+        for tried in sorted(drops, key=lambda each: -np.nan_to_num(each.marks.ratio, nan=-1)):
             (place,) = tried.recipe.dropped
             reveals, group = revealing.by(place)
             drivers.append(
                 Driver(
                     column=problem.features[place].name,
-                    ratio_without=tried.ratio,
-                    auc_without=tried.auc,
+                    ratio_without=tried.marks.ratio,
+                    auc_without=tried.marks.auc,
                     reveals=reveals,
-                    revealed_group=group_name(group.values),
+                    revealed_group=group.named(),
                     fixed=place in self._options.fixed,
                 )
             )

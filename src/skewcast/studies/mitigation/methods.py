@@ -26,6 +26,7 @@ from skewcast.adversarial.training import new_network, train
 from skewcast.errors import SkewcastError
 from skewcast.measures.parity import FOUR_FIFTHS
 from skewcast.mitigation.estimators import BlindThresholdClassifier, GroupThresholdClassifier
+from skewcast.mitigation.reweighing import independence_weights
 from skewcast.randomness import stream
 from skewcast.studies.mitigation.case import Case
 
@@ -57,6 +58,10 @@ def plain(case: Case, weights: Array | None = None) -> Iterator[Trained]:
     for name, learner in _learners(case).items():
         learner.fit(case.training.features, case.training.target.astype(int), weights)
         yield Trained(name, name, partial(_predict, learner))
+
+
+def reweighting(case: Case) -> Iterator[Trained]:
+    return plain(case, independence_weights(case.training.intersection, case.training.target))
 
 
 def exponentiated_gradient(case: Case) -> Iterator[Trained]:
@@ -134,22 +139,12 @@ METHODS = {
     "threshold_optimizer": MitigationMethod(threshold_optimizer, needs_group=True),
     "group_thresholds": MitigationMethod(group_thresholds, needs_group=True),
     "unaware": MitigationMethod(plain),
-    "reweighting": MitigationMethod(lambda case: plain(case, reweighting(case.training))),
+    "reweighting": MitigationMethod(reweighting),
     "exponentiated_gradient": MitigationMethod(exponentiated_gradient),
     "blind_thresholds": MitigationMethod(blind_thresholds),
     "ethical_adversary": MitigationMethod(ethical_adversary),
 }
 """`comparison.py` has each one's label, and its peer."""
-
-
-def reweighting(examples: Examples) -> Array:
-    """Kamiran and Calders' weights, under which group and target are independent."""
-    rows = pd.DataFrame({"group": examples.intersection, "target": examples.target})
-    group, target, both = (
-        rows.groupby(keys).target.transform("size").to_numpy()
-        for keys in (["group"], ["target"], ["group", "target"])
-    )
-    return np.asarray(group / both * target / len(rows))
 
 
 def _learners(case: Case) -> dict[str, Any]:

@@ -5,8 +5,8 @@ from math import isnan
 
 import numpy as np
 
-from skewcast.measures.contrasts import Bounded
-from skewcast.tools.audit.results import Estimate, Tested
+from skewcast.measures.contrasts import Bounded, Estimate
+from skewcast.tools.audit.results import Tested
 
 Family = list[Tested]
 """The tests of one question, such as whether any group of an attribute has another AUC."""

@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from skewcast.data.disaggregation import Attribute
+from skewcast.data.groups import NamedGroup
 from skewcast.measures.contrasts import bounded, difference, four_fifths, times_the_rows
 from skewcast.measures.counts import Floats, ratio
 from skewcast.measures.parity import differential_fairness_ratio, passes_four_fifths
 from skewcast.tools.audit.rates import Settings, favourable_counts, rate_counts
-from skewcast.tools.audit.results import Gate, Impact, ImpactRatio, NamedGroup
+from skewcast.tools.audit.results import Gate, Impact, ImpactRatio
 
 
 class ImpactRatios(NamedTuple):

@@ -5,6 +5,8 @@ An undefined number is NaN here, and None once it leaves as JSON or as a dict.
 
 from typing import Literal, NotRequired, TypedDict
 
+from skewcast.data.groups import NamedGroup
+from skewcast.measures.contrasts import Estimate
 from skewcast.tools.balance.results import Balance, BalanceEntry, GroupSize, GroupType
 
 
@@ -84,14 +86,6 @@ class Within(TypedDict):
     low: float
     high: float
     effect: str
-
-
-class Estimate(TypedDict):
-    """With its 95% interval."""
-
-    value: float
-    low: float
-    high: float
 
 
 class Tested(Estimate):
@@ -208,11 +202,6 @@ class Period(Stratum):
     changes: list[PeriodChange]
     changes_since_first: NotRequired[list[PeriodChange]]
     """In the last of three or more, since a slow drift shows in no single step."""
-
-
-class NamedGroup(TypedDict):
-    columns: list[str]
-    values: list[str]
 
 
 class Gate(TypedDict):

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
-from sklearn import preprocessing
 from sklearn.compose import ColumnTransformer
 from sklearn.utils import _safe_indexing
 
@@ -14,17 +13,17 @@ from skewcast.data.dataset import Dataset, Rows
 from skewcast.data.encoding import Encoder
 from skewcast.errors import SkewcastError
 from skewcast.measures.counts import Floats, is_rare
-from skewcast.models.classifiers import check_gives_scores, n_coefficients, probabilities
+from skewcast.models.classifiers import (
+    ENCODERS,
+    check_gives_scores,
+    encoders_in,
+    n_coefficients,
+    probabilities,
+)
 from skewcast.models.crossfit import FOLDS, CrossFit, cross_fit
 from skewcast.randomness import stream
 from skewcast.tools.forecast.results import MoreRows
 
-_ENCODING = (
-    ColumnTransformer,
-    preprocessing.OneHotEncoder,
-    preprocessing.OrdinalEncoder,
-    preprocessing.TargetEncoder,
-)
 TIMES = 4
 MIN_ROWS = 20
 
@@ -70,7 +69,7 @@ class Trial:
         while hasattr(first, "steps"):
             first = first[0]
         if not isinstance(first, ColumnTransformer):
-            return list(self._features) if isinstance(first, _ENCODING) else []
+            return list(self._features) if isinstance(first, ENCODERS) else []
         header = self._features[:0]
         taken: set[str] = set()
         for _, step, picked in first.transformers_:
@@ -138,8 +137,7 @@ def _features_for(estimator: Any, data: Dataset) -> Any:
 
     Protected attributes are among them only if such a Pipeline asks for them by name.
     """
-    encoders = [part for part in estimator.get_params().values() if isinstance(part, _ENCODING)]
-    if not encoders:
+    if not (encoders := encoders_in(estimator)):
         return Encoder(data, protected_as_predictors=False).encode(data)[1:].T.copy()
     steps = (step for each in encoders for step in getattr(each, "transformers", []))
     named = {str(name) for *_, names in steps for name in np.atleast_1d(names)}

@@ -1,0 +1,100 @@
+"""Measuring a candidate's scores against the baseline's, at the same share selected."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skewcast.data.dataset import Rows
+from skewcast.measures.counts import Floats, is_rare
+from skewcast.measures.ranks import Auc, Ranking
+from skewcast.mitigation.alternatives.disparity import Disparity
+from skewcast.mitigation.alternatives.options import Options
+
+SMOOTHING = 0.05
+SHARE_TOLERANCE = 0.02
+"""Tied scores can keep a candidate from selecting the baseline's share."""
+_CAUTION = 0.5
+"""Standard errors added to a loss of AUC: the best of many candidates is often a lucky one."""
+
+
+class Marks(NamedTuple):
+    ratio: float
+    smoothed_ratio: float
+    auc: float
+    share: float
+    loss: float
+    """Of AUC, with the caution added."""
+    eligible: bool
+
+
+def baseline_threshold(model: Any, ranking: Ranking, rows: Disparity, options: Options) -> float:
+    """Without a share, the model's own, unless that gives nearly everyone the same decision."""
+    if options.share is not None:
+        return ranking.threshold(options.favoured(options.share))
+    own = 0.5 if hasattr(model, "predict_proba") else 0.0
+    base_rate = float(np.average(rows.outcomes, weights=rows.weights))
+    is_usable = not is_rare(base_rate) and 0.05 <= ranking.share(own) <= 0.95
+    return own if is_usable else ranking.threshold(base_rate)
+
+
+class Judge:
+    """Scores come as an array for each fold. They are ranked apart, as each has its own model."""
+
+    def __init__(
+        self,
+        everyone: Disparity,
+        folds: list[Rows],
+        model: Any,
+        scores: list[Floats],
+        options: Options,
+    ) -> None:
+        """`scores` are those of the baseline, which is of the kind of `model`."""
+        self._max_loss = options.max_loss
+        self._folds = [everyone.take(fold) for fold in folds]
+        self.rows = everyone.take(np.concatenate(folds))
+        rankings = self._rankings(scores)
+        self.shares = [
+            each.share(baseline_threshold(model, each, self.rows, options)) for each in rankings
+        ]
+        self.decisions = self._decided(rankings)[0]
+        self._share = float(np.average(self.decisions, weights=self.rows.weights))
+        self._auc = self._mean_auc(rankings)
+        self.baseline = self.marks(scores)
+
+    def marks(self, scores: Iterable[Floats]) -> Marks:
+        rows = self.rows
+        rankings = self._rankings(scores)
+        decided = self._decided(rankings)
+        ratio, smoothed = (rows.large.lowest(rows.rates(each)) for each in decided)
+        auc = self._mean_auc(rankings)
+        loss, error = self._auc.less(auc)
+        loss += _CAUTION * error
+        share = float(rows.weights @ decided[0] / rows.weights.sum())
+        holds_share = abs(share - self._share) <= SHARE_TOLERANCE
+        eligible = loss <= self._max_loss and holds_share and not np.isnan(ratio)
+        return Marks(ratio, smoothed, auc.value, share, loss, eligible)
+
+    def helpful(self, marks: list[Marks]) -> list[int]:
+        """The places of the eligible ones that beat the baseline, from the best down."""
+        least = self.baseline.smoothed_ratio
+        places = [
+            i for i, each in enumerate(marks) if each.eligible and each.smoothed_ratio > least
+        ]
+        return sorted(places, key=lambda place: -marks[place].smoothed_ratio)
+
+    def _rankings(self, scores: Iterable[Floats]) -> list[Ranking]:
+        return [Ranking(each, fold.weights) for each, fold in zip(scores, self._folds, strict=True)]
+
+    def _decided(self, rankings: list[Ranking]) -> Floats:
+        """All rows' decisions, and the smoothed ones."""
+        parts = []
+        for ranking, share in zip(rankings, self.shares, strict=True):
+            threshold = ranking.threshold(share)
+            parts.append([ranking.scores >= threshold, ranking.smoothed(threshold, SMOOTHING)])
+        return np.hstack(parts)
+
+    def _mean_auc(self, rankings: list[Ranking]) -> Auc:
+        aucs = [each.auc(fold.outcomes) for each, fold in zip(rankings, self._folds, strict=True)]
+        influence = np.concatenate([each.influence for each in aucs]) / len(aucs)
+        return Auc(sum(each.value for each in aucs) / len(aucs), influence)
