@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from skewcast.mitigation.alternatives.estimator import AlternativeSearch
     from skewcast.mitigation.estimators import BlindThresholdClassifier, GroupThresholdClassifier
     from skewcast.reporting.report import Report
+    from skewcast.tools.alternatives.compute import find_alternatives
     from skewcast.tools.audit.compute import audit_predictions
     from skewcast.tools.balance.compute import measure_balance
     from skewcast.tools.forecast.compute import forecast_fairness
@@ -28,6 +29,7 @@ __all__ = [
     "Report",
     "SkewcastError",
     "audit_predictions",
+    "find_alternatives",
     "forecast_fairness",
     "measure_balance",
     "read_table",
@@ -40,6 +42,7 @@ _HOMES = {
     "GroupThresholdClassifier": "mitigation.estimators",
     "Report": "reporting.report",
     "audit_predictions": "tools.audit.compute",
+    "find_alternatives": "tools.alternatives.compute",
     "forecast_fairness": "tools.forecast.compute",
     "measure_balance": "tools.balance.compute",
     "read_table": "data.reader.table",

@@ -11,6 +11,7 @@ from typing import Any
 from skewcast import __version__
 from skewcast.errors import SkewcastError
 from skewcast.measures.balance import MEASURES
+from skewcast.measures.criteria import CRITERIA_BY_KEY
 from skewcast.studies.registry import STUDIES
 
 _SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
@@ -34,6 +35,8 @@ def parser() -> ArgumentParser:
     _forecast(command("forecast", "forecast, from a training file, how unfair a model will be"))
     _audit(command("audit", "find the groups that decisions leave worse off, beyond chance"))
     _mitigate(command("mitigate", "even out the groups' decisions, with a threshold for each"))
+    text = "search for a model with less disparity, one threshold and about the same AUC"
+    _alternatives(command("alternatives", text))
     _init(command("init", "write the config of a study on your own file"))
     _run(command("run", "run the studies that this folder's config.yaml sets, or the two papers"))
     pack = command("pack", "pack a folder's stored results into one small archive")
@@ -94,9 +97,8 @@ def _forecast(command: ArgumentParser) -> None:
     _target(command)
     _favourable(command)
     _predictors(command)
+    _classifier(command)
     add = command.add_argument
-    text = "the model to try: a name in scikit-learn, or an import path (default: logistic)"
-    add("--classifier", metavar="NAME", help=text)
     text = "a number, or base_rate: the share of positives (default: 0.5, or that if it is extreme)"
     add("--threshold", type=_number_or("base_rate"), metavar="T", help=text)
     text = "the size of the test set that you will audit (default: 3/7 of the file's rows)"
@@ -125,6 +127,26 @@ def _mitigate(command: ArgumentParser) -> None:
     add("--save", metavar="JSON", type=Path, help=text)
     add("--apply", metavar="JSON", type=Path, help="use these saved thresholds, and set none")
     add("--seed", type=int, help="for choosing the held-out rows (default: 0)")
+    _reading(command)
+
+
+def _alternatives(command: ArgumentParser) -> None:
+    _tool(command)
+    _target(command)
+    _favourable(command)
+    _predictors(command)
+    _classifier(command)
+    add = command.add_argument_group("the search").add_argument
+    text = "the share of people who get the favourable decision (default: the classifier's own)"
+    add("--share", type=float, help=text)
+    add("--max-loss", type=float, metavar="AUC", help="how much AUC may be lost (default: 0.01)")
+    rates = [criterion.rate for criterion in CRITERIA_BY_KEY.values()]
+    text = f"the rate to even out: {', '.join(rates)} (default: the first)"
+    add("--rate", choices=rates, metavar="RATE", help=text)
+    add("--fixed", metavar="COL", help="columns that are never dropped", **_SEVERAL)
+    add("--save", metavar="MODEL", type=Path, help="write the model that is kept, as a pickle")
+    add("--cores", type=_cores, metavar="N", help="how many cores to use, or all (default: 1)")
+    add("--seed", type=int, help="for splitting the rows, and the classifier (default: 0)")
     _reading(command)
 
 
@@ -183,6 +205,11 @@ def _predictors(command: ArgumentParser) -> None:
     add("--categorical", metavar="COL", help="columns of numbers that are codes", **_SEVERAL)
 
 
+def _classifier(command: ArgumentParser) -> None:
+    text = "the model to try: a name in scikit-learn, or an import path (default: logistic)"
+    command.add_argument("--classifier", metavar="NAME", help=text)
+
+
 def _counting(command: ArgumentParser) -> None:
     add = command.add_argument_group("counting people").add_argument
     add("--count", metavar="COL", help="how many people each row stands for")
@@ -214,6 +241,12 @@ def _number_or(word: str) -> Callable[[str], float | str]:
         return word if text == word else float(text)
 
     return threshold
+
+
+def _cores(text: str) -> int:
+    if text != "all" and not (text.isdecimal() and int(text)):
+        raise ArgumentTypeError(f"{text!r} is neither a number of cores nor all")
+    return -1 if text == "all" else int(text)
 
 
 def _bands(text: str) -> tuple[str, list[float]]:

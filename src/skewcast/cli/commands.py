@@ -44,6 +44,16 @@ def forecast(options: Namespace) -> int:
     return 0
 
 
+def alternatives(options: Namespace) -> int:
+    from skewcast.tools.alternatives.compute import find_alternatives
+
+    table = read(options, all_columns=True)
+    keywords = keywords_for(find_alternatives, options)
+    report = find_alternatives(table, options.protected, target=options.target, **keywords)
+    show(report, options, "A search for alternatives on")
+    return 0
+
+
 def mitigate(options: Namespace) -> int:
     from skewcast.cli import mitigate
 

@@ -49,11 +49,11 @@ def read(options: Namespace, all_columns: bool) -> pd.DataFrame:
     return read_table(options.file, only=not all_columns, **reading_options(options))
 
 
-def show(report: Report, options: Namespace) -> None:
+def show(report: Report, options: Namespace, heading: str = "") -> None:
     pages = {}
     if options.html:
-        title = f"{options.command.capitalize()} of {options.file.name}"
-        pages[options.html] = report.to_html(title)
+        heading = heading or f"{options.command.capitalize()} of"
+        pages[options.html] = report.to_html(f"{heading} {options.file.name}")
     with warnings.catch_warnings(record=True) as lacking:
         warnings.simplefilter("always", UserWarning)
         if summary := getattr(options, "summary", None):
@@ -69,7 +69,7 @@ def _check_outputs(options: Namespace) -> None:
     if about and not options.summary:
         raise SkewcastError("--about is for --summary, so name a file for that.")
     taken = {"the data in": options.file, "--about's file": about}
-    for flag in ("html", "summary"):
+    for flag in ("html", "summary", "save"):
         if path := getattr(options, flag, None):
             for what, other in taken.items():
                 if other and same_file(other, path):

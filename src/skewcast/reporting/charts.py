@@ -1,4 +1,4 @@
-"""Line charts, as the numbers that the page draws. The browser sets their labels, in any script."""
+"""Charts, as the numbers that the page draws. The browser sets their labels, in any script."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -31,10 +31,10 @@ class Axis:
     ticks: Mapping[float, str]
 
     @classmethod
-    def of(cls, title: str, values: Iterable[float], form: str = ".0%") -> Self:
-        """One with round ticks, which spans the values."""
+    def of(cls, title: str, values: Iterable[float], form: str = ".0%", finest: int = -2) -> Self:
+        """One with round ticks, at least 10 to the `finest` apart, which spans the values."""
         known = [value for value in values if isfinite(value)] or [0, 1]
-        steps = (base * 10**power for power in range(-2, 9) for base in (1, 2, 5))
+        steps = (base * 10**power for power in range(finest, 9) for base in (1, 2, 5))
         step = next(each for each in steps if max(known) - min(known) <= _MOST_TICKS * each)
         first = floor(min(known) / step)
         places = [step * i for i in range(first, max(ceil(max(known) / step), first + 1) + 1)]
@@ -78,3 +78,22 @@ class Lines:
             if isfinite(y):
                 ends = low if isfinite(low) else self.y.low, high if isfinite(high) else self.y.high
                 yield self.x.share(x), *map(self.y.share, (y, *ends))
+
+
+@dataclass(frozen=True)
+class Point:
+    x: float
+    y: float
+    kind: int
+    """Its place among the names of the charts, which sets its colour and shape."""
+    label: str
+    ringed: bool = False
+
+
+@dataclass(frozen=True)
+class Points:
+    points: Sequence[Point]
+    x: Axis
+    y: Axis
+    limit: float
+    """Where a dashed line stands."""

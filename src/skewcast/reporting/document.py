@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from skewcast.reporting.charts import Lines
+from skewcast.reporting.charts import Lines, Points
 
 _MAX_DOTS = 30
 
@@ -78,9 +78,9 @@ class Dots:
 
 @dataclass(frozen=True)
 class Charts:
-    """Charts side by side. `names` are those of the lines, which are the same in each."""
+    """Charts side by side. `names` are those of the lines, or kinds of point, in each of them."""
 
-    charts: Sequence[Lines]
+    charts: Sequence[Lines] | Sequence[Points]
     names: Sequence[str]
     caption: str
 

@@ -35,6 +35,9 @@ _NAMES = {
     "curve_coverage": "The curve's coverage",
     "skill_within": "Skill within datasets",
     "estimated_gain": "Estimated gain",
+    "gain_se": "± gain",
+    "auc_loss": "Loss of AUC",
+    "baseline_ratio": "Baseline's ratio",
     "true_gain": "True gain",
     "share_over_a_hundredth": "Share with a gain over 0.01",
     "min_ratio": "Ratio asked for",
@@ -84,10 +87,10 @@ _NAMES = {
     "unfairness_of": "Unfairness of",
 }
 _CAPITALISED = """
-    accuracy advised attribute case chosen claim classifier column constant coverage criterion
-    dataset datasets denominator difference distribution diverged experiment failed feeder fitted
-    forecast forecasts formula gini groups held holds independence
-    intersection sampler measure measured method nearest
+    accuracy advised attribute case changed chosen claim classifier column constant coverage
+    criterion dataset datasets denominator difference distribution diverged
+    experiment failed feeder fitted forecast forecasts formula gain gini groups held holds
+    independence intersection sampler measure measured method nearest
     numerator observed optimized ours peer plain precision property published randomised ratio
     reading repeats row samples setting shannon simpson skill statement table term trained value
     variant variants verdict winner

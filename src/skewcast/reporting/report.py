@@ -30,6 +30,8 @@ class Report:
     """Whether an audit fell short of its `fail_below`."""
     _addition: Document | None = None
     _summarise: Callable[[Any, Any], Document] | None = None
+    model: Any = None
+    """The fitted classifier that a search for alternatives ends with."""
 
     @property
     def findings(self) -> list[str]:
@@ -42,6 +44,7 @@ class Report:
         groups = pd.json_normalize(entries, "groups", sep="_")
         groups.columns = groups.columns.str.removeprefix("rates_").str.removesuffix("_value")
         columns = [tuple(entry["columns"]) for entry in entries for _ in entry["groups"]]
+        groups = groups.drop(columns="columns", errors="ignore")
         groups.insert(0, "columns", pd.Series(columns))
         return groups.assign(values=groups["values"].map(tuple))
 
@@ -108,6 +111,13 @@ def data_section(record: Record, notes: Sequence[str], **facts: str) -> Section:
     }
     table = Table(pd.DataFrame(rows.items(), columns=["Record", ""]), "")
     return Section("Data and notes", [PageOnly([table]), Findings(notes)])
+
+
+def assumed_favourable(decision: str, other_label: str) -> str:
+    return (
+        f"The favourable decision was assumed to be {decision}. If people would not want that, "
+        f"give --favourable {other_label}, and the findings change."
+    )
 
 
 def marked(lines: Sequence[str]) -> list[str]:

@@ -14,6 +14,7 @@ from skewcast.reporting.numbers import (
     ratio_text,
     with_interval,
 )
+from skewcast.reporting.report import assumed_favourable
 from skewcast.tools.audit.results import Audit, Entry, Harm, ImpactRatio
 from skewcast.tools.balance.describe import data_warnings
 
@@ -59,11 +60,7 @@ def warnings(audit: Audit) -> list[str]:
     }
     lines = data_warnings(audit, lacking) + _untested(audit)
     if audit["favourable_assumed"]:
-        lines.append(
-            f"The favourable decision was assumed to be {favourable_decision(audit)}. If people "
-            f"would not want that, give --favourable {audit['unfavourable']}, and the findings "
-            "change."
-        )
+        lines.append(assumed_favourable(favourable_decision(audit), audit["unfavourable"]))
     return lines
 
 

@@ -1,0 +1,1 @@
+"""`skewcast alternatives`: the search for a less discriminatory model, from a file."""

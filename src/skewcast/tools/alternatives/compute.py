@@ -1,0 +1,196 @@
+"""The search for a less discriminatory model, on a table."""
+
+import os
+import pickle
+from collections.abc import Collection, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.compose import make_column_transformer
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+from skewcast.data.arguments import whole_number
+from skewcast.data.groups import Bands
+from skewcast.data.outcomes import favourable_code
+from skewcast.data.people import find_people
+from skewcast.data.predictors import PredictorOptions
+from skewcast.data.preparation import coded_dataset
+from skewcast.data.reader.labels import labels_in
+from skewcast.data.reader.table import column, decimal_mark_of
+from skewcast.data.sensitive_features import Groups
+from skewcast.data.training import Training
+from skewcast.data.user_table import UserTable
+from skewcast.errors import SkewcastError, listing
+from skewcast.mitigation.alternatives.options import Options
+from skewcast.mitigation.alternatives.results import GroupChange
+from skewcast.mitigation.alternatives.search import Search
+from skewcast.mitigation.alternatives.steps import ReadColumns, with_threshold
+from skewcast.models.classifiers import (
+    build_classifier,
+    check_gives_scores,
+    encoders_in,
+    last_step,
+)
+from skewcast.reporting.progress import tracked
+from skewcast.reporting.report import Report
+from skewcast.storage import check_writable, write_together
+from skewcast.tools.alternatives.describe import describe
+from skewcast.tools.alternatives.results import Alternatives, Entry
+
+
+def find_alternatives(
+    table: pd.DataFrame,
+    protected: str | Sequence[str],
+    *,
+    target: str,
+    positive: object = None,
+    favourable: object = None,
+    ignore: Collection[str] = (),
+    categorical: Collection[str] = (),
+    classifier: Any = "logistic",
+    share: float | None = None,
+    max_loss: float = 0.01,
+    rate: str = "selection_rate",
+    fixed: Collection[str] = (),
+    save: str | os.PathLike[str] | None = None,
+    cores: int | None = None,
+    bands: Bands | None = None,
+    missing: Collection[str] = (),
+    seed: int = 0,
+) -> Report:
+    """Search for a model with less disparity and about the same AUC, and confirm it.
+
+    The report's `model` is the winner, or the baseline if none is confirmed. It takes tables like
+    this one, and needs no protected column.
+
+    share: of people who are to get the favourable decision. By default, the classifier's own.
+    max_loss: how much AUC an alternative may lose.
+    rate: the key of one of the audit's rates, whose lowest ratio between groups is to rise.
+    fixed: columns that are never dropped.
+    save: a file to pickle that model to.
+    cores: how many to use, or -1 for all.
+    For the others, see `forecast_fairness`.
+    """
+    if save is not None:
+        check_writable(save)
+    given = UserTable(table, missing)
+    estimator = build_classifier(classifier, whole_number(seed, "seed"))
+    check_gives_scores(estimator)
+    classes = {each.name: each for each in find_people(given, protected, bands).classes}
+    outcomes = given.target(target, positive)
+    labels = list(outcomes.cat.categories)
+    wanted = favourable_code(favourable, labels)
+    columns = PredictorOptions(labels_in(categorical, "categorical"), labels_in(ignore, "ignore"))
+    data = coded_dataset(given, classes, outcomes, columns, keep_unknown=True)
+    frame = data.to_frame()
+    features = frame.drop(columns=[*classes, outcomes.name])
+
+    # scikit-learn sorts the classes, so the positive one may come first.
+    sorted_labels, codes = np.unique(_as_users_have_them(outcomes), return_inverse=True)
+    options = Options(
+        share=share,
+        max_loss=max_loss,
+        rate=rate,
+        positive=int(codes[1]),
+        favourable=int(codes[wanted]),
+        fixed=[column(given.frame, name).name for name in labels_in(fixed, "fixed")],
+        seed=int(seed),
+        n_jobs=cores,
+        track=tracked,
+    )
+    training = Training(sorted_labels, codes[data.target], Groups.of(frame[list(classes)]), None)
+    X = features.astype(dict.fromkeys(features.select_dtypes("category"), object))
+    search = Search(_with_encoding(estimator, features), X, training, options, {})
+    if shortfall := search.shortfall():
+        raise SkewcastError(shortfall)
+    outcome = search.run()
+    if copies := search.protected_columns:
+        given.notes.append(f"Left out {listing(copies)}, which the protected columns determine.")
+
+    reader = _reader(given, features.drop(columns=[*copies, *outcome.chosen["dropped"]]))
+    model = Pipeline([("read", reader), ("model", outcome.model)])
+    model = with_threshold(model, outcome.chosen["threshold"])
+    if save is not None:
+        write_together({Path(save): _pickled(model)})
+    result: Alternatives = {
+        "confirmed": outcome.confirmed,
+        "baseline": outcome.baseline,
+        "chosen": outcome.chosen,
+        "tested": outcome.tested,
+        "change": outcome.change,
+        "attributes": _entries(outcome.groups),
+        "drivers": outcome.drivers,
+        "candidates": outcome.candidates,
+        "rows": len(data),
+        "choosing_rows": sum(len(held_out) for _, held_out in search.split.folds),
+        "confirming_rows": len(search.split.confirming),
+        "target": {"column": outcomes.name, "values": labels},
+        "positive": labels[1],
+        "favourable": labels[wanted],
+        "favourable_assumed": favourable is None,
+        "classifier": type(last_step(estimator)).__name__,
+        "predictors": [name for name in features if name not in copies],
+        "rate": rate,
+        "share": None if share is None else float(share),
+        "max_loss": float(max_loss),
+        "seed": int(seed),
+        "saved": None if save is None else Path(save).name,
+        "notes": given.notes + search.notes,
+        "warnings": given.warnings + search.warnings,
+        "record": given.record(),
+    }
+    return Report(result, describe, model=model)
+
+
+def _as_users_have_them(outcomes: pd.Series) -> np.ndarray:
+    """The two labels as pandas reads them, so that predictions compare with the target column."""
+    labels = pd.Series(outcomes.cat.categories)
+    if set(labels.str.casefold()) == {"true", "false"}:
+        return np.asarray(labels.str.casefold() == "true")
+    if labels.str.fullmatch(r"[+-]?\d{1,15}(\.0*)?").all():
+        return np.asarray(labels.astype(float).astype(int))
+    return np.asarray(labels, dtype=object)
+
+
+def _with_encoding(estimator: Any, features: pd.DataFrame) -> Any:
+    if encoders_in(estimator):
+        return estimator
+    nominal = {
+        name: list(features[name].cat.categories) for name in features.select_dtypes("category")
+    }
+    indicators = OneHotEncoder(
+        categories=list(nominal.values()), drop="if_binary", sparse_output=False
+    )
+    numeric = [name for name in features if name not in nominal]
+    encoding = make_column_transformer((StandardScaler(), numeric), (indicators, list(nominal)))
+    return Pipeline([("encode", encoding), ("classify", estimator)])
+
+
+def _reader(table: UserTable, features: pd.DataFrame) -> ReadColumns:
+    labels = {
+        name: list(features[name].cat.categories) for name in features.select_dtypes("category")
+    }
+    usual = {
+        name: cells.mode()[0] if name in labels else float(cells.median())
+        for name, cells in features.items()
+    }
+    numbers = table.frame.loc[:, table.frame.columns.astype(str).isin(usual.keys() - labels)]
+    return ReadColumns(
+        usual, labels, table.missing, table.decimal or decimal_mark_of(numbers[:200])
+    )
+
+
+def _pickled(model: Any) -> bytes:
+    try:
+        return pickle.dumps(model)
+    except (pickle.PicklingError, AttributeError, TypeError) as error:
+        raise SkewcastError(f"The classifier cannot be saved: {error}") from error
+
+
+def _entries(groups: list[GroupChange]) -> list[Entry]:
+    by_attribute = groupby(groups, lambda group: group["columns"])
+    return [Entry(columns=columns, groups=list(own)) for columns, own in by_attribute]
