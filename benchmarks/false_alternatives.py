@@ -1,13 +1,13 @@
 """How often a search confirms what is not there, and how often its intervals hold.
 
-Name a number of runs for each setting. 200 take about 12 minutes.
+Name a number of runs for each setting. 300 take about 20 minutes.
 """
 
 import timing  # noqa: F401  # isort: skip
 
 import sys
-import warnings
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,76 +15,82 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
-from skewcast import AlternativeSearch
+from skewcast.data.training import checked_training
+from skewcast.mitigation.alternatives.options import Options
+from skewcast.mitigation.alternatives.search import Search
 
-ROWS = 3000
+PROXY = 4
 TWO = {"sex": [0.5, 0.5]}
-UNEVEN = {"sex": [0.4, 0.6], "race": [0.08, 0.12, 0.8]}
-TREES = HistGradientBoostingClassifier(max_iter=10, max_depth=3, learning_rate=0.3)
-SETTINGS: dict[str, tuple[dict[str, list[float]], float, Any, float]] = {
-    # The groups, the strength of the proxy, the classifier, and its part of the runs.
-    "no proxy, two groups": (TWO, 0, LogisticRegression(), 1),
-    "no proxy, uneven groups": (UNEVEN, 0, LogisticRegression(), 1),
-    "no proxy, trees": (UNEVEN, 0, TREES, 0.5),
-    "a proxy, two groups": (TWO, 1.5, LogisticRegression(), 1),
-    "a proxy, uneven groups": (UNEVEN, 1.5, LogisticRegression(), 1),
-    "a proxy, trees": (UNEVEN, 1.5, TREES, 0.5),
+SIX = {"sex": [0.4, 0.6], "race": [0.15, 0.25, 0.6]}
+LOGISTIC = LogisticRegression()
+TREES = HistGradientBoostingClassifier(
+    max_iter=12, max_depth=3, learning_rate=0.3, max_bins=32, early_stopping=False
+)
+
+
+class Setting(NamedTuple):
+    shares: dict[str, list[float]]
+    shift: float
+    """Of the proxy, in the group with worse outcomes. At 0, every model's true ratio is 1."""
+    model: Any
+    rows: int = 3000
+
+
+SETTINGS = {
+    "no proxy, two groups": Setting(TWO, 0, LOGISTIC),
+    "no proxy, six groups": Setting(SIX, 0, LOGISTIC),
+    "no proxy, trees": Setting(TWO, 0, TREES),
+    "a proxy, two groups": Setting(TWO, 2, LOGISTIC),
+    "a proxy, six groups": Setting(SIX, 2, LOGISTIC, 12_000),
+    "a proxy, trees": Setting(TWO, 2, TREES),
 }
 
 
 def people(
-    n: int, shares: dict[str, list[float]], proxy: float, rng: np.random.Generator
+    n: int, setting: Setting, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray, pd.DataFrame]:
-    """One group has worse outcomes. Only the last feature can reveal it, and says nothing else."""
-    groups = pd.DataFrame({name: rng.choice(len(p), n, p=p) for name, p in shares.items()})
+    """One group has worse outcomes. Only the proxy can reveal it, and says nothing else."""
+    groups = pd.DataFrame({name: rng.choice(len(p), n, p=p) for name, p in setting.shares.items()})
     is_behind = groups.iloc[:, -1].to_numpy() == 0
     X = rng.normal(size=(n, 5))
     y = rng.logistic(size=n) < X[:, :3] @ [1.2, 0.7, 0.4] - 1.2 * is_behind
-    X[:, -1] += 1.5 * proxy * is_behind
+    X[:, PROXY] += setting.shift * is_behind
     return X, y.astype(int), groups
 
 
-def true_ratio(selected: np.ndarray, groups: pd.DataFrame) -> float:
-    """Every intersection is large here, so the lowest ratio is between two of them."""
-    rates = pd.Series(selected).groupby([groups[name] for name in groups]).mean()
-    return float(rates.min() / rates.max())
-
-
-def run(shares: dict[str, list[float]], proxy: float, model: Any, runs: int) -> pd.Series:
+def run(setting: Setting, runs: int) -> pd.Series:
     rng = np.random.default_rng(0)
-    everyone, outcomes, their_groups = people(200_000, shares, proxy, rng)
+    everyone, outcomes, groups = people(200_000, setting, rng)
+    # Sex has no part in anything where there is also race, so only the last attribute can differ.
+    codes = groups.iloc[:, -1].to_numpy()
+
+    def truth(model: Any, measured: Mapping[str, Any]) -> np.ndarray:
+        scores = model.predict_proba(everyone)[:, 1]
+        rates = np.bincount(codes, scores >= measured["threshold"]) / np.bincount(codes)
+        ratio = rates.min() / rates.max() if setting.shift else 1
+        return np.array([ratio, roc_auc_score(outcomes, scores)])
+
     found = []
     for seed in range(runs):
-        X, y, groups = people(ROWS, shares, proxy, rng)
-        search = AlternativeSearch(model, 0.4, random_state=seed)
-        table = search.fit(X, y, sensitive_features=groups).confirmation_
-        row = {"confirmed": search.confirmed_, "first driver": search.drivers_.column[0] == 4}
-        models = {
-            "baseline": model.fit(*(np.delete(a, search.confirming_rows_, 0) for a in (X, y)))
-        }
-        if search.confirmed_:
-            models["tested"] = search
-        truth = {}
-        for name, each in models.items():
-            scores = each.predict_proba(everyone)[:, 1]
-            ratio = true_ratio(scores >= table.threshold[name], their_groups) if proxy else 1
-            truth[name] = np.array([ratio, roc_auc_score(outcomes, scores)])
-        if search.confirmed_:
-            truth["change"] = truth["tested"] - truth["baseline"]
-        for name, values in truth.items():
+        X, y, sensitive = people(setting.rows, setting, rng)
+        options = Options(share=0.4, max_loss=0.01, seed=seed)
+        # The estimator would not show a best candidate that was not confirmed.
+        search = Search(setting.model, X, checked_training(X, y, sensitive, None), options, {})
+        outcome = search.run()
+        row = {"confirmed": outcome.confirmed, "proxy first": outcome.drivers[0]["column"] == PROXY}
+        truths = {"baseline": truth(outcome.baseline_model, outcome.baseline)}
+        if outcome.tested:
+            truths["tested"] = truth(outcome.tested_model, outcome.tested)
+            truths["change"] = truths["tested"] - truths["baseline"]
+        for name, values in truths.items():
             for measure, value in zip(("ratio", "auc"), values, strict=True):
-                low, high = table.loc[name, [f"{measure}_low", f"{measure}_high"]]
-                row[f"{name} {measure}"] = low <= value <= high
+                interval = getattr(outcome, name)[measure]
+                row[f"{name} {measure} holds"] = interval["low"] <= value <= interval["high"]
         found.append(row)
     return pd.DataFrame(found).astype(float).mean()
 
 
-def main(runs: int) -> None:
-    warnings.simplefilter("ignore", UserWarning)
-    rows = {name: run(*setting, round(part * runs)) for name, (*setting, part) in SETTINGS.items()}
-    print("Shares of runs. The intervals of the tested model count only where it was confirmed.")
-    print(pd.DataFrame(rows).T.round(3).to_string())
-
-
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 200)
+    for label, each in SETTINGS.items():
+        shares = run(each, int(sys.argv[1]) if len(sys.argv) > 1 else 300)
+        print(f"Shares of runs with {label}:", shares.round(3).to_string(), sep="\n", flush=True)

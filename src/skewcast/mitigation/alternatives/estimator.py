@@ -21,7 +21,7 @@ from skewcast.measures.counts import Floats
 from skewcast.mitigation.alternatives.options import Options
 from skewcast.mitigation.alternatives.results import Candidate, Driver
 from skewcast.mitigation.alternatives.search import Search
-from skewcast.mitigation.alternatives.steps import with_threshold
+from skewcast.mitigation.alternatives.steps import on_kernel_columns, with_threshold
 from skewcast.mitigation.thresholds.features import as_rows
 from skewcast.models.classifiers import build_classifier, check_gives_scores, own_scores
 from skewcast.reporting.progress import tracked
@@ -121,6 +121,8 @@ class AlternativeSearch(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # 
         else:
             outcome = search.run()
             model, self.threshold_ = outcome.model, outcome.chosen["threshold"]
+            if get_tags(estimator).input_tags.pairwise:
+                model = on_kernel_columns(model, search.split.searching)
         self.best_estimator_ = with_threshold(model, self.threshold_)
         self.confirmed_ = bool(outcome and outcome.confirmed)
         parts = {name: getattr(outcome, name, None) for name in ("baseline", "tested", "change")}

@@ -9,7 +9,10 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import FixedThresholdClassifier
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
 
+from skewcast.data.dataset import Rows
 from skewcast.data.predictors import MISSING_LABEL
 from skewcast.data.reader.labels import as_labels
 from skewcast.data.reader.table import column
@@ -83,6 +86,12 @@ class ReadColumns(_Stateless):
                 stacklevel=2,
             )
         return labels.mask(unseen)
+
+
+def on_kernel_columns(model: Any, training: Rows) -> Pipeline:
+    """A precomputed kernel has a column for every row, and the model knows only some."""
+    picking = FunctionTransformer(np.take, kw_args={"indices": training, "axis": 1})
+    return Pipeline([("pick", picking), ("model", model)])
 
 
 def with_threshold(model: Any, threshold: float) -> FixedThresholdClassifier:

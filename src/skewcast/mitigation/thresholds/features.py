@@ -1,6 +1,7 @@
 """X in any container: as a table, back again, and without its protected columns."""
 
 from collections.abc import Mapping
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,7 +45,8 @@ def in_container_of(X: Any, table: pd.DataFrame) -> Any:
     if isinstance(X, np.ndarray) and X.ndim == 2:
         return table.to_numpy(X.dtype)
     if isinstance(X, list | np.ndarray):
-        return [row.dropna().to_dict() for _, row in table.astype(object).iterrows()]
+        rows = zip(table.to_dict("records"), table.notna().to_numpy(), strict=True)
+        return [dict(compress(row.items(), is_filled)) for row, is_filled in rows]
     return getattr(type(X), "from_pandas", type(X))(table.reset_index(drop=True))
 
 
