@@ -148,6 +148,25 @@ mitigation:
     iterations: 40
     schedule: {epochs: 100, batch_size: 1024, attack_points: 50}
 
+alternatives:
+  cases: null  # each a dataset and its attributes; null takes those of `mitigation`
+  # By dataset: which outcome people want, and the share who get it. Otherwise it is the positive
+  # outcome, and the classifier's own share.
+  decisions:
+    adult: {share: 0.3}
+    credit: {share: 0.6, favourable: negative}
+    compas: {share: 0.5, favourable: negative}
+  classifiers:  # null leaves one out
+    logistic: {name: logistic}
+    boosted trees:
+      name: sklearn.ensemble.HistGradientBoostingClassifier
+      # With weights, the usual 255 bins make a fit five times as slow.
+      parameters: {max_iter: 50, max_depth: 4, max_bins: 32}
+  max_loss: 0.01        # of AUC, for every method
+  training_rows: 10000  # at most, and at most 60% of a dataset; all its other rows score the methods
+  repeats: 5
+  seed: 0
+
 backtest:
   datasets: null  # names from `datasets`; null takes your own, or else all the bundled ones
   repeats: 4      # jobs for each dataset

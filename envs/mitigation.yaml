@@ -1,4 +1,4 @@
-# For the rule `mitigation_run`, the only one that imports Fairlearn.
+# For the rules `mitigation_run` and `alternatives_run`, the only ones that import Fairlearn.
 channels:
   - conda-forge
 dependencies:
@@ -10,5 +10,6 @@ dependencies:
   - pyarrow>=18
   - scikit-learn>=1.6
   - scipy>=1.14
+  - threadpoolctl>=3.1
   - pip:
       - fairlearn>=0.12  # not every mirror of conda-forge carries it

@@ -61,6 +61,8 @@ set-resources:
   mitigation_tables: *small
   mitigation_figures: *small
   robustness_figures: *small
+  alternatives_tables: *small
+  alternatives_run: {mem_mb: 1000 * attempt, runtime: 10 * attempt}
   backtest_scores: *small
   backtest_run: {mem_mb: 1000 * attempt, runtime: 5 * attempt}
   grid: {mem_mb: 800 * attempt, runtime: 10 * attempt}  # 2 s and 100 MB; trees take 4 minutes

@@ -13,7 +13,7 @@ from support.configs import ROOT, loans
 
 SKEWCAST = [sys.executable, "-m", "skewcast"]
 
-STUDIES = ["imbalance", "robustness", "adversarial", "mitigation", "backtest"]
+STUDIES = ["imbalance", "robustness", "adversarial", "mitigation", "alternatives", "backtest"]
 SCHEDULE = {"epochs": 5, "batch_size": 64, "attack_points": 5}
 THREE_ATTRIBUTES = {
     "dataset": "german",
@@ -82,6 +82,7 @@ SMALL = {
         "schedule": SCHEDULE,
         "paper_text": None,
     },
+    "alternatives": {"classifiers": {"boosted trees": None}, "repeats": 1},
     "backtest": {
         "repeats": 1,
         "samples": 3,

@@ -68,6 +68,7 @@ def test_there_is_one_version():
         "fit",
         "adversarial_run",
         "mitigation_run",
+        "alternatives_run",
         "backtest_run",
     ],
 )

@@ -25,7 +25,8 @@ from skewcast.studies.registry import STUDIES
 from skewcast.studies.report import describe
 
 BOTH = ("imbalance", "adversarial")
-FITTING = {"prepare", "neighbors", "grid", "adversarial_run", "mitigation_run", "backtest_run"}
+RUNS = {f"{study}_run" for study in ("adversarial", "mitigation", "alternatives", "backtest")}
+FITTING = {"prepare", "neighbors", "grid", *RUNS}
 DRAWING = {"rq2", "rq3", "control_correlations", "judge_claims", "study_report", "imbalance"}
 ANALYSIS = {"derive_measures", "design_tables", "rq1", "learn_curves", *DRAWING}
 ADVERSARIAL = {"adversarial_tables", "adversarial_figures", "study_report", "adversarial"}
@@ -39,6 +40,7 @@ COMPUTATION = {
     "comparison": ("studies/imbalance/counts.py", "grid"),
     "adversarial": ("adversarial/feeder.py", "adversarial_run"),
     "mitigation": ("mitigation/thresholds/by_group.py", "mitigation_run"),
+    "alternatives": ("mitigation/alternatives/linear.py", "alternatives_run"),
     "backtest": ("models/crossfit.py", "backtest_run"),
 }
 WORDING = re.compile(

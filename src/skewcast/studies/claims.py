@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.special import stdtrit
 
 from skewcast.measures.parity import UTILITY, near_constant
 
@@ -74,3 +75,9 @@ def usefulness(models: pd.DataFrame, remedy: str = "") -> list[str]:
             f"it does nothing, so the verdicts mean little. {remedy}".strip()
         )
     return lines if len(models) else []
+
+
+def paired_sign(gaps: pd.Series) -> int:
+    """1 or -1 where a paired t-test at 5% finds a difference, and otherwise 0."""
+    beyond_noise = len(gaps) > 1 and abs(gaps.mean()) > stdtrit(len(gaps) - 1, 0.975) * gaps.sem()
+    return int(np.sign(gaps.mean())) if beyond_noise else 0

@@ -1,6 +1,6 @@
 """The whole config, and the messages for a wrong one."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, reduce
 from pathlib import Path
@@ -14,13 +14,14 @@ from skewcast.data.bundled import workflow_root
 from skewcast.data.definition import DatasetConfig
 from skewcast.errors import SkewcastError, listing
 from skewcast.studies.adversarial.config import AdversarialConfig, check_attribute_sets
+from skewcast.studies.alternatives.config import AlternativesConfig
 from skewcast.studies.backtest.config import BacktestConfig
 from skewcast.studies.figures_config import FiguresConfig
 from skewcast.studies.imbalance.comparison.config import ComparisonConfig
 from skewcast.studies.imbalance.config import ImbalanceConfig, check_imports
 from skewcast.studies.imbalance.robustness.config import RobustnessConfig
 from skewcast.studies.imbalance.variation import Variant
-from skewcast.studies.mitigation.config import MitigationConfig
+from skewcast.studies.mitigation.config import CaseConfig, MitigationConfig
 from skewcast.studies.registry import STUDIES
 from skewcast.validation import DistinctList, Key, Section, one_of
 
@@ -38,6 +39,7 @@ class Config(Section):
     comparison: ComparisonConfig
     adversarial: AdversarialConfig
     mitigation: MitigationConfig
+    alternatives: AlternativesConfig
     backtest: BacktestConfig
     figures: FiguresConfig
 
@@ -49,17 +51,23 @@ class Config(Section):
                 self.dataset(name)
         with _under("adversarial"):
             self.adversarial.check(self.dataset(self.adversarial.dataset))
-        with _under("mitigation"):
-            names = [case.name for case in self.mitigation.cases]
-            if len(set(names)) < len(names):
-                raise ValueError("cases: lists a dataset with the same attributes more than once")
-        for index, case in enumerate(self.mitigation.cases):
-            with _under(f"mitigation.cases.{index}"):
-                check_attribute_sets("attributes", [case.attributes], self.dataset(case.dataset))
+        self._check_cases("mitigation", self.mitigation.cases)
+        self._check_cases("alternatives", self.alternatives.cases or [])
+        with _under("alternatives.decisions"):
+            for name in self.alternatives.decisions:
+                self.dataset(name)
         if paper_text := self.paper_text():
             with _under("mitigation.paper_text"):
                 paper_text.check(self.dataset(paper_text.dataset))
         return self
+
+    def _check_cases(self, section: str, cases: Sequence[CaseConfig]) -> None:
+        with _under(section):
+            if len({case.name for case in cases}) < len(cases):
+                raise ValueError("cases: lists a dataset with the same attributes more than once")
+        for index, case in enumerate(cases):
+            with _under(f"{section}.cases.{index}"):
+                check_attribute_sets("attributes", [case.attributes], self.dataset(case.dataset))
 
     def dataset(self, name: str) -> DatasetConfig:
         if name not in self.datasets:

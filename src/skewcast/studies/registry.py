@@ -63,6 +63,13 @@ STUDIES = {
         "skewcast.studies.mitigation.plan.mitigation",
         "skewcast.studies.mitigation.report",
     ),
+    "alternatives": Study(
+        "Alternatives",
+        "Which search finds the least discriminatory model?",
+        "results/alternatives/draws.parquet",
+        "skewcast.studies.alternatives.plan.alternatives",
+        "skewcast.studies.alternatives.report",
+    ),
     "backtest": Study(
         "Backtest",
         "Does the forecast hold?",

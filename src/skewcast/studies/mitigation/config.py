@@ -11,11 +11,14 @@ from skewcast.validation import Count, DistinctList, Fraction, Key, Label, Secti
 class CaseConfig(Section):
     dataset: Key
     attributes: DistinctList[Label]
-    learning_rate: Fraction = 0.01
 
     @property
     def name(self) -> str:
         return f"{self.dataset}: {' × '.join(self.attributes)}"
+
+
+class AdversaryCaseConfig(CaseConfig):
+    learning_rate: Fraction = 0.01
 
 
 class PaperTextConfig(Section):
@@ -26,7 +29,7 @@ class PaperTextConfig(Section):
 
 
 class MitigationConfig(Section):
-    cases: Annotated[list[CaseConfig], Field(min_length=1)]
+    cases: Annotated[list[AdversaryCaseConfig], Field(min_length=1)]
     adversary_weights: DistinctList[Weight]
     parity_bounds: DistinctList[Fraction]
     min_ratios: DistinctList[Annotated[float, Field(ge=0, le=1)]]

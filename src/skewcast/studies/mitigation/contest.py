@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from skewcast.adversarial.selection import choose
 from skewcast.measures.parity import FOUR_FIFTHS
+from skewcast.studies.claims import paired_sign
 from skewcast.studies.mitigation.comparison import ADVERSARY, CONTESTANTS
 
 ALL_CASES = "all cases together"
@@ -49,7 +48,7 @@ def _difference(draws: pd.DataFrame) -> dict[str, object]:
         theirs = scored[f"{name}_peer"]
         row |= {name: (own - theirs).mean(), f"{name}_se": (own - theirs).sem()}
         row |= {f"own_{name}": own.mean(), f"peer_{name}": theirs.mean()}
-        signs.add(_sign(own - theirs))
+        signs.add(paired_sign(own - theirs))
     if len(scored) < 2:
         return row | {"verdict": "undefined"}
     if signs == {1, -1}:
@@ -108,12 +107,6 @@ def _clear_winner(methods: pd.DataFrame, draws: pd.DataFrame) -> str | None:
         name = (
             "accuracy" if is_fair or (is_useless and rival[fairness] > best[fairness]) else fairness
         )
-        if _sign((values(best, name) - values(rival, name)).dropna()) < 1:
+        if paired_sign((values(best, name) - values(rival, name)).dropna()) < 1:
             return None
     return str(best.method)
-
-
-def _sign(gaps: pd.Series) -> int:
-    """1 or -1 where a paired t-test at 5% finds a difference, and otherwise 0."""
-    beyond_noise = len(gaps) > 1 and abs(gaps.mean()) > stdtrit(len(gaps) - 1, 0.975) * gaps.sem()
-    return int(np.sign(gaps.mean())) if beyond_noise else 0

@@ -1,0 +1,1 @@
+"""The search for alternatives, beside Fairlearn's reductions and plain reweighing."""
