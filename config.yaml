@@ -150,8 +150,8 @@ mitigation:
 
 alternatives:
   cases: null  # each a dataset and its attributes; null takes those of `mitigation`
-  # By dataset: which outcome people want, and the share who get it. Otherwise it is the positive
-  # outcome, and the classifier's own share.
+  # By dataset: the outcome that people want (positive, unless you say negative), and the share who
+  # get that decision (the classifier's own, unless you give one).
   decisions:
     adult: {share: 0.3}
     credit: {share: 0.6, favourable: negative}

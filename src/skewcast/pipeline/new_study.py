@@ -136,6 +136,7 @@ def _settings(data: Dataset, notes: list[str]) -> dict[str, Any]:
         "adversarial.iterations": 20,
         "mitigation.cases": [{"dataset": _NAME, "attributes": names}],
         "mitigation.paper_text": None,
+        "alternatives.decisions": {_NAME: {"favourable": "positive", "share": None}},
     }
     if len(names) == 1:
         return settings

@@ -1,5 +1,7 @@
 """The section of the report on the search for alternatives."""
 
+from typing import Any
+
 from skewcast.reporting.document import Block, Folded, Paragraph, Table
 from skewcast.studies.alternatives.tables import ALL_CASES, CAPTIONS, RIVALS, labelled
 from skewcast.studies.claims import span
@@ -40,15 +42,23 @@ def blocks(files: StudyFiles) -> list[Block]:
             made.append(Table(table.drop(columns="case") if overall else table, caption))
         return made
 
+    settings = files.record["settings"]
     return [
         Paragraph(
             "All methods get the same rows and baseline, select the same share, and may lose "
-            f"{files.record['settings']['max_loss']:g} of AUC. The rivals train on the rows that "
+            f"{settings['max_loss']:g} of AUC. The rivals train on the rows that "
             "skewcast searches, and choose on those with which it confirms. They confirm nothing, "
             "so skewcast is shown twice: with its best candidate, and with the baseline wherever "
             "that was not confirmed. The rows that were not drawn score them all."
         ),
+        Paragraph(f"The favourable outcome is taken to be {_favourable(settings)}."),
         files.figure("gains", "Means over the draws, with one standard error."),
         *tables(overall=True),
         Folded("Case by case", tables(overall=False)),
     ]
+
+
+def _favourable(settings: dict[str, Any]) -> str:
+    chosen = {name: each["favourable"] for name, each in settings["decisions"].items()}
+    datasets = dict.fromkeys(case["dataset"] for case in settings["cases"])
+    return ", ".join(f"the {chosen.get(name, 'positive')} one in {name}" for name in datasets)
