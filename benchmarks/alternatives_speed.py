@@ -1,4 +1,4 @@
-"""A search with 20 features, in fits of its classifier, and beside Fairlearn. About 4 minutes."""
+"""A search with 20 features, in fits of its classifier, and beside Fairlearn. About 12 minutes."""
 
 from timing import cpu_seconds, in_turns  # isort: skip
 
@@ -29,7 +29,7 @@ def people(n: int) -> tuple[np.ndarray, np.ndarray, pd.DataFrame]:
     return X, y.to_numpy(int), groups
 
 
-def compare(model: Any, n: int, rounds: int, with_fairlearn: bool) -> None:
+def compare(model: Any, n: int, rounds: int) -> None:
     X, y, groups = people(n)
     search = AlternativeSearch(model, 0.4, random_state=0)
     times = in_turns(
@@ -37,19 +37,20 @@ def compare(model: Any, n: int, rounds: int, with_fairlearn: bool) -> None:
         fit=partial(model.fit, X, y),
         search=partial(search.fit, X, y, sensitive_features=groups),
     )
-    line = (
-        f"{type(model).__name__}, {n:,} rows: {times['search']:.2f} s for {len(search.results_)} "
-        f"candidates, or {times['search'] / times['fit']:.0f} fits"
+    rival = ExponentiatedGradient(model, DemographicParity(difference_bound=0.05))
+    seconds = cpu_seconds(partial(rival.fit, X, y, sensitive_features=groups))
+    print(
+        f"{model!r}, {n:,} rows: {times['search']:.2f} s for {len(search.results_)} candidates, "
+        f"or {times['search'] / times['fit']:.0f} fits. "
+        f"ExponentiatedGradient takes {seconds / times['search']:.1f} times as long.",
+        flush=True,
     )
-    if with_fairlearn:
-        rival = ExponentiatedGradient(model, DemographicParity(difference_bound=0.05))
-        seconds = cpu_seconds(partial(rival.fit, X, y, sensitive_features=groups))
-        line += f"; ExponentiatedGradient takes {seconds / times['search']:.1f} times as long"
-    print(line, flush=True)
 
 
 if __name__ == "__main__":
     for rows in (20_000, 60_000, 200_000):
-        compare(LogisticRegression(), rows, 5, with_fairlearn=True)
+        compare(LogisticRegression(), rows, 5)
     for rows in (20_000, 200_000):
-        compare(HistGradientBoostingClassifier(random_state=0), rows, 1, rows < 100_000)
+        compare(HistGradientBoostingClassifier(max_bins=32, random_state=0), rows, 1)
+    # With weights, scikit-learn 1.9 sorts each column again for every one of its 255 bins.
+    compare(HistGradientBoostingClassifier(random_state=0), 20_000, 1)

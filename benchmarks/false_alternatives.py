@@ -1,6 +1,6 @@
 """How often a search confirms what is not there, and how often its intervals hold.
 
-Name a number of runs for each setting. 300 take about 20 minutes.
+Name a number of runs for each setting. The default of 200 takes about 30 minutes.
 """
 
 import timing  # noqa: F401  # isort: skip
@@ -92,5 +92,5 @@ def run(setting: Setting, runs: int) -> pd.Series:
 
 if __name__ == "__main__":
     for label, each in SETTINGS.items():
-        shares = run(each, int(sys.argv[1]) if len(sys.argv) > 1 else 300)
+        shares = run(each, int(sys.argv[1]) if len(sys.argv) > 1 else 200)
         print(f"Shares of runs with {label}:", shares.round(3).to_string(), sep="\n", flush=True)
