@@ -250,6 +250,11 @@ def test_words_among_a_predictors_numbers_are_named(tmp_path, capsys, word):
     assert "income (84)" in init(tmp_path, capsys, table, "--missing", word)[1]
 
 
+def test_a_predictor_left_out_for_its_bracketed_negatives_is_not_called_an_id(tmp_path, capsys):
+    table = loans().assign(balance=[f"({i}.5)" if i % 3 else f"{i}.5" for i in range(500)])
+    assert "'balance': it mixes numbers with text" in init(tmp_path, capsys, table)[1]
+
+
 def test_init_refuses_too_many_features_and_pipes_and_spells_out_escape_codes(tmp_path, capsys):
     wide = loans().assign(**{f"c{i}": [f"v{j % 100}" for j in range(500)] for i in range(30)})
     assert "over 500 features" in init(tmp_path, capsys, wide)[1]

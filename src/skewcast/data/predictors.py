@@ -9,7 +9,7 @@ import pandas as pd
 
 from skewcast.data.groups import MAX_CLASSES
 from skewcast.data.reader.labels import as_labels, as_text, matching
-from skewcast.data.reader.numbers import as_numbers, holds_numbers
+from skewcast.data.reader.numbers import as_numbers, holds_numbers, is_number
 from skewcast.data.reader.table import column, decimal_mark_of
 from skewcast.data.user_table import UserTable
 from skewcast.errors import SkewcastError, listing, rows
@@ -88,11 +88,18 @@ def _predictor(
         values = as_labels(cells, remarks, missing).cat.remove_unused_categories()
         count = len(values.cat.categories)
         too_many = count > MAX_CLASSES or (not categorical and count > max(values.count() / 2, 10))
-        reason = f"has {count:,} different values, like an ID or free text" if too_many else None
+        reason = _why_so_many(values.cat.categories) if too_many else None
     if not values.count():
         reason = "is blank"
     table.notes += [f"Left out the column {str(cells.name)!r}: it {reason}."] if reason else remarks
     return None if reason else values
+
+
+def _why_so_many(labels: pd.Index) -> str:
+    """No value is quoted, since it might identify a person."""
+    if 0.1 < sum(map(is_number, labels)) / len(labels) < 1:
+        return f"mixes numbers with text, in {len(labels):,} different values"
+    return f"has {len(labels):,} different values, like an ID or free text"
 
 
 def _without_missing(frame: pd.DataFrame, policy: str, notes: list[str]) -> pd.DataFrame:

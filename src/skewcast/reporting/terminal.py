@@ -11,7 +11,7 @@ from rich import box, table
 from rich.console import Console
 from rich.text import Text
 
-from skewcast.errors import printable
+from skewcast.errors import printable, rows
 from skewcast.reporting import document
 from skewcast.reporting.table_text import formatted, numeric_columns
 
@@ -61,7 +61,7 @@ def _print(console: Console, block: document.Block) -> None:
                 console.print(_text(block.caption))
             console.print(_table(block.frame[:_MAX_ROWS]), "")
             if (more := len(block.frame) - _MAX_ROWS) > 0:
-                console.print(f"{more:,} more rows are in the JSON and the page.", end="\n\n")
+                console.print(f"The JSON and the page have {rows(more)} more.", end="\n\n")
         case document.Verdicts():
             console.print(_table(block.frame[["claim", "statement", "verdict"]]), "")
         case document.PageOnly() | document.Folded():
