@@ -31,8 +31,9 @@ def test_without_a_network_a_terminal_gets_bars_the_failure_and_the_other_studys
     configure(tmp_path, studies=["imbalance", "adversarial"], adversarial=adversarial)
     code, shown = in_a_terminal(tmp_path)
     assert code == 1
-    assert re.search(r"Imbalance .* (\d+)/\1 ", shown)
-    assert re.search(r"Ethical adversaries .* 1/\d+ ", shown)
+    bars = re.findall(r"(Imbalance|Ethical adversaries) \D*(\d+)/(\d+) ", shown)
+    done = {study: int(count) / int(total) for study, count, total in bars}  # The last drawing.
+    assert done == {"Imbalance": 1, "Ethical adversaries": 0}
     assert shown.count("compas failed") == shown.count("datasets.compas.file") == 1
     assert "Traceback" not in shown
     assert (tmp_path / "results/imbalance/report.html").exists()
