@@ -3,11 +3,15 @@ channels:
   - conda-forge
 dependencies:
   - python>=3.11
+  - chardet>=7.4
   - numba>=0.61
   - numpy>=2.1
   - pandas>=2.2
   - pip>=23
   - pyarrow>=18
+  - python-calamine>=0.4
+  - pyyaml>=6
+  - rich>=13.9
   - scikit-learn>=1.6
   - scipy>=1.14
   - threadpoolctl>=3.1

@@ -1,9 +1,13 @@
 import re
+import subprocess
+import sys
 import tomllib
+from importlib.metadata import packages_distributions
 from types import SimpleNamespace
 
 import pytest
 from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 from packaging.version import Version
 from snakemake.scheduling.job_scheduler import JobRateLimiter
 from snakemake.settings.types import MaxJobsPerTimespan
@@ -25,6 +29,23 @@ def test_the_conda_environments_have_what_the_jobs_depend_on():
     wanted = {item for item in PROJECT["dependencies"] if not re.match("snakemake|.*;", item)}
     assert conda == {f"python{PROJECT['requires-python']}", *wanted}
     assert main["channels"] == mitigation["channels"] == ["conda-forge"]
+
+
+def test_fairlearns_environment_has_what_its_two_scripts_import():
+    main, own = (read_yaml(ROOT / f"envs/{n}.yaml") for n in ("environment", "mitigation"))
+    absent = [item for item in main["dependencies"] if item not in own["dependencies"]]
+    absent = {Requirement(item.replace("-base", "")).name for item in absent}
+    modules = [
+        module
+        for module, packages in packages_distributions().items()
+        if absent & set(map(canonicalize_name, packages))
+    ]
+    assert "seaborn" in modules
+    lines = [f"import sys; sys.modules.update(dict.fromkeys({modules}))"]
+    for study in ("mitigation", "alternatives"):
+        script = (ROOT / f"scripts/{study}_run.py").read_text()
+        lines += [f"import {name}" for name in re.findall(r"^from (\S+)", script, re.MULTILINE)]
+    subprocess.run([sys.executable, "-c", "\n".join(lines)], check=True)
 
 
 def test_the_pins_satisfy_the_project_and_name_no_index():
