@@ -15,10 +15,6 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from skewcast.data.arguments import whole_number
 from skewcast.data.groups import Bands
-from skewcast.data.outcomes import favourable_code
-from skewcast.data.people import find_people
-from skewcast.data.predictors import PredictorOptions
-from skewcast.data.preparation import coded_dataset
 from skewcast.data.reader.labels import labels_in
 from skewcast.data.reader.table import column, decimal_mark_of
 from skewcast.data.sensitive_features import Groups
@@ -40,6 +36,7 @@ from skewcast.reporting.report import Report
 from skewcast.storage import check_writable, write_together
 from skewcast.tools.alternatives.describe import describe
 from skewcast.tools.alternatives.results import Alternatives, Entry
+from skewcast.tools.training_table import read_training
 
 
 def find_alternatives(
@@ -80,17 +77,23 @@ def find_alternatives(
     given = UserTable(table, missing)
     estimator = build_classifier(classifier, whole_number(seed, "seed"))
     check_gives_scores(estimator)
-    classes = {each.name: each for each in find_people(given, protected, bands).classes}
-    outcomes = given.target(target, positive)
-    labels = list(outcomes.cat.categories)
-    wanted = favourable_code(favourable, labels)
-    columns = PredictorOptions(labels_in(categorical, "categorical"), labels_in(ignore, "ignore"))
-    data = coded_dataset(given, classes, outcomes, columns, keep_unknown=True)
+    data, wanted = read_training(
+        given,
+        protected,
+        target=target,
+        positive=positive,
+        favourable=favourable,
+        ignore=ignore,
+        categorical=categorical,
+        bands=bands,
+    )
+    schema = data.schema
+    labels = list(schema.nominal[schema.target])
     frame = data.to_frame()
-    features = frame.drop(columns=[*classes, outcomes.name])
+    features = frame.drop(columns=[*schema.protected, schema.target])
 
     # scikit-learn sorts the classes, so the positive one may come first.
-    sorted_labels, codes = np.unique(_as_users_have_them(outcomes), return_inverse=True)
+    sorted_labels, codes = np.unique(_as_users_have_them(labels), return_inverse=True)
     options = Options(
         share=share,
         max_loss=max_loss,
@@ -102,7 +105,9 @@ def find_alternatives(
         n_jobs=cores,
         track=tracked,
     )
-    training = Training(sorted_labels, codes[data.target], Groups.of(frame[list(classes)]), None)
+    training = Training(
+        sorted_labels, codes[data.target], Groups.of(frame[list(schema.protected)]), None
+    )
     X = features.astype(dict.fromkeys(features.select_dtypes("category"), object))
     search = Search(_with_encoding(estimator, features), X, training, options, {})
     if shortfall := search.shortfall():
@@ -128,7 +133,7 @@ def find_alternatives(
         "rows": len(data),
         "choosing_rows": sum(len(held_out) for _, held_out in search.split.folds),
         "confirming_rows": len(search.split.confirming),
-        "target": {"column": outcomes.name, "values": labels},
+        "target": {"column": schema.target, "values": labels},
         "positive": labels[1],
         "favourable": labels[wanted],
         "favourable_assumed": favourable is None,
@@ -146,9 +151,9 @@ def find_alternatives(
     return Report(result, describe, model=model)
 
 
-def _as_users_have_them(outcomes: pd.Series) -> np.ndarray:
+def _as_users_have_them(texts: list[str]) -> np.ndarray:
     """The two labels as pandas reads them, so that predictions compare with the target column."""
-    labels = pd.Series(outcomes.cat.categories)
+    labels = pd.Series(texts)
     if set(labels.str.casefold()) == {"true", "false"}:
         return np.asarray(labels.str.casefold() == "true")
     if labels.str.fullmatch(r"[+-]?\d{1,15}(\.0*)?").all():
@@ -156,12 +161,16 @@ def _as_users_have_them(outcomes: pd.Series) -> np.ndarray:
     return np.asarray(labels, dtype=object)
 
 
+def _categories(features: pd.DataFrame) -> dict[str, list[str]]:
+    return {
+        name: list(features[name].cat.categories) for name in features.select_dtypes("category")
+    }
+
+
 def _with_encoding(estimator: Any, features: pd.DataFrame) -> Any:
     if encoders_in(estimator):
         return estimator
-    nominal = {
-        name: list(features[name].cat.categories) for name in features.select_dtypes("category")
-    }
+    nominal = _categories(features)
     indicators = OneHotEncoder(
         categories=list(nominal.values()), drop="if_binary", sparse_output=False
     )
@@ -171,9 +180,7 @@ def _with_encoding(estimator: Any, features: pd.DataFrame) -> Any:
 
 
 def _reader(table: UserTable, features: pd.DataFrame) -> ReadColumns:
-    labels = {
-        name: list(features[name].cat.categories) for name in features.select_dtypes("category")
-    }
+    labels = _categories(features)
     usual = {
         name: cells.mode()[0] if name in labels else float(cells.median())
         for name, cells in features.items()

@@ -10,11 +10,7 @@ from sklearn.metrics import roc_auc_score
 from skewcast.data.arguments import fraction, whole_number
 from skewcast.data.disaggregation import disaggregate
 from skewcast.data.groups import Bands
-from skewcast.data.outcomes import favourable_code
-from skewcast.data.people import People, find_people
-from skewcast.data.predictors import PredictorOptions
-from skewcast.data.preparation import coded_dataset
-from skewcast.data.reader.labels import labels_in
+from skewcast.data.people import People
 from skewcast.data.user_table import UserTable
 from skewcast.errors import SkewcastError
 from skewcast.measures.criteria import CRITERIA
@@ -26,6 +22,7 @@ from skewcast.tools.forecast.describe import describe
 from skewcast.tools.forecast.expectation import POWER, PlannedAudit, forecast_entry
 from skewcast.tools.forecast.results import Entry, Forecast, Model
 from skewcast.tools.forecast.trial import MIN_ROWS, Trial
+from skewcast.tools.training_table import read_training
 
 _MAX_GROUPS_TRIED = 30
 _MAX_TEST_ROWS = 10**9
@@ -63,12 +60,18 @@ def forecast_fairness(
         raise SkewcastError(f"test_rows can be at most {_MAX_TEST_ROWS:,}.")
     given = UserTable(table, missing)
     estimator = build_classifier(classifier, seed)
-    classes = {each.name: each for each in find_people(given, protected, bands).classes}
-    outcomes = given.target(target, positive)
-    labels = list(outcomes.cat.categories)
-    wanted = favourable_code(favourable, labels)
-    options = PredictorOptions(labels_in(categorical, "categorical"), labels_in(ignore, "ignore"))
-    data = coded_dataset(given, classes, outcomes, options, keep_unknown=True)
+    data, wanted = read_training(
+        given,
+        protected,
+        target=target,
+        positive=positive,
+        favourable=favourable,
+        ignore=ignore,
+        categorical=categorical,
+        bands=bands,
+    )
+    schema = data.schema
+    labels = list(schema.nominal[schema.target])
 
     trial = Trial(estimator, data, seed, threshold)
     people = People.in_dataset(data)
@@ -92,7 +95,7 @@ def forecast_fairness(
         "test_rows": plan.test_rows,
         "tolerance": tolerance,
         "power": POWER,
-        "target": {"column": outcomes.name, "values": labels},
+        "target": {"column": schema.target, "values": labels},
         "positive": labels[1],
         "favourable": labels[wanted],
         "model": model,
