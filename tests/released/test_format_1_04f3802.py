@@ -7,10 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-import sklearn
-from packaging.version import Version
 from PIL import Image
-from support.released import assert_kept
+from support.released import assert_kept, assert_tables_kept, opens_a_pickle
 from support.runs import run
 
 from skewcast.cli import main
@@ -22,10 +20,6 @@ LOANS, EXPECTED = (pd.read_csv(FROZEN / f"{name}.csv") for name in ("loans", "pr
 X, GROUPS = LOANS[["income", "debt", "housing"]], LOANS[["gender", "region"]]
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
-opens_a_pickle = pytest.mark.skipif(
-    Version(pd.__version__) < Version("3") or Version(sklearn.__version__) < Version("1.9"),
-    reason="pandas 3 and scikit-learn 1.9 wrote these pickles.",
-)
 
 
 def unpickled(name):
@@ -78,11 +72,4 @@ def test_an_archive_of_all_six_studies_gives_back_its_tables_and_fits_one_column
     narrow = run(tmp_path, "figures", "--config", "figures={width: 3.3, formats: [png]}")
     assert "too little room" not in narrow.stdout
     assert {Image.open(png).width for png in tmp_path.glob("results/*/figures/*")} == {660}
-    tables = list((FROZEN / "tables").iterdir())
-    assert len(tables) == 6
-    for table in tables:
-        study, name = table.name.split(".", 1)
-        released, redrawn = map(
-            pd.read_csv, (table, tmp_path / "results" / study / "tables" / name)
-        )
-        pd.testing.assert_frame_equal(released, redrawn[released.columns])
+    assert assert_tables_kept(FROZEN / "tables", tmp_path) == 6

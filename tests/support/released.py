@@ -5,8 +5,16 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow.parquet as pq
 import pytest
+import sklearn
+from packaging.version import Version
+
+opens_a_pickle = pytest.mark.skipif(
+    Version(pd.__version__) < Version("3") or Version(sklearn.__version__) < Version("1.9"),
+    reason="pandas 3 and scikit-learn 1.9 wrote these pickles.",
+)
 
 _FREE_TO_CHANGE = {"findings", "notes", "warnings", "date", "version"}
 _CHANCES_OF_HOLDING = {"chance", "chance_of_four_fifths", "chance_among_large_groups"}
@@ -28,6 +36,17 @@ def assert_kept(old, new, path="top"):
         assert new == pytest.approx(old), path
     else:
         assert new == old, path
+
+
+def assert_tables_kept(frozen, folder):
+    """A frozen table is named after its study's folders. Returns how many there are."""
+    tables = list(frozen.iterdir())
+    for table in tables:
+        *study, name = table.stem.split(".")
+        released = pd.read_csv(table)
+        redrawn = pd.read_csv(Path(folder, "results", *study, "tables", f"{name}.csv"))
+        pd.testing.assert_frame_equal(released, redrawn[released.columns])
+    return len(tables)
 
 
 def text_in(archive):
