@@ -50,22 +50,24 @@ imbalance:
 
   scoring:
     # Is a group without rows one of the m groups of a balance measure?
-    # count, ignore, or paper (for single attributes only).
-    # null: paper for a bundled dataset, count for your own.
+    # in_data (if the real data has it), count, ignore, or paper (for single attributes only).
+    # null: paper for two attributes of a bundled dataset, and otherwise in_data.
     empty_groups: null
     # A rate with nobody in its denominator: skip it, take it as zero, or make the criterion missing.
     undefined_rates: skip
     # A rate of exactly 0 or 1: keep it, or skip it. Skipping is wrong, except for `replication`.
     extreme_rates: keep
 
-  bootstrap: 500  # resamples of whole seeds, for the correlations' intervals
+  # The control on a fixed population needs real rows that no model has seen. Under mutate_first,
+  # up to this many seeds are run a second time for it, with the split first.
+  control_seeds: 10
 
   # batched: a job for each seed. per_dataset: four jobs for each dataset, with files to open.
   jobs: batched
   keep_files: true  # false: per_dataset keeps only each dataset's counts
 
 # The reading of the paper that matches its tables. It was fitted to the published numbers. These are
-# changes to the bundled `imbalance` section; of your own, only `seeds` and `bootstrap` carry over.
+# changes to the bundled `imbalance` section; of your own, only the two numbers of seeds carry over.
 replication:
   predictors: [LIMIT_BAL, PAY_0]
   scoring: {extreme_rates: skip}
@@ -80,7 +82,8 @@ robustness:
     - {key: protocol, values: [mutate_first, split_first]}
     - {key: scoring.undefined_rates, values: [skip, zero]}
     - {key: scoring.empty_groups, values: [paper, count, ignore]}
-  # Its future work. Each of these is one variant: `imbalance` with the given changes.
+  # Its future work. Each of these is one variant: `imbalance` with the given changes. Those that are
+  # only_for_credit are left out while `imbalance` is on other data.
   variants:
     - name: boosted trees
       changes: {seeds: 3, classifier: {name: sklearn.ensemble.HistGradientBoostingClassifier}}
@@ -92,9 +95,15 @@ robustness:
     - name: fitted to the paper
       only_for_credit: true
       changes: {predictors: [LIMIT_BAL, PAY_0], scoring: {extreme_rates: skip}}
-    - {name: Adult, changes: {dataset: adult, share_attribute: sex, distribution_attribute: race}}
-    - {name: COMPAS, changes: {dataset: compas, share_attribute: sex, distribution_attribute: age}}
-    - {name: German Credit, changes: {dataset: german, share_attribute: sex, distribution_attribute: age}}
+    - name: Adult
+      only_for_credit: true
+      changes: {dataset: adult, share_attribute: sex, distribution_attribute: race}
+    - name: COMPAS
+      only_for_credit: true
+      changes: {dataset: compas, share_attribute: sex, distribution_attribute: age}
+    - name: German Credit
+      only_for_credit: true
+      changes: {dataset: german, share_attribute: sex, distribution_attribute: age}
 
 # The whole imbalance study for each case, and the cases side by side. A case is written like a
 # variant above. Its name is that of its folder.
@@ -150,10 +159,11 @@ mitigation:
 
 alternatives:
   cases: null  # each a dataset and its attributes; null takes those of `mitigation`
-  # By dataset: the outcome that people want (positive, unless you say negative), and the share who
-  # get that decision (the classifier's own, unless you give one).
+  # By dataset: the outcome that people want (positive or negative), and the share who get that
+  # decision (the classifier's own, unless you give one).
   decisions:
-    adult: {share: 0.3}
+    adult: {share: 0.3, favourable: positive}
+    german: {favourable: positive}
     credit: {share: 0.6, favourable: negative}
     compas: {share: 0.5, favourable: negative}
   classifiers:  # null leaves one out

@@ -10,6 +10,7 @@ from skewcast.studies.imbalance.analysis.results import Results
 with job(snakemake), drawing(snakemake.params.figures) as writer:
     results = Results.load(snakemake.input.measures)
     output = snakemake.output
-    table = controls(results, results.record["settings"]["bootstrap"])
+    table = controls(results)
     write_csv(output.table, table)
-    writer.save(control_correlations(table, results), output.controls, results.caveat)
+    seen = "This fixed population overlaps the training rows." * results.population_was_seen
+    writer.save(control_correlations(table, results), output.controls, seen or results.caveat)

@@ -12,4 +12,4 @@ with job(snakemake):
     tables = read_tables(snakemake.input.tables)
     write_csv(output.replication, compare(tables, results.record))
     trends = read_csv(snakemake.input.trends)
-    write_csv(output.claims, verdicts(tables, trends, results.roles.further))
+    write_csv(output.claims, verdicts(tables, trends, results.measures, results.roles.further))

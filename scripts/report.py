@@ -1,12 +1,16 @@
 """Write one page about one study, or about several."""
 
+import json
+from pathlib import Path
+
 from skewcast.pipeline.job import job
 from skewcast.reporting.page import as_page
 from skewcast.storage import write_text
 from skewcast.studies.report import describe
 
 with job(snakemake):
-    document = describe(snakemake.params.studies)
+    document = describe(snakemake.params.studies, Path(snakemake.params.home))
     write_text(snakemake.output.page, as_page("skewcast report", document.sections))
     if path := snakemake.output.get("findings"):
         write_text(path, "".join(f"{line}\n" for line in document.findings))
+        write_text(snakemake.output.style, json.dumps(snakemake.params.figures))

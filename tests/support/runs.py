@@ -42,7 +42,7 @@ SMALL = {
         "seeds": 2,
         "shares": [0.05, 0.5, 0.8],
         "distributions": ["balance", "power_2"],
-        "bootstrap": 20,
+        "control_seeds": 2,
     },
     "replication": {"shares": [0.05, 0.5, 0.8], "distributions": ["balance", "power_2"]},
     "robustness": {
@@ -82,7 +82,11 @@ SMALL = {
         "schedule": SCHEDULE,
         "paper_text": None,
     },
-    "alternatives": {"classifiers": {"boosted trees": None}, "repeats": 1},
+    "alternatives": {
+        "classifiers": {"boosted trees": None},
+        "decisions": {"loans": {"favourable": "positive"}},
+        "repeats": 1,
+    },
     "backtest": {
         "repeats": 1,
         "samples": 3,

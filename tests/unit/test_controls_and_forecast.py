@@ -5,13 +5,13 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import spearmanr
+from scipy.stats import spearmanr, t
 from support.configs import dataset_of, study_of
 
 from skewcast import measure_balance
 from skewcast.storage import write_frame
 from skewcast.studies.imbalance.analysis.balance_curves import Curve, held_out_skill
-from skewcast.studies.imbalance.analysis.controls import controls, resampled_spearman
+from skewcast.studies.imbalance.analysis.controls import controls, spearman_by_seeds
 from skewcast.studies.imbalance.placement.compute import place
 from skewcast.studies.imbalance.placement.describe import describe
 from skewcast.studies.imbalance.robustness.tables import claim_shares, unexplained
@@ -33,9 +33,7 @@ def alike():
 
 def by_sex(results):
     return (
-        controls(results, 50)
-        .query("attribute == 'sex' and measure == 'gini'")
-        .set_index("criterion")
+        controls(results).query("attribute == 'sex' and measure == 'gini'").set_index("criterion")
     )
 
 
@@ -52,18 +50,45 @@ def test_the_fixed_population_finds_nothing_where_the_groups_are_alike(alike):
 
 
 @given(st.integers(0, 10**6))
-def test_resampled_correlations_equal_scipys_on_the_repeated_rows(seed):
+def test_the_interval_is_the_jackknife_of_scipys_correlation_over_the_seeds_that_have_values(seed):
     rng = np.random.default_rng(seed)
     x, y = rng.integers(8, size=(2, 60, 2)).astype(float)
-    y[rng.random(60) < 0.2, 0] = np.nan
-    cluster, copies = np.arange(60) % 5, rng.multinomial(5, [0.2] * 5)
-    rows = np.repeat(np.arange(60), copies[cluster])
-    expected = [
-        [spearmanr(a[rows], b[rows], nan_policy="omit").statistic for b in y.T] for a in x.T
-    ]
-    assert resampled_spearman(x, y, cluster, copies[None] * 1.0)[0] == pytest.approx(
-        np.array(expected)
-    )
+    seeds = np.arange(60) % 5
+    y[(rng.random(60) < 0.2) | (seeds == 4), 0] = np.nan
+    found = spearman_by_seeds(x, y, seeds)
+    for column, n in enumerate((4, 5)):
+        rho, *without = (
+            spearmanr(x[seeds != k, 1], y[seeds != k, column], nan_policy="omit").statistic
+            for k in range(-1, n)
+        )
+        pseudo_values = n * rho - (n - 1) * np.array(without)
+        half = t.ppf(0.975, n - 1) * pseudo_values.std(ddof=1) / n**0.5
+        expected = np.clip([rho, rho - half, rho + half], -1, 1)
+        assert [each[1, column] for each in found] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("n_seeds", [2, 3, 5, 10])
+def test_the_seeds_intervals_hold_with_few_seeds(n_seeds):
+    """Each seed has its own level of unfairness, as it has its own synthetic rows."""
+    rng = np.random.default_rng(n_seeds)
+
+    def study(n, copies):
+        seeds, balance = np.repeat(np.arange(n), 40), np.tile(np.linspace(0, 1, 40), n)
+        levels = rng.normal(0, 0.2, (n, copies))[seeds]
+        gaps = levels - balance[:, None] + rng.normal(0, 0.6, (len(seeds), copies))
+        return balance[:, None], gaps, seeds
+
+    balance, gaps, _ = study(5000, 1)
+    truth = spearmanr(balance, gaps).statistic
+    _, low, high = spearman_by_seeds(*study(n_seeds, 2000))
+    assert 0.92 <= ((low <= truth) & (truth <= high)).mean() <= 0.98
+
+
+def test_one_seed_gives_no_interval():
+    x = np.arange(9.0)[:, None]
+    rho, low, high = np.ravel(spearman_by_seeds(x, -x, np.zeros(9)))
+    assert rho == pytest.approx(-1)
+    assert np.isnan([low, high]).all()
 
 
 def test_copying_datasets_within_their_seeds_does_not_narrow_the_intervals(alike):

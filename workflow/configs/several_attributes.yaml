@@ -2,6 +2,10 @@
 #   skewcast run comparison --configfile workflow/configs/several_attributes.yaml --cores 2
 # The answer is in docs/comparison.md.
 
+# A class that the grid removes counts as an empty group in every case, so that they can be compared.
+imbalance:
+  scoring: {empty_groups: in_data}
+
 comparison:
   cases:
     - name: credit_two

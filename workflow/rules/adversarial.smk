@@ -24,6 +24,7 @@ rule adversarial_tables:
     """Derive the metrics and Table 1, and judge the paper's claims."""
     input:
         counts=stored("adversarial"),
+        trigger=redrawn,
     output:
         **table_files("adversarial", "table_1", "summary"),
         trajectories="results/adversarial/trajectories.parquet",

@@ -23,6 +23,7 @@ from skewcast.studies.fingerprints import code, fingerprint
 from skewcast.studies.imbalance import grid
 from skewcast.studies.planning import Job, Planner
 from skewcast.studies.registry import STUDIES, case_key, stored_cases, study_named
+from skewcast.yaml_files import load_yaml
 
 
 def exit_on_bad_input(function, *arguments):
@@ -35,6 +36,8 @@ def exit_on_bad_input(function, *arguments):
 
 gc.freeze()  # Walking the libraries' objects for garbage takes a sixth of a dry run.
 share_library_with_jobs()
+for path in workflow.overwrite_configfiles:  # Snakemake has passed over a key that stands twice.
+    exit_on_bad_input(load_yaml, path)
 settings = exit_on_bad_input(load_config, ROOT / "config.yaml", Path("config.yaml"), config)
 planner = Planner(settings)
 PLANS = {key: exit_on_bad_input(resolve_name(each.plan), planner) for key, each in STUDIES.items()}
@@ -49,6 +52,20 @@ wildcard_constraints:
     repeat=r"\d+",
     seed=r"\d+",
     study="|".join([*(study for study in FIRST_PAPER if study in STUDIES), ANY_CASE]),
+
+
+def home():
+    """The folder that holds results/: this one, or the `prefix` of a module."""
+    return Path(str(rules.prepare.output.dataset).rpartition("results/")[0])
+
+
+def from_home(output):
+    """A rule's output without that prefix, which Snakemake adds to any plain path."""
+    return str(Path(output).relative_to(home()))
+
+
+def stored_file(study):
+    return home() / study_named(study).stored
 
 
 def plan_of(study):
@@ -67,7 +84,7 @@ def planned(*names):
 
 def output_of(job):
     maker = getattr(rules, planner[job.key].rule)
-    return str(maker.output[0]).format(key=job.key, **job.wildcards)
+    return from_home(maker.output[0]).format(key=job.key, **job.wildcards)
 
 
 def needed(task, name):
@@ -95,14 +112,30 @@ def user_file(wildcards, output):
 def trigger(outdated):
     if workflow.is_main_process:
         staleness.make_trigger_newer_than(outdated)
-    return str(staleness.TRIGGER) if outdated else ancient(str(staleness.TRIGGER))
+    path = local(str(staleness.TRIGGER))
+    return path if outdated else ancient(path)
+
+
+def redrawn(_):
+    """The trigger of a rule that reads a stored result. `figures` always fires it."""
+    if not only_redrawing():
+        return trigger(None)
+    fire_once()
+    return local(str(staleness.TRIGGER))
+
+
+@cache
+def fire_once():
+    staleness.rewrite_trigger()
 
 
 def restyled(study, figure):
-    """The trigger of a rule that draws. It fires if `figure` was drawn with other settings."""
+    """The same for a rule that draws. It also fires if `figure` was drawn with other settings."""
 
     def input_file(wildcards):
-        png = Path("results", study.format(**wildcards), "figures", f"{figure}.png")
+        if only_redrawing():
+            return redrawn(wildcards)
+        png = stored_file(study.format(**wildcards)).parent / "figures" / f"{figure}.png"
         return trigger(staleness.outdated_figure(png, fingerprint(FIGURES)))
 
     return input_file
@@ -110,15 +143,19 @@ def restyled(study, figure):
 
 def study_inputs(wildcards):
     plan = PLANS[wildcards.study]
+    result = stored_file(wildcards.study)
+    outdated = staleness.outdated_study(result, plan)
     if not only_redrawing():
         check_imports()
+        if plan.refusal and (outdated or not result.exists()):
+            sys.exit(f"skewcast: {plan.refusal}")
         if wildcards.study not in STUDIES and workflow.is_main_process:
-            exit_on_bad_input(staleness.check_case_has_data, wildcards.study, plan)
+            exit_on_bad_input(staleness.check_case_has_data, wildcards.study, result, plan)
         if not plan.cases:
             name_changes(wildcards.study, "It is computed anew, which needs the study's data.")
     files = {name: list(map(output_of, jobs)) for name, jobs in plan.inputs.items()}
     files["cases"] = [study_named(case).stored for case in plan.cases]
-    return {**files, "trigger": trigger(staleness.outdated_study(wildcards.study, plan))}
+    return {**files, "trigger": trigger(outdated)}
 
 
 def step_inputs(step, output):
@@ -129,7 +166,7 @@ def step_inputs(step, output):
         task = plan_of(wildcards.study).dataset_steps[step]
         path = Path("results/{study}/datasets/seed_{seed}/{mix}/p_{p}".format(**wildcards), output)
         real_rows = {name: needed(task, name) for name in ("dataset", "neighbors")}
-        return {**real_rows, "trigger": trigger(staleness.outdated_file(path, task.key))}
+        return {**real_rows, "trigger": trigger(staleness.outdated_file(home() / path, task.key))}
 
     return unpack(inputs)
 
@@ -153,7 +190,7 @@ def check_imports():
 
 @cache
 def name_changes(study, consequence):
-    if changes := staleness.changed_settings(study, PLANS[study]):
+    if changes := staleness.changed_settings(stored_file(study), PLANS[study]):
         misfit = f"{study_named(study).stored} does not fit the config: {'; '.join(changes)}."
         logger.warning(f"skewcast: {misfit} {consequence}")
 
@@ -162,7 +199,7 @@ def name_changes(study, consequence):
 
 
 def stored_studies():
-    return [key for key, study in STUDIES.items() if Path(study.stored).exists()]
+    return [study for study in STUDIES if stored_file(study).exists()]
 
 
 def only_redrawing():
@@ -185,7 +222,7 @@ def stored(study="{study}"):
 
 def cases():
     if only_redrawing():
-        return exit_on_bad_input(stored_cases, Path())
+        return exit_on_bad_input(stored_cases, home())
     return list(PLANS["comparison"].cases)
 
 
@@ -266,4 +303,4 @@ def captions_of(study):
 
 def outputs_for(study, *some_rules):
     """Of rules that have the study as their wildcard."""
-    return [str(path).format(study=study) for each in some_rules for path in each.output]
+    return [from_home(path).format(study=study) for each in some_rules for path in each.output]

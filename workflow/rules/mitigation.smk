@@ -26,6 +26,7 @@ rule mitigation_tables:
     """Choose each method's setting on validation rows, and compare them on test rows."""
     input:
         counts=stored("mitigation"),
+        trigger=redrawn,
     output:
         **table_files("mitigation", "sweep", "comparison", "winners", "differences", "holding"),
         runs="results/mitigation/runs.csv",

@@ -5,6 +5,7 @@ rule derive_measures:
     """Derive each dataset's balance and unfairness from its counts."""
     input:
         counts=stored(),
+        trigger=redrawn,
     output:
         measures="results/{study}/measures.parquet",
     log:

@@ -5,6 +5,7 @@ rule robustness_tables:
     """Analyse every variant, and try the balance curves on the other datasets."""
     input:
         counts=stored("robustness"),
+        trigger=redrawn,
     output:
         **table_files("robustness", "variants", "claims", "unexplained", "transfer"),
         verdicts="results/robustness/verdicts.csv",

@@ -31,6 +31,7 @@ rule study_report:
     output:
         page="results/{study}/report.html",
         findings="results/{study}/findings.txt",
+        style="results/{study}/figures.json",  # For `pack`.
     log:
         "logs/{study}/report.log",
     wildcard_constraints:
@@ -40,6 +41,8 @@ rule study_report:
         ENVIRONMENT
     params:
         studies=lambda wildcards: [wildcards.study],
+        home=str(home()),
+        figures=FIGURES,
         code=lambda wildcards: report_code(wildcards.study),
     message:
         "Writing {output.page}"
@@ -52,7 +55,7 @@ rule report:
     input:
         lambda wildcards: results_of(*reported_studies(wildcards)),
         trigger=lambda wildcards: trigger(
-            staleness.outdated_page(Path("results/report.html"), reported_studies(wildcards))
+            staleness.outdated_page(home() / "results/report.html", reported_studies(wildcards))
         ),
     output:
         page="results/report.html",
@@ -63,6 +66,7 @@ rule report:
         ENVIRONMENT
     params:
         studies=reported_studies,
+        home=str(home()),
         code=lambda wildcards: report_code(*reported_studies(wildcards)),
     message:
         "Writing {output.page}"

@@ -155,6 +155,7 @@ def _init(command: ArgumentParser) -> None:
     command.add_argument("--data", required=True, metavar="FILE", type=Path, help="your table")
     _groups(command)
     _target(command)
+    _favourable(command)
     _predictors(command)
     _reading(command)
 

@@ -11,7 +11,7 @@ _BLOCK_CELLS = 30_000
 def blocks(n_features: int, n_rows: int) -> list[slice]:
     """Runs of rows short enough for several passes over one to stay in the processor's cache."""
     size = min(max(_BLOCK_CELLS // n_features, 512), 4096)
-    return [slice(start, start + size) for start in range(0, n_rows, size)]
+    return [slice(start, start + size) for start in range(0, max(n_rows, 1), size)]
 
 
 class Encoder:

@@ -1,8 +1,8 @@
 """Balance measures. The first four are those of Mecati et al. 2023, Table 3.
 
 Each takes group sizes along the last axis and gives a value in [0, 1], where 1 means equal sizes.
-With `count_empty=False`, a group without rows is not one of the m groups. With no rows, or fewer
-than two groups, balance is undefined.
+With `count_empty=False`, a group without rows is not one of the m groups; an array says that for
+each group. With no rows, or fewer than two groups, balance is undefined.
 """
 
 from collections.abc import Callable
@@ -13,26 +13,26 @@ from numpy.typing import ArrayLike
 from skewcast.measures.counts import Floats, as_counts, ratio
 
 
-def gini(counts: ArrayLike, *, count_empty: bool = True) -> Floats:
+def gini(counts: ArrayLike, *, count_empty: bool | np.ndarray = True) -> Floats:
     """m / (m - 1) * (1 - sum of squared shares)."""
     shares, m = _shares(counts, count_empty)
     return _unit(m / (m - 1) * (1 - (shares**2).sum(axis=-1)))
 
 
-def shannon(counts: ArrayLike, *, count_empty: bool = True) -> Floats:
+def shannon(counts: ArrayLike, *, count_empty: bool | np.ndarray = True) -> Floats:
     """The entropy of the shares, divided by ln m."""
     shares, m = _shares(counts, count_empty)
     entropy = -(shares * np.log(np.where(shares > 0, shares, 1))).sum(axis=-1)
     return _unit(entropy / np.log(m))
 
 
-def simpson(counts: ArrayLike, *, count_empty: bool = True) -> Floats:
+def simpson(counts: ArrayLike, *, count_empty: bool | np.ndarray = True) -> Floats:
     """(1 / sum of squared shares - 1) / (m - 1)."""
     shares, m = _shares(counts, count_empty)
     return _unit((ratio(1, (shares**2).sum(axis=-1)) - 1) / (m - 1))
 
 
-def imbalance_ratio(counts: ArrayLike, *, count_empty: bool = True) -> Floats:
+def imbalance_ratio(counts: ArrayLike, *, count_empty: bool | np.ndarray = True) -> Floats:
     """The size of the smallest group, divided by that of the largest."""
     shares, m = _shares(counts, count_empty)
     smallest = shares.min(axis=-1, where=count_empty | (shares > 0), initial=1)
@@ -48,7 +48,7 @@ MEASURES: dict[str, Callable[..., Floats]] = {
 """The one list of balance measures. docs/code.md says how to add one."""
 
 
-def _shares(counts: ArrayLike, count_empty: bool) -> tuple[Floats, Floats]:
+def _shares(counts: ArrayLike, count_empty: bool | np.ndarray) -> tuple[Floats, Floats]:
     """Each group's share, and the number of groups m, which is NaN below two."""
     sizes = as_counts(counts)
     m = (count_empty | (sizes > 0)).sum(axis=-1)

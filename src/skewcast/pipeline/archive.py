@@ -15,7 +15,7 @@ import yaml
 from skewcast.errors import SkewcastError
 from skewcast.sharing import origins_in, shareable
 from skewcast.storage import FORMAT_VERSION, atomic, check_version, read_stored, write_stored
-from skewcast.studies.config import overlay
+from skewcast.studies.config import overlay, read_yaml
 from skewcast.studies.registry import STUDIES, stored_cases, study_named
 
 _STORED = {key: study.stored for key, study in STUDIES.items()}
@@ -39,6 +39,7 @@ def pack(folder: Path, archive: Path) -> list[str]:
     # The config comes from the results, since the folder's may have changed or been overlaid.
     sections = [shareable(record["config"]) for record in reversed(records.values())]
     config = reduce(overlay, sections, {"format_version": 1, "studies": list(records)})
+    config |= _figure_settings(folder)
     files = {_STORED[study]: _shared(folder / _STORED[study], records[study]) for study in records}
     for case in stored_cases(folder):
         path = study_named(case).stored
@@ -78,6 +79,14 @@ def unpack(archive: Path, folder: Path) -> None:
     for name, content in files.items():
         with atomic(folder / name) as partial:
             partial.write_bytes(content)
+
+
+def _figure_settings(folder: Path) -> dict[str, Any]:
+    """Those that the figures were last drawn with, or else those of the folder's config."""
+    if drawn := list(folder.glob("results/*/figures.json")):
+        return {"figures": read_yaml(max(drawn, key=lambda path: path.stat().st_mtime))}
+    config = read_yaml(folder / _CONFIG) if (folder / _CONFIG).is_file() else {}
+    return {"figures": config["figures"]} if "figures" in config else {}
 
 
 def _is_known(name: str) -> bool:

@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from argparse import ArgumentParser
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -28,10 +28,23 @@ def run(arguments: Sequence[str]) -> NoReturn:
         if lock_folder(folder):
             clear_dead_run(folder)
     command = [sys.executable, "-m", "snakemake", "--snakefile", str(workflow_root() / "Snakefile")]
-    passed = [argument for argument in arguments if argument != FULL_LOG]
+    passed = [argument for argument in _with_nested_config(arguments) if argument != FULL_LOG]
     if working and sys.stderr.isatty() and {FULL_LOG, "--logger"}.isdisjoint(arguments):
         passed += ["--logger", "skewcast"]
     os.execv(sys.executable, [*command, *passed])
+
+
+def _with_nested_config(arguments: Sequence[str]) -> Iterator[str]:
+    """Snakemake takes `--config imbalance={seeds: 4}`, but not `--config imbalance.seeds=4`."""
+    flag = ""
+    for argument in arguments:
+        flag = argument if argument.startswith("-") else flag
+        dotted = re.fullmatch(r"(--config=)?(\w+(?:\.[\w -]+)+)=(.*)", argument, re.DOTALL)
+        if dotted and (dotted[1] or flag in ("--config", "-C")):
+            section, *keys = dotted[2].split(".")
+            value = "".join(f"{{{key}: " for key in keys) + dotted[3] + "}" * len(keys)
+            argument = f"{dotted[1] or ''}{section}={value}"
+        yield argument
 
 
 def only_looks(argument: str) -> bool:

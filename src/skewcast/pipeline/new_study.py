@@ -13,10 +13,10 @@ from skewcast.data.bundled import workflow_root
 from skewcast.data.dataset import Dataset
 from skewcast.data.definition import ReadConfig
 from skewcast.data.groups import Bands, band_edges
-from skewcast.data.outcomes import two_outcomes, with_positive
+from skewcast.data.outcomes import favourable_code, two_outcomes, with_positive
 from skewcast.data.preparation import prepare
 from skewcast.data.reader.table import column, read_table
-from skewcast.errors import SkewcastError, listing, rows
+from skewcast.errors import SkewcastError, rows
 from skewcast.measures.counts import is_rare
 from skewcast.storage import write_text
 from skewcast.studies.config import Config, overlay, read_yaml, validate
@@ -46,6 +46,7 @@ def create(
     protected: Sequence[str],
     reading: Mapping[str, Any],
     positive: str | None = None,
+    favourable: str | None = None,
     ignore: Sequence[str] = (),
     categorical: Sequence[str] = (),
     bands: Bands | None = None,
@@ -93,7 +94,12 @@ def create(
         definition = _validated({"datasets": {_NAME: dataset}}).datasets[_NAME]
         prepared, notes = prepare(table, definition)
         notes += remarks
-    text = _with_values(_settings(prepared, notes)) + _dataset_section(dataset)
+    decision: dict[str, Any] = {"favourable": None, "share": None}
+    if favourable is not None:
+        is_positive = favourable_code(favourable, list(outcomes.cat.categories))
+        decision["favourable"] = "positive" if is_positive else "negative"
+    settings = _settings(prepared, notes) | {"alternatives.decisions": {_NAME: decision}}
+    text = _with_values(settings) + _dataset_section(dataset)
     _validated(yaml.safe_load(text))
     write_text(path, text)
     learnt = [n for n in (*schema.numeric, *schema.nominal) if n not in (*names, schema.target)]
@@ -136,7 +142,6 @@ def _settings(data: Dataset, notes: list[str]) -> dict[str, Any]:
         "adversarial.iterations": 20,
         "mitigation.cases": [{"dataset": _NAME, "attributes": names}],
         "mitigation.paper_text": None,
-        "alternatives.decisions": {_NAME: {"favourable": "positive", "share": None}},
     }
     if len(names) == 1:
         return settings
@@ -151,13 +156,6 @@ def _settings(data: Dataset, notes: list[str]) -> dict[str, Any]:
     if is_rare(data.target.mean()):
         settings["imbalance.classifier.threshold"] = "base_rate"
         notes.append("One outcome is rare, so the threshold is the share of positives, not 0.5.")
-    cells = [*names, schema.target]
-    has_empty = len(np.unique(data.groups(cells))) < prod(schema.levels(cells))
-    if has_empty:
-        notes.append(
-            f"Some combinations of {listing(names)} and the target have no rows. The "
-            "balance measures pass over those, or the imbalance ratio would always be 0."
-        )
     distributions: list[Any] = [*defaults["distributions"], own]
     shares = sorted({*defaults["shares"], float(f"{own_share:.2g}")})
     per_seed = len(mixes(distributions, len(sizes))) * len(shares) * prod(schema.levels(names))
@@ -173,7 +171,7 @@ def _settings(data: Dataset, notes: list[str]) -> dict[str, Any]:
         "imbalance.share_attribute": share,
         "imbalance.further_attributes": further,
         "imbalance.protocol": "split_first",
-        "imbalance.scoring.empty_groups": "ignore" if has_empty else "count",
+        "imbalance.scoring.empty_groups": "in_data",
     }
 
 

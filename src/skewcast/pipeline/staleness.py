@@ -19,20 +19,23 @@ from skewcast.sharing import origins_in, shareable
 from skewcast.storage import Metadata, read_metadata, write_text
 from skewcast.studies.config import overlay, read_yaml, validate
 from skewcast.studies.planning import StudyPlan, content_hash
-from skewcast.studies.registry import STUDIES, study_named
+from skewcast.studies.registry import STUDIES
 
 TRIGGER = Path(".snakemake", "skewcast.trigger")
 
 
 def make_trigger_newer_than(outdated: Path | None) -> None:
-    """Rewrite the trigger. Snakemake passes over a touched input whose content is the same."""
     if not TRIGGER.exists() or (outdated and TRIGGER.stat().st_mtime <= outdated.stat().st_mtime):
-        write_text(TRIGGER, str(time.time_ns()))
+        rewrite_trigger()
 
 
-def outdated_study(study: str, plan: StudyPlan) -> Path | None:
-    """The study's stored result if it does not fit `plan`, or the folder from which it is gone."""
-    stored = Path(study_named(study).stored)
+def rewrite_trigger() -> None:
+    """Snakemake passes over a touched input whose content is the same."""
+    write_text(TRIGGER, str(time.time_ns()))
+
+
+def outdated_study(stored: Path, plan: StudyPlan) -> Path | None:
+    """A study's stored result if it does not fit `plan`, or the folder from which it is gone."""
     if not stored.exists():
         return stored.parent if stored.parent.exists() else None
     record = _record_of(stored)
@@ -40,12 +43,12 @@ def outdated_study(study: str, plan: StudyPlan) -> Path | None:
         return None
     # Someone who has only the archive cannot refit, so for them equal settings have to do.
     lacks_data = any(not Path(file).exists() for file in _data_files(plan).values())
-    return None if lacks_data and not changed_settings(study, plan) else stored
+    return None if lacks_data and not changed_settings(stored, plan) else stored
 
 
-def check_case_has_data(study: str, plan: StudyPlan) -> None:
+def check_case_has_data(study: str, stored: Path, plan: StudyPlan) -> None:
     """Refuse at once a case that would fail only after the others have been computed."""
-    if outdated_study(study, plan) or not Path(study_named(study).stored).exists():
+    if outdated_study(stored, plan) or not stored.exists():
         for name, file in _data_files(plan).items():
             if not Path(file).exists():
                 raise SkewcastError(f"{study} needs {file}, of datasets.{name}. It does not exist.")
@@ -73,9 +76,9 @@ def outdated_figure(png: Path, fingerprint: str) -> Path | None:
         return None if fingerprint.encode() in image.read(1000) else png
 
 
-def changed_settings(study: str, plan: StudyPlan) -> list[str]:
+def changed_settings(stored: Path, plan: StudyPlan) -> list[str]:
     """What the config says differently from the one that the stored result was made with."""
-    record = _record_of(Path(study_named(study).stored))
+    record = _record_of(stored)
     if record is None or record.get("plan") == plan.key:
         return []
     changes = list(_differences(shareable(plan.params["config"]), _completed(record["config"]), ()))

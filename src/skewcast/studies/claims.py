@@ -9,6 +9,12 @@ from scipy.special import stdtrit
 
 from skewcast.measures.parity import UTILITY, near_constant
 
+IDLE = (
+    "The classifiers decide nothing: they do hardly better than a constant or a lottery. Such a "
+    "model looks fair because it does nothing, so it bears out no claim."
+)
+_LEAST_SKILL = 0.02
+
 
 @dataclass(frozen=True)
 class Claim:
@@ -21,11 +27,15 @@ class Claim:
     evidence: str = ""
 
 
-def judge(claims: list[Claim]) -> pd.DataFrame:
-    """A claim holds if all its checks pass, and partly holds if at least half of them do."""
+def judge(claims: list[Claim], models: pd.DataFrame) -> pd.DataFrame:
+    """A claim holds if all its checks pass, and partly holds if at least half of them do.
+
+    `models` has a row of `UTILITY` for each classifier. If they decide nothing, no check counts.
+    """
     rows = []
+    is_idle = decide_nothing(models)
     for claim in claims:
-        margins = np.asarray(claim.margins, dtype=float).ravel()
+        margins = np.asarray([] if is_idle else claim.margins, dtype=float).ravel()
         checks = int((~np.isnan(margins)).sum())
         passed = int((margins > 0).sum())
         if checks == 0:
@@ -42,7 +52,7 @@ def judge(claims: list[Claim]) -> pd.DataFrame:
                 "passed": passed,
                 "checks": checks,
                 "rule": claim.rule,
-                "evidence": claim.evidence,
+                "evidence": "The classifiers decide nothing." if is_idle else claim.evidence,
             }
         )
     return pd.DataFrame(rows)
@@ -67,14 +77,20 @@ def usefulness(models: pd.DataFrame, remedy: str = "") -> list[str]:
         f"positives, and call {positive:.1%} of the rows positive."
     ]
     constant = near_constant(models.true_positive_rate, models.positive_rate)
-    share = constant.sum() / max(len(models), 1)
-    if share > 0.25:
+    if decide_nothing(models):
+        lines.append(f"WARNING: {IDLE} {remedy}".strip())
+    elif (share := constant.sum() / max(len(models), 1)) > 0.25:
         lines.append(
             f"WARNING: {share:.0%} of the classifiers are near constant: they find under 10% of "
-            "the positives, or call over 95% of the rows positive. Such a model looks fair because "
-            f"it does nothing, so the verdicts mean little. {remedy}".strip()
+            "the positives, or call over 95% of the rows positive. Their small gaps are no sign of "
+            f"fairness. {remedy}".strip()
         )
     return lines if len(models) else []
+
+
+def decide_nothing(models: pd.DataFrame) -> bool:
+    """Whether, on average, a positive is hardly more often called positive than anyone is."""
+    return bool((models.true_positive_rate - models.positive_rate).mean() < _LEAST_SKILL)
 
 
 def paired_sign(gaps: pd.Series) -> int:

@@ -6,7 +6,6 @@ from functools import cache, reduce
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-import yaml
 from pydantic import ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
@@ -24,6 +23,7 @@ from skewcast.studies.imbalance.variation import Variant
 from skewcast.studies.mitigation.config import CaseConfig, MitigationConfig
 from skewcast.studies.registry import STUDIES
 from skewcast.validation import DistinctList, Key, Section, one_of
+from skewcast.yaml_files import load_yaml
 
 StudyName = Annotated[str, one_of(STUDIES)]
 _BATCHED = {"jobs": "batched"}
@@ -97,7 +97,7 @@ class Config(Section):
 
     def resolved_replication(self) -> ImbalanceConfig:
         """The bundled `imbalance` section with this config's seeds, and `replication`'s changes."""
-        followed = self.imbalance.model_dump(include={"seeds", "bootstrap"})
+        followed = self.imbalance.model_dump(include={"seeds", "control_seeds"})
         with _under("replication"):
             return self._varied(_bundled_imbalance() | followed, [self.replication, _BATCHED])
 
@@ -214,10 +214,7 @@ def validate(settings: Mapping[str, Any]) -> Config:
 
 
 def read_yaml(path: str | Path) -> dict[str, Any]:
-    try:
-        settings = yaml.safe_load(Path(path).read_bytes())
-    except (OSError, yaml.YAMLError) as error:
-        raise SkewcastError(f"Could not read the config {path}: {error}") from None
+    settings = load_yaml(path)
     if not isinstance(settings, dict):
         raise SkewcastError(f"The config {path} must be a mapping of keys to values.")
     return settings

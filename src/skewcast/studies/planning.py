@@ -57,6 +57,8 @@ class StudyPlan:
     """Mutate, split, fit and score, for a study that the first paper's rules serve."""
     cases: Mapping[str, "StudyPlan"] = field(default_factory=dict)
     """The studies whose stored files it gathers, by key."""
+    refusal: str = ""
+    """Why it cannot be computed, if the config suits only the other studies."""
 
     @cached_property
     def key(self) -> str:

@@ -30,8 +30,8 @@ from skewcast.studies.registry import study_named
 class StudyFiles:
     """A finished study's stored result, tables and figures."""
 
-    def __init__(self, study: str) -> None:
-        self.stored = Path(study_named(study).stored)
+    def __init__(self, study: str, home: Path) -> None:
+        self.stored = home / study_named(study).stored
         self.folder = self.stored.parent
         self.record: Metadata = read_metadata(self.stored)
 
@@ -46,13 +46,13 @@ class StudyFiles:
         return Image((self.folder / "figures" / f"{name}.png").read_bytes(), caption)
 
 
-def describe(studies: Sequence[str]) -> Document:
+def describe(studies: Sequence[str], home: Path) -> Document:
     """A section for each study, from the `findings` and the `blocks` of its module `report`."""
     findings = []
     sections = []
     for study in studies:
         report = import_module(study_named(study).report)
-        files = StudyFiles(study)
+        files = StudyFiles(study, home)
         own = report.findings(files)
         findings += own
         blocks = [Findings(own), *report.blocks(files), *_provenance(files.record)]

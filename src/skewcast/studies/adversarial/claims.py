@@ -51,7 +51,7 @@ def verdicts(results: Results) -> pd.DataFrame:
     claims = _general(means, results)
     if is_replication(results) and len(results.settings["experiments"]) == 2:
         claims += _about_the_two_experiments(means)
-    return judge(claims)
+    return judge(claims, results.trajectories.query("iteration >= 0"))
 
 
 def _general(means: _Means, results: Results) -> list[Claim]:

@@ -11,7 +11,7 @@ from skewcast.validation import Count, Fraction, Key, Label, Section
 
 class DecisionConfig(Section):
     share: Fraction | None = None
-    favourable: Literal["positive", "negative"] = "positive"
+    favourable: Literal["positive", "negative"] | None = None
 
 
 class AlternativesConfig(Section):

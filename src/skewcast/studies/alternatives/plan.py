@@ -12,9 +12,15 @@ def alternatives(planner: Planner) -> StudyPlan:
     classifiers = {label: each for label, each in settings.classifiers.items() if each}
     jobs = []
     labels = []
+    refusal = ""
     for case in cases:
         needs = {"dataset": planner.dataset(config.datasets[case.dataset])}
         decision = settings.decisions.get(case.dataset, DecisionConfig()).model_dump()
+        if decision["favourable"] is None:
+            refusal = (
+                f"Would a person want the positive outcome of {case.dataset!r}? Set "
+                f"alternatives.decisions.{case.dataset}.favourable to positive or negative."
+            )
         for label, classifier in classifiers.items():
             own = {"attributes": case.attributes, "classifier": classifier.model_dump()}
             task = planner.add("alternatives_run", needs, shared | decision | own, classifier.name)
@@ -26,4 +32,4 @@ def alternatives(planner: Planner) -> StudyPlan:
     datasets = [*(case.dataset for case in cases), *settings.decisions]
     excerpt = planner.excerpt(set(), datasets) | {"alternatives": recorded}
     params = {"settings": recorded, "labels": labels, "config": excerpt}
-    return StudyPlan("skewcast.studies.runs.collect", {"parts": jobs}, params)
+    return StudyPlan("skewcast.studies.runs.collect", {"parts": jobs}, params, refusal=refusal)

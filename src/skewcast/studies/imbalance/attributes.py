@@ -74,7 +74,8 @@ class GroupSizes(NamedTuple):
     attribute: str
     subset: tuple[int, ...]
     sizes: Table
-    count_empty: bool
+    count_empty: np.ndarray
+    """By group: whether it counts if it has no rows."""
 
 
 def roles_in(record: Record) -> Roles:
@@ -83,20 +84,19 @@ def roles_in(record: Record) -> Roles:
     return roles(record["schema"]["protected"], *mutated, settings.get("further_attributes", []))
 
 
-def counts_empty_groups(convention: str, is_single_attribute: bool) -> bool:
-    return convention == "count" or (convention == "paper" and is_single_attribute)
-
-
 def group_sizes(counts: Counts, record: Record) -> Iterator[GroupSizes]:
     schema = Schema(**record["schema"])
+    levels = schema.levels(schema.protected)
     convention = record["settings"]["scoring"]["empty_groups"]
+    counted = np.full_like(counts.training[:1], convention == "count")
+    if convention == "in_data":
+        counted[0] = record["in_data"]
     for name, subset in attributes(schema.protected, roles_in(record)).items():
-        training = regroup(counts.training, schema.levels(schema.protected), subset)
-        for attribute, sizes, is_single in (
-            (name, training.sum(axis=-1), len(subset) == 1),
-            (with_target(name), training.reshape(len(counts), -1), False),
-        ):
-            yield GroupSizes(attribute, subset, sizes, counts_empty_groups(convention, is_single))
+        training, (cells,) = (regroup(each, levels, subset) for each in (counts.training, counted))
+        as_in_paper = convention == "paper" and len(subset) == 1
+        yield GroupSizes(name, subset, training.sum(axis=-1), cells.any(axis=-1) | as_in_paper)
+        with_outcomes = training.reshape(len(counts), -1)
+        yield GroupSizes(with_target(name), subset, with_outcomes, cells.ravel() > 0)
 
 
 def own_measures(counts: Counts, record: Record) -> dict[str, Floats]:
@@ -112,12 +112,12 @@ def measure_name(path: str) -> str:
     return path.rpartition(".")[2]
 
 
-def own_balance(path: str, sizes: np.ndarray, count_empty: bool) -> Floats:
+def own_balance(path: str, sizes: np.ndarray, count_empty: np.ndarray) -> Floats:
     """A user's function of one dataset's group sizes, for each row of `sizes`."""
     function = imported(path)
     values = np.full(len(sizes), np.nan)
     for index, row in enumerate(sizes.astype(float)):
-        if len(groups := row if count_empty else row[row > 0]) > 1:
+        if len(groups := row[count_empty | (row > 0)]) > 1:
             try:
                 values[index] = function(groups)
             except Exception as error:

@@ -1,6 +1,6 @@
 """Gathering the counts of grids, in the stored files of the first paper's studies."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ from skewcast import versions
 from skewcast.data.dataset import load_dataset
 from skewcast.storage import Collected, check_fingerprint, read_metadata
 from skewcast.studies.imbalance.attributes import own_measures
-from skewcast.studies.imbalance.counts import Counts, join, load_counts
+from skewcast.studies.imbalance.counts import Counts, Tally, join, load_counts, with_population_of
 from skewcast.studies.imbalance.fitting.classifier import classifier_notes
 from skewcast.studies.imbalance.grid import mixes
 from skewcast.studies.imbalance.mutation.pools import further_shares, wanted_sizes
@@ -70,7 +70,7 @@ def gather(
     """`parts` lists the files of one grid after those of another."""
     remaining = iter(parts)
     return [
-        _grid(dataset, islice(remaining, grid["jobs"]), grid["fingerprint"], grid["settings"])
+        _grid(dataset, grid["settings"], *(_counts(remaining, **run) for run in grid["runs"]))
         for dataset, grid in zip(datasets, grids, strict=True)
     ]
 
@@ -80,14 +80,20 @@ def _stored(grid: Grid) -> Collected:
     return Collected(arrays, dict(grid.record), grid.warnings)
 
 
-def _grid(dataset: str, paths: Iterable[str], fingerprint: str, settings: StudySettings) -> Grid:
+def _counts(paths: Iterator[str], fingerprint: str, jobs: int) -> Counts:
     parts = []
-    for path in paths:
+    for path in islice(paths, jobs):
         part, metadata = load_counts(path)
         check_fingerprint(path, metadata, fingerprint)
         parts.append(part)
-    counts = join(parts)
+    return join(parts)
 
+
+def _grid(
+    dataset: str, settings: StudySettings, counts: Counts, control: Counts | None = None
+) -> Grid:
+    if control is not None:
+        counts = with_population_of(counts, control)
     data, origin = load_dataset(dataset)
     source = build_source(data, settings, seed=0)  # Class sizes are the same for every seed.
     warnings = sampler_notes(source, settings) + _growth_notes(source, settings)
@@ -99,7 +105,11 @@ def _grid(dataset: str, paths: Iterable[str], fingerprint: str, settings: StudyS
     unseen = [] if settings["classifier"]["protected_as_predictors"] else schema.protected
     n_predictors = len({*schema.numeric, *schema.nominal} - {schema.target, *unseen})
     record = Record(
-        settings=settings, schema=schema.fields(), origin=origin, n_predictors=n_predictors
+        settings=settings,
+        schema=schema.fields(),
+        origin=origin,
+        n_predictors=n_predictors,
+        in_data=(Tally(data).sizes(np.arange(len(data))) > 0).tolist(),
     )
     return Grid(counts, record, warnings)
 

@@ -109,7 +109,7 @@ class ClassifierConfig(Section):
 
 
 class ScoringConfig(Section):
-    empty_groups: Literal["paper", "count", "ignore"] | None
+    empty_groups: Literal["paper", "in_data", "count", "ignore"] | None
     undefined_rates: Literal["skip", "zero", "missing"]
     extreme_rates: Literal["keep", "skip"]
 
@@ -133,9 +133,17 @@ class ImbalanceConfig(Section):
     sampler: SamplerConfig
     classifier: ClassifierConfig
     scoring: ScoringConfig
-    bootstrap: Annotated[Count, Field(le=10_000)]
+    control_seeds: SeedCount
     jobs: Literal["batched", "per_dataset"]
     keep_files: bool
+
+    @model_validator(mode="before")
+    @classmethod
+    def _migrated(cls, given: Any) -> Any:
+        """Stored configs can have `bootstrap`, a number of resamples. A jackknife needs none."""
+        if not isinstance(given, dict):
+            return given
+        return {key: value for key, value in given.items() if key != "bootstrap"}
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
@@ -175,9 +183,12 @@ class ImbalanceConfig(Section):
                     f"distributions: {each.name!r} needs a share for each of the "
                     f"{mutated.n_classes} classes of {mutated.name!r}"
                 )
+        if mutated.n_classes and not mixes(self.model_dump()["distributions"], mutated.n_classes):
+            raise ValueError(f"distributions: none leaves {mutated.name!r} two classes")
         # The paper's two quirks suit a replication. They would mislead on anyone's own data.
         own = dataset.bundled is None
-        empty_groups = self.scoring.empty_groups or ("count" if own else "paper")
+        usual = "in_data" if own or self.further_attributes else "paper"
+        empty_groups = self.scoring.empty_groups or usual
         return self.model_copy(
             update={
                 "protocol": self.protocol or ("split_first" if own else "mutate_first"),

@@ -1,7 +1,7 @@
 """What is kept of each dataset: a few dozen counts, from which every measure follows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from math import prod
 from typing import Any
 
@@ -32,7 +32,7 @@ class Counts:
     test: Table
     """By dataset, group, target and prediction."""
     population: Table
-    """Like `test`, for the fixed population."""
+    """Like `test`, for the fixed population. All 0 for a dataset that has none."""
 
     def __len__(self) -> int:
         return len(self.seed)
@@ -81,6 +81,14 @@ def score(split: Split, fit: Fit, pool: Tally, population: Tally) -> Counts:
 def join(parts: Sequence[Counts]) -> Counts:
     names = [field.name for field in fields(Counts)]
     return Counts(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
+
+
+def with_population_of(counts: Counts, control: Counts) -> Counts:
+    """Give each dataset the fixed population of the control's dataset with the same identity."""
+    places = {identity: place for place, identity in enumerate(counts.identities())}
+    population = np.zeros_like(counts.population)
+    population[[places[identity] for identity in control.identities()]] = control.population
+    return replace(counts, population=population)
 
 
 def save_counts(path: StrPath, counts: Counts, metadata: Mapping[str, object]) -> None:

@@ -58,13 +58,19 @@ def name_of(distribution: str | OwnDistribution) -> str:
 
 
 def mixes(distributions: Distributions, n_classes: int) -> list[Mix]:
-    def rotates(each: str | OwnDistribution) -> bool:
-        return each != "balance" if isinstance(each, str) else each["rotate"]
+    """Without a distribution that would leave one class, since then there is no gap to measure."""
+
+    def rotations(each: str | OwnDistribution) -> int:
+        if isinstance(each, str):
+            shares, rotates = DISTRIBUTIONS[each](np.arange(n_classes)), each != "balance"
+        else:
+            shares, rotates = np.array(each["shares"]), each["rotate"]
+        return 0 if np.count_nonzero(shares) < 2 else n_classes if rotates else 1
 
     return [
         Mix(name_of(each), permutation)
         for each in distributions
-        for permutation in range(n_classes if rotates(each) else 1)
+        for permutation in range(rotations(each))
     ]
 
 

@@ -27,7 +27,7 @@ def replication(planner: Planner) -> StudyPlan:
     fitted = planner.config.resolved_replication()
     plain = fitted.model_copy(update={"predictors": None})
     config = planner.excerpt({"replication"}, [fitted.dataset])
-    config["imbalance"] = fitted.model_dump(include={"seeds", "bootstrap"})
+    config["imbalance"] = fitted.model_dump(include={"seeds", "control_seeds"})
     return first_paper(planner, "replication", [fitted, plain], config, collector="two_readings")
 
 
@@ -40,10 +40,10 @@ def robustness(planner: Planner) -> StudyPlan:
     listed = config.variants()
     if default not in (settings for _, settings in listed):
         listed.insert(0, (Variant("defaults", {}, []), default))
-    grids: dict[tuple[str, int], ImbalanceConfig] = {}
+    grids: dict[tuple[str, int, int], ImbalanceConfig] = {}
     variants = []
     for variant, settings in listed:
-        identity = _counting(planner, settings).key, settings.seeds
+        identity = _counting(planner, settings).key, settings.seeds, settings.control_seeds
         grids.setdefault(identity, settings)
         variants.append(
             {
@@ -103,20 +103,31 @@ def plan_grids(
     inputs: dict[str, list[Job]] = {"parts": [], "datasets": []}
     described = []
     for settings in grids:
-        task = _counting(planner, settings)
-        jobs = _jobs(planner, task, study, settings)
-        inputs["parts"] += jobs
+        runs = []
+        for each in (settings, *_control(settings)):
+            task = _counting(planner, each)
+            jobs = _jobs(planner, task, study, each)
+            inputs["parts"] += jobs
+            runs.append({"fingerprint": task.key, "jobs": len(jobs)})
         inputs["datasets"] += planner[task.needs["dataset"]].jobs()
         described.append(
             {
-                "fingerprint": task.key,
-                "jobs": len(jobs),
+                "runs": runs,
                 "settings": settings.model_dump(),
                 "own_code": list(map(own_code, settings.measures)),
             }
         )
     collector = f"skewcast.studies.imbalance.collection.{collector}"
     return StudyPlan(collector, inputs, {"grids": described, **params})
+
+
+def _control(settings: ImbalanceConfig) -> list[ImbalanceConfig]:
+    """Mutating first trains on every real row, so the fixed population needs a grid of its own."""
+    if settings.protocol == "split_first":
+        return []
+    seeds = min(settings.seeds, settings.control_seeds)
+    changes = {"protocol": "split_first", "seeds": seeds, "jobs": "batched"}
+    return [settings.model_copy(update=changes)]
 
 
 def _dataset_steps(planner: Planner, settings: ImbalanceConfig) -> dict[str, Task]:

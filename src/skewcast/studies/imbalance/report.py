@@ -15,7 +15,13 @@ from skewcast.studies.claims import span, usefulness
 from skewcast.studies.imbalance.analysis import paper
 from skewcast.studies.imbalance.analysis.paper import agreement
 from skewcast.studies.imbalance.analysis.results import OUTCOMES, Results
+from skewcast.studies.imbalance.settings import splits_first
 from skewcast.studies.report import StudyFiles
+
+SEEN_POPULATION = (
+    "The fixed population of this stored result overlaps the training rows, so its figures say "
+    "nothing about harm. Run the study again to get them on unseen rows."
+)
 
 
 def blocks(files: StudyFiles) -> list[Block]:
@@ -67,7 +73,7 @@ def blocks(files: StudyFiles) -> list[Block]:
         Heading("Noise or unfairness?"),
         Paragraph(_controls_explained(results)),
         files.figure(
-            "controls", "The two controls, with 95% intervals from resampling whole seeds."
+            "controls", "The two controls, with 95% intervals from a jackknife over the seeds."
         ),
         Table(
             _headline(controls, roles.intersection)[["criterion", *OUTCOMES]],
@@ -114,8 +120,11 @@ def findings(files: StudyFiles) -> list[str]:
         f"{span(cells.observed)}; "
         f"{(cells.observed < 0).sum()} of {cells.observed.count()} correlations are negative.",
         f"A classifier that is fair by construction gives {span(cells.fair_null)}, from sampling "
-        f"noise alone. On a fixed population, where only the training rows vary, the real "
-        f"classifier gives {span(cells.fixed_population)}.",
+        "noise alone.",
+        SEEN_POPULATION
+        if results.population_was_seen
+        else "On a fixed population that no model has seen, where only the training rows vary, "
+        f"the real classifier gives {span(cells.fixed_population)}.",
         *usefulness(datasets, "For a rare target, try imbalance.classifier.threshold: base_rate."),
         *(note for note in results.record["origin"]["notes"] if "mostly synthetic" in note),
     ]
@@ -131,20 +140,20 @@ def findings(files: StudyFiles) -> list[str]:
 
 def _controls_explained(results: Results) -> str:
     settings = results.record["settings"]
-    if settings["protocol"] == "split_first":
-        population = (
-            f"the {settings['test_fraction']:.0%} of the real rows that its seed held out, "
-            "unmutated. No training row is one of them, a copy of one, or made from one"
-        )
-    else:
-        population = (
-            f"all {results.record['origin']['rows']:,} real rows, unmutated. They overlap the "
-            "training rows, which are drawn from them"
-        )
-    return (
+    text = (
         "A small group's rate is noisy, and a mean of absolute gaps turns noise into unfairness. "
         "The fair null keeps each test set's group sizes and draws outcomes independently of the "
-        "group, so its correlation is noise alone. The fixed population takes the changing group "
-        f"sizes away instead: each model is scored on {population}. A negative correlation there "
-        "means that imbalance in training made the model less fair."
+        "group, so its correlation is noise alone."
     )
+    if results.population_was_seen:
+        return f"{text} {SEEN_POPULATION}"
+    text += (
+        " The fixed population takes the changing group sizes away instead: each model is scored "
+        f"on the {settings['test_fraction']:.0%} of the real rows that its seed held out, "
+        "unmutated. No training row is one of them, a copy of one, or made from one. A negative "
+        "correlation there means that imbalance in training made the model less fair."
+    )
+    if not splits_first(settings):
+        seeds = min(settings["seeds"], settings["control_seeds"])
+        text += f" For this, {seeds} of the seeds were run a second time, with the split first."
+    return text

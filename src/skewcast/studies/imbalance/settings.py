@@ -56,7 +56,7 @@ class StudySettings(GridSettings):
     dataset: str
     seeds: int
     scoring: ScoringSettings
-    bootstrap: int
+    control_seeds: NotRequired[int]
     measures: NotRequired[list[str]]
 
 
@@ -67,6 +67,8 @@ class Record(TypedDict):
     schema: SchemaFields
     origin: Origin
     n_predictors: NotRequired[int]
+    in_data: NotRequired[list[list[bool]]]
+    """By group and target: whether the real data has such rows."""
     versions: NotRequired[dict[str, str]]
     fitted_to_paper: NotRequired[bool]
     case: NotRequired[str]
@@ -74,3 +76,8 @@ class Record(TypedDict):
 
 def splits_first(design: Design) -> bool:
     return design["protocol"] == "split_first"
+
+
+def population_was_seen(settings: StudySettings) -> bool:
+    """Results without `control_seeds` that mutated first scored the rows that they trained on."""
+    return not splits_first(settings) and "control_seeds" not in settings

@@ -20,7 +20,9 @@ _ALPHA = 0.05
 Tables = Mapping[str, pd.DataFrame]
 
 
-def verdicts(tables: Tables, trends: pd.DataFrame, further: Sequence[str] = ()) -> pd.DataFrame:
+def verdicts(
+    tables: Tables, trends: pd.DataFrame, models: pd.DataFrame, further: Sequence[str] = ()
+) -> pd.DataFrame:
     """`further` attributes count as single ones. Measures of a user's own take no part."""
     own = [name for name in tables["table_04"].iloc[:, 0] if name not in MEASURES]
     indexed = {
@@ -29,7 +31,7 @@ def verdicts(tables: Tables, trends: pd.DataFrame, further: Sequence[str] = ()) 
     }
     others = [_differences(tables["all_attributes"], name) for name in further]
     trends = trends[trends.measure.isin(MEASURES)]
-    return judge([*_rq1(indexed), *_rq2(indexed, trends), *_rq3(indexed, others)])
+    return judge([*_rq1(indexed), *_rq2(indexed, trends), *_rq3(indexed, others)], models)
 
 
 def _differences(all_attributes: pd.DataFrame, attribute: str) -> pd.DataFrame:

@@ -1,32 +1,24 @@
-"""Correlations under the two controls, with intervals from resampling whole seeds."""
+"""Correlations under the two controls, with intervals from leaving out one seed at a time."""
 
 from collections import defaultdict
 from itertools import product
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
-from skewcast.compiling import compiled
 from skewcast.measures.balance import MEASURES
+from skewcast.measures.contrasts import Bounded
 from skewcast.measures.counts import Floats, ratio
 from skewcast.measures.criteria import CRITERIA
-from skewcast.randomness import stream
 from skewcast.studies.imbalance.analysis.results import OUTCOMES, Results, column_of
 from skewcast.studies.imbalance.attributes import with_target
 
 
-def controls(results: Results, resamples: int) -> pd.DataFrame:
-    """Spearman correlations of balance with unfairness: observed, and in each control.
-
-    Datasets of one seed share their synthetic rows, so the 95% intervals resample seeds. With one
-    seed, or without resamples, they are undefined.
-    """
+def controls(results: Results) -> pd.DataFrame:
+    """Spearman correlations of balance with unfairness: observed, and in each control."""
     frames = results.by_attribute
-    seed_of, seeds = pd.factorize(frames[results.roles.intersection].seed)
-    chances = np.full(len(seeds), 1 / len(seeds))
-    drawn = stream("bootstrap").multinomial(len(seeds), chances, resamples * (len(seeds) > 1))
-    copies = np.vstack([np.ones(len(seeds)), drawn])  # The first row is the study itself.
-
+    seeds = frames[results.roles.intersection].seed.to_numpy()
     rows = []
     measures = [*MEASURES, *results.own_measures]
     gaps = [column_of(criterion, kind) for kind, criterion in product(OUTCOMES, CRITERIA)]
@@ -34,44 +26,41 @@ def controls(results: Results, resamples: int) -> pd.DataFrame:
         # An attribute and its combination with the target have the same unfairness.
         pair = (plain, with_target(plain))
         balance = np.hstack([frames[name][measures] for name in pair])
-        rho = resampled_spearman(balance, frames[plain][gaps].to_numpy(), seed_of, copies)
-        rho = rho.reshape(len(copies), -1, len(OUTCOMES), len(CRITERIA))
+        found = spearman_by_seeds(balance, frames[plain][gaps].to_numpy(), seeds)
+        rho, low, high = np.reshape(found, (3, -1, len(OUTCOMES), len(CRITERIA)))
         for (i, (name, measure)), (j, criterion) in product(
             enumerate(product(pair, measures)), enumerate(CRITERIA)
         ):
             row: dict[str, object] = {"attribute": name, "measure": measure, "criterion": criterion}
-            row.update(zip(OUTCOMES, rho[0, i, :, j], strict=True))
-            for kind, draws in zip(OUTCOMES, rho[1:, i, :, j].T, strict=True):
-                row[f"{kind}_low"], row[f"{kind}_high"] = _interval(draws)
+            row.update(zip(OUTCOMES, rho[i, :, j], strict=True))
+            for k, kind in enumerate(OUTCOMES):
+                row[f"{kind}_low"], row[f"{kind}_high"] = low[i, k, j], high[i, k, j]
             rows.append(row)
     return pd.DataFrame(rows)
 
 
-def resampled_spearman(x: Floats, y: Floats, cluster: np.ndarray, copies: Floats) -> Floats:
-    """Spearman's correlation of each column of x with each of y, for each row of `copies`.
+def spearman_by_seeds(x: Floats, y: Floats, seeds: np.ndarray) -> Bounded:
+    """Spearman's correlation of each column of x with each of y, with its 95% interval.
 
-    `copies` says how often each cluster of rows is in a resample. The result equals SciPy's on
-    the repeated rows, but the rows are sorted once, not for each resample.
+    Datasets of one seed share their synthetic rows, so the jackknife leaves out whole seeds. Unlike
+    a bootstrap, with Student's t it holds for a few seeds too. One seed gives no interval.
     """
-    rho = np.full((len(copies), x.shape[1], y.shape[1]), np.nan)
+    found = np.full((3, x.shape[1], y.shape[1]), np.nan)
     for x_columns, y_columns in product(_by_missing_rows(x), _by_missing_rows(y)):
         defined = ~np.isnan(x[:, x_columns[0]]) & ~np.isnan(y[:, y_columns[0]])
         if defined.sum() < 3:
             continue
         columns = np.hstack([x[defined][:, x_columns], y[defined][:, y_columns]])
-        orders = np.array([np.unique(c, return_inverse=True)[1] for c in columns.T], np.uint32)
-        rows_cluster = cluster[defined]
-        for resample, cluster_copies in enumerate(copies):
-            weights = cluster_copies.take(rows_cluster)
-            kept = np.flatnonzero(weights > 0).astype(np.uint32)
-            ranks = _centred_ranks(orders, kept, weights.take(kept))
-            ranks *= np.sqrt(weights.take(kept))
-            covariance = ranks @ ranks.T
-            spread = np.sqrt(covariance.diagonal())
-            correlation = ratio(covariance, np.outer(spread, spread))
-            n = len(x_columns)
-            rho[resample][np.ix_(x_columns, y_columns)] = correlation[:n, n:]
-    return rho
+        # The rows are sorted once, and not again for each seed.
+        orders = np.array([np.unique(column, return_inverse=True)[1] for column in columns.T])
+        own = seeds[defined]
+        cells = np.ix_(x_columns, y_columns)
+        found[0][cells] = rho = _spearman(orders, len(x_columns))
+        if (n := len(distinct := np.unique(own))) > 1:
+            without = [_spearman(orders[:, own != seed], len(x_columns)) for seed in distinct]
+            half = stdtrit(n - 1, 0.975) * np.sqrt((n - 1) * np.var(without, axis=0))
+            found[1][cells], found[2][cells] = np.clip([rho - half, rho + half], -1, 1)
+    return Bounded(*found)
 
 
 def _by_missing_rows(values: Floats) -> list[list[int]]:
@@ -82,32 +71,11 @@ def _by_missing_rows(values: Floats) -> list[list[int]]:
     return list(groups.values())
 
 
-@compiled
-def _centred_ranks(orders: np.ndarray, kept: np.ndarray, weights: Floats) -> Floats:
-    """The kept rows' centred ranks in each column.
-
-    `orders` numbers each column's distinct values. This runs for every resample, so it is compiled.
-    """
-    ranks = np.empty((len(orders), len(kept)))
-    by_value = np.empty(orders.shape[1])
-    for column in range(len(orders)):
-        order = orders[column]
-        by_value.fill(0)
-        for place in range(len(kept)):
-            by_value[order[kept[place]]] += weights[place]
-        total = 0.0
-        for value in range(len(by_value)):
-            tied = by_value[value]
-            by_value[value] = total + tied / 2
-            total += tied
-        for place in range(len(kept)):
-            ranks[column, place] = by_value[order[kept[place]]] - total / 2
-    return ranks
-
-
-def _interval(draws: Floats) -> tuple[float, float]:
-    defined = draws[~np.isnan(draws)]
-    if len(defined) < 2:
-        return np.nan, np.nan
-    low, high = np.quantile(defined, [0.025, 0.975])
-    return low, high
+def _spearman(orders: np.ndarray, n_first: int) -> Floats:
+    """The first rows' correlations with the others. Each row numbers its values in their order."""
+    ranks = np.empty(orders.shape)
+    for row, order in zip(ranks, orders, strict=True):
+        tied = np.bincount(order)
+        row[:] = (np.cumsum(tied) - (tied + len(order)) / 2)[order]
+    spread = np.linalg.norm(ranks, axis=1)
+    return ratio(ranks[:n_first] @ ranks[n_first:].T, np.outer(spread[:n_first], spread[n_first:]))

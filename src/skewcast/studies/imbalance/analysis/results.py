@@ -18,7 +18,7 @@ from skewcast.studies.imbalance.analysis import paper
 from skewcast.studies.imbalance.attributes import Roles, group_sizes, labels, measure_name, roles_in
 from skewcast.studies.imbalance.counts import Arrays, Counts, Table
 from skewcast.studies.imbalance.grid import Identity
-from skewcast.studies.imbalance.settings import Record
+from skewcast.studies.imbalance.settings import Record, population_was_seen
 
 OUTCOMES = ("observed", "fair_null", "fixed_population")
 """Where unfairness is measured: on the test rows, and in the two controls."""
@@ -75,7 +75,34 @@ class Results:
     def captions(self) -> dict[str, str]:
         texts = paper.captions(self.roles, self.labels)
         remark = f"Case: {self.record['case']}." if "case" in self.record else self.caveat
-        return {name: f"{text} {remark}".strip() for name, text in texts.items()}
+        return {
+            name: " ".join(filter(None, [text, self._left_out_of(name), remark]))
+            for name, text in texts.items()
+        }
+
+    @property
+    def population_was_seen(self) -> bool:
+        return population_was_seen(self.record["settings"])
+
+    def _left_out_of(self, table: str) -> str:
+        """Why a table rests on fewer datasets than the study has, if it does."""
+        number = int(table[-2:]) if table[-1].isdigit() else None
+        correlated = paper.correlation_attributes(self.roles)
+        if number in (4, 5):
+            names = self.roles.studied
+            columns = self.tabled_measures if number == 4 else paper.CRITERIA
+        elif number in correlated:
+            names = [correlated[number]]
+            columns = [*self.tabled_measures, *paper.CRITERIA]
+        else:
+            return ""
+        undefined = np.any([self.by_attribute[name][columns].isna() for name in names], axis=0)
+        if not (lacking := int(undefined.any(axis=1).sum())):
+            return ""
+        return (
+            f"In {lacking:,} of the {len(undefined):,} datasets a value is undefined, as it is "
+            "where groups lack the rows for it. Each is left out wherever that value is needed."
+        )
 
     @cached_property
     def by_attribute(self) -> dict[str, pd.DataFrame]:
@@ -102,7 +129,8 @@ def balance_and_unfairness(
     @cache
     def gaps(subset: tuple[int, ...]) -> dict[str, np.ndarray]:
         return {
-            column_of(criterion, kind): values
+            # A dataset without a fixed population has no gap there, whatever the scoring.
+            column_of(criterion, kind): np.where(confusion.any(axis=(1, 2, 3)), values, np.nan)
             for kind, confusion in outcomes.items()
             for criterion, values in unfairness(
                 regroup(confusion, levels, subset),

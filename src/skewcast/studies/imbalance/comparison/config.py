@@ -8,7 +8,10 @@ from pydantic import Field, field_validator, model_validator
 from skewcast.studies.imbalance.variation import VariantConfig
 from skewcast.validation import Section, distinct
 
-_TAKEN = ("tables", "figures", "cases.npz", "report.html", "findings.txt", "measure", "criterion")
+_TAKEN = (
+    *("tables", "figures", "figures.json", "cases.npz", "report.html", "findings.txt"),
+    *("measure", "criterion"),
+)
 """What else is in results/comparison/, and the columns that stand beside the cases' own."""
 
 

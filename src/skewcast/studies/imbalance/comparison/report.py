@@ -3,31 +3,38 @@
 import pandas as pd
 
 from skewcast.errors import listing
-from skewcast.measures.parity import UTILITY, near_constant
+from skewcast.measures.parity import UTILITY
 from skewcast.reporting.document import Block, Folded, Heading, Paragraph, Table
-from skewcast.studies.claims import span
+from skewcast.studies.claims import IDLE, span
 from skewcast.studies.imbalance.comparison.tables import CAPTIONS, side_by_side
+from skewcast.studies.imbalance.report import SEEN_POPULATION
 from skewcast.studies.report import StudyFiles
 
 
 def findings(files: StudyFiles) -> list[str]:
     cases = files.csv("tables/cases")
     verdicts = files.csv("tables/findings")
+    judged = cases[~cases.decides_nothing]
+    verdicts = verdicts[verdicts.case.isin(judged.case)]
     holds = verdicts.verdict == "holds"
     everywhere = holds.groupby(verdicts.claim).all()
     which = f": {', '.join(everywhere.index[everywhere])}" if everywhere.any() else ""
-    lines = [
-        f"Of the paper's {len(everywhere)} findings, every case bears out {everywhere.sum()} in "
-        f"full{which}."
-    ]
+    every = "every case with verdicts" if len(judged) < len(cases) else "every case"
+    lines = []
+    if len(judged):
+        lines.append(
+            f"Of the paper's {len(everywhere)} findings, {every} bears out {everywhere.sum()} in "
+            f"full{which}."
+        )
     held = holds.groupby(verdicts.case).sum()
-    lines += [
-        f"The case {case.case} bears out {held[case.case]}. "
-        f"The balance of {case.intersection} correlates with its measured "
-        f"unfairness at {span(case.observed)} on average. Sampling noise alone gives "
-        f"{span(case.fair_null)}, and a fixed population {span(case.fixed_population)}."
-        for case in cases.itertuples()
-    ]
+    for case in judged.itertuples():
+        fixed = f", and a fixed population {span(case.fixed_population)}"
+        lines.append(
+            f"The case {case.case} bears out {held[case.case]}. The balance of {case.intersection} "
+            f"correlates with its measured unfairness at {span(case.observed)} on average. "
+            f"Sampling noise alone gives {span(case.fair_null)}"
+            f"{'' if case.population_was_seen else fixed}."
+        )
     return lines + _warnings(cases)
 
 
@@ -47,9 +54,8 @@ def blocks(files: StudyFiles) -> list[Block]:
         files.figure("correlations", "Further left, balance detects unfairness better."),
         table("correlations"),
         Paragraph(
-            "One seed gives no intervals, and a few give ones that are too narrow. Each case has "
-            "all of the paper's tables and figures, and a report of its own, in its folder under "
-            "results/comparison/."
+            "An interval needs two seeds. Each case has all of the paper's tables and figures, and "
+            "a report of its own, in its folder under results/comparison/."
         ),
     ]
 
@@ -61,9 +67,8 @@ def _warnings(cases: pd.DataFrame) -> list[str]:
         for case in cases.itertuples()
         if case.unconverged
     ]
-    if len(idle := cases.case[near_constant(cases.true_positive_rate, cases.positive_rate)]):
-        lines.append(
-            f"WARNING: The classifiers are near constant in {listing(list(idle))}. Such a model "
-            "looks fair because it does nothing, so the verdicts mean little."
-        )
+    if len(idle := cases.case[cases.decides_nothing]):
+        lines.append(f"WARNING: There are no verdicts for {listing(idle)}. {IDLE}")
+    if cases.population_was_seen.any():
+        lines.append(f"WARNING: {SEEN_POPULATION}")
     return lines

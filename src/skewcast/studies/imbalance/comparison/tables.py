@@ -15,7 +15,7 @@ CAPTIONS = {
     "cases": "Each case, and the mean correlation of its intersection's balance with unfairness: "
     "as observed, for a classifier that is fair by construction, and on a fixed population.",
     "correlations": "Spearman correlation of the intersection's balance with unfairness in each "
-    "case, with a 95% interval from resampling whole seeds.",
+    "case, with a 95% interval from a jackknife over the seeds.",
     "findings": "Which findings of Mecati et al. 2023 hold in each case. A finding holds if all "
     "its checks pass, and partly holds if at least half do.",
 }

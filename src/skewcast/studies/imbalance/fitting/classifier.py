@@ -176,6 +176,8 @@ class NamedClassifier:
         return np.ascontiguousarray(self.encoder.encode(data)[1:].T)
 
     def _predict(self, estimator: Any, features: Array, threshold: float) -> Mask:
+        if not len(features):
+            return np.zeros(0, dtype=bool)
         if hasattr(estimator, "predict_proba"):
             return np.asarray(estimator.predict_proba(features)[:, 1] > threshold)
         return np.asarray(estimator.predict(features) == 1)

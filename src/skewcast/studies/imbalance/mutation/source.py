@@ -43,8 +43,10 @@ class Source:
 
     @property
     def population(self) -> Dataset:
-        """The unmutated rows on which every model is also scored."""
-        return self.partitions[-1].data
+        """The unmutated rows that no model is trained on. Only splitting first leaves any."""
+        if len(self.partitions) == 1:
+            return self.training.take(np.arange(0))
+        return self.partitions[1].data
 
 
 def build_source(

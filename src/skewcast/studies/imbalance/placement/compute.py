@@ -18,7 +18,6 @@ from skewcast.studies.imbalance.analysis.balance_curves import (
     transfer_skill,
 )
 from skewcast.studies.imbalance.analysis.results import Results, column_of
-from skewcast.studies.imbalance.attributes import counts_empty_groups
 from skewcast.studies.imbalance.robustness.variants import Variants
 from skewcast.tools.balance.results import BalanceEntry, GroupSize
 
@@ -113,7 +112,7 @@ def _entry(
     balance = float(
         MEASURES[measure](
             [group["share"] or 0 for group in entry["groups"]],
-            count_empty=counts_empty_groups(convention, single),
+            count_empty=convention == "count" or (convention != "ignore" and single),
         )
     )
     attribute, studied_groups = _nearest_attribute(entry, study)

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from itertools import product
 from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from skewcast.studies.imbalance.config import SeedCount
 from skewcast.studies.imbalance.variation import Variant, VariantConfig
 from skewcast.validation import Section, distinct
+
+_ON_OTHER_DATA = ("Adult", "COMPAS", "German Credit")
 
 
 class ChoiceConfig(Section):
@@ -20,6 +22,20 @@ class RobustnessConfig(Section):
     seeds: SeedCount
     choices: list[ChoiceConfig]
     variants: list[VariantConfig]
+
+    @field_validator("variants")
+    @classmethod
+    def _migrated(cls, variants: list[VariantConfig]) -> list[VariantConfig]:
+        """Configs from `init` can hold the three variants on other data, not marked as such."""
+        copied = [
+            each
+            for each in variants
+            if each.name in _ON_OTHER_DATA and "only_for_credit" not in each.model_fields_set
+        ]
+        if len(copied) < len(_ON_OTHER_DATA):
+            return variants
+        marked = {"only_for_credit": True}
+        return [each.model_copy(update=marked) if each in copied else each for each in variants]
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:

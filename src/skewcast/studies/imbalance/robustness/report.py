@@ -2,9 +2,11 @@
 
 import pandas as pd
 
+from skewcast.errors import listing
 from skewcast.measures.parity import UTILITY
 from skewcast.reporting.document import Block, Folded, Heading, Table
-from skewcast.studies.claims import span, usefulness
+from skewcast.studies.claims import IDLE, span
+from skewcast.studies.imbalance.report import SEEN_POPULATION
 from skewcast.studies.report import StudyFiles
 
 CAPTIONS = {
@@ -57,7 +59,10 @@ def findings(files: StudyFiles) -> list[str]:
         f"{(variants.observed < 0).sum()} of {len(variants)} variants ({span(variants.observed)}).",
         f"A classifier that is fair by construction gives {span(variants.fair_null)}, which is "
         f"stronger in "
-        f"{(variants.fair_null < variants.observed).sum()} variants. On a fixed population, it is "
+        f"{(variants.fair_null < variants.observed).sum()} variants.",
+        SEEN_POPULATION
+        if variants.population_was_seen.any()
+        else "On a fixed population that no model has seen, it is "
         f"{span(variants.fixed_population)}.",
     ]
     if len(compared := variants.dropna(subset="mean_absolute_error")):
@@ -70,7 +75,8 @@ def findings(files: StudyFiles) -> list[str]:
         )
     if (variants.variant == _FITTED).any():
         lines.append(f"The variant “{_FITTED}” was chosen for its nearness to those numbers.")
-    lines += usefulness(variants)
+    if len(idle := variants.variant[variants.decides_nothing]):
+        lines.append(f"WARNING: There are no verdicts for {listing(idle, 4)}. {IDLE}")
     if failed := int(variants.unconverged.gt(0).sum()):
         lines.append(f"WARNING: {failed} variants have fits that did not converge.")
     return lines

@@ -26,7 +26,7 @@ def evaluate(variants: Variants) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFra
         near = {k: v for k, v in agreement(numbers).items() if k != "cells" and len(numbers)}
         summary = {**labels, "default": variant["default"], **summary_of(results), **near}
         summaries.append({**summary, **{k: str(v) for k, v in variant["choices"].items()}})
-        own = verdicts(tables, rq2.trends(results), results.roles.further)
+        own = verdicts(tables, rq2.trends(results), results.measures, results.roles.further)
         judged.append(own.assign(**labels))
         compared.append(numbers.assign(**labels))
     summary_table = pd.DataFrame(summaries)

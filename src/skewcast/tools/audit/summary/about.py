@@ -4,9 +4,8 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-import yaml
-
 from skewcast.errors import SkewcastError, listing, suggestion
+from skewcast.yaml_files import load_yaml
 
 About = Mapping[str, object] | str | os.PathLike[str] | None
 
@@ -24,7 +23,7 @@ ITEMS = {
 
 def read_about(about: About) -> dict[str, str]:
     """The items that are stated, from a mapping or from the path of a YAML file."""
-    given = _read(Path(about)) if isinstance(about, str | os.PathLike) else about
+    given = load_yaml(Path(about), as_text=True) if isinstance(about, str | os.PathLike) else about
     if not isinstance(given, Mapping | None):
         raise SkewcastError(f"about must have lines such as `auditor: ...`, for {listing(ITEMS)}.")
     stated = {}
@@ -39,11 +38,3 @@ def read_about(about: About) -> dict[str, str]:
         if value is not None and (text := str(value).strip()) not in ("", "null", "~"):
             stated[key] = text
     return stated
-
-
-def _read(path: Path) -> object:
-    try:
-        # Every value stays the text that was typed: a firm called No, or the version 1.10.
-        return yaml.load(path.read_bytes(), yaml.BaseLoader)
-    except (OSError, yaml.YAMLError) as error:
-        raise SkewcastError(f"Could not read {path}: {error}") from None
