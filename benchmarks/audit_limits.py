@@ -46,6 +46,18 @@ def audit(folder: Path, table: pd.DataFrame, **options: int) -> float:
     return timed("audit", folder / "people.csv", "--protected", *protected, *OUTCOMES, **options)
 
 
+def with_periods(folder: Path, columns: int) -> tuple[float, float]:
+    """An audit of a score, and the same with 12 periods and a page."""
+    table = people(50_000, *[2] * columns).drop(columns="p")
+    rng = np.random.default_rng(1)
+    table["score"] = (0.3 * table.y + 0.7 * rng.random(len(table))).round(4)
+    table["month"] = rng.integers(1, 13, len(table))
+    table.to_csv(folder / "people.csv", index=False)
+    plain = ["audit", folder / "people.csv", "--protected", *table.columns[:columns]]
+    plain += ["--target", "y", "--score", "score", "--threshold", "0.5"]
+    return timed(*plain), timed(*plain, "--period", "month", "--html", folder / "page.html")
+
+
 def refusals(folder: Path) -> dict[str, float]:
     (folder / "large.gz").write_bytes(gzip.compress(b"0,0\n" * 25_000_000) * 40)
     table = people(ROWS, 2, 4, *[100] * 30, unfair=False)
@@ -77,6 +89,11 @@ def main() -> None:
         for unfair in (False, True):
             seconds = audit(folder, people(200_000, 2, 4, 5, 5, 5, 5, unfair=unfair))
             print(f"six columns, 5,000 groups, {'unfair' if unfair else 'fair'}: {seconds:.0f} s")
+        for columns in (2, 4, 5, 6):
+            plain, seconds = with_periods(folder, columns)
+            print(
+                f"{columns} columns, periods, a page: {seconds:.1f} s, ratio {seconds / plain:.1f}"
+            )
         for label, seconds in refusals(folder).items():
             print(f"Refusing {label}: {seconds:.1f} s")
 

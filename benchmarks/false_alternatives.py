@@ -1,4 +1,4 @@
-"""How often a search confirms what is not there, and how often its intervals hold.
+"""How often a search confirms what is not there or loses too much, and how often intervals hold.
 
 Name a number of runs for each setting. The default of 200 takes about 30 minutes.
 """
@@ -20,6 +20,7 @@ from skewcast.mitigation.alternatives.options import Options
 from skewcast.mitigation.alternatives.search import Search
 
 PROXY = 4
+MAX_LOSS = 0.01
 TWO = {"sex": [0.5, 0.5]}
 SIX = {"sex": [0.4, 0.6], "race": [0.15, 0.25, 0.6]}
 LOGISTIC = LogisticRegression()
@@ -34,6 +35,8 @@ class Setting(NamedTuple):
     """Of the proxy, in the group with worse outcomes. At 0, every model's true ratio is 1."""
     model: Any
     rows: int = 3000
+    overlap: float = 0
+    """How far that group lags in the useful features. Then any gain costs AUC."""
 
 
 SETTINGS = {
@@ -43,16 +46,20 @@ SETTINGS = {
     "a proxy, two groups": Setting(TWO, 2, LOGISTIC),
     "a proxy, six groups": Setting(SIX, 2, LOGISTIC, 12_000),
     "a proxy, trees": Setting(TWO, 2, TREES),
+    "a trade-off": Setting(TWO, 2, LOGISTIC, overlap=0.5),
+    "a trade-off, more rows": Setting(TWO, 2, LOGISTIC, 12_000, overlap=0.5),
+    "a trade-off, trees": Setting(TWO, 2, TREES, overlap=0.5),
 }
 
 
 def people(
     n: int, setting: Setting, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray, pd.DataFrame]:
-    """One group has worse outcomes. Only the proxy can reveal it, and says nothing else."""
+    """One group has worse outcomes. The proxy reveals it, and says nothing else."""
     groups = pd.DataFrame({name: rng.choice(len(p), n, p=p) for name, p in setting.shares.items()})
     is_behind = groups.iloc[:, -1].to_numpy() == 0
     X = rng.normal(size=(n, 5))
+    X[:, :3] -= setting.overlap * is_behind[:, None]
     y = rng.logistic(size=n) < X[:, :3] @ [1.2, 0.7, 0.4] - 1.2 * is_behind
     X[:, PROXY] += setting.shift * is_behind
     return X, y.astype(int), groups
@@ -73,7 +80,7 @@ def run(setting: Setting, runs: int) -> pd.Series:
     found = []
     for seed in range(runs):
         X, y, sensitive = people(setting.rows, setting, rng)
-        options = Options(share=0.4, max_loss=0.01, seed=seed)
+        options = Options(share=0.4, max_loss=MAX_LOSS, seed=seed)
         # The estimator would not show a best candidate that was not confirmed.
         search = Search(setting.model, X, checked_training(X, y, sensitive, None), options, {})
         outcome = search.run()
@@ -82,6 +89,9 @@ def run(setting: Setting, runs: int) -> pd.Series:
         if outcome.tested:
             truths["tested"] = truth(outcome.tested_model, outcome.tested)
             truths["change"] = truths["tested"] - truths["baseline"]
+        row["true gain of the kept model"] = truths["change"][0] if outcome.confirmed else 0
+        if outcome.confirmed:
+            row["confirmed ones that lose too much"] = -truths["change"][1] > MAX_LOSS
         for name, values in truths.items():
             for measure, value in zip(("ratio", "auc"), values, strict=True):
                 interval = getattr(outcome, name)[measure]
@@ -93,4 +103,4 @@ def run(setting: Setting, runs: int) -> pd.Series:
 if __name__ == "__main__":
     for label, each in SETTINGS.items():
         shares = run(each, int(sys.argv[1]) if len(sys.argv) > 1 else 200)
-        print(f"Shares of runs with {label}:", shares.round(3).to_string(), sep="\n", flush=True)
+        print(f"Means over runs with {label}:", shares.round(3).to_string(), sep="\n", flush=True)

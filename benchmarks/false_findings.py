@@ -65,9 +65,11 @@ def try_periods(rates: list[float], runs: int) -> dict[str, float]:
         table = pd.DataFrame(np.ndindex(sizes.shape), columns=["year", "group"])
         table = table.assign(n=sizes.ravel(), hired=rng.binomial(sizes, rates).ravel())
         report = audit_predictions(table, "group", count="n", selected="hired", period="year")
-        periods = report.to_dict()["periods"]
+        audit = report.to_dict()
+        periods = audit["periods"]
         changes = [each for period in periods for each in period["changes"]]
-        found = any(each["flagged"] for each in changes + periods[-1]["changes_since_first"])
+        changes += periods[-1]["changes_since_first"] + audit["trends"]
+        found = any(each["flagged"] for each in changes)
         changed += found
         either += found or report.flagged
     return {"a change": changed / runs, "a change or a flag": either / runs}

@@ -1,9 +1,9 @@
-"""The whole imbalance workflow: cores, seeds, rows, idle runs and controls. About 35 minutes.
+"""The whole imbalance workflow: cores, seeds, rows and idle runs. About 35 minutes.
 
-Name parts to run only those: cores, idle, controls, seeds, rows.
+Name parts to run only those: cores, idle, seeds, rows.
 """
 
-from timing import configured, in_turns  # isort: skip
+import timing  # noqa: F401  # isort: skip
 
 import os
 import re
@@ -16,20 +16,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 import yaml
 
 from skewcast.data.bundled import bundled_file
-from skewcast.data.preparation import prepare_file
-from skewcast.studies.imbalance.analysis.results import balance_and_unfairness
-from skewcast.studies.imbalance.counts import load_counts
-from skewcast.studies.imbalance.experiment import run_seed
-from skewcast.studies.imbalance.mutation.source import Source, build_source
 
-PARTS = {"cores", "idle", "controls", "seeds", "rows"}
+PARTS = {"cores", "idle", "seeds", "rows"}
 
 
 @contextmanager
@@ -89,42 +83,6 @@ def idle(folder: Path) -> None:
     print(f"A run with nothing to do: {nothing:.1f} s. A dry run: {dry:.1f} s.")
 
 
-def controls(folder: Path) -> None:
-    """Their own rule, plus what they add to the rules `grid` and `derive_measures`."""
-    config = configured()
-    log = jobs(folder).groupby("rule").s.sum()
-    settings = config.resolved_imbalance()
-    design = settings.model_dump()
-    source = build_source(prepare_file(config.datasets["credit"])[0], design, 0)
-    few = source.population.take(np.arange(10))
-
-    def without_population() -> None:
-        with patch.object(Source, "population", few):
-            run_seed(source, design, 0)
-
-    def without_controls() -> None:
-        with patch(
-            "skewcast.studies.imbalance.analysis.results.fair_null", lambda counts: counts.test
-        ):
-            balance_and_unfairness(*stored)
-
-    stored = load_counts(folder / "results/imbalance/counts.npz")
-    seconds = in_turns(
-        41,  # The difference is a few percent of a turn, which is less than one turn's noise.
-        seed=lambda: run_seed(source, design, 0),
-        plain_seed=without_population,
-        measure=lambda: balance_and_unfairness(*stored),
-        plain_measure=without_controls,
-    )
-    # Two thirds of what is left of that rule are the controls' criteria.
-    added = log["control_correlations"] + seconds["measure"] - seconds["plain_measure"] / 3
-    added += log["grid"] * (1 - seconds["plain_seed"] / seconds["seed"])
-    rest = log.sum() - added
-    print(f"The controls add {added / rest:.0%} to the {rest:.0f} s of all other work.")
-    share = log["control_correlations"] / added
-    print(f"Their own rule, mostly the intervals, takes {share:.0%} of that.")
-
-
 def write_tenfold_credit(path: Path) -> None:
     """Ten copies, with amounts jittered by 10% so that rows stay distinct for SMOTE."""
     table = pd.concat([pd.read_csv(bundled_file("credit"))] * 10, ignore_index=True)
@@ -154,8 +112,6 @@ def main(parts: set[str]) -> None:
         print(jobs(folder).groupby("rule").max().T.to_string())
         if "idle" in parts:
             idle(folder)
-        if "controls" in parts:
-            controls(folder)
         if "rows" in parts:
             rows(folder, base)
     if "seeds" in parts:

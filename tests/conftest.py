@@ -31,3 +31,8 @@ def credit_source(credit):
 @pytest.fixture(scope="session", autouse=True)
 def _skip_the_libraries_in_garbage_collection():
     gc.freeze()
+
+
+@pytest.fixture
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)

@@ -6,7 +6,7 @@ import os
 import platform
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -47,9 +47,15 @@ def atomic(path: StrPath) -> Iterator[Path]:
     partial = final.with_name(f".{final.name[:100]}.{_HOST}.{os.getpid()}{_PARTIAL_SUFFIX}")
     try:
         final.parent.mkdir(parents=True, exist_ok=True)
+        earlier = final.stat() if final.exists() else None
+        if earlier:
+            partial.touch(0o600)  # Until it has the old file's rights, nobody else may read it.
         yield partial
-        with partial.open("rb") as written:
-            os.fsync(written.fileno())
+        _flush(partial)
+        if earlier:
+            with suppress(OSError, AttributeError):  # Windows has no groups.
+                os.chown(partial, -1, earlier.st_gid)
+            partial.chmod(earlier.st_mode)
         partial.replace(final)
     except OSError as error:
         full = error.errno in (errno.ENOSPC, errno.EDQUOT)
@@ -73,7 +79,14 @@ def write_together(contents: Mapping[Path, bytes]) -> None:
     """No file takes its place until all have been written."""
     with ExitStack() as stack:
         for path, content in contents.items():
-            stack.enter_context(atomic(path)).write_bytes(content)
+            partial = stack.enter_context(atomic(path))
+            partial.write_bytes(content)
+            _flush(partial)  # A full disk may show only now.
+
+
+def _flush(path: Path) -> None:
+    with path.open("rb") as written:
+        os.fsync(written.fileno())
 
 
 def remove_abandoned(folder: Path) -> None:

@@ -9,7 +9,7 @@ from skewcast.data.bundled import workflow_root
 from skewcast.data.dataset import Dataset, Schema
 from skewcast.studies.config import overlay, read_yaml, validate
 from skewcast.studies.imbalance.analysis.results import Results, balance_and_unfairness
-from skewcast.studies.imbalance.counts import join
+from skewcast.studies.imbalance.counts import Tally, join
 from skewcast.studies.imbalance.experiment import run_seed
 from skewcast.studies.imbalance.mutation.source import build_source
 
@@ -50,6 +50,7 @@ def study_of(data, unchecked=None, **changes):
     counts = join([run_seed(build_source(data, settings, s), settings, s) for s in seeds])
     origin = {"file": "synthetic", "sha256": "0", "rows": len(data), "notes": []}
     record = {"settings": settings, "schema": asdict(data.schema), "origin": origin, "versions": {}}
+    record["in_data"] = (Tally(data).sizes(np.arange(len(data))) > 0).tolist()
     return Results(balance_and_unfairness(counts, record), record)
 
 

@@ -1,6 +1,7 @@
 """AlternativeSearch as scikit-learn's users call it. See also `test_estimator_contract.py`."""
 
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -44,7 +45,8 @@ class Checked(AlternativeSearch):
 @parametrize_with_checks([Checked(LogisticRegression())])
 def test_scikit_learns_checks(estimator, check, monkeypatch):
     """Their tables are tiny, so the limits are lowered, or no search would ever run."""
-    if "sample_weight_equivalence" not in check.func.__name__:  # Repeated rows split otherwise.
+    # Repeated rows split otherwise, and a search on text labels needs the favourable one.
+    if not re.search("sample_weight_equivalence|classifiers_classes", check.func.__name__):
         for limit in ("search.MIN_ROWS", "search.MIN_OUTCOME_ROWS", "disparity.MIN_GROUP_ROWS"):
             monkeypatch.setattr(f"skewcast.mitigation.alternatives.{limit}", 15)
     check(estimator)

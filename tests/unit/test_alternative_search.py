@@ -17,7 +17,10 @@ from support.estimators import with_a_proxy
 
 from skewcast import AlternativeSearch, SkewcastError
 from skewcast.data.sensitive_features import Groups
+from skewcast.data.training import checked_training
 from skewcast.mitigation.alternatives.disparity import Disparity, LargeGroups, Rate
+from skewcast.mitigation.alternatives.options import Options
+from skewcast.mitigation.alternatives.search import Search
 from skewcast.mitigation.alternatives.splitting import split_rows
 
 X, Y, SEX = with_a_proxy()
@@ -46,7 +49,7 @@ def test_the_winner_is_fairer_on_new_rows_for_the_loss_allowed(estimator):
     plain = clone(estimator).fit(X, Y).predict_proba(NEW_X)[:, 1]
     selected, scores = search.predict(NEW_X), search.predict_proba(NEW_X)[:, 1]
     assert search.confirmed_
-    assert true_ratio(selected) > true_ratio(plain >= np.quantile(plain, 0.6)) + 0.1
+    assert true_ratio(selected) > true_ratio(plain >= np.quantile(plain, 0.6)) + 0.08
     assert roc_auc_score(NEW_Y, scores) > roc_auc_score(NEW_Y, plain) - 0.012
     assert selected.mean() == pytest.approx(0.4, abs=0.05)
     assert (selected == (scores >= search.threshold_)).all()
@@ -61,15 +64,19 @@ def test_a_planted_proxy_is_the_first_driver_and_alone_reveals_the_group(search)
     assert drivers.auc_without.merit < 0.6 < 0.85 < drivers.auc_without.proxy
 
 
-def test_the_untouched_rows_take_no_part_in_training_or_choosing(search):
-    rows = search.confirming_rows_
-    spoilt = X.copy()
-    spoilt.loc[rows] = np.random.default_rng(0).normal(size=(len(rows), 3))
-    other = searched(X=spoilt)
-    pd.testing.assert_frame_equal(other.results_, search.results_)
-    pd.testing.assert_frame_equal(other.drivers_, search.drivers_)
-    assert other.confirmation_.threshold.equals(search.confirmation_.threshold)
-    assert not other.confirmed_
+def test_the_untouched_rows_take_no_part_in_training_or_choosing():
+    options = Options(share=0.4, max_loss=0.01, seed=0)
+    plain, spoilt = (
+        Search(LogisticRegression(), X, checked_training(X, Y, SEX, None), options, {})
+        for _ in range(2)
+    )
+    rows = spoilt.split.confirming
+    spoilt.problem.X.iloc[rows] = np.random.default_rng(0).normal(size=(len(rows), 3))
+    plain, spoilt = plain.run(), spoilt.run()
+    for part in ("candidates", "drivers"):
+        assert str(getattr(spoilt, part)) == str(getattr(plain, part))
+    assert spoilt.tested["threshold"] == plain.tested["threshold"]
+    assert (plain.confirmed, spoilt.confirmed) == (True, False)
 
 
 @pytest.mark.parametrize(
@@ -123,13 +130,13 @@ def test_a_tighter_limit_passes_over_more_candidates(search):
     assert tight.eligible.sum() < search.results_.eligible.sum()
 
 
-def test_the_share_and_the_ratio_are_of_the_favourable_decision(search):
+def test_the_share_and_the_ratio_are_of_the_favourable_decision():
     flipped = searched(y=Y.map({1: "approved", 0: "refused"}), favourable="approved")
     approved = flipped.predict(NEW_X) == "approved"
     assert approved.mean() == pytest.approx(0.4, abs=0.03)
-    assert flipped.confirmation_.ratio.baseline == pytest.approx(
-        search.confirmation_.ratio.baseline, abs=0.03
-    )
+    rates = flipped.groups_.selection_rate_baseline
+    assert rates.mean() == pytest.approx(0.4, abs=0.05)
+    assert flipped.confirmation_.ratio.baseline == pytest.approx(rates.min() / rates.max())
 
 
 def test_a_fixed_column_is_a_driver_but_is_never_dropped():
@@ -218,8 +225,37 @@ def test_the_gradient_of_the_smoothed_ratio_is_the_numerical_one(rate):
 def test_every_row_has_one_role_and_every_group_its_third(n, n_groups, seed):
     rng = np.random.default_rng(seed)
     groups, outcomes = rng.integers(n_groups, size=n), rng.integers(2, size=n)
-    split = split_rows(groups, outcomes, seed)
+    split = split_rows(groups, outcomes)
     for training, choosing in split.folds:
         assert (np.sort(np.r_[training, choosing, split.confirming]) == np.arange(n)).all()
     cells = 2 * groups + outcomes
     assert np.bincount(cells[split.confirming]) == pytest.approx(np.bincount(cells) / 3, abs=1)
+
+
+def test_the_order_of_the_rows_changes_nothing(search):
+    order = X.merit.argsort().to_numpy()
+    other = searched(X=X.iloc[order], y=Y.iloc[order], groups=SEX.iloc[order])
+    pd.testing.assert_frame_equal(other.confirmation_, search.confirmation_, check_exact=True)
+    assert sorted(order[other.confirming_rows_]) == search.confirming_rows_.tolist()
+
+
+def test_among_many_features_few_drops_are_tried_and_the_proxy_is_one(monkeypatch):
+    fits = []
+    fit = LogisticRegression.fit
+    monkeypatch.setattr(LogisticRegression, "fit", lambda *a, **k: fits.append(1) or fit(*a, **k))
+    X, y, sex = with_a_proxy(18_000)
+    noise = pd.DataFrame(np.random.default_rng(1).normal(size=(len(X), 120))).add_prefix("x")
+    search = searched(X=noise.join(X), y=y, groups=sex)
+    assert (search.drivers_.column[0], len(search.drivers_)) == ("proxy", 25)
+    assert len(fits) < 60
+
+
+def test_no_model_is_confirmed_whose_measured_loss_is_over_the_limit(monkeypatch):
+    """With no caution in choosing, many of the best candidates lose too much."""
+    monkeypatch.setattr("skewcast.mitigation.alternatives.judging._CAUTION", -3)
+    X, y, sex = with_a_proxy(2000)
+    X["merit"] -= 0.6 * (sex == "F")
+    searches = [searched(X=X, y=y, groups=sex, max_loss=0.003, random_state=i) for i in range(3)]
+    over = [each for each in searches if each.confirmation_.auc.change < -0.003]
+    assert any(each.confirmation_.ratio_low.change > 0 for each in over)
+    assert not any(each.confirmed_ for each in over)

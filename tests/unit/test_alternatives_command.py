@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 from support.commands import skewcast
 from support.estimators import with_a_proxy
 
-from skewcast import SkewcastError, find_alternatives, read_table
+from skewcast import SkewcastError, find_alternatives, forecast_fairness, read_table
 
 SEARCH = "--protected sex --target repaid --positive yes --favourable yes --share 0.4"
 
@@ -93,7 +93,7 @@ def test_the_saved_model_holds_no_row_and_names_what_it_lacks(model, folder):
     assert b"A00" not in (folder / "model.pkl").read_bytes()
     with pytest.raises(SkewcastError, match="income"):
         model.predict(applicants(5).drop(columns="income"))
-    with pytest.warns(UserWarning, match="In 5 rows, 'town' has a value .* 'east'"):
+    with pytest.raises(SkewcastError, match="'town' has 'east' in row 0"):
         model.predict(applicants(5).assign(town="east"))
 
 
@@ -173,3 +173,42 @@ def test_bad_input_gets_one_message_and_writes_nothing(rows, flags, message, tmp
     assert (done.code, done.output) == (2, "")
     assert message in done.text
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"loans.csv": content}
+
+
+@pytest.mark.parametrize("tool", [find_alternatives, forecast_fairness])
+@pytest.mark.parametrize("name", ["Gender", "applicant_race", "AgeGroup", "ethnicity", "is_female"])
+def test_a_predictor_named_like_a_protected_attribute_is_refused(tool, name):
+    table = applicants(400).rename(columns={"town": name})
+    with pytest.raises(SkewcastError, match=f"--protected .* --ignore {name} .* --allow {name}"):
+        tool(table, "sex", target="repaid", favourable="yes")
+
+
+def test_once_allowed_the_answer_says_that_the_model_uses_it():
+    table = applicants(900).rename(columns={"income": "age", "town": "mortgage_agent"})
+    findings = " ".join(found(table, allow=["age"]).findings)
+    assert "decides by 'age' too, as you allowed" in findings
+    assert "no protected column is needed" not in findings
+
+
+def test_the_order_of_the_rows_changes_nothing():
+    table = applicants(900)
+    orders = table, table.sort_values("income"), table.sample(frac=1, random_state=0)
+    first, *others = (found(each).to_dict() for each in orders)
+    assert others == [first, first]
+
+
+@pytest.mark.parametrize("classifier", ["logistic", "DummyClassifier"])
+def test_a_baseline_that_decides_nothing_is_refused(classifier, tmp_path):
+    table = applicants(900)
+    if classifier == "logistic":
+        table = table.assign(income=5, club="rugby", town="north")
+    with pytest.raises(SkewcastError, match="decides nothing"):
+        found(table, classifier=classifier, save=tmp_path / "model.pkl")
+    assert not (tmp_path / "model.pkl").exists()
+
+
+def test_too_many_features_are_refused_before_any_fit(monkeypatch):
+    monkeypatch.delattr("sklearn.linear_model.LogisticRegression.fit")
+    wide = pd.DataFrame(np.random.default_rng(0).random((400, 501))).add_prefix("x")
+    with pytest.raises(SkewcastError, match="over 500 features"):
+        found(wide.join(applicants(400)[["sex", "repaid"]]))

@@ -80,7 +80,8 @@ def test_an_unused_column_decides_no_decimal_mark(command, form):
     else:
         content = table.to_csv(index=False, sep=form)
     marks = ["--decimal", ","] * (form == "xlsx")
-    assert command(content, *AUDIT, "--threshold", "5", *marks)["positive_rate"] == 0.5
+    result = command(content, *AUDIT, "--threshold", "5", *marks)
+    assert "--decimal" in result if form == ";" else result["positive_rate"] == 0.5
 
 
 def test_a_firm_called_total_is_a_row_and_a_long_cell_is_read(command):
@@ -167,7 +168,7 @@ def test_stata_a_folder_of_parts_and_standard_input(tmp_path):
         ),
         (b"$FL2@(#) SPSS DATA FILE", [], "SPSS, a format that is not supported"),
         ("sex:y:p\nF:1:1\n", [], "--separator"),
-        (pd.DataFrame(SMALL).to_csv(), ["--bands", "sex=1", "--bands", "sex=2"], "bands twice"),
+        (pd.DataFrame(SMALL).to_csv(), ["--bands", "sex=1", "--bands", "sex=2"], "'sex' twice"),
         (pd.DataFrame(SMALL).to_csv(), ["--html", "."], "Name a file"),
         (gzip.compress(b"0" * 10**6, mtime=0), [], "unpacks to over"),
     ],
@@ -250,9 +251,9 @@ def test_words_among_a_predictors_numbers_are_named(tmp_path, capsys, word):
     assert "income (84)" in init(tmp_path, capsys, table, "--missing", word)[1]
 
 
-def test_a_predictor_left_out_for_its_bracketed_negatives_is_not_called_an_id(tmp_path, capsys):
+def test_a_predictor_with_bracketed_negatives_is_one(tmp_path, capsys):
     table = loans().assign(balance=[f"({i}.5)" if i % 3 else f"{i}.5" for i in range(500)])
-    assert "'balance': it mixes numbers with text" in init(tmp_path, capsys, table)[1]
+    assert "The predictors are income, debt, balance" in init(tmp_path, capsys, table)[1]
 
 
 def test_init_refuses_too_many_features_and_pipes_and_spells_out_escape_codes(tmp_path, capsys):
@@ -266,9 +267,8 @@ def test_init_refuses_too_many_features_and_pipes_and_spells_out_escape_codes(tm
     )
 
 
-def test_bootstrap_has_a_limit():
-    with pytest.raises(SkewcastError, match=r"bootstrap.*10000"):
-        configured(imbalance={"bootstrap": 10**6})
+def test_a_stored_config_may_have_a_number_of_resamples():
+    assert configured(imbalance={"bootstrap": 500}) == configured()
 
 
 LABELS = ["a,b", 'say "x"', '"', "x;y", "t|u", "NA", "01", "é", "中文", "=1", "Total", "two\nlines"]
@@ -306,6 +306,6 @@ def test_random_tables_give_back_their_counts_or_a_refusal(tmp_path_factory, for
         assert "look like rows" in str(error)  # noqa: PT017
         return
     counted = Counter(label.replace("\n", " ") for label in table.group)
-    if sizes(measure_balance(read, "group").to_dict()) != counted:
+    if sizes(measure_balance(read, "group", keep=LABELS).to_dict()) != counted:
         assert table.group.iloc[-1] == "Total"
         assert "footer" in read.attrs["notes"][-1]

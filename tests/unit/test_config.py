@@ -1,7 +1,8 @@
 import pytest
-from support.configs import configured
+from support.configs import ROOT, configured
 
 from skewcast import SkewcastError
+from skewcast.studies.config import read_yaml
 
 OWN = {"file": "a.csv", "target": "y", "positive": 1, "protected": ["sex", "education"]}
 
@@ -54,7 +55,7 @@ def test_the_papers_quirks_are_defaults_for_bundled_data_only():
     bundled = configured().resolved_imbalance()
     own = configured(datasets={"own": OWN}, imbalance={"dataset": "own"}).resolved_imbalance()
     assert (bundled.protocol, bundled.scoring.empty_groups) == ("mutate_first", "paper")
-    assert (own.protocol, own.scoring.empty_groups) == ("split_first", "count")
+    assert (own.protocol, own.scoring.empty_groups) == ("split_first", "in_data")
 
 
 def test_the_replication_follows_the_seeds_alone_and_keeps_to_the_credit_data():
@@ -86,3 +87,21 @@ def test_a_variant_and_a_case_with_equal_changes_have_equal_settings():
     listed = [{"name": "a", "changes": {"seeds": 3, "sampler": {"name": "random"}}}]
     config = configured(comparison={"cases": listed}, robustness={"variants": listed})
     assert config.cases()[0][1] == config.variants()[-1][1] != config.resolved_imbalance()
+
+
+def test_a_key_that_stands_twice_is_refused_with_its_lines(tmp_path):
+    (tmp_path / "config.yaml").write_text("imbalance:\n  seeds: 3\n  shares: [0.5]\n  seeds: 4\n")
+    with pytest.raises(SkewcastError, match="seeds stands in line 2, and again in line 4"):
+        read_yaml(tmp_path / "config.yaml")
+
+
+@pytest.mark.parametrize("as_init_wrote_it", [False, True])
+def test_the_variants_of_a_study_on_a_users_file_keep_to_that_file(as_init_wrote_it):
+    variants = read_yaml(ROOT / "config.yaml")["robustness"]["variants"]
+    for variant in variants[-3:] if as_init_wrote_it else ():
+        del variant["only_for_credit"]
+    own = {"datasets": {"own": OWN}, "imbalance": {"dataset": "own"}}
+    config = configured(**own, robustness={"variants": variants})
+    assert {settings.dataset for _, settings in config.variants()} == {"own"}
+    on_credit = configured(robustness={"variants": variants}).variants()
+    assert len({settings.dataset for _, settings in on_credit}) == 4

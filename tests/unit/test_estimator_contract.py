@@ -116,6 +116,8 @@ def test_group_columns_are_matched_by_name_and_unseen_groups_are_counted():
     with pytest.raises(SkewcastError, match="in fit it had 'sex', 'age'"):
         decided(model, X, GROUPS.set_axis(["years", "sex"], axis=1))
     with pytest.warns(UserWarning, match=f"{GROUPS.age.sum()} of 1,500 rows"):
+        decided(model, X, GROUPS.assign(age=GROUPS.age.map({0: 0, 1: None})))
+    with pytest.raises(SkewcastError, match="no threshold for '7', and no row has '1'"):
         decided(model, X, GROUPS.assign(age=7 * GROUPS.age))
 
 
@@ -186,11 +188,18 @@ def test_memorised_scores_get_a_warning_and_no_promise(kind):
 
 @ALL
 @pytest.mark.parametrize("shuffled", ["y", "sensitive_features"])
-def test_an_index_in_another_order_gets_a_warning(model, shuffled):
+def test_an_index_in_another_order_is_refused(model, shuffled):
     arguments = {"y": Y, "sensitive_features": GROUPS}
     arguments[shuffled] = arguments[shuffled][::-1]
-    with pytest.warns(UserWarning, match=f"{shuffled} has the index of X in another order"):
+    with pytest.raises(SkewcastError, match=f"{shuffled} has the index of X in another order"):
         clone(model).fit(X, **arguments)
+
+
+def test_so_it_is_in_predicting_and_inside_a_dict():
+    model = GroupThresholdClassifier(LogisticRegression()).fit(X, Y, sensitive_features=GROUPS)
+    for groups in (GROUPS[::-1], {"sex": GROUPS.sex[::-1], "age": GROUPS.age[::-1]}):
+        with pytest.raises(SkewcastError, match="in another order"):
+            model.predict(X, sensitive_features=groups)
 
 
 @ALL

@@ -41,7 +41,7 @@ def test_selection_counts_everyone_with_a_decision_and_error_rates_those_with_an
     cells += [("M", 1, 1, 300), ("M", 1, 0, 100), ("M", 0, 0, 40), ("M", 0, None, 560)]
     table = pd.DataFrame(cells, columns=["sex", "hired", "good", "n"])
     options = {"target": "good", "prediction": "hired", "compare": "hired", "fail_below": 0.8}
-    report = audit_predictions(table, "sex", count="n", **options)
+    report = audit_predictions(table, "sex", count="n", favourable=1, **options)
     women, result = report.to_frame().iloc[0], report.to_dict()
     assert (women.n, women.selection_rate, women.impact_ratio) == (1000, 0.2, 0.5)
     assert (women.precision, women.false_positive_rate) == (0.75, 50 / 70)
@@ -49,16 +49,6 @@ def test_selection_counts_everyone_with_a_decision_and_error_rates_those_with_an
     assert result["comparison"]["attributes"][0]["impact_ratio"]["value"] == 0.5
     assert report.fails
     assert "67% of the people have no outcome" in top_warnings(report)
-
-
-@pytest.mark.parametrize("label", ["Unknown", "Decline to state", "Prefer not to say", "N/A"])
-def test_a_class_that_stands_for_no_answer_gets_a_warning_at_the_top(label):
-    lines = f"sex,n,k / F,1000,380 / M,1000,400 / {label},200,120"
-    assert f"'{label}' counts as a class" in top_warnings(counted(lines))
-    assert "--missing" in top_warnings(counted(lines))
-    declared = counted(lines, missing=[label])
-    assert declared.to_frame().impact_ratio[0] == pytest.approx(0.95)
-    assert "counts as a class" not in top_warnings(declared)
 
 
 def test_a_protected_column_without_a_ratio_fails_the_gate(tmp_path):
@@ -79,7 +69,9 @@ def test_a_gate_that_is_met_warns_of_a_small_group_that_is_surely_below_it(selec
 
 def test_a_threshold_below_every_score_fails_the_gate():
     table = {"g": list("ab") * 50, "s": range(1, 101)}
-    report = audit_predictions(table, "g", prediction="s", threshold=0.5, fail_below=0.8)
+    report = audit_predictions(
+        table, "g", prediction="s", threshold=0.5, favourable=1, fail_below=0.8
+    )
     assert (report.to_frame().impact_ratio.tolist(), report.fails) == ([1, 1], True)
 
 

@@ -112,12 +112,13 @@ def test_a_pipeline_that_encodes_gets_named_columns():
         ({"threshold": 2}, "between 0 and 1"),
         ({"test_rows": 0}, "from 1 up"),
         ({"ignore": ["income", "debt", "housing", "region"]}, "No column is left"),
-        ({"bands": {"gender": [2, 1]}}, "increasing"),
+        ({"bands": {"debt": [2, 1]}}, "increasing"),
     ],
 )
 def test_bad_input_is_named(options, message):
+    protected = list(options.get("bands", ["gender"]))
     with pytest.raises(SkewcastError, match=message):
-        forecast_fairness(loans(), "gender", target="repaid", **options)
+        forecast_fairness(loans(), protected, target="repaid", **options)
 
 
 def test_the_command(tmp_path, capsys):

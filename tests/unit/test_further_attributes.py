@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import spearmanr
 from sklearn.linear_model import LinearRegression
-from support.configs import ROOT, configured, design_of, random_dataset, study_of
+from support.configs import ROOT, configured, dataset_of, design_of, random_dataset, study_of
 
 from skewcast import SkewcastError
 from skewcast.data.dataset import Dataset, Schema
@@ -69,7 +69,9 @@ def test_rq2_and_rq3_are_about_all_three(study):
     assert tables["table_13"].gini[0] == pytest.approx(rho("sex_education_town_target"))
     town = tables["all_attributes"].query("attribute == 'town'").iloc[0]
     assert town.difference == pytest.approx(rho("town") - rho("town_target"))
-    claims = verdicts(rq1.tables(study) | tables, rq2.trends(study), ["town"]).set_index("claim")
+    claims = verdicts(
+        rq1.tables(study) | tables, rq2.trends(study), study.measures, ["town"]
+    ).set_index("claim")
     assert claims.checks["RQ3.1"] == 3 * 2 * 4
     assert design_tables.tables(study)["table_01"].groups.tolist() == [2, 3, 3, 18, 4, 6, 6, 36]
 
@@ -100,3 +102,40 @@ def test_the_shipped_comparison_differs_only_in_the_third_attribute():
     settings = [each.model_dump() for _, each in config.cases()]
     assert [each.pop("further_attributes") for each in settings] == [[], ["age"], [], ["age"]]
     assert settings[0] == settings[1] != settings[2] == settings[3]
+
+
+def test_an_attribute_of_two_classes_keeps_both():
+    data = random_dataset(1500)
+    data = with_town(
+        dataset_of(data.numeric, *(data.codes[:, [0, 1, 3]] % 2).T, town=data.codes[:, 2] % 2)
+    )
+    study = study_of(data, FURTHER, seeds=3, shares=[0.3, 0.5])
+    datasets = len(study.by_attribute["town"])
+    assert datasets == 3 * 7 * 2
+    for name in ("table_04", "table_05"):
+        assert set(rq1.tables(study)[name].datasets) == {datasets}
+
+
+def test_a_removed_class_counts_as_empty_and_one_that_the_data_lacks_does_not():
+    data = with_town(random_dataset(1500))
+    data = data.take(np.flatnonzero((data.column("education") != 2) | (data.column("town") != 0)))
+    design = FURTHER | {"scoring": {"empty_groups": "in_data", "undefined_rates": "skip"}}
+    study = study_of(data, design, seeds=3, shares=[0.5], distributions=["balance", "one_off"])
+    single, both = (study.by_attribute[name] for name in ("education", "sex_education_town"))
+    removed = single.distribution == "one_off"
+    assert single.gini[removed].tolist() == pytest.approx([0.75] * 9, abs=0.01)
+    assert (both.imbalance_ratio[removed] == 0).all()
+
+
+def test_only_the_combinations_that_the_data_lacks_are_passed_over():
+    data = random_dataset(1500)
+    data = data.take(np.flatnonzero((data.column("education") != 2) | (data.column("sex") != 0)))
+    scoring = {"empty_groups": "in_data"}
+    grid = {"seeds": 1, "shares": [0.4], "distributions": ["balance", "one_off"]}
+    rows = study_of(data, scoring=scoring, **grid).by_attribute["sex_education"]
+    assert (rows.imbalance_ratio > 0).tolist() == [True, False, False, False]
+
+
+def test_that_is_the_default_for_three_attributes_of_a_bundled_dataset():
+    three = {"dataset": "adult", "distribution_attribute": "race", "further_attributes": ["age"]}
+    assert configured(imbalance=three).resolved_imbalance().scoring.empty_groups == "in_data"

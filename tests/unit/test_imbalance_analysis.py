@@ -62,7 +62,7 @@ def test_a_grid_of_one_dataset_gives_undefined_tables_and_verdicts():
     single = study_of(random_dataset(), seeds=1, shares=[0.5], distributions=["balance"])
     tables = paper_tables(single)
     assert tables["table_06"][list(MEASURES)].isna().all(axis=None)
-    assert set(verdicts(tables, trends(single)).verdict) == {"undefined"}
+    assert set(verdicts(tables, trends(single), single.measures).verdict) == {"undefined"}
 
 
 def verdicts_on_published(sign):
@@ -74,7 +74,8 @@ def verdicts_on_published(sign):
         ).reset_index()
     tables["p_values_06"] = tables["table_06"].assign(**dict.fromkeys(MEASURES, 0.0))
     curve = pd.DataFrame({"measure": "gini", "criterion": "independence", "unfairness": [sign, 0]})
-    return verdicts(tables, curve).set_index("claim").verdict
+    models = pd.DataFrame({"true_positive_rate": [0.5], "positive_rate": 0.2})
+    return verdicts(tables, curve, models).set_index("claim").verdict
 
 
 def test_the_papers_own_tables_pass_the_rules_and_their_negation_fails():
@@ -117,7 +118,7 @@ def test_a_rare_target_gets_a_warning_unless_the_threshold_follows_it(name):
         study_of(data, classifier={"name": name, "threshold": threshold}, **grid).measures
         for threshold in (0.5, "base_rate")
     )
-    assert "near constant" in usefulness(half)[-1]
+    assert "decide nothing" in usefulness(half)[-1]
     assert len(usefulness(base_rate)) == 1
     assert base_rate.positive_rate.mean() == pytest.approx(0.4, abs=0.1)
 
@@ -127,3 +128,19 @@ def test_a_curve_knows_where_it_has_no_data():
     curve = smooth(x, x**2)
     assert (curve.nearby[curve.x.between(0.3, 0.7)] == 0).all()
     assert (curve.nearby[curve.x < 0.2] > 0).all()
+
+
+@pytest.mark.parametrize("strategy", ["prior", "stratified"])
+def test_a_classifier_that_decides_nothing_bears_out_no_claim(strategy):
+    dummy = {"name": "sklearn.dummy.DummyClassifier", "parameters": {"strategy": strategy}}
+    study = study_of(random_dataset(), seeds=1, shares=[0.1, 0.3, 0.5], classifier=dummy)
+    assert set(verdicts(paper_tables(study), trends(study), study.measures).verdict) == {
+        "undefined"
+    }
+
+
+def test_a_table_says_how_many_datasets_it_leaves_out_and_why():
+    study = study_of(random_dataset(), seeds=1, shares=[0.001, 0.5], distributions=["balance"])
+    assert study.by_attribute["sex"].separation_tp.isna().sum() == 1
+    assert "In 1 of the 2 datasets a value is undefined" in study.captions["table_05"]
+    assert "undefined" not in study.captions["table_10"]

@@ -32,7 +32,7 @@ def test_the_config_is_complete_and_commented(tmp_path, capsys):
 def test_labels_that_yaml_would_misread_survive(tmp_path):
     labels = ["no", "010", "null", "1:30", "a: #b", "{x}", "1e3", "é"]
     table = loans(400).assign(**{"on: #": labels * 50})
-    assert init(tmp_path, table, "gender", "on: #") == 0
+    assert init(tmp_path, table, "gender", "on: #", "--keep", "null") == 0
     data, _ = prepare_file(written(tmp_path).datasets["own"])
     assert data.to_frame()["on: #"].tolist() == labels * 50
 
@@ -73,15 +73,6 @@ def test_a_class_too_small_to_resample_is_named_and_left_out(tmp_path, capsys):
     config = written(tmp_path)
     data, _ = prepare_file(config.datasets["own"])
     assert (len(data), data.schema.nominal["gender"]) == (489, ["F", "M"])
-    assert config.imbalance.scoring.empty_groups == "count"
-
-
-def test_an_empty_intersection_does_not_make_a_measure_constant(tmp_path, capsys):
-    assert (
-        init(tmp_path, loans().query("gender == 'M' or region != 'west'"), "gender", "region") == 0
-    )
-    assert "have no rows" in capsys.readouterr().out
-    assert written(tmp_path).imbalance.scoring.empty_groups == "ignore"
 
 
 def test_a_file_with_many_groups_gets_as_many_seeds_as_fit(tmp_path, capsys):

@@ -19,7 +19,7 @@ def test_text_stays_text_in_latex():
 
 
 def test_the_labels_that_skewcast_makes_need_no_unicode_in_latex():
-    bands = bands_of(pd.Series([20, 30, 50]), [25, 45], None, (), []).cat.categories
+    bands = bands_of(pd.Series([20, 30, 50]), [25, 45]).cat.categories
     table = pd.DataFrame({"dfr": -0.5, "adjusted_r2": np.nan, "group": [*bands, group_name(bands)]})
     assert to_latex(table, "λ", "t").isascii()
 

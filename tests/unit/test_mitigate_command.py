@@ -15,6 +15,8 @@ COLUMNS = [
     "debt=10",
     "--target",
     "repaid",
+    "--favourable",
+    "yes",
     "--score",
     "score",
 ]

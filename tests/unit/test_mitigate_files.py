@@ -55,6 +55,7 @@ def test_a_csv_keeps_its_dialect_and_labels_and_can_be_audited_and_applied(encod
         lines.append(f'00{number};{age};"{outcome}";{score:.4f}'.replace(".", ","))
     Path("in.csv").write_bytes("".join(f"{line}\r\n" for line in lines).encode(encoding))
     columns = f"--protected âge --target résultat --positive +ve --encoding {encoding}"
+    columns += " --favourable +ve"
     assert skewcast(f"mitigate in.csv {columns} --score score --output fair.csv").code == 0
 
     written = Path("fair.csv").read_bytes()
@@ -166,11 +167,14 @@ def test_every_output_is_checked_before_any_is_written(flags, tmp_path, monkeypa
 
 
 @pytest.mark.parametrize("saved", [{}, {"share_selected": 0.5}])
-def test_scores_on_another_scale_get_a_warning_with_the_share_selected(saved):
+def test_scores_on_another_scale_are_refused_and_an_odd_share_is_pointed_out(saved):
     write(Path("in.csv"), "g,score / 1,50 / 2,50 / 1,30 / 2,70")
-    assert "WARNING: The thresholds select 100.0% of these rows" in applied("in.csv", **saved).text
+    assert "Put 'score' on the scale" in applied("in.csv", **saved).error
+    assert not Path("out.csv").exists()
+    write(Path("in.csv"), "g,score / 1,0.9 / 2,0.9")
+    assert "WARNING: The thresholds give 'yes' to 100.0%" in applied("in.csv", **saved).text
     write(Path("in.csv"), "g,score / 1,0.5 / 2,0.5 / 1,0.3 / 2,0.7")
-    assert applied("in.csv", **saved).text.startswith("The thresholds select 50.0%")
+    assert applied("in.csv", **saved).text.startswith("The thresholds give 'yes' to 50.0%")
 
 
 def test_equal_numbers_are_one_group_and_rows_of_unseen_groups_are_counted():

@@ -30,7 +30,10 @@ def holding(**counts):
 
 def mitigated(table, flags):
     table.to_csv("in.csv", index=False)
-    return skewcast(f"mitigate in.csv --protected g --score score --output out.csv --json {flags}")
+    return skewcast(
+        f"mitigate in.csv --protected g --score score --favourable 1 "
+        f"--output out.csv --json {flags}"
+    )
 
 
 def rates(table, selected):

@@ -125,7 +125,8 @@ def test_splitting_first_keeps_copies_and_children_of_test_rows_out_of_training(
     parts = split(mutate(pool, identity), pool, design, identity)
     trained_on = pool.data.numeric[parts.training].any(axis=0)
     assert (trained_on & pool.data.numeric[parts.test].any(axis=0)).any() == leaks
-    assert (trained_on & source.population.numeric.any(axis=0)).any() == leaks
+    assert not (trained_on & source.population.numeric.any(axis=0)).any()
+    assert len(source.population) == (0 if leaks else 36)
 
 
 @pytest.mark.parametrize("per_seed", [True, False])

@@ -1,19 +1,22 @@
+from datetime import date
+
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.stats import fisher_exact
+from scipy.stats import chi2_contingency, fisher_exact
 from support.commands import skewcast, write
 
-from skewcast import SkewcastError, audit_predictions
-from skewcast.data.periods import periods_of
+from skewcast import SkewcastError, audit_predictions, read_table
+from skewcast.data.periods import Dating, periods_of
 from skewcast.data.user_table import UserTable
+from skewcast.measures.deviations import all_alike
 
 
-def in_order(labels):
+def in_order(labels, **stated):
     table = UserTable(pd.DataFrame({"when": labels}), ())
-    return list(periods_of(table, "when").cat.categories), table
+    return list(periods_of(table, Dating("when", **stated)).cat.categories), table
 
 
 def from_counts(rows, columns=("year", "sex"), **options):
@@ -31,14 +34,29 @@ def change_of(report, measure, *values, period=-1, key="changes"):
     [
         "1999|2000|2010",
         "2023-Q4|2024-Q1|2024-Q2",
-        "Q4 2023|Q1 2024|2Q 2024",
+        "Q4 2023|Q1 2024|Q2 2024",
+        "4Q23|1Q24|2Q24",
+        "23Q4|24Q1",
+        "Q4-99|Q1-00",
+        "Q1|Q2|Q3|Q4",
+        "2022/23|2023/24",
+        "1 before|2 during|3 after",
         "Q4 FY23|Q1 FY24",
         "H2 2023|H1 2024",
         "2024-9|2024-10|2025-1",
         "11/2023|2/2024|10/2024",
         "Dec 2023|February 2024|Apr 2024",
         "Dec-23|Jan-24|Feb-24",
-        "January|Feb|Sept|December",
+        "July|Aug|Sept|October",
+        "Nov|Dec|Jan",
+        "Jan-23|Jul-23|Jan-24|Jul-24",
+        "122023|012024",
+        "12.2023|01.2024",
+        "202312|202401",
+        "9|10|11",
+        "Sun, 31 Dec 2023|Mon, 1 Jan 2024",
+        "December 31st, 2023|January 2nd, 2024",
+        "12/31/2023 3:04 PM|1/2/2024 9:00 AM",
         "week 2|week 10",
         "2023-12-31|2024-01-02",
         "31.12.2023|01.02.2024|15.03.2024",
@@ -65,10 +83,15 @@ def test_the_dates_of_single_decisions_are_grouped(days, first, count, as_text):
     assert "are grouped by" in table.notes[0]
 
 
-def test_an_order_that_is_not_evident_is_named():
-    found, table = in_order(["before", "after", "before"])
-    assert found == ["before", "after"]
-    assert "as they first appear: 'before', 'after'" in table.warnings[0]
+def test_an_order_that_is_not_evident_can_be_stated():
+    assert in_order(["after", "before"], order=["Before", "after"])[0] == ["before", "after"]
+    with pytest.raises(SkewcastError, match="does not for 'after'"):
+        in_order(["after", "before"], order=["before"])
+    dates = ["01/02/2024", "02/01/2024"]
+    assert in_order(dates, date_format="%d/%m/%Y")[0] == dates[::-1]
+    assert in_order(dates, date_format="%m/%d/%Y")[0] == dates
+    with pytest.raises(SkewcastError, match="'01/02/2024', which does not fit"):
+        in_order(dates, date_format="%Y-%m-%d")
     ordered = pd.Categorical(["after", "before"], ["before", "never", "after"], ordered=True)
     assert in_order(ordered)[0] == ["before", "after"]
 
@@ -76,7 +99,16 @@ def test_an_order_that_is_not_evident_is_named():
 @pytest.mark.parametrize(
     ("labels", "message"),
     [
-        (["01/02/2024", "02/01/2024"], "could have the day or the month first"),
+        (["01/02/2024", "02/01/2024"], "not certain.*--period-order.*--date-format"),
+        *(
+            (labels.split("|"), "not certain")
+            for labels in (
+                *("Q4|Q1", "week 52|week 1", "T-2|T-1", "2 years ago|3 years ago", "99|00"),
+                *("2023.9|2023.10", "Jan 25|Feb 10", "January|Feb|Sept|December", "1223|0124"),
+                *("28 janv. 24|5 févr. 24", "Spring 2024|Autumn 2023", "Q4 2023|1Q 2024"),
+                "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec",
+            )
+        ),
         (["2024-01-01", "2024-02-30"], "'2024-02-30' is not one"),
         (range(200), "200 periods, and the limit is 120"),
         ([None, None], "blank in every row"),
@@ -172,7 +204,9 @@ def test_a_process_that_does_not_change_rarely_gets_a_finding(rates):
         sizes = rng.multinomial([3000, 200, 1500, 40], [0.8, 0.15, 0.04, 0.01])
         hired = rng.binomial(sizes, rates)
         rows = [(i, "abcd"[j], sizes[i, j], hired[i, j]) for i, j in np.ndindex(sizes.shape)]
-        found += any(line.startswith("From") for line in from_counts(rows).findings)
+        found += any(
+            line.startswith(("From", "Over all periods")) for line in from_counts(rows).findings
+        )
     assert found <= 0.07 * 30
 
 
@@ -191,3 +225,110 @@ def test_a_group_may_be_absent_and_totals_are_no_period(tmp_path):
     assert ratios == [pytest.approx(0.8), None, None]
     assert [each[0]["n"] for each in groups.values()] == [100, 0, 100]
     assert "nan" not in page.read_text().lower()
+
+
+def rising(first, second):
+    """The women's ratio goes from 0.4 to 1. The later period's rows come first."""
+    rows = [(second, "f", 200, 100), (second, "m", 200, 100)]
+    return [*rows, (first, "f", 200, 40), (first, "m", 200, 100)]
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        *("28-Jan-24|05-Feb-24", "12/23|01/24", "Jan 30|Feb 1", "Dec-99|Jan-00", "W51-23|W02-24"),
+        *("-2|-1", "2023.25|2023.5", "45292|45323"),
+    ],
+)
+def test_a_rise_is_not_taken_for_a_fall(labels):
+    findings = " ".join(from_counts(rising(*labels.split("|"))).findings)
+    assert "rose from 0.400 to 1.000" in findings
+
+
+def test_two_digit_years_that_may_be_days_rise_or_are_refused():
+    """That depends on whether 2031 is still in the future."""
+    rows = rising("24-01-31", "24-02-15")
+    if date.today().year < 2030:
+        assert "rose from 0.400" in " ".join(from_counts(rows).findings)
+    assert "rose from 0.400" in " ".join(from_counts(rows, date_format="%y-%m-%d").findings)
+    with pytest.raises(SkewcastError, match="--date-format"):
+        from_counts(rising("21-01-24", "22-02-15"))
+
+
+def test_the_order_of_the_rows_never_decides(tmp_path):
+    table = pd.DataFrame(rising("before", "after"), columns=["when", "sex", "n", "k"])
+    table.to_csv(tmp_path / "in.csv", index=False)
+    audit = f"audit {tmp_path}/in.csv --protected sex --count n --selected k --period when"
+    assert "--period-order" in skewcast(audit).error
+    assert "rose from 0.400 to 1.000" in skewcast(f"{audit} --period-order before after").text
+
+
+def test_one_day_in_two_formats_is_not_two_periods(tmp_path):
+    assert in_order(["2024-01-15", "2024/1/15", "2024-02-15"])[0] == ["2024-01-15", "2024-02-15"]
+    pd.DataFrame({"when": [date(2024, 1, 15), "15/01/2024"], "y": 1}).to_excel(
+        tmp_path / "mixed.xlsx", index=False
+    )
+    for labels in (["2024-01-15", "15/01/2024"], read_table(tmp_path / "mixed.xlsx").when):
+        with pytest.raises(SkewcastError, match="not one in the format of the others"):
+            in_order(labels)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "serial",
+        "%d%b%Y",
+        "%B %-d, %Y",
+        "%d/%m/%y",
+        "%m/%d/%y",
+        "%y-%m-%d",
+        "%Y%m%d",
+        "%d.%m.%Y %H:%M",
+    ],
+)
+def test_days_in_any_one_format_are_grouped_by_month_and_null_is_missing(form):
+    days = pd.date_range("2023-11-01", "2024-02-28")
+    texts = (days - pd.Timestamp("1899-12-30")).days if form == "serial" else days.strftime(form)
+    table = UserTable({"when": [*(str(each).upper() for each in texts), "NULL"]}, ())
+    periods = periods_of(table, Dating("when"))
+    assert periods[:-1].tolist() == days.strftime("%Y-%m").tolist()
+    assert list(periods.cat.categories) == ["2023-11", "2023-12", "2024-01", "2024-02"]
+    assert pd.isna(periods.iloc[-1])
+
+
+@pytest.mark.parametrize(
+    ("rates", "course"),
+    [
+        ((0.4, 0.43, 0.3, 0.27), "fell from 40.0% in 2024-Q1 to 27.0% in 2024-Q4"),
+        ((0.27, 0.43, 0.4, 0.3), "varied between 27.0% in 2024-Q1 and 43.0% in 2024-Q2"),
+    ],
+)
+def test_one_test_over_all_periods_finds_what_no_two_of_them_show(rates, course):
+    rows = [(f"2024-Q{i + 1}", "f", 330, round(330 * rate)) for i, rate in enumerate(rates)]
+    rows += [(f"2024-Q{i + 1}", group, 900, 360) for i in range(4) for group in "abcdm"]
+    report = from_counts(rows)
+    (trend,) = (each for each in report.to_dict()["trends"] if each["flagged"])
+    table = [[k, n - k] for *_, n, k in rows[:4]]
+    assert trend["p_value"] == pytest.approx(chi2_contingency(table).pvalue, rel=0.1)
+    assert any(f"people whose sex is f {course}" in line for line in report.findings)
+
+
+@pytest.mark.parametrize(("rate", "sizes"), [(0.3, [330] * 4), (0.03, [2000, 9, 300, 40, 1, 150])])
+def test_that_test_holds_its_level_far_into_the_tail(rate, sizes):
+    sizes = np.array(sizes, dtype=float)
+    hits = np.random.default_rng(0).binomial(sizes.astype(int), rate, (10_000, len(sizes)))
+    p_values = np.array([all_alike(each / sizes, sizes) for each in hits])
+    assert 0.03 < (p_values <= 0.05).mean() < 0.057
+    assert (p_values <= 0.001).mean() < 0.002
+
+
+def test_with_many_attributes_an_intersection_gets_only_the_test_over_all_periods():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.integers(2, size=(6000, 4)), columns=list("abcd"))
+    table["year"] = rng.integers(3, size=6000)
+    table["hired"] = rng.random(6000) < 0.5 + 0.15 * table.year * (2 * (table.a ^ table.b) - 1)
+    audit = audit_predictions(table, list("abcd"), prediction="hired", period="year").to_dict()
+    assert [each["columns"] for each in audit["periods"][0]["attributes"]] == [*map(list, "abcd")]
+    said = [line for line in audit["findings"] if line.startswith("Over all periods")]
+    assert len(said) == 4
+    assert all(" and b is " in line and " and c " not in line for line in said)

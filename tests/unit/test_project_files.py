@@ -17,6 +17,7 @@ from skewcast import __version__
 from skewcast.pipeline.launcher import drop_default_rate_limit
 from skewcast.studies.config import read_yaml
 from skewcast.studies.fingerprints import imported_names, sources, without_prose
+from skewcast.studies.registry import STUDIES
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 
@@ -137,3 +138,11 @@ def test_only_the_default_rate_limit_of_a_local_run_is_dropped(rate, is_local, i
     scheduler = SimpleNamespace(job_rate_limiter=JobRateLimiter(MaxJobsPerTimespan(rate)))
     drop_default_rate_limit(SimpleNamespace(scheduler=scheduler, local_exec=is_local))
     assert (scheduler.job_rate_limiter is not None) == is_kept
+
+
+def test_every_study_has_its_captions():
+    for study in STUDIES:
+        rules = (ROOT / "workflow" / "rules" / f"{study}.smk").read_text()
+        for names in re.findall(rf'(?:table|figure)_files\("{study}", ("[^=)]+)\)', rules):
+            for name in re.findall(r'"(\w+)"', names):
+                assert (ROOT / "workflow" / "report" / study / f"{name}.rst").is_file()

@@ -60,6 +60,12 @@ def test_a_total_that_does_not_add_up_is_refused_by_its_line(audit, totals):
     assert "Row 4 has 'Total' in 'race'" in done.error
 
 
+def test_a_total_far_over_its_rows_sum_is_refused_unless_it_is_kept(audit):
+    lines = f"{HEADER} / {WOMEN} / F,Total,900,10 / {MEN}"
+    assert "--keep Total" in audit(lines).error
+    assert sizes(audit(lines, "--protected sex race --keep Total").json)["Total"] == 900
+
+
 def test_a_class_that_is_only_named_like_a_total_stays_with_a_warning(audit):
     result = audit(f"{HEADER} / {WOMEN} / F,Total,30,10 / {MEN}").json
     assert sizes(result)["Total"] == 30
@@ -149,7 +155,9 @@ def test_counts_equal_their_expanded_rows_with_subtotals_or_without(cells, by, p
         table = pd.concat([table, summed.groupby(["sex", "race"], as_index=False).sum()])
     table = table.sample(frac=1, random_state=random.randrange(1000), ignore_index=True)
     counted = audit_predictions(table, protected, count="n", selected="k").to_dict()
-    expanded = audit_predictions(rows, protected, prediction="hired").to_dict()
+    expanded = audit_predictions(
+        rows, protected, prediction="hired", count=1, favourable=1
+    ).to_dict()
     for field in ("rows", "attributes", "harms", "positive_rate"):
         assert counted[field] == expanded[field]
     assert measure_balance(table, protected, count="n").to_dict()["rows"] == len(rows)

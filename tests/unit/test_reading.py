@@ -162,9 +162,9 @@ def test_spellings_are_merged_aloud_and_codes_stay_apart():
     cells = pd.Series(
         ["Non binary", "non  binary", "Non binary", "\uff4eonbinary", "01", "1", "NA"], name="g"
     )
-    counts = classes_of(cells, notes, warnings=notes).value_counts().to_dict()
+    counts = classes_of(cells, notes, keep=["na"]).value_counts().to_dict()
     assert counts == {"Non binary": 4, "01": 1, "1": 1, "NA": 1}
-    assert all(word in note for word, note in zip(("merged", "'NA'", "'01'"), notes, strict=True))
+    assert all(word in note for word, note in zip(("merged", "'01'"), notes, strict=True))
 
 
 @pytest.mark.parametrize(
@@ -184,7 +184,7 @@ def test_numbers(cells, decimal, expected):
 @pytest.mark.parametrize(
     ("cells", "message"),
     [
-        (["1,234"], "decimal comma or"),
+        (["1,234"], "--decimal"),
         (["0,5", "0.5"], "decimal mark"),
         (["1", "ten"], "'ten' in row 1"),
     ],

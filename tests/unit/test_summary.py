@@ -54,9 +54,9 @@ def test_it_has_what_the_rule_asks_for(summarise):
         ["Tool", "1.10"],
         ["Auditor", "<i>Checks & Co</i>"],
         ["Date of the audit", "2026-03-01"],
-        ["Of unknown sex", "7"],
-        ["Of unknown race", "3"],
-        ["Of unknown sex or race", "10"],
+        ["By sex", "993", "7", "1,000"],
+        ["By race", "997", "3", "1,000"],
+        ["By sex and race", "990", "10", "1,000"],
         ["f", "493", "145", "29.4%", "0.623"],
         ["B", "180", "72", "40.0%", "0.444", "1.000"],
         ["f", "A", "400", "100", "25.0%", "0.278", "0.500"],
@@ -88,7 +88,7 @@ def test_no_unknown_people_and_a_suppressed_count_are_both_said(summarise):
 
 def test_scores_are_counted_above_the_whole_samples_median_and_no_row_is_shown():
     table = pd.DataFrame({"sex": list("ffffmmmm"), "s": [1, 2, 3, 7.75, 4, 5, 6, 8.25]})
-    report = audit_predictions(table, "sex", prediction="s", threshold="median")
+    report = audit_predictions(table, "sex", prediction="s", threshold="median", favourable=1)
     with pytest.warns(UserWarning, match="not stated|The rule asks for sex") as caught:
         page = report.to_summary({"audit_date": date(2026, 3, 1)})
     assert len(caught) == 2
@@ -122,3 +122,40 @@ def test_bad_input_writes_nothing(summarise, tmp_path, more, about, message):
 def test_only_an_audit_of_decisions_has_one():
     with pytest.raises(SkewcastError, match="needs an audit of decisions"):
         measure_balance(pd.DataFrame({"sex": ["f", "m"]}), "sex").to_summary({})
+
+
+def test_everyone_is_counted_once_in_each_table():
+    cells = [("f", "A", 1)] * 40 + [("m", "B", 0)] * 30 + [("m", None, 1)] * 5
+    cells += [("f", "B", None)] * 11 + [(None, "A", None)] * 8 + [("Unknown", "A", 0)] * 6
+    table = pd.DataFrame(cells, columns=["sex", "race", "hired"])
+    report = audit_predictions(table, ["sex", "race"], prediction="hired", favourable=1)
+    with pytest.warns(UserWarning, match="not stated"):
+        rows = rows_of(report.to_summary())
+    assert ["By sex", "75", "14", "11", "100"] in rows
+    assert ["By race", "76", "5", "19", "100"] in rows
+    assert ["By sex and race", "70", "19", "11", "100"] in rows
+
+
+@pytest.mark.parametrize(
+    ("about", "message"),
+    [
+        ("audit_date: 2025\ntool: a\naudit_date: 2026", "in line 1, and again in line 3"),
+        ("tool: a\nemployer: Store #12", "in line 2, a # would cut the text short"),
+    ],
+)
+def test_an_about_file_that_would_lose_text_is_refused(summarise, about, message):
+    done, page = summarise(about=about)
+    assert (message in done.error, page) == (True, None)
+
+
+def test_a_number_sign_in_quotes_and_a_line_of_comment_are_fine(summarise):
+    _, page = summarise(about='# Ours\nemployer: "Store #12"\ntool: C#\n# The end')
+    assert {"Store #12", "C#"} <= {row[-1] for row in rows_of(page)}
+
+
+def test_a_large_median_is_given_in_full():
+    table = {"sex": list("fmf"), "s": [5, 1_235_067, 2_000_000]}
+    report = audit_predictions(table, "sex", prediction="s", threshold="median", favourable=1)
+    with pytest.warns(UserWarning, match="not stated|The rule asks"):
+        assert "full sample is 1,235,067." in report.to_summary()
+    assert "e+06" not in report.to_html()

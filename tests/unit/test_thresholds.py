@@ -103,7 +103,7 @@ def test_a_rare_target_a_cost_and_a_held_share(kind):
         return predicted(model, X, groups).mean()
 
     assert 0 < share(threshold=0.4) < share() < 0.5
-    assert share(selection_share=0.2) == pytest.approx(0.2, abs=0.01)
+    assert share(selection_share=0.2, favourable="yes") == pytest.approx(0.2, abs=0.01)
 
 
 @BOTH
@@ -182,7 +182,11 @@ def test_any_groups_and_scores_get_finite_thresholds(rows, ratio, share):
         ({}, ["a"] * 100, "must form 2 to"),
         ({}, ["a", "b"], "inconsistent numbers"),
         ({"min_ratio": 2}, ["a", "b"] * 50, "from 0 to 1"),
-        ({"threshold": 0.3, "selection_share": 0.3}, ["a", "b"] * 50, "not both"),
+        (
+            {"threshold": 0.3, "selection_share": 0.3, "favourable": "yes"},
+            ["a", "b"] * 50,
+            "not both",
+        ),
     ],
 )
 def test_bad_input_is_named(kind, options, groups, message):

@@ -19,6 +19,7 @@ def as_the_paper_tells_it():
     keys = ["experiment", "optimized", "measured", "feeder", "iteration"]
     rows = pd.DataFrame(product([1, 2], NAMES, NAMES, [True, False], range(-1, 40)), columns=keys)
     rows = rows.assign(dfr=0.95, eo=0.05, dpr=0.9, accuracy=0.75)
+    rows = rows.assign(true_positive_rate=0.7, positive_rate=0.5)
     rows["adversarial_fraction"] = rows.iteration.clip(lower=0) / 80
     for where, column, value in [
         ("measured == 'race_sex'", "dfr", 0.6),

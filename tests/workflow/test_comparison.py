@@ -60,7 +60,7 @@ def test_adding_a_case_reruns_no_other(folder, with_records):
         shutil.rmtree(folder / "results/cache/counts")
     new = {"name": "new", "changes": {"classifier": {"threshold": 0.3}}}
     jobs = planned(with_cases(folder, new, *CASES), "comparison")
-    assert (jobs["grid"], jobs["rq2"], jobs["collect_study"], jobs["compare_cases"]) == (2, 1, 2, 1)
+    assert (jobs["grid"], jobs["rq2"], jobs["collect_study"], jobs["compare_cases"]) == (4, 1, 2, 1)
 
 
 def test_a_dropped_case_leaves_the_comparison_but_figures_keeps_to_what_is_stored(folder):
@@ -68,7 +68,7 @@ def test_a_dropped_case_leaves_the_comparison_but_figures_keeps_to_what_is_store
     with_cases(folder, CASES[0])
     gone = "results/comparison/naive Bayes/tables/table_06.csv"
     (folder / gone).unlink()
-    assert planned(folder, "figures")["rq2"] == 1
+    assert planned(folder, "figures")["rq2"] == 4
     assert "not among the config's comparison.cases" in run(folder, gone, check=False).stdout
     run(folder, "comparison")
     assert set(pd.read_csv(folder / "results/comparison/tables/findings.csv").case) == {"same"}

@@ -15,6 +15,7 @@ from skewcast.measures.criteria import CRITERIA_BY_KEY
 from skewcast.studies.registry import STUDIES
 
 _SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
+_PAIRS: dict[str, Any] = {"nargs": "+", "metavar": "COL=VALUE"}
 _TOLERANCE = "the largest mean gap between two groups' rates that you accept (default: 0.1)"
 
 
@@ -29,7 +30,9 @@ def parser() -> ArgumentParser:
 
     def command(name: str, summary: str) -> ArgumentParser:
         description = f"{summary[0].upper()}{summary[1:]}."
-        return commands.add_parser(name, help=summary, description=description, allow_abbrev=False)
+        added = commands.add_parser(name, help=summary, description=description, allow_abbrev=False)
+        added.register("action", None, _Store)
+        return added
 
     _balance(command("balance", "measure how evenly a file's rows are spread over its groups"))
     _forecast(command("forecast", "forecast, from a training file, how unfair a model will be"))
@@ -74,10 +77,13 @@ def _audit(command: ArgumentParser) -> None:
     _counting(command)
     add = command.add_argument_group("comparing").add_argument
     text = "the group to compare the others with (default: the best-off large one)"
-    add("--reference", nargs="+", action="extend", metavar="COL=VALUE", help=text)
+    add("--reference", type=_pair, action=_ByColumn, help=text, **_PAIRS)
     add("--within", metavar="COL", help="compare only people with the same value, such as a job")
     text = "audit each period, and test what changed: dates, years, or labels such as 2024-Q1"
     add("--period", metavar="COL", help=text)
+    text = "the periods from the first to the last, if their labels do not tell"
+    add("--period-order", metavar="LABEL", help=text, **_SEVERAL)
+    add("--date-format", metavar="FORMAT", help="how the dates are written, such as %%d/%%m/%%y")
     add("--compare", metavar="COL", help="another model's predictions for the same rows")
     add("--alpha", type=float, help="the chance of flagging fair decisions (default: 0.05)")
     add("--seed", type=int, help="for the random draws of the tests (default: 0)")
@@ -121,8 +127,9 @@ def _mitigate(command: ArgumentParser) -> None:
     text = "the threshold that you use today; the new ones will select as many people"
     add("--threshold", type=float, metavar="T", help=text)
     either = command.add_mutually_exclusive_group().add_argument
-    either("--share", type=float, help="the share of all people to select")
-    either("--cost", type=float, metavar="P", help="select from this chance of being positive up")
+    either("--share", type=float, help="the share of people who get the favourable decision")
+    text = "predict the positive label from this chance of it up"
+    either("--cost", type=float, metavar="P", help=text)
     text = "where to save the thresholds (default: beside the output)"
     add("--save", metavar="JSON", type=Path, help=text)
     add("--apply", metavar="JSON", type=Path, help="use these saved thresholds, and set none")
@@ -186,7 +193,7 @@ def _groups(command: ArgumentParser, required: bool = True) -> None:
     text = "the columns that form the groups, such as sex and race"
     add("--protected", required=required, metavar="COL", help=text, **_SEVERAL)
     text = "cut a protected column of numbers into bands, as in age=25,45"
-    add("--bands", type=_bands, action=_AddBands, nargs="+", metavar="COL=A,B", help=text)
+    add("--bands", type=_bands, action=_ByColumn, nargs="+", metavar="COL=A,B", help=text)
 
 
 def _target(command: ArgumentParser, required: bool = True) -> None:
@@ -196,7 +203,7 @@ def _target(command: ArgumentParser, required: bool = True) -> None:
 
 
 def _favourable(command: ArgumentParser) -> None:
-    text = "the label that a person would want (default: the positive one)"
+    text = "the label that a person would want; a verdict or a decision needs it"
     command.add_argument("--favourable", "--favorable", metavar="VALUE", help=text)
 
 
@@ -207,13 +214,15 @@ def _predictors(command: ArgumentParser) -> None:
 
 
 def _classifier(command: ArgumentParser) -> None:
+    text = "columns that the model may learn from, although they are named like age or sex"
+    command.add_argument("--allow", metavar="COL", help=text, **_SEVERAL)
     text = "the model to try: a name in scikit-learn, or an import path (default: logistic)"
     command.add_argument("--classifier", metavar="NAME", help=text)
 
 
 def _counting(command: ArgumentParser) -> None:
     add = command.add_argument_group("counting people").add_argument
-    add("--count", metavar="COL", help="how many people each row stands for")
+    add("--count", metavar="COL", help="how many people each row stands for, or 1")
     add("--weight", metavar="COL", help="each person's sampling weight")
     add("--min-size", type=int, metavar="N", help="mark groups smaller than this (default: 10)")
 
@@ -221,6 +230,10 @@ def _counting(command: ArgumentParser) -> None:
 def _reading(command: ArgumentParser) -> None:
     add = command.add_argument_group("reading the file, where it leaves a doubt").add_argument
     add("--missing", metavar="VALUE", help="labels that stand for no value, such as NA", **_SEVERAL)
+    text = "labels that are groups, although they read like no answer, such as Unknown"
+    add("--keep", metavar="VALUE", help=text, **_SEVERAL)
+    text = "what a blank stands for in a column, as in hired=no"
+    add("--blank", type=_pair, action=_ByColumn, help=text, **_PAIRS)
     add("--sheet", metavar="NAME", help="the sheet of a workbook")
     add("--encoding", metavar="NAME", help="the encoding of the text, such as cp1250")
     add("--separator", metavar="CHAR", help="between cells: one character, or 'tab' or 'space'")
@@ -228,13 +241,36 @@ def _reading(command: ArgumentParser) -> None:
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
 
 
-class _AddBands(Action):
-    def __call__(self, _: ArgumentParser, options: Namespace, values: Any, *__: Any) -> None:
-        options.bands = options.bands or {}
-        for name, edges in values:
-            if name in options.bands:
-                raise SkewcastError(f"{name!r} has bands twice. Give all its edges at once.")
-            options.bands[name] = edges
+class _Store(Action):
+    """A second column or label would silently take the place of the first."""
+
+    def __call__(self, _: ArgumentParser, options: Namespace, value: Any, *__: Any) -> None:
+        earlier = getattr(options, self.dest)
+        if self.metavar in ("COL", "VALUE") and earlier not in (None, value):
+            raise SkewcastError(
+                f"{' or '.join(self.option_strings)} can be given once, and is given as "
+                f"{earlier!r} and as {value!r}. Keep one."
+            )
+        setattr(options, self.dest, value)
+
+
+class _ByColumn(Action):
+    """Gathers pairs of a column and a value in a dict."""
+
+    def __call__(self, _: ArgumentParser, options: Namespace, pairs: Any, *__: Any) -> None:
+        gathered = getattr(options, self.dest) or {}
+        for name, value in pairs:
+            if name in gathered:
+                raise SkewcastError(f"--{self.dest} names {name!r} twice. Name it once.")
+            gathered[name] = value
+        setattr(options, self.dest, gathered)
+
+
+def _pair(text: str) -> tuple[str, str]:
+    name, _, value = text.partition("=")
+    if not (name and value):
+        raise ArgumentTypeError(f"{text!r} is not a column and a value, such as sex=male")
+    return name, value
 
 
 def _number_or(word: str) -> Callable[[str], float | str]:

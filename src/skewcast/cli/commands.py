@@ -45,12 +45,14 @@ def forecast(options: Namespace) -> int:
 
 
 def alternatives(options: Namespace) -> int:
-    from skewcast.tools.alternatives.compute import find_alternatives
+    from skewcast.tools.alternatives.compute import find_alternatives, to_save
 
     table = read(options, all_columns=True)
     keywords = keywords_for(find_alternatives, options)
+    save = keywords.pop("save", None)
     report = find_alternatives(table, options.protected, target=options.target, **keywords)
-    show(report, options, "A search for alternatives on")
+    report, files = to_save(report, save)
+    show(report, options, "A search for alternatives on", files)
     return 0
 
 

@@ -4,7 +4,8 @@ import os
 import sys
 import warnings
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from inspect import Parameter, signature
 from pathlib import Path
 from typing import Any
@@ -49,7 +50,10 @@ def read(options: Namespace, all_columns: bool) -> pd.DataFrame:
     return read_table(options.file, only=not all_columns, **reading_options(options))
 
 
-def show(report: Report, options: Namespace, heading: str = "") -> None:
+def show(
+    report: Report, options: Namespace, heading: str = "", files: Mapping[Path, bytes] = {}
+) -> None:
+    """Write the pages together with any other `files`, and print the report."""
     pages = {}
     if options.html:
         heading = heading or f"{options.command.capitalize()} of"
@@ -58,7 +62,8 @@ def show(report: Report, options: Namespace, heading: str = "") -> None:
         warnings.simplefilter("always", UserWarning)
         if summary := getattr(options, "summary", None):
             pages[summary] = report.to_summary(options.about)
-    write_together({path: page.encode(errors="backslashreplace") for path, page in pages.items()})
+    encoded = {path: page.encode(errors="backslashreplace") for path, page in pages.items()}
+    write_together({**files, **encoded})
     print(report.to_json() if options.json else report)
     for each in lacking:
         print(f"skewcast: WARNING: {printable(str(each.message))}", file=sys.stderr)
@@ -76,9 +81,23 @@ def _check_outputs(options: Namespace) -> None:
                     raise SkewcastError(f"--{flag} would overwrite {what} {other}.")
             check_writable(path)
             taken[f"--{flag}'s page"] = path
+    check_page_names(options)
+
+
+def check_page_names(options: Namespace) -> None:
+    for flag in ("html", "summary"):
+        path = getattr(options, flag, None)
+        if path and path.suffix.lower() not in (".html", ".htm", ""):
+            raise SkewcastError(
+                f"--{flag} writes a web page, so name it {path.with_suffix('.html')}, not {path}. "
+                "For a PDF, print that page from a browser."
+            )
 
 
 def same_file(first: Path, second: Path) -> bool:
     """Whether both name one file, or the second lies in the first, a folder of Parquet parts."""
+    if str(first) == "-":
+        with suppress(OSError):  # The second may be new, and standard input no file.
+            return os.path.samestat(os.fstat(sys.stdin.fileno()), second.stat())
     linked = first.exists() and second.exists() and first.samefile(second)
     return linked or Path(os.path.realpath(second)).is_relative_to(os.path.realpath(first))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from skewcast.cli.files import keywords_for, reading_options, same_file
+from skewcast.cli.files import check_page_names, keywords_for, reading_options, same_file
 from skewcast.data import rewriting
 from skewcast.data.reader.labels import folded
 from skewcast.data.reader.original import Original
@@ -21,7 +21,7 @@ from skewcast.tools.mitigate.describe import describe
 from skewcast.tools.mitigate.rule import Rule
 
 _ONLY_FOR_FITTING = (
-    *("protected", "target", "score", "bands", "positive", "favourable"),
+    *("protected", "target", "score", "bands", "keep", "positive", "favourable"),
     *("min_ratio", "threshold", "cost", "share", "seed", "save", "html", "json"),
 )
 
@@ -40,6 +40,7 @@ def mitigate(options: Namespace) -> int:
             raise SkewcastError(f"{second} would overwrite {first}. Choose another name.")
     for path in outputs:
         check_writable(path)
+    check_page_names(options)
     return _apply(options) if saved is None else _fit(options, saved)
 
 
@@ -51,11 +52,11 @@ def _fit(options: Namespace, saved: Path) -> int:
         hint = " With --share or --threshold, no target is needed." if "--target" in lacking else ""
         raise SkewcastError(f"Give {', '.join(lacking)}, or --apply with saved thresholds.{hint}")
     frame, original = read_with_original(options.file, only=True, **reading_options(options))
-    table = UserTable(frame, options.missing)
+    table = UserTable(frame, options.missing, options.keep)
     given = MitigationOptions(**keywords_for(MitigationOptions, options))
     bands = options.bands or {}
     rule, result = fit_rule(table, options.protected, bands, options.target, options.score, given)
-    deciding = UserTable(frame, options.missing)
+    deciding = UserTable(frame, options.missing, options.keep)
     files = {options.output: _with_decisions(original, rule.decide(deciding), deciding, options)}
     files[saved] = rule.to_json().encode()
     result["warnings"] += [line for line in deciding.warnings if line not in result["warnings"]]

@@ -1,22 +1,26 @@
 """How many people each row stands for: counts as they are published, and sampling weights."""
 
 import re
-from collections.abc import Sequence
+import shlex
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from math import prod
 
 import numpy as np
 import pandas as pd
 
-from skewcast.data.reader.labels import as_text, folded
-from skewcast.data.reader.numbers import decimal_mark, is_ambiguous, is_number
+from skewcast.data.reader.labels import as_text, folded, matching
+from skewcast.data.reader.numbers import decimal_mark, is_ambiguous, is_number, undressed
+from skewcast.data.reader.table import FEW_CELLS, is_named_like_counts
 from skewcast.data.user_table import UserTable
 from skewcast.errors import SkewcastError
 from skewcast.measures.counts import Floats
 
 MAX_PEOPLE = 10**9 - 1
+COUNT_OR_ONE_EACH = "Give --count {}, or --count 1 if each row is one person."
 
-_COUNT_NAME = re.compile(r"(?i)n|num|number|freq(uency)?|counts?|total|people|cases|applicants")
+_SPARSEST = 50
+"""A table of counts may leave out empty combinations, but lists one in this many."""
 _MAY_MEAN_ZERO = {"", "-", "--", "–"}
 _UNEVEN_WEIGHTS = 10
 """Weights get a warning if they shrink the sample more than this many times."""
@@ -84,28 +88,43 @@ def uneven_weight_warnings(amounts: Amounts) -> list[str]:
     ]
 
 
-def count_warnings(table: UserTable) -> list[str]:
-    """Warn if the table looks like one of counts, although no count was named."""
+def is_one_each(table: UserTable, count: object) -> bool:
+    """A count of 1, in place of a column, says that each row is one person."""
+    return str(count) == "1" and "1" not in map(str, table.frame.columns)
+
+
+def refuse_counts(table: UserTable, remedy: str, ignore: Collection[str] = ()) -> None:
+    """Refuse a table that looks like one of counts. `remedy` has {} for the column of those.
+
+    Such a table has a column of whole numbers, and lists each combination of the others once.
+    """
     frame = table.frame
-    if frame.size > 20_000 or {"the count", "the weight"} & set(table.roles.values()):
-        return []
-    text = pd.DataFrame({i: as_text(frame.iloc[:, i]).to_numpy() for i in range(frame.shape[1])})
     names = dict(enumerate(map(str, frame.columns)))
+    if frame.size > FEW_CELLS and not any(map(is_named_like_counts, names.values())):
+        return
+    text = pd.DataFrame({i: as_text(frame.iloc[:, i]).array for i in names})
     levels = text.nunique()
-    whole = [i for i in text if all(label.isdigit() for label in text[i].dropna().unique())]
-    whole = [i for i in whole if names[i] not in table.roles and levels[i] > 0]
-    named = [i for i in whole if _COUNT_NAME.fullmatch(names[i])]
+    free = [i for i in names if names[i] not in table.roles and not matching(names[i], ignore)]
+    whole = [i for i in free if levels[i] and all(map(_is_whole, text[i].cat.categories))]
+    named = [i for i in whole if is_named_like_counts(names[i])]
     amounts = named + [
         i for i in whole if levels[i] > len(frame) / 2 and not _is_numbering(text[i])
     ]
-    keys = text.drop(columns=amounts)
-    is_crossed = len(frame) > 4 and prod(levels[keys.columns].tolist()) <= 2 * len(frame)
-    if amounts and (named or is_crossed) and not keys.duplicated().any():
-        return [
-            f"This looks like a table of counts, but each row was taken as one person. If "
-            f"{names[amounts[0]]!r} is a number of people, give it as --count."
-        ]
-    return []
+    # An ID or a measurement would make any rows distinct.
+    keys = [i for i in names if i not in free or (i not in amounts and 2 * levels[i] <= len(frame))]
+    combinations = prod(levels[keys].tolist())
+    is_crossed = len(frame) > 4 and combinations <= 2 * len(frame)
+    is_listed = named and combinations <= _SPARSEST * len(frame)
+    if amounts and (is_listed or is_crossed) and not text[keys].duplicated().any():
+        name = names[amounts[0]]
+        raise SkewcastError(
+            f"This looks like a table of counts, with the number of people in {name!r}. "
+            + remedy.format(shlex.quote(name))
+        )
+
+
+def _is_whole(label: str) -> bool:
+    return bool(re.fullmatch(r"\d+(\.0+)?|\d{1,3}([,. '’]\d{3})+", label))
 
 
 def _is_numbering(labels: pd.Series) -> bool:
@@ -138,6 +157,7 @@ def _decimal_mark_of_counts(table: UserTable, counts: Sequence[pd.Series]) -> st
     """A count has no decimals, so 28,606 is thousands. But 12.000 may be 12, written as a float."""
     written = [as_text(cells) for cells in counts if cells.dtype.kind not in "iuf"]
     numbers = [text for cells in written for text in cells.cat.categories if is_number(text)]
+    numbers = [undressed(text)[0] for text in numbers]
     unclear = list(filter(is_ambiguous, numbers))
     known = decimal_mark(numbers) or table.decimal
     if known or not unclear:

@@ -44,6 +44,11 @@ class Schema:
     target: str
     """Coded 1 for the positive label, 0 for the other."""
 
+    @property
+    def predictors(self) -> list[str]:
+        others = [*self.protected, self.target]
+        return [name for name in (*self.numeric, *self.nominal) if name not in others]
+
     def fields(self) -> SchemaFields:
         return cast(SchemaFields, asdict(self))
 

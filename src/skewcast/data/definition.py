@@ -58,6 +58,7 @@ class ReadConfig(Section):
     separator: str | None = None
     decimal: Literal[".", ","] | None = None
     names: list[Label] | None = None
+    blank: dict[Label, Label] | None = None
 
 
 class DatasetConfig(Section):

@@ -1,7 +1,6 @@
 """From a protected column to its classes, and the names of groups."""
 
 import json
-import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
@@ -12,9 +11,10 @@ import numpy as np
 import pandas as pd
 
 from skewcast.data.arguments import edges_by_column
+from skewcast.data.non_answers import non_answers_in
 from skewcast.data.outcomes import outcome_key
-from skewcast.data.reader.labels import LOOKS_MISSING, as_labels, folded, matching, text_of
-from skewcast.data.reader.numbers import as_numbers, is_number
+from skewcast.data.reader.labels import as_labels, folded, matching, text_of
+from skewcast.data.reader.numbers import is_number
 from skewcast.errors import SkewcastError, listing
 
 Bands = Mapping[str, Sequence[float]]
@@ -23,11 +23,6 @@ MAX_CLASSES = 200
 MAX_GROUPS = 5000
 _FEW_ROWS = 20
 """In a table this short, a value for each row is no sign of an ID."""
-_NO_ANSWER = re.compile(
-    r"(?i)\b(unknown|missing|refused|declined?s?|undisclosed|unspecified|unreported|prefers? not"
-    r"|(not|no|don.t) (\w+ )?(known?|stated|specified|provided|disclosed|reported|available"
-    r"|applicable|given|answer(ed)?|response|information|data|wish|say))\b"
-)
 
 
 class NamedGroup(TypedDict):
@@ -41,12 +36,12 @@ def classes_of(
     missing: Collection[str] = (),
     *,
     counted: bool = False,
-    warnings: list[str],
+    keep: Collection[str] = (),
 ) -> pd.Series:
-    """A protected column as categories. A blank is of unknown class.
+    """A protected column as categories. A blank or a non-answer is of unknown class.
 
     In a `counted` table a row stands for many people, so each may have a class of its own.
-    `warnings` takes the one doubt that could change a verdict.
+    `keep` are labels that are classes, whatever they say.
     """
     name = repr(str(cells.name))
     cells = _as_categories(cells)
@@ -60,31 +55,21 @@ def classes_of(
             f"or a measurement. A protected column may have at most {MAX_CLASSES} classes, and not "
             "one for each row. Cut numbers into bands."
         )
-    labels = list(classes.cat.categories)
+    if unknown := non_answers_in(str(cells.name), classes.cat.categories, keep):
+        notes.append(
+            f"In {name}, people with {listing(unknown)} count as of unknown group, and are "
+            "compared with nobody."
+        )
+        classes = classes.cat.remove_categories(unknown)
     if not classes.count():
-        raise SkewcastError(f"The protected column {name} is blank in every row.")
-    warnings.extend(_unknown_class_warnings(classes.name, labels))
+        raise SkewcastError(f"The protected column {name} is blank or unknown in every row.")
+    labels = list(classes.cat.categories)
     # Such as 1 and 01, or a label with a full stop: these may be one class, or two.
     cores = [outcome_key(x).lstrip("0") if is_number(x) else folded(x).rstrip(".") for x in labels]
     repeats = Counter(cores)
     if alike := [label for label, core in zip(labels, cores, strict=True) if repeats[core] > 1]:
         notes.append(f"In {name}, {listing(alike)} look alike, and stay separate classes.")
     return classes
-
-
-def _unknown_class_warnings(column: object, labels: Sequence[str]) -> list[str]:
-    """Warn of a class such as "Unknown", which could become the one that all are compared with."""
-    doubtful = [
-        label
-        for label in labels
-        if label.casefold() in LOOKS_MISSING or _NO_ANSWER.search(label.replace("_", " "))
-    ]
-    if not doubtful:
-        return []
-    return [
-        f"In {str(column)!r}, {listing(doubtful)} counts as a class, and is compared with the "
-        "others. If it stands for no value, declare it as missing with --missing."
-    ]
 
 
 def _as_categories(cells: pd.Series) -> pd.Series:
@@ -109,29 +94,23 @@ def band_edges(bands: Bands | None, protected: Collection[str]) -> dict[str, lis
     return edges
 
 
-def bands_of(
-    cells: pd.Series,
-    edges: Sequence[float],
-    decimal: str | None,
-    missing: Collection[str],
-    notes: list[str],
-) -> pd.Series:
+def bands_of(numbers: pd.Series, edges: Sequence[float]) -> pd.Series:
     """Cut numbers at `edges`. A band includes its lower edge."""
     if not (len(edges) and np.isfinite(edges).all() and (np.diff(edges) > 0).all()):
-        raise SkewcastError(f"The bands of {str(cells.name)!r} must be increasing numbers.")
+        raise SkewcastError(f"The bands of {str(numbers.name)!r} must be increasing numbers.")
     names = [text_of(edge) for edge in edges]
     inner = (f"{low} to < {high}" for low, high in pairwise(names))
     labels = [f"< {names[0]}", *inner, f"≥ {names[-1]}"]
-    numbers = as_numbers(cells, decimal, missing, notes)
     return pd.cut(numbers, [-np.inf, *edges, np.inf], right=False, labels=labels, ordered=False)
 
 
-def check_group_count(levels: Sequence[int], limit: int = MAX_GROUPS) -> None:
-    """`levels` are the numbers of classes in the columns that form the groups."""
-    if prod(levels) > limit:
+def check_group_count(levels: Mapping[str, int], limit: int = MAX_GROUPS) -> None:
+    """`levels` has the number of classes of each column that forms the groups."""
+    if (count := prod(levels.values())) > limit:
         raise SkewcastError(
-            f"The columns form {' × '.join(map(str, levels))} = {prod(levels):,} groups, and the "
-            f"limit is {limit:,}. Cut numbers into bands, merge classes, or name fewer columns."
+            f"The columns {listing(levels)} form {' × '.join(map(str, levels.values()))} = "
+            f"{count:,} groups, and the limit is {limit:,}. Cut numbers into bands, merge classes, "
+            "or name fewer columns."
         )
 
 

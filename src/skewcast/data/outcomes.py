@@ -1,12 +1,13 @@
 """Columns of two outcomes: a target, and predictions of it."""
 
 import re
-from collections.abc import Collection
+import shlex
+from collections.abc import Collection, Mapping
 
 import numpy as np
 import pandas as pd
 
-from skewcast.data.reader.labels import LOOKS_MISSING, as_labels, folded, relabel
+from skewcast.data.reader.labels import LOOKS_MISSING, as_labels, as_text, folded, relabel
 from skewcast.data.reader.numbers import is_number
 from skewcast.errors import SkewcastError, listing
 
@@ -19,6 +20,7 @@ _EVIDENT = [
     ("negative", "positive"),
 ]
 """Pairs of a negative and a positive label that nobody needs to explain."""
+_MOST_SPELLINGS = 20
 
 
 def outcome_key(label: object) -> str:
@@ -35,6 +37,7 @@ def two_outcomes(cells: pd.Series, notes: list[str], missing: Collection[str] = 
     labels = _outcomes(cells, notes, missing)
     values = list(labels.cat.categories)
     if len(values) != 2:
+        refuse_one_value_and_blanks(cells, missing)
         blanks = [value for value in values if value.casefold() in LOOKS_MISSING]
         hint = f" If {blanks[0]!r} stands for no value, declare it as missing." if blanks else ""
         raise SkewcastError(
@@ -42,6 +45,21 @@ def two_outcomes(cells: pd.Series, notes: list[str], missing: Collection[str] = 
             f"{': ' if values else ''}{listing(values)}.{hint}"
         )
     return labels
+
+
+def refuse_one_value_and_blanks(cells: pd.Series, missing: Collection[str]) -> None:
+    """People often mark only those who were hired. Without the blanks, everyone would be."""
+    if "" in missing or cells[:1000].astype(str).nunique() > _MOST_SPELLINGS:
+        return
+    labels = _outcomes(cells, [], missing)
+    if len(values := list(labels.cat.categories)) == 1 and as_text(cells).hasnans:
+        pair = _evident_pair(values) or ("no", "yes")
+        other = pair[outcome_key(values[0]) == pair[0]]
+        raise SkewcastError(
+            f"{str(cells.name)!r} holds only {values[0]!r} and blanks. If a blank means the other "
+            f"outcome, give --blank {shlex.quote(f'{cells.name}={other}')}. If it means that none "
+            "is known, give --missing ''."
+        )
 
 
 def decisions(
@@ -89,6 +107,26 @@ def favourable_code(favourable: object, labels: list[str]) -> int:
     if favourable is None:
         return 1
     return labels.index(find_outcome(favourable, labels, "favourable outcome"))
+
+
+def which_is_favourable(
+    choices: Mapping[str, str], argument: str = "--favourable "
+) -> SkewcastError:
+    """The refusal to assume it. `choices` has each label, with what it stands for."""
+    ways = " or ".join(
+        f"{argument}{shlex.quote(label) if argument.startswith('-') else repr(label)} for {meaning}"
+        for label, meaning in choices.items()
+    )
+    return SkewcastError(
+        f"Which decision would a person want? The result depends on it, so give {ways}."
+    )
+
+
+def stated_favourable(favourable: object, labels: list[str], target: object) -> int:
+    """The same, for a tool that decides about people, and so assumes nothing."""
+    if favourable is None:
+        raise which_is_favourable({x: f"a prediction of {x!r} for {target}" for x in labels})
+    return favourable_code(favourable, labels)
 
 
 def find_outcome(label: object, values: list[str], role: str) -> str:

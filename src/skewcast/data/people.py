@@ -9,20 +9,22 @@ import pandas as pd
 from skewcast.data.amounts import (
     MAX_PEOPLE,
     Amounts,
+    is_one_each,
     not_reported,
     read_amounts,
     uneven_weight_warnings,
 )
 from skewcast.data.dataset import Dataset, Rows
 from skewcast.data.groups import Bands, band_edges, check_group_count
-from skewcast.data.periods import periods_of
-from skewcast.data.reader.labels import labels_in
+from skewcast.data.periods import Dating, periods_of
+from skewcast.data.reader.labels import as_labels, labels_in
 from skewcast.data.totals import find_totals
 from skewcast.data.user_table import UserTable
 from skewcast.errors import SkewcastError, listing
 from skewcast.measures.counts import Floats
 
 MAX_COLUMNS = 6
+MAX_STRATA = 200
 BLANK_STRATUM = "(blank)"
 
 
@@ -86,33 +88,30 @@ def find_people(
     weight: str | None = None,
     within: str | None = None,
     selected: str | None = None,
-    period: str | None = None,
+    period: Dating | None = None,
 ) -> People:
     """Totals, and rows that stand for nobody, leave `table.frame`."""
     names = labels_in(protected, "protected")
     if not 1 <= len(names) <= MAX_COLUMNS:
         raise SkewcastError(f"Name 1 to {MAX_COLUMNS} protected columns, not {len(names)}.")
+    count = None if is_one_each(table, count) else count
     amounts = read_amounts(table, count, selected, weight)
     grouping = [table.cells(name, "a protected column").name for name in names]
     if len(set(grouping)) < len(names):
         raise SkewcastError(f"A protected column is named more than once: {listing(names)}.")
     grouping += [] if within is None else [table.cells(within, "the strata").name]
-    dated = [] if period is None else [table.cells(period, "the period").name]
+    dated = [] if period is None else [table.cells(period.column, "the period").name]
     amounts = _rows_with_people(table, grouping + dated, amounts)
-    periods = periods_of(table, dated[0]) if dated else None
+    periods = None if period is None else periods_of(table, period)
 
     edges = band_edges(bands, grouping)
     classes = [
-        table.classes(name, edges.get(name), table.roles[name], counted=count is not None)
-        for name in grouping
+        table.classes(name, edges.get(name), counted=count is not None)
+        for name in grouping[: len(names)]
     ]
-    levels = [len(each.cat.categories) for each in classes]
-    check_group_count(levels if periods is None else [*levels, len(periods.cat.categories)])
-    strata = None if within is None else classes.pop()
-    if strata is not None and strata.isna().any():
-        table.notes.append(f"Rows without a value of {within!r} form a stratum of their own.")
-        labels = strata.cat.categories.union([BLANK_STRATUM], sort=False)
-        strata = strata.cat.set_categories(labels).fillna(BLANK_STRATUM)
+    strata = None if within is None else _strata(table, grouping[-1], edges.get(grouping[-1]))
+    parts = [each for each in (*classes, strata, periods) if each is not None]
+    check_group_count({str(each.name): len(each.cat.categories) for each in parts})
     if amounts.counts is None:
         return People(classes, strata, None, amounts.weights, periods=periods)
     groups = pd.concat(classes, axis=1)
@@ -122,6 +121,21 @@ def find_people(
     chosen = None if amounts.selected is None else amounts.selected + 0 * amounts.counts
     counts = np.nan_to_num(amounts.counts)
     return People(classes, strata, counts, amounts.weights, chosen, listed, periods)
+
+
+def _strata(table: UserTable, name: str, edges: Sequence[float] | None) -> pd.Series:
+    cells = table.cells(name, "the strata")
+    strata = table.bands(cells, edges) if edges else as_labels(cells, table.notes, table.missing)
+    if (count := len(strata.cat.categories)) > MAX_STRATA or strata.isna().all():
+        raise SkewcastError(
+            f"{name!r} has {count:,} different values, and --within takes 1 to {MAX_STRATA}. Merge "
+            "them into wider ones, such as job families, or cut numbers with --bands."
+        )
+    if strata.isna().any():
+        table.notes.append(f"Rows without a value of {name!r} form a stratum of their own.")
+        labels = strata.cat.categories.union([BLANK_STRATUM], sort=False)
+        strata = strata.cat.set_categories(labels).fillna(BLANK_STRATUM)
+    return strata
 
 
 def _rows_with_people(table: UserTable, grouping: list[str], amounts: Amounts) -> Amounts:

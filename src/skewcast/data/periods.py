@@ -1,46 +1,55 @@
-"""From a column of dates, years or labels such as 2024-Q1 to periods in their order in time."""
+"""From a column of dates, years or labels such as 2024-Q1 to periods in their order in time.
+
+The order of the rows never decides it. Where the labels leave it open, the user has to state it.
+"""
 
 import re
+import shlex
 from collections.abc import Sequence
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from skewcast.data.reader.labels import as_labels, relabel
+from skewcast.data.dates import Reading, from_serials, misfit, readings, with_format
+from skewcast.data.non_answers import is_non_answer
+from skewcast.data.reader.labels import LOOKS_MISSING, as_labels, folded, matching, relabel
 from skewcast.data.user_table import UserTable
-from skewcast.errors import SkewcastError, listing
+from skewcast.errors import SkewcastError, as_bad_input, listing
 
 MAX_PERIODS = 120
 
 _MOST_DATES = 36
 """More dates than this are those of single decisions, and not the names of periods."""
 _UNITS = {"month": "M", "quarter": "Q", "year": "Y"}
-_MONTHS = "january february march april may june july august september october november december"
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ].*)?|(\d{4})(\d\d)(\d\d)")
-_YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)(?: .*)?")
-_WORDS = re.compile(r"[qh][1-4](?!\d)|(?<!\d)[1-4][qh]|\d+|[^\W\d_]+")
+_COUNTS_BACK = re.compile(r"ago|before|prior|\bt-\d| -\d")
+_PARTS_OF_A_YEAR = {"q": 4, "quarter": 4, "h": 2, "w": 52, "wk": 52, "cw": 52, "kw": 52, "week": 52}
 
 
-def periods_of(table: UserTable, name: str) -> pd.Series:
+class Dating(NamedTuple):
+    column: str
+    order: Sequence[str] = ()
+    date_format: str | None = None
+
+
+def periods_of(table: UserTable, dating: Dating) -> pd.Series:
     """A row with a blank is in no period."""
-    cells = table.cells(name, "the period")
+    cells = table.cells(dating.column, "the period")
+    name = str(cells.name)
     if cells.dtype.kind == "M":  # A time of day would give each row a label of its own.
         cells = pd.Series(pd.to_datetime(cells).dt.date, name=name)
     labels = as_labels(cells, table.notes, table.missing).cat.remove_unused_categories()
+    labels = labels.cat.remove_categories(list(filter(_is_no_period, labels.cat.categories)))
     if not len(found := list(labels.cat.categories)):
         raise SkewcastError(f"The period {name!r} is blank in every row.")
-    if isinstance(cells.dtype, pd.CategoricalDtype) and cells.cat.ordered:
+    if dating.order:
+        periods = labels.cat.reorder_categories(_stated_order(found, dating.order, name))
+    elif dating.date_format is not None:
+        periods = _from_dates(labels, _stated_dates(found, dating.date_format, name), table.notes)
+    elif len(found) == 1 or (isinstance(cells.dtype, pd.CategoricalDtype) and cells.cat.ordered):
         periods = labels
-    elif (dates := _dates(found, name)) is not None:
-        periods = _from_dates(labels, dates, table.notes)
-    elif (order := _natural_order(found)) is not None:
-        periods = labels.cat.reorder_categories(order)
     else:
-        periods = labels.cat.reorder_categories(list(labels.dropna().unique()))
-        table.warnings.append(
-            f"The labels in {name!r} have no evident order, so the periods are taken as they first "
-            f"appear: {listing(periods.cat.categories)}. To set the order, start each with a "
-            "number."
-        )
+        periods = _in_evident_order(labels, table.notes)
     if (count := len(periods.cat.categories)) > MAX_PERIODS:
         raise SkewcastError(
             f"{name!r} has {count:,} periods, and the limit is {MAX_PERIODS}. Merge them, or give "
@@ -49,31 +58,79 @@ def periods_of(table: UserTable, name: str) -> pd.Series:
     return periods
 
 
-def _dates(labels: Sequence[str], name: str) -> pd.Series | None:
-    """The date of each label, if all are dates."""
-    if all(iso := [_YEAR_FIRST.fullmatch(label) for label in labels]):
-        readings = [["-".join(filter(None, each.groups())) for each in iso if each]]
-    elif all(parts := [_YEAR_LAST.fullmatch(label) for label in labels]):
-        triples = [(f"20{each[3]}"[-4:], each[1], each[2]) for each in parts if each]
-        readings = [
-            [f"{y}-{a}-{b}" for y, a, b in triples],
-            [f"{y}-{b}-{a}" for y, a, b in triples],
-        ]
-    else:
-        return None
-    tried = [
-        pd.to_datetime(pd.Series(r, labels), format="%Y-%m-%d", errors="coerce") for r in readings
-    ]
-    if not (valid := [dates for dates in tried if dates.notna().all()]):
-        best = min(tried, key=lambda dates: dates.isna().sum())
-        raise SkewcastError(f"{name!r} holds dates, but {best.isna().idxmax()!r} is not one.")
-    has_one_order = valid[0].rank().equals(valid[-1].rank()) and len(labels) <= _MOST_DATES
-    if not (has_one_order or valid[0].equals(valid[-1])):
+def _is_no_period(label: str) -> bool:
+    if label[0].isdigit():  # Spares a million dates the patterns.
+        return label.startswith("0000-00-00")
+    return folded(label) in {*LOOKS_MISSING, "nat"} or is_non_answer(label)
+
+
+def _stated_order(labels: list[str], order: Sequence[str], name: str) -> list[str]:
+    stated = [found for each in order for found in matching(each, labels)[:1]]
+    if lacking := [label for label in labels if stated.count(label) != 1]:
         raise SkewcastError(
-            f"The dates in {name!r}, such as {labels[-1]!r}, could have the day or the month "
-            "first. Write them as in 2024-03-31."
+            f"--period-order must list each label of {name!r} once, and does not for "
+            f"{listing(lacking)}."
         )
-    return valid[0]
+    return stated
+
+
+def _stated_dates(labels: list[str], form: str, name: str) -> pd.Series:
+    with as_bad_input():
+        dates = with_format(labels, form)
+    if dates.hasnans:
+        raise SkewcastError(
+            f"{name!r} holds {dates.isna().idxmax()!r}, which does not fit the format {form!r}. "
+            "Correct it, or declare it with --missing."
+        )
+    return dates
+
+
+def _in_evident_order(labels: pd.Series, notes: list[str]) -> pd.Series:
+    found = list(labels.cat.categories)
+    numbers = pd.to_numeric(pd.Series(found, found).str.replace(",", "."), errors="coerce")
+    are_numbers = not numbers.hasnans
+    if are_numbers and (serials := from_serials(numbers)) is not None:
+        return _from_dates(labels, serials, notes)
+    # A number with a minus is no date, although it has the digits of one.
+    candidates = [] if are_numbers and numbers.min() < 0 else readings(found)
+    # 012024 and 01.2024 are months. 2023.10 is October, or else a tenth of the year.
+    are_months = any(map(_has_four_digit_years, candidates)) and not _are_decimal_years(numbers)
+    if are_numbers and not are_months:
+        ranks = numbers.rank()
+        if not all(each.dates.rank().equals(ranks) for each in candidates):
+            raise _no_order(labels)
+        return labels.cat.reorder_categories(list(numbers.sort_values().index))
+    if not candidates:
+        if (order := _by_their_numbers(found)) is None:
+            raise _no_order(labels)
+        return labels.cat.reorder_categories(order)
+    first, *others = _likeliest(candidates)
+    if not all(each.is_certain and _agree(first.dates, each.dates) for each in (first, *others)):
+        raise _no_order(labels)
+    return _from_dates(labels, first.dates, notes)
+
+
+def _has_four_digit_years(reading: Reading) -> bool:
+    return all(str(date.year) in label for label, date in reading.dates.items())
+
+
+def _are_decimal_years(numbers: pd.Series) -> bool:
+    return bool(numbers.between(1900, 2101).all())
+
+
+def _likeliest(candidates: list[Reading]) -> list[Reading]:
+    """Many dates that fill a few years are not those of a reading that strews them over decades."""
+    if len(candidates[0].dates) <= _MOST_DATES:
+        return candidates
+    spans = [each.dates.max() - each.dates.min() for each in candidates]
+    return [each for each, span in zip(candidates, spans, strict=True) if span <= 3 * min(spans)]
+
+
+def _agree(first: pd.Series, second: pd.Series) -> bool:
+    """Dates that will be grouped must be the same. For the others, their order is enough."""
+    if len(first) > _MOST_DATES:
+        return bool(first.equals(second))
+    return bool(first.rank().equals(second.rank()))
 
 
 def _from_dates(labels: pd.Series, dates: pd.Series, notes: list[str]) -> pd.Series:
@@ -90,25 +147,50 @@ def _from_dates(labels: pd.Series, dates: pd.Series, notes: list[str]) -> pd.Ser
     return relabel(labels, names.to_dict().get).cat.reorder_categories(list(names.unique()))
 
 
-def _natural_order(labels: Sequence[str]) -> list[str] | None:
-    """By year, then by month, quarter or half, then by other numbers. None if they do not tell."""
-    keys = {label: _numbers_in(label) for label in labels}
-    if len(set(keys.values())) < len(labels) or len(set(map(len, keys.values()))) > 1:
+def _by_their_numbers(labels: list[str]) -> list[str] | None:
+    """The order of labels such as Q1 2024, W51-23, wave 3, or 1 before. None if it is not sure."""
+    lower = [label.casefold() for label in labels]
+    digits = [re.findall(r"\d{1,9}", label) for label in lower]
+    if {*map(len, digits)} not in ({1}, {2}):
         return None
-    return sorted(labels, key=keys.__getitem__)
+    numbers = pd.DataFrame(digits, labels).astype(int)
+    patterns = {tuple(re.split(r"[\W_]*\d+[\W_]*", label)) for label in lower}
+    if len(patterns) > 1:
+        counts_up = sorted(numbers[0]) in ([*range(n, n + len(labels))] for n in (0, 1))
+        is_numbered = counts_up and {words[0] for words in patterns} == {""}
+        return list(numbers.sort_values(0).index) if is_numbered and 1 not in numbers else None
+    if numbers.duplicated().any() or _COUNTS_BACK.search(lower[0]):
+        return None
+    words = [re.sub(r".*\W", "", each) for each in patterns.pop()]
+    parts = {i: _PARTS_OF_A_YEAR[words[i]] for i in numbers if words[i] in _PARTS_OF_A_YEAR}
+    if words[0] == "" and words[1] in ("q", "h"):  # As in 1Q24, but not in 24Q1.
+        parts = {0: 4} if len(digits[0][0]) == 1 else parts
+    for place in set(numbers) - set(parts):
+        if {len(each[place]) for each in digits} == {2} and np.ptp(numbers[place]) > 50:
+            numbers[place] += np.where(numbers[place] < 50, 2000, 1900)  # From 99 to 00.
+    years = [i for i in numbers if numbers[i].between(1900, 2100).all()]
+    order = numbers.sort_values(sorted(numbers, key=lambda i: (i not in years, i in parts)))
+    if len(numbers.columns) == 1 and parts:
+        # Week 52 and week 1 are more likely to be a week apart than a year.
+        steps = np.diff([*order[0], order[0].iloc[0] + parts[0]])
+        return list(order.index) if steps[:-1].max() <= max(steps[-1], 1) else None
+    in_step = all(order[place].is_monotonic_increasing for place in order)
+    return list(order.index) if in_step or len(years) == 1 or len(parts) == 1 else None
 
 
-def _numbers_in(label: str) -> tuple[int, ...]:
-    years: list[int] = []
-    parts_of_a_year: list[int] = []
-    others: list[int] = []
-    for word in _WORDS.findall(label.casefold()):
-        months = [
-            n for n, name in enumerate(_MONTHS.split()) if len(word) > 2 and name.startswith(word)
-        ]
-        if word.isdecimal():
-            (years if len(word) == 4 else others).append(int(word[:18]))
-        elif months or re.fullmatch(r"\d[qh]|[qh]\d", word):
-            parts_of_a_year += months or [int(word.strip("qh"))]
-    # Without a year of four digits, as in Jan-24, the other number is the year.
-    return (*years, *parts_of_a_year, *others) if years else (*others, *parts_of_a_year)
+def _no_order(labels: pd.Series) -> SkewcastError:
+    found = list(labels.cat.categories)
+    text = f"The order in time of the labels in {labels.name!r} is not certain: "
+    text += f"{listing(found, 6)}."
+    is_dated = all(re.search(r"\d", each) for each in found)
+    if odd := misfit(found):
+        return SkewcastError(
+            f"{labels.name!r} holds dates, but {odd!r} is not one in the format of the others. "
+            "Write them all as in 2024-03-31, or declare it with --missing."
+        )
+    if len(found) <= _MOST_DATES:
+        typed = shlex.join(found[:12]) + " ..." * (len(found) > 12)
+        text += f" List them from the first to the last, as in --period-order {typed}."
+    if is_dated or len(found) > _MOST_DATES:
+        text += " For dates, write all in one format and name it, as in --date-format %d/%m/%y."
+    return SkewcastError(text)

@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from skewcast.data.groups import MAX_CLASSES
 from skewcast.data.reader.labels import as_labels, as_text, matching
-from skewcast.data.reader.numbers import as_numbers, holds_numbers, is_number
+from skewcast.data.reader.numbers import holds_numbers, is_number
 from skewcast.data.reader.table import column, decimal_mark_of
 from skewcast.data.user_table import UserTable
 from skewcast.errors import SkewcastError, listing, rows
@@ -18,6 +19,10 @@ MISSING_LABEL = "(missing)"
 MAX_FEATURES = 500
 """The limit after encoding: one for a number, and one for each level of a category."""
 
+_LARGEST = 1e30
+"""Some classifiers work in single precision, and all scaling squares the values."""
+_MANY_VALUES = 20
+_AMOUNT = r"[<>≤≥~]? ?[+\-−]?(?:0|[1-9][\d,.]*|0[.,]\d+) ?(?:\+|[^\W\d_]{1,10}\.?(?:/\w+)?)?"
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|index|no|nr|number)($|[\W_]))|[a-z]I[Dd]$|^\(column ")
 
 
@@ -35,6 +40,33 @@ def read_predictors(table: UserTable, known: pd.Series, options: PredictorOption
     names = _chosen_columns(frame, set(table.roles), options)
     numbers = frame.loc[:, frame.columns.astype(str).isin(set(names) - categorical)]
     decimal = table.decimal or decimal_mark_of(numbers[:200])
+    if len(names) > MAX_FEATURES:  # A few rows show that, long before all are read.
+        _usable(UserTable(frame[:100], table.missing), frame[:100], names, categorical, decimal)
+    usable = _usable(table, frame, names, categorical, decimal)
+    if not usable:
+        problem = "No column is left to predict the target from."
+        raise SkewcastError(" ".join([problem, *table.notes]))
+    predictors = pd.DataFrame(usable).reset_index(drop=True)
+    return _without_missing(predictors, options.missing, table.notes)
+
+
+def predictor_numbers(table: UserTable, cells: pd.Series, decimal: str | None) -> pd.Series:
+    numbers = pd.Series(table.numbers(cells, decimal), cells.index, name=cells.name)
+    if (huge := numbers.abs() > _LARGEST).any():
+        raise SkewcastError(
+            f"{str(cells.name)!r} is {numbers[huge].iloc[0]:g} in row {huge.idxmax()}, which is "
+            "too large for a model. Correct it, or declare it with --missing."
+        )
+    return numbers
+
+
+def _usable(
+    table: UserTable,
+    frame: pd.DataFrame,
+    names: list[str],
+    categorical: set[str],
+    decimal: str | None,
+) -> dict[str, pd.Series]:
     usable = {}
     features: Counter[str] = Counter()
     for name in names:
@@ -49,11 +81,7 @@ def read_predictors(table: UserTable, known: pd.Series, options: PredictorOption
                 "columns out with --ignore (in a config: ignore), such as "
                 f"{listing(dict(features.most_common(5)))}."
             )
-    if not usable:
-        problem = "No column is left to predict the target from."
-        raise SkewcastError(" ".join([problem, *table.notes]))
-    predictors = pd.DataFrame(usable).reset_index(drop=True)
-    return _without_missing(predictors, options.missing, table.notes)
+    return usable
 
 
 def _chosen_columns(frame: pd.DataFrame, taken: set[str], options: PredictorOptions) -> list[str]:
@@ -79,7 +107,7 @@ def _predictor(
     remarks: list[str] = []
     if not categorical and holds_numbers(cells, missing) and not _has_padded_codes(cells):
         try:
-            values = as_numbers(cells, decimal, missing, remarks)
+            values = predictor_numbers(table, cells, decimal)
         except SkewcastError as error:
             advice = "If the column holds codes, list it as categorical."
             raise SkewcastError(f"{error} {advice}") from error
@@ -88,18 +116,30 @@ def _predictor(
         values = as_labels(cells, remarks, missing).cat.remove_unused_categories()
         count = len(values.cat.categories)
         too_many = count > MAX_CLASSES or (not categorical and count > max(values.count() / 2, 10))
-        reason = _why_so_many(values.cat.categories) if too_many else None
+        if not categorical and count > _MANY_VALUES:
+            _refuse_numbers_as_text(values)
+        reason = f"has {count:,} different values, like an ID or free text" if too_many else None
     if not values.count():
         reason = "is blank"
     table.notes += [f"Left out the column {str(cells.name)!r}: it {reason}."] if reason else remarks
     return None if reason else values
 
 
-def _why_so_many(labels: pd.Index) -> str:
-    """No value is quoted, since it might identify a person."""
-    if 0.1 < sum(map(is_number, labels)) / len(labels) < 1:
-        return f"mixes numbers with text, in {len(labels):,} different values"
-    return f"has {len(labels):,} different values, like an ID or free text"
+def _refuse_numbers_as_text(labels: pd.Series) -> None:
+    """Amounts such as 41k would be lost as an ID, or become categories without an order.
+
+    No value is quoted, since it might identify a person.
+    """
+    distinct = labels.cat.categories
+    numbers = np.array(list(map(is_number, distinct)))
+    amounts = numbers | distinct.str.fullmatch(_AMOUNT)
+    if amounts.mean() > 0.5 and not numbers.all():
+        row = (~labels.isin(distinct[numbers]) & labels.notna()).idxmax()
+        raise SkewcastError(
+            f"{str(labels.name)!r} mixes numbers with text, first in row {row}. Write plain "
+            "numbers, or give the column to --categorical or --ignore (in a config: categorical "
+            "or ignore)."
+        )
 
 
 def _without_missing(frame: pd.DataFrame, policy: str, notes: list[str]) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from skewcast.data.dataset import Dataset, Origin, Schema
 from skewcast.data.definition import MAX_STORED_GROUPS, DatasetConfig, ProtectedConfig
 from skewcast.data.groups import check_group_count
 from skewcast.data.predictors import PredictorOptions, read_predictors
-from skewcast.data.reader.labels import folded, relabel
+from skewcast.data.reader.labels import as_labels, folded, relabel
 from skewcast.data.reader.table import read_table
 from skewcast.data.user_table import UserTable
 from skewcast.errors import SkewcastError, listing, rows
@@ -48,7 +48,9 @@ def prepare(frame: pd.DataFrame, definition: DatasetConfig) -> tuple[Dataset, li
         definition.categorical, definition.ignore, definition.predictors, definition.missing
     )
     data = coded_dataset(table, protected, target, options)
-    check_group_count(data.schema.levels(data.schema.protected), MAX_STORED_GROUPS)
+    check_group_count(
+        {name: len(data.schema.nominal[name]) for name in protected}, MAX_STORED_GROUPS
+    )
     return data, [*table.notes, *table.warnings]
 
 
@@ -88,9 +90,11 @@ def coded_dataset(
 
 
 def _listed_classes(table: UserTable, attribute: ProtectedConfig) -> pd.Series:
-    classes = table.classes(attribute.column, attribute.bands)
     if attribute.classes is None:
-        return classes
+        return table.classes(attribute.column, attribute.bands)
+    classes = as_labels(
+        table.cells(attribute.column, "a protected column"), table.notes, table.missing
+    )
     class_of = {folded(v): name for name, values in attribute.classes.items() for v in values}
     listed = relabel(classes, lambda label: class_of.get(folded(label)))
     if absent := [name for name in attribute.classes if name not in listed.cat.categories]:

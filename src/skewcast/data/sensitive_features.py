@@ -1,6 +1,5 @@
 """The groups that an estimator's rows belong to, from its argument `sensitive_features`."""
 
-import warnings
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -11,6 +10,7 @@ import pandas as pd
 
 from skewcast.data.dataset import Rows
 from skewcast.data.groups import MAX_GROUPS
+from skewcast.data.non_answers import is_non_answer
 from skewcast.data.reader.labels import as_text, matching
 from skewcast.data.reader.numbers import same_numbers
 from skewcast.errors import SkewcastError, as_bad_input, listing
@@ -62,6 +62,11 @@ class Groups:
         codes, kept = pd.factorize(self.codes[rows])
         return Groups([self.keys[index] for index in kept], codes, self.names)
 
+    def without_non_answers(self) -> "Groups":
+        """With a blank for a label such as "Unknown". Keys may then repeat."""
+        keys = [tuple(x if x and not is_non_answer(x) else None for x in key) for key in self.keys]
+        return Groups(keys, self.codes, self.names)
+
     def check_for_fitting(self) -> None:
         if unknown := sum(n for key, n in zip(self.keys, self.sizes, strict=True) if None in key):
             raise SkewcastError(f"sensitive_features is missing for {unknown:,} rows.")
@@ -102,21 +107,21 @@ def names_of(table: pd.DataFrame) -> list[str] | None:
     return list(table.columns) if all(isinstance(name, str) for name in table.columns) else None
 
 
-def warn_if_misaligned(**arguments: object) -> None:
-    """Rows are paired by position, as everywhere in scikit-learn."""
-    indexes = {
-        name: each.index
-        for name, each in arguments.items()
+def refuse_misaligned(**arguments: object) -> None:
+    """Rows are paired by position, as everywhere in scikit-learn, so indexes must not disagree."""
+    indexes = [
+        (name, each.index)
+        for name, given in arguments.items()
+        for each in (given.values() if type(given) is dict else [given])
         if isinstance(each, pd.Series | pd.DataFrame)
-    }
-    for (first, one), (second, other) in combinations(indexes.items(), 2):
+    ]
+    for (first, one), (second, other) in combinations(indexes, 2):
         if len(one) == len(other) and not one.equals(other) and one.isin(other).all():
-            warnings.warn(
-                f"{second} has the index of {first} in another order, but rows are paired by "
-                f"position. To pair them by index, pass {second}.loc[{first}.index].",
-                stacklevel=4,
+            raise SkewcastError(
+                f"{second} has the index of {first} in another order. To pair the rows by index, "
+                f"pass {second}.loc[{first}.index]. To pair them by position, pass "
+                f"{second}.to_numpy()."
             )
-            return
 
 
 def _in_order(table: pd.DataFrame, fitted_names: Sequence[str]) -> pd.DataFrame:

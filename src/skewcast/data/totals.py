@@ -1,6 +1,7 @@
 """Totals and subtotals in a table of counts. Left in, they would count people twice."""
 
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from skewcast.data.amounts import Amounts
-from skewcast.data.reader.labels import as_labels, folded
+from skewcast.data.reader.labels import as_labels, folded, matching
 from skewcast.data.user_table import UserTable
 from skewcast.errors import SkewcastError
 from skewcast.measures.counts import Floats
@@ -21,7 +22,7 @@ _EVERYONE = re.compile(r"(?i)^(all|alle|overall|combined|both (sexes|genders))\b
 _BLANK = -1
 _ORDINARY = -2
 _MAX_TRIED_ONE_BY_ONE = 2000
-_NEARLY = (0.98, 1.25)
+_NEARLY = 0.98
 """A total can miss its rows' sum by rounding, or exceed it by people whom they leave out."""
 
 
@@ -48,8 +49,8 @@ def find_totals(table: UserTable, grouping: Sequence[str], amounts: Amounts) -> 
     """The rows that are named like a total, and sum the rows beside them.
 
     `grouping` names the protected columns and the strata. A total can stand in any other column
-    too. One that does not add up is refused if it nearly does, or if its label is a total in other
-    rows. Otherwise that is an ordinary label.
+    too. One that does not add up is refused if it may well be a total all the same. Otherwise that
+    is an ordinary label.
     """
     totals = np.zeros(len(table.frame), dtype=bool)
     summed = [each for each in (amounts.counts, amounts.selected) if each is not None]
@@ -101,7 +102,10 @@ def _label_columns(
         is_other_text = name not in table.roles and cells.dtype.kind not in "biufmM"
         if name in grouping or (others_too and is_other_text):
             labels = as_labels(cells, [])
-            named = [bool(_TOTAL.search(x) or _EVERYONE.match(x)) for x in labels.cat.categories]
+            named = [
+                bool(_TOTAL.search(x) or _EVERYONE.match(x)) and not matching(x, table.keep)
+                for x in labels.cat.categories
+            ]
             codes = labels.cat.codes.to_numpy()
             yield _Column(labels, np.array([*named, False])[codes], codes)
 
@@ -180,12 +184,13 @@ def _doubt(
         return None
     stated = np.nansum(counts[candidate.rows])
     parts = np.nansum(counts[siblings])
-    is_near = _NEARLY[0] * parts <= stated <= _NEARLY[1] * parts
+    is_large_enough = stated >= _NEARLY * parts
     is_a_total_elsewhere = (candidate.column.labels[totals] == label).any()
-    if (is_protected or _is_plain(candidate)) and (is_near or is_a_total_elsewhere):
+    if (is_protected or _is_plain(candidate)) and (is_large_enough or is_a_total_elsewhere):
         raise SkewcastError(
             f"{start}, but its numbers are not the sums of the rows beside it ({stated:,g} "
-            f"people against {parts:,g}). If it is a total, delete it. If not, rename it."
+            f"people against {parts:,g}). If it is a total, delete it. If not, give "
+            f"--keep {shlex.quote(label)}."
         )
     return (
         f"{start}, but is not the sum of the rows beside it, so it stays in. If it is a total, "

@@ -6,7 +6,8 @@ import numpy as np
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight, check_consistent_length, column_or_1d
 
-from skewcast.data.sensitive_features import Groups, warn_if_misaligned
+from skewcast.data.outcomes import which_is_favourable
+from skewcast.data.sensitive_features import Groups, refuse_misaligned
 from skewcast.errors import SkewcastError, as_bad_input, listing
 
 
@@ -17,9 +18,20 @@ class Training(NamedTuple):
     groups: Groups
     weights: np.ndarray | None
 
+    def take(self, rows: np.ndarray) -> "Training":
+        weights = None if self.weights is None else self.weights[rows]
+        return Training(self.classes, self.target[rows], self.groups.take(rows), weights)
+
+
+def require_favourable(favourable: object, classes: np.ndarray) -> None:
+    """By convention 1 and True are wanted, but the order of two texts says nothing."""
+    if favourable is None and isinstance(classes[0], str):
+        choices = {str(label): f"a prediction of {str(label)!r}" for label in classes}
+        raise which_is_favourable(choices, "favourable=")
+
 
 def checked_training(X: Any, y: Any, sensitive_features: Any, sample_weight: Any) -> Training:
-    warn_if_misaligned(X=X, y=y, sensitive_features=sensitive_features, sample_weight=sample_weight)
+    refuse_misaligned(X=X, y=y, sensitive_features=sensitive_features, sample_weight=sample_weight)
     with as_bad_input():
         labels = column_or_1d(y, warn=True)
         check_classification_targets(labels)

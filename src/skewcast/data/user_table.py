@@ -10,7 +10,7 @@ import pandas as pd
 from skewcast import __version__
 from skewcast.data.groups import bands_of, classes_of
 from skewcast.data.outcomes import two_outcomes, with_positive
-from skewcast.data.reader.labels import labels_in
+from skewcast.data.reader.labels import folded, labels_in
 from skewcast.data.reader.numbers import as_numbers
 from skewcast.data.reader.table import as_table, column
 from skewcast.errors import SkewcastError
@@ -41,9 +41,13 @@ class Reading(TypedDict):
 
 
 class UserTable:
-    def __init__(self, table: Any, missing: object) -> None:
+    def __init__(self, table: Any, missing: object, keep: object = ()) -> None:
         self.frame = as_table(table)
         self.missing = labels_in(missing, "missing")
+        self.keep = labels_in(keep, "keep")
+        """Labels of protected columns that are groups, although they read like no answer."""
+        if both := set(map(folded, self.missing)) & set(map(folded, self.keep)):
+            raise SkewcastError(f"{both.pop()!r} is given as missing, and also to keep.")
         self.decimal: str | None = self.frame.attrs.get("decimal")
         self.notes: list[str] = list(self.frame.attrs.get("notes", []))
         self.warnings: list[str] = []
@@ -59,26 +63,23 @@ class UserTable:
         return cells
 
     def numbers(self, cells: pd.Series, decimal: str | None = None) -> Floats:
-        return np.asarray(as_numbers(cells, decimal or self.decimal, self.missing, self.notes))
+        separator = self.frame.attrs.get("separator")
+        return np.asarray(as_numbers(cells, decimal or self.decimal, self.missing, separator))
 
     def target(self, name: str, positive: object) -> pd.Series:
         """The two outcomes as categories, of which the second is the positive one."""
         outcomes = two_outcomes(self.cells(name, "the target"), self.notes, self.missing)
         return with_positive(outcomes, positive)
 
-    def classes(
-        self,
-        name: str,
-        edges: Sequence[float] | None,
-        role: str = "a protected column",
-        counted: bool = False,
-    ) -> pd.Series:
-        """A column's labels as categories, or with `edges` its numbers cut into bands."""
-        cells = self.cells(name, role)
+    def classes(self, name: str, edges: Sequence[float] | None, counted: bool = False) -> pd.Series:
+        """A protected column's labels as categories, or with `edges` its numbers cut into bands."""
+        cells = self.cells(name, "a protected column")
         if edges is not None:
-            return bands_of(cells, edges, self.decimal, self.missing, self.notes)
-        doubts = self.notes if role == "the strata" else self.warnings
-        return classes_of(cells, self.notes, self.missing, counted=counted, warnings=doubts)
+            return self.bands(cells, edges)
+        return classes_of(cells, self.notes, self.missing, counted=counted, keep=self.keep)
+
+    def bands(self, cells: pd.Series, edges: Sequence[float]) -> pd.Series:
+        return bands_of(pd.Series(self.numbers(cells), cells.index, name=cells.name), edges)
 
     def record(self) -> Record:
         source = self.frame.attrs.get("source", {})

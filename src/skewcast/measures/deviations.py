@@ -5,9 +5,11 @@ read against the binomial distribution, at the effective size.
 """
 
 import numpy as np
-from scipy.special import betainc, ndtr
+from scipy.special import betainc, chdtrc, ndtr, xlogy
 
 from skewcast.measures.counts import Floats, ratio
+
+_LEAST_EXPECTED = 5
 
 
 def against_the_rest(
@@ -50,6 +52,30 @@ def between_two_ratios(values: Floats, sizes: Floats) -> Floats:
     variances = (1 / np.minimum(rates, pooled) - 1) / sizes
     before, after = np.log(rates[:, 0] / rates[:, 1])
     return np.asarray(2 * ndtr(-np.abs(after - before) / np.sqrt(variances.sum(axis=(0, 1)))))
+
+
+def all_alike(values: Floats, sizes: Floats) -> float:
+    """The p-value for a series of proportions being equal, by chi-square. NaN for too few people.
+
+    Neighbours are merged until each expects five people of either kind. Far in the tail, either of
+    Pearson's statistic and the likelihood ratio can be too large, so the smaller one counts.
+    """
+    hits = values * sizes
+    rate = hits.sum() / max(sizes.sum(), 1e-9)
+    rarer = min(rate, 1 - rate) * sizes
+    if rarer.sum() < 2 * _LEAST_EXPECTED:
+        return np.nan
+    starts = [0]
+    for place in range(1, len(sizes)):
+        if min(rarer[starts[-1] : place].sum(), rarer[place:].sum()) >= _LEAST_EXPECTED:
+            starts.append(place)
+    if len(starts) < 2:
+        return np.nan
+    observed = np.add.reduceat([hits, (1 - values) * sizes], starts, axis=1)
+    expected = np.outer([rate, 1 - rate], observed.sum(axis=0))
+    pearson = ((observed - expected) ** 2 / expected).sum()
+    likelihood = 2 * xlogy(observed, observed / expected).sum()
+    return float(chdtrc(len(starts) - 1, max(min(pearson, likelihood), 0)))
 
 
 def _p_values(values: Floats, offsets: Floats, sizes: Floats) -> Floats:

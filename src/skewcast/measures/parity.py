@@ -13,6 +13,7 @@ from skewcast.measures.criteria import group_rates, rate_counts
 FOUR_FIFTHS = 0.8
 SMALL_SHARE = 0.02
 """A group with at least this share of the people is large."""
+NEARLY_EVERYONE = 0.95
 UTILITY = ["accuracy", "true_positive_rate", "positive_rate"]
 """What every study reports about its classifiers."""
 
@@ -85,7 +86,7 @@ def utility(confusion: ArrayLike) -> dict[str, Floats]:
 
 def near_constant(true_positive_rate: ArrayLike, positive_rate: ArrayLike) -> np.ndarray:
     """A model that finds under a tenth of the positives, or calls over 95% positive."""
-    return np.asarray(np.less(true_positive_rate, 0.1) | np.greater(positive_rate, 0.95))
+    return np.asarray(np.less(true_positive_rate, 0.1) | np.greater(positive_rate, NEARLY_EVERYONE))
 
 
 def scorecard(confusion: ArrayLike) -> dict[str, Floats]:

@@ -185,3 +185,8 @@ def _blended(own: Floats, evidence: Floats, usual: Floats | float, pooled: bool 
     if pooled:
         total, evidence = (each.sum(axis=-1, keepdims=True) for each in (total, evidence))
     return np.asarray((total + _BORROWED_PEOPLE * usual) / (evidence + _BORROWED_PEOPLE))
+
+
+def are_probabilities(scores: Floats) -> bool:
+    """Whether all lie from 0 to 1, but for rounding in single precision."""
+    return bool((np.abs(scores - 0.5) <= 0.5 + 1e-6).all())

@@ -13,7 +13,7 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from skewcast.data.arguments import fraction
-from skewcast.data.sensitive_features import Groups, name_of, names_of, warn_if_misaligned
+from skewcast.data.sensitive_features import Groups, name_of, names_of, refuse_misaligned
 from skewcast.data.training import Training
 from skewcast.errors import SkewcastError, as_bad_input, listing
 from skewcast.measures.counts import Floats
@@ -37,9 +37,11 @@ class GroupThresholdClassifier(ThresholdClassifier):
     ----------
     estimator : any classifier of two classes that gives scores.
     min_ratio : the lowest ratio between two groups' chances of either decision.
-    threshold : the chance of being positive from which selecting someone pays. By default 0.5, or
-        the share of positives if one outcome is rare.
-    selection_share : in place of `threshold`, the share of all people to select.
+    threshold : the chance of `classes_[1]` from which predicting it pays. By default 0.5, or its
+        share if one outcome is rare.
+    selection_share : in place of `threshold`, the share of people who get the favourable decision.
+    favourable : the label that a person would want. By default `classes_[1]`, but with text labels
+        `selection_share` needs it.
     confidence : if set, it keeps far enough inside the ratio for it to hold with this chance.
     prefit : whether `estimator` is used as it is. By default, if it is fitted. Then fit on rows
         that it was not trained on.
@@ -71,6 +73,7 @@ class GroupThresholdClassifier(ThresholdClassifier):
         selection_share: float | None = None,
         confidence: float | None = None,
         prefit: bool | Literal["auto"] = "auto",
+        favourable: object = None,
     ) -> None:
         super().__init__(
             estimator,
@@ -78,6 +81,7 @@ class GroupThresholdClassifier(ThresholdClassifier):
             threshold=threshold,
             selection_share=selection_share,
             prefit=prefit,
+            favourable=favourable,
         )
         self.confidence = confidence
 
@@ -103,7 +107,7 @@ class GroupThresholdClassifier(ThresholdClassifier):
         self.chance_ = fit.chance(aim.min_ratio)
         columns = {
             "rows": fit.sizes,
-            "selection_rate": fit.rates,
+            "selection_rate": aim.favoured(fit.rates),
             "threshold": fit.thresholds.cuts.values(),
         }
         self.thresholds_ = pd.DataFrame(columns, list(map(name_of, groups.keys)))
@@ -117,7 +121,7 @@ class GroupThresholdClassifier(ThresholdClassifier):
     def decision_function(self, X: Any, *, sensitive_features: Any = None) -> Floats:
         """The score less the group's threshold: positive for those who get `classes_[1]`."""
         check_is_fitted(self, "_fit")
-        warn_if_misaligned(X=X, sensitive_features=sensitive_features)
+        refuse_misaligned(X=X, sensitive_features=sensitive_features)
         X = as_rows(X)
         scores = self._new_scores(X)
         groups = Groups.of(
@@ -130,6 +134,7 @@ class GroupThresholdClassifier(ThresholdClassifier):
             raise SkewcastError(
                 "sensitive_features needs a row for each of X, and the columns of fit."
             )
+        thresholds.refuse_renamed(groups)
         for line in thresholds.unseen_warnings(groups):
             warnings.warn(line, stacklevel=2)
         return np.asarray(scores - thresholds.for_rows(groups))
@@ -149,7 +154,7 @@ class GroupThresholdClassifier(ThresholdClassifier):
         sensitive_features: Any = None,
     ) -> float:
         """The accuracy."""
-        warn_if_misaligned(X=X, y=y, sample_weight=sample_weight)
+        refuse_misaligned(X=X, y=y, sample_weight=sample_weight)
         predicted = self.predict(X, sensitive_features=sensitive_features)
         return float(accuracy_score(y, predicted, sample_weight=sample_weight))
 

@@ -13,9 +13,10 @@ from skewcast.data.bundled import workflow_root
 from skewcast.data.dataset import Dataset
 from skewcast.data.definition import ReadConfig
 from skewcast.data.groups import Bands, band_edges
-from skewcast.data.outcomes import favourable_code, two_outcomes, with_positive
+from skewcast.data.outcomes import favourable_code
 from skewcast.data.preparation import prepare
 from skewcast.data.reader.table import column, read_table
+from skewcast.data.user_table import UserTable
 from skewcast.errors import SkewcastError, rows
 from skewcast.measures.counts import is_rare
 from skewcast.storage import write_text
@@ -51,6 +52,7 @@ def create(
     categorical: Sequence[str] = (),
     bands: Bands | None = None,
     missing: Sequence[str] = (),
+    keep: Sequence[str] = (),
 ) -> list[str]:
     """Write `config.yaml`, once the file has proved usable. Returns notes for the user."""
     path = folder / "config.yaml"
@@ -61,7 +63,8 @@ def create(
     if re.search("[\udc80-\udcff]", str(data.resolve())):
         raise SkewcastError(f"The path {data} is not UTF-8, so a config cannot name it. Rename it.")
     table = read_table(data, columns=[target, *protected], **reading)
-    outcomes = with_positive(two_outcomes(column(table, target), [], missing), positive)
+    given = UserTable(table, missing, keep)
+    outcomes = given.target(target, positive)
     names = [column(table, name).name for name in protected]
     edges = band_edges(bands, names)
     file = data.resolve()
@@ -71,7 +74,12 @@ def create(
         "read": {name: reading.get(name) for name in ReadConfig.model_fields},
         "target": outcomes.name,
         "positive": outcomes.cat.categories[1],
-        "protected": [{"column": name, "bands": edges.get(name)} for name in names],
+        "protected": [
+            {"column": name, "bands": edges[name]}
+            if name in edges
+            else {"column": name, "classes": list(given.classes(name, None).cat.categories)}
+            for name in names
+        ],
         "categorical": list(categorical),
         "ignore": list(ignore),
         "missing_values": list(missing),
@@ -79,13 +87,6 @@ def create(
     }
     prepared, notes = prepare(table, _validated({"datasets": {_NAME: dataset}}).datasets[_NAME])
     schema = prepared.schema
-    dataset["protected"] = [
-        {
-            "column": name,
-            **({"bands": edges[name]} if name in edges else {"classes": schema.nominal[name]}),
-        }
-        for name in names
-    ]
     if len(names) == 1:
         notes.append("The imbalance study needs two protected columns, so it is left out.")
     mutated = dataset["protected"] if len(names) > 1 else []
@@ -102,8 +103,7 @@ def create(
     text = _with_values(settings) + _dataset_section(dataset)
     _validated(yaml.safe_load(text))
     write_text(path, text)
-    learnt = [n for n in (*schema.numeric, *schema.nominal) if n not in (*names, schema.target)]
-    return [*notes, f"{len(prepared):,} rows. The predictors are {', '.join(learnt)}."]
+    return [*notes, f"{len(prepared):,} rows. The predictors are {', '.join(schema.predictors)}."]
 
 
 def _validated(changes: dict[str, Any]) -> Config:

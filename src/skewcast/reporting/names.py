@@ -112,6 +112,11 @@ def readable(key: str) -> str:
     return _NAMES.get(key, key)
 
 
+def capitalised(text: str) -> str:
+    """`str.capitalize` would lower the case of a user's label in it."""
+    return text[:1].upper() + text[1:]
+
+
 def meaning_of(rate: str) -> str:
     """What a rate measures, in words that complete "the groups differ in"."""
     return _RATE_MEANINGS.get(rate, readable(rate))

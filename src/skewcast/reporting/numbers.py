@@ -12,6 +12,11 @@ def percent(value: float) -> str:
     return UNDEFINED if isnan(value) else f"{value:.1%}"
 
 
+def in_full(value: float) -> str:
+    """A score or a threshold. The format g would round a salary, and give it an exponent."""
+    return f"{value:z,.12g}"
+
+
 def points(value: float, sign: str = "") -> str:
     """A difference between rates, in percentage points."""
     return UNDEFINED if isnan(value) else f"{100 * value:{sign}z.1f}".replace("-", "−")

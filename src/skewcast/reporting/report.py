@@ -99,6 +99,10 @@ def with_addition(report: Report, addition: Document) -> Report:
     return replace(report, _addition=addition)
 
 
+def with_fields(report: Report, **fields: object) -> Report:
+    return replace(report, _result={**report._result, **fields})
+
+
 def data_section(record: Record, notes: Sequence[str], **facts: str) -> Section:
     """The section that every tool ends with."""
     rows = {
@@ -111,13 +115,6 @@ def data_section(record: Record, notes: Sequence[str], **facts: str) -> Section:
     }
     table = Table(pd.DataFrame(rows.items(), columns=["Record", ""]), "")
     return Section("Data and notes", [PageOnly([table]), Findings(notes)])
-
-
-def assumed_favourable(decision: str, other_label: str) -> str:
-    return (
-        f"The favourable decision was assumed to be {decision}. If people would not want that, "
-        f"give --favourable {other_label}, and the findings change."
-    )
 
 
 def marked(lines: Sequence[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Cells as numbers, with either decimal mark."""
+"""Cells as numbers: with either decimal mark, and as money, percentages or an accountant's."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -19,11 +19,26 @@ def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
 
 
 _NUMBER = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+_CURRENCY = r"[A-Z]{0,2}\$|[€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|CAD|AUD|JPY|CNY|INR|[SND][EOK]K|PLN|kr|zł"
+_UNIT = re.compile(rf"(?<![\w.,]) ?({_CURRENCY}) ?(?![^\d]*$)| ?(%|{_CURRENCY})(?!.*\d)")
+_NEGATIVE = re.compile(r"\( ?(.+?) ?\)|(.+?) ?[\-−]")
 _DECLARE_IT = "If that stands for no value, declare it with --missing (in a config: missing_values)"
 
 
+def undressed(text: str) -> tuple[str, str]:
+    """A number's sign and digits, and its unit. For ($1,200) these are -1,200 and $."""
+    if text.lstrip("-").replace(".", "").isdigit():  # Most cells, and far faster than a pattern.
+        return text, ""
+    unit = ""
+    if found := _UNIT.search(text):
+        text, unit = text[: found.start()] + text[found.end() :], found[1] or found[2]
+    negative = _NEGATIVE.fullmatch(text)
+    return f"-{negative[1] or negative[2]}" if negative else text, unit
+
+
 def is_number(text: str) -> bool:
-    return any(pattern.fullmatch(text) for pattern in _NUMBER.values())
+    digits, _ = undressed(text)
+    return bool(_NUMBER["."].fullmatch(digits) or _NUMBER[","].fullmatch(digits))
 
 
 def same_numbers(first: str, second: str) -> bool:
@@ -36,16 +51,12 @@ def same_numbers(first: str, second: str) -> bool:
 
 def is_ambiguous(text: str) -> bool:
     """Whether a number's mark could be for decimals or for thousands, as in 1.234 and 1,234."""
-    return ("." in text or "," in text) and all(each.fullmatch(text) for each in _NUMBER.values())
+    return len(_fitting_marks(text)) == 2
 
 
 def decimal_mark(texts: Iterable[str]) -> str | None:
     """The one mark that the texts prove. "1,234" proves nothing, but "0,234" and "1,5" do."""
-    proved: set[str] = set()
-    for text in texts:
-        if "." in text or "," in text:
-            fitting = [mark for mark, pattern in _NUMBER.items() if pattern.fullmatch(text)]
-            proved.update(fitting if len(fitting) == 1 else ())
+    proved = {marks[0] for marks in map(_fitting_marks, texts) if len(marks) == 1}
     return proved.pop() if len(proved) == 1 else None
 
 
@@ -62,13 +73,20 @@ def holds_numbers(cells: pd.Series, missing: Collection[str] = ()) -> bool:
     return bool(few_words or counts[numeric].sum() >= max(9 * words.sum(), 1))
 
 
+def is_in_percent(cells: pd.Series) -> bool:
+    return cells.dtype.kind not in "iuf" and "%" in "".join(map(str, cells.dropna()[:100]))
+
+
 def as_numbers(
     cells: pd.Series,
     decimal: str | None = None,
     missing: Collection[str] = (),
-    notes: list[str] | None = None,
+    separator: str | None = None,
 ) -> pd.Series:
-    """`decimal` is the file's mark, for a column whose own values leave it open."""
+    """`decimal` and `separator` are the file's, for a column whose own values leave its mark open.
+
+    37% is 0.37, as in a spreadsheet.
+    """
     if cells.dtype.kind == "f" and cells.dtype.itemsize < 8:
         # By its digits: widened, a single-precision 0.7 would fall short of a threshold of 0.7.
         digits = cells.to_numpy(f"f{cells.dtype.itemsize}", na_value=np.nan).astype(str)
@@ -76,7 +94,7 @@ def as_numbers(
     elif cells.dtype.kind in "iuf":
         numbers = cells.astype(np.float64)
     else:
-        numbers = _parsed(as_text(cells), decimal, missing, [] if notes is None else notes)
+        numbers = _parsed(as_text(cells), decimal, missing, separator)
     if missing:
         numbers = numbers.mask(numbers.isin(pd.to_numeric(list(missing), errors="coerce")))
     if (infinite := np.isinf(numbers)).any():
@@ -86,8 +104,15 @@ def as_numbers(
     return numbers
 
 
+def _fitting_marks(text: str) -> list[str]:
+    if "." not in text and "," not in text:
+        return []
+    digits, _ = undressed(text)
+    return [mark for mark, pattern in _NUMBER.items() if pattern.fullmatch(digits)]
+
+
 def _parsed(
-    text: pd.Series, decimal: str | None, missing: Collection[str], notes: list[str]
+    text: pd.Series, decimal: str | None, missing: Collection[str], separator: str | None
 ) -> pd.Series:
     def refuse(label: str, problem: str) -> SkewcastError:
         row = (text == label).idxmax()
@@ -96,27 +121,46 @@ def _parsed(
     labels = list(text.cat.categories)
     absent = LOOKS_MISSING | set(map(folded, missing))
     mark = decimal_mark(labels) or decimal
-    if mark is None and (unclear := [x for x in labels if "," in x and _NUMBER["."].fullmatch(x)]):
-        raise refuse(
-            unclear[0],
-            "may have a decimal comma or a thousands comma. Name the decimal mark with --decimal",
-        )
-    if mark is None and any(map(is_ambiguous, labels)):
-        notes.append(
-            f"In {str(text.name)!r}, a point before three digits is read as a decimal point. If it "
-            "marks thousands, give --decimal ','."
-        )
+    if mark is None and (unclear := _of_unclear_mark(labels, separator)):
+        problem = "may have a decimal mark or a mark for thousands. Name the decimal mark with "
+        raise refuse(unclear, f"{problem}--decimal . or --decimal ,")
     mark = mark or "."
     plain = str.maketrans({**dict.fromkeys(",. '’"), mark: ".", "−": "-"})
     values = []
+    examples: dict[str, str] = {}
     for label in labels:
-        is_valid = _NUMBER[mark].fullmatch(label)
+        digits, unit = undressed(label)
+        is_valid = _NUMBER[mark].fullmatch(digits)
         if (missing or not is_valid) and folded(label) in absent:
             values.append(np.nan)
         elif is_valid:
-            values.append(float(label.translate(plain)))
+            digits = digits.translate(plain)
+            values.append(float(Decimal(digits).scaleb(-2) if unit == "%" else digits))
+            if values[-1]:
+                examples.setdefault(unit, label)
         elif is_number(label):
             raise refuse(label, f"does not have the decimal mark {mark!r} of the other numbers")
         else:
             raise refuse(label, f"is not a number. {_DECLARE_IT}")
+    if "%" not in examples:  # Money can go without its sign, but a bare 37 may be 37% or not.
+        examples.pop("", None)
+    if len(examples) > 1:
+        first, second, *_ = examples.values()
+        raise refuse(second, f"has another unit than {first!r}. Write the column in one unit")
     return pd.Series(np.array([*values, np.nan])[text.cat.codes], text.index, name=text.name)
+
+
+def _of_unclear_mark(labels: list[str], separator: str | None) -> str | None:
+    """A label such as 1.100, unless the column can only have a decimal point."""
+    if not (unclear := list(filter(is_ambiguous, labels))):
+        return None
+    units = [undressed(label)[1] for label in unclear]
+    if all(
+        unit and "," in label and label.lstrip("(+-−").startswith(unit)
+        for label, unit in zip(unclear, units, strict=True)
+    ):
+        return None  # As in $41,200.
+    # A program that writes three decimals between commas writes them for every number.
+    is_fixed_format = all("." in label for label in filter(is_number, labels))
+    is_money = set(units) - {"", "%"}
+    return None if is_fixed_format and separator in (",", None) and not is_money else unclear[0]

@@ -1,6 +1,7 @@
 """The one reader for users' files."""
 
 import hashlib
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -18,11 +19,15 @@ from skewcast.data.reader.numbers import decimal_mark
 from skewcast.data.reader.original import Column, Original, Text
 from skewcast.data.reader.text import as_utf8, find_separator, text_cells
 from skewcast.data.reader.workbook import as_value, workbook_cells
-from skewcast.errors import SkewcastError, listing, printable, suggestion
+from skewcast.errors import SkewcastError, listing, printable, rows, suggestion
 from skewcast.storage import StrPath
 
-_FEW_CELLS = 20_000
+FEW_CELLS = 20_000
 """A table this small is read whole, so that an audit can see whether it holds counts."""
+_COUNT_NAME = re.compile(
+    r"(?i)n|num|number|freq(uency)?|(head ?)?counts?|total|people|persons|cases|applicants"
+    r"|(n|no|num|number|count)[ _.]+(of[ _])?(people|persons|cases|applicants|candidates)"
+)
 
 
 def read_table(
@@ -37,6 +42,7 @@ def read_table(
     encoding: str | None = None,
     separator: str | None = None,
     decimal: str | None = None,
+    blank: Mapping[str, object] | None = None,
 ) -> pd.DataFrame:
     """Read a table, with cells as text in their own spelling. Only a blank cell is missing.
 
@@ -45,6 +51,7 @@ def read_table(
     verbatim: keeps the white space in cells as it is.
     names: the columns' names, for a file without a header.
     missing: labels that stand for no value, so that a row of them is not taken for a header.
+    blank: by column, the value that its blank cells stand for.
 
     The other options are worked out from the file if they are not given. Parquet, JSON Lines and
     Stata keep their types. The index is the file's row number. `attrs` holds `notes` on what was
@@ -52,7 +59,7 @@ def read_table(
     `separator`.
     """
     layout = {"columns": columns, "names": names, "missing": missing, "sheet": sheet}
-    text = {"encoding": encoding, "separator": separator, "decimal": decimal}
+    text = {"encoding": encoding, "separator": separator, "decimal": decimal, "blank": blank}
     options: dict[str, Any] = layout | text
     return read_with_original(path, only=only, verbatim=verbatim, keep_text=False, **options)[0]
 
@@ -70,12 +77,13 @@ def read_with_original(
     encoding: str | None = None,
     separator: str | None = None,
     decimal: str | None = None,
+    blank: Mapping[str, object] | None = None,
 ) -> tuple[pd.DataFrame, Original]:
     """Read a table, and keep its rows as they are stored, since a pipe can be read only once."""
     notes: list[str] = []
     columns, names = labels_in(columns, "columns"), labels_in(names, "names")
     unused = {"sheet": sheet, "encoding": encoding, "separator": separator, "names": names}
-    wanted = set(map(folded, columns))
+    wanted = set(map(folded, [*columns, *(blank or {})]))
     typed: tuple[pd.DataFrame, Original] | None
     try:
         if (file := Path(path)).is_dir():
@@ -108,7 +116,8 @@ def read_with_original(
             text = Text(content, str(encoding), str(separator), layout) if is_text else None
             original = Original(partial(_stored_columns, cells, values, layout), text)
             header = list(layout.names.values())
-            only = only and len(header) * len(layout.rows) > _FEW_CELLS
+            only &= len(header) * len(layout.rows) > FEW_CELLS
+            only &= not any(map(is_named_like_counts, header))
             kept = {i: n for i, n in layout.names.items() if not only or folded(n) in wanted}
             chosen = (cells[position].take(layout.rows) for position in kept)
             table = pd.DataFrame(
@@ -130,7 +139,20 @@ def read_with_original(
     }
     table.attrs = {"notes": notes, "decimal": decimal, "source": source, "header": _Header(header)}
     table.attrs["separator"] = separator
+    for name, value in (blank or {}).items():
+        _fill_blanks(table, name, text_of(value))
     return table, original
+
+
+def is_named_like_counts(name: str) -> bool:
+    return bool(_COUNT_NAME.fullmatch(name))
+
+
+def _fill_blanks(table: pd.DataFrame, name: str, value: str) -> None:
+    cells = as_text(column(table, name))
+    table[cells.name] = as_text(cells.astype(object).fillna(value))
+    blanks = rows(int(cells.isna().sum()))
+    table.attrs["notes"].append(f"In {cells.name!r}, a blank is read as {value!r}: {blanks}.")
 
 
 def _stored_columns(cells: pa.Table, values: list[Any] | None, layout: Layout) -> list[Column]:
@@ -182,7 +204,9 @@ def column(table: pd.DataFrame, name: str) -> pd.Series:
     names = [str(each) for each in table.columns]
     found = [name] if isinstance(name, str) and name in names else matching(name, names)
     if not found:
-        raise _no_column(str(name), table.attrs.get("header", names), "header" in table.attrs)
+        header = table.attrs.get("header")
+        is_as_read = header is not None and not matching(name, header)
+        raise _no_column(str(name), header if is_as_read else names, is_as_read)
     first, *others = (table.iloc[:, i] for i, each in enumerate(names) if each in found)
     if not all(as_text(first).astype(object).equals(as_text(o).astype(object)) for o in others):
         raise SkewcastError(

@@ -11,14 +11,17 @@ from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 
 from skewcast.data.dataset import Rows
+from skewcast.errors import SkewcastError
 from skewcast.measures.counts import Floats
 from skewcast.mitigation.alternatives.candidates import STRENGTHS, Family, Problem, Recipe, Trainer
+from skewcast.mitigation.alternatives.features import gaps_carried
 from skewcast.mitigation.alternatives.judging import Judge, Marks
 from skewcast.mitigation.alternatives.linear import MAX_COEFFICIENTS, is_adjustable
 from skewcast.mitigation.alternatives.options import Options
 from skewcast.mitigation.reweighing import evening_factors
 from skewcast.models.classifiers import last_step, own_scores, weight_parameter
 
+_MOST_SINGLE_DROPS = 25
 _MOST_DROPPED = 3
 _DROPS_TRIED_AGAIN = 3
 
@@ -45,6 +48,11 @@ class Choice:
         scores = [own_scores(each.baseline, each.held_out) for each in self._trainers]
         folds = [held_out for _, held_out in splits]
         self._judge = Judge(problem.rows, folds, problem.estimator, scores, options)
+        if np.ptp(self._judge.decisions) == 0 or not any(map(np.ptp, scores)):
+            raise SkewcastError(
+                "The classifier gives everyone the same decision, so it decides nothing, and no "
+                "ratio of it means anything. Give it features that vary, or try another."
+            )
         self.baseline = Tried(Recipe("baseline"), self._judge.baseline)
         self.tried = [self.baseline]
         self.skipped: dict[str, str] = {}
@@ -65,7 +73,16 @@ class Choice:
         if not 1 < len(features) <= MAX_COEFFICIENTS:
             self.skipped["dropping"] = f"X is no table of 2 to {MAX_COEFFICIENTS} features"
             return []
-        return [Recipe("dropping", dropped=(place,)) for place in features]
+        places = list(features)
+        if len(places) > _MOST_SINGLE_DROPS:
+            self.skipped[f"dropping {len(places) - _MOST_SINGLE_DROPS} of the features"] = (
+                f"the other {_MOST_SINGLE_DROPS} carry the most of the gaps in the scores"
+            )
+            trainer = self._trainers[0]
+            scores = own_scores(trainer.baseline, trainer.X)
+            gaps = gaps_carried(trainer.X, trainer.rows, scores, places)
+            places = sorted(np.array(places)[np.argsort(-gaps)[:_MOST_SINGLE_DROPS]].tolist())
+        return [Recipe("dropping", dropped=(place,)) for place in places]
 
     def _strengths(self) -> list[Recipe]:
         estimator = self._problem.estimator

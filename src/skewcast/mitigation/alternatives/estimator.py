@@ -15,7 +15,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skewcast.data.outcomes import favourable_code
-from skewcast.data.training import checked_training
+from skewcast.data.training import checked_training, require_favourable
 from skewcast.errors import as_bad_input
 from skewcast.measures.counts import Floats
 from skewcast.mitigation.alternatives.options import Options
@@ -43,7 +43,8 @@ class AlternativeSearch(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # 
     rate : the rate whose lowest ratio between two large groups is to rise: "selection_rate",
         "true_positive_rate", "false_positive_rate", "precision" or "false_omission_rate".
     random_state : for the split, and for `estimator` if it has no seed of its own.
-    favourable : the label that a person would want. By default, `classes_[1]`.
+    favourable : the label that a person would want. Text labels need it. Of numbers, it is
+        `classes_[1]` by default.
     fixed : columns of X that are never dropped, by name or by place.
     param_grid : other settings of `estimator` to try, as for `GridSearchCV`.
     n_jobs : how many cores to use, or -1 for all. The result is the same.
@@ -108,6 +109,7 @@ class AlternativeSearch(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # 
         with as_bad_input():
             validate_data(self, X, y, skip_check_array=True)
         training = checked_training(X, y, sensitive_features, sample_weight)
+        training = training._replace(groups=training.groups.without_non_answers())
         self.classes_ = training.classes
         with as_bad_input():
             options = self._options()
@@ -115,14 +117,17 @@ class AlternativeSearch(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # 
         check_gives_scores(estimator)
         search = Search(estimator, X, training, options, fit_params)
         outcome = None
-        if shortfall := search.shortfall():
+        shortfall = search.shortfall()
+        if not shortfall or self.selection_share is not None:  # The baseline alone needs none.
+            require_favourable(self.favourable, self.classes_)
+        if shortfall:
             model, self.threshold_ = search.baseline_alone()
             search.warnings.append(f"{shortfall} The baseline is kept.")
         else:
             outcome = search.run()
             model, self.threshold_ = outcome.model, outcome.chosen["threshold"]
             if get_tags(estimator).input_tags.pairwise:
-                model = on_kernel_columns(model, search.split.searching)
+                model = on_kernel_columns(model, search.order[search.split.searching])
         self.best_estimator_ = with_threshold(model, self.threshold_)
         self.confirmed_ = bool(outcome and outcome.confirmed)
         parts = {name: getattr(outcome, name, None) for name in ("baseline", "tested", "change")}
@@ -133,7 +138,9 @@ class AlternativeSearch(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # 
             outcome and outcome.candidates, columns=[*Candidate.__annotations__]
         )
         self.drivers_ = pd.DataFrame(outcome and outcome.drivers, columns=[*Driver.__annotations__])
-        self.confirming_rows_ = search.split.confirming[: None if outcome else 0]
+        self.confirming_rows_ = np.sort(
+            search.order[search.split.confirming] if outcome else search.order[:0]
+        )
         self.protected_columns_ = search.protected_columns
         self.notes_ = search.warnings + search.notes
         for line in search.warnings:

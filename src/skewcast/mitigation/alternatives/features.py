@@ -1,6 +1,6 @@
 """X's columns: the value that hides each, and how well each reveals a group."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from scipy import sparse
 
 from skewcast.data.dataset import Rows
 from skewcast.errors import SkewcastError, suggestion
-from skewcast.measures.counts import ratio
+from skewcast.measures.counts import Floats, ratio
 from skewcast.mitigation.alternatives.disparity import Disparity, Group
 from skewcast.mitigation.thresholds.features import as_frame
 
@@ -45,9 +45,8 @@ class Revealing:
     """
 
     def __init__(self, X: Any, people: Disparity, rows: Rows) -> None:
-        rows = np.sort(rows)[:: 1 + len(rows) // _ENOUGH_ROWS]
-        table = None if sparse.issparse(X) else as_frame(X)
-        self._columns = sparse.csr_array(X)[rows].tocsc() if table is None else table.iloc[rows]
+        rows = rows[:: 1 + len(rows) // _ENOUGH_ROWS]
+        self._bins = _binning(X, rows)
         self._people = people.take(rows)
         fewest = len(people.large.groups[0].columns)
         is_plain = [len(group.columns) == fewest for group in people.large.groups]
@@ -55,10 +54,7 @@ class Revealing:
 
     def by(self, place: int) -> tuple[float, Group]:
         """The AUC for the group that it reveals best, and that group."""
-        if sparse.issparse(self._columns):
-            bins = _binned(pd.Series(self._columns[:, [place]].toarray().ravel()))
-        else:
-            bins = _binned(self._columns.iloc[:, place])
+        bins = self._bins(place)
         shape = 2, bins.max() + 1, len(self._members)
         cells = np.ravel_multi_index((np.arange(len(bins)) % 2, bins, self._people.codes), shape)
         counts = np.bincount(cells, self._people.weights, np.prod(shape)).reshape(shape)
@@ -73,6 +69,32 @@ class Revealing:
         aucs = ratio(in_order, members.sum(axis=0) * others.sum(axis=0))
         best = int(np.nan_to_num(aucs).argmax())
         return float(aucs[best]), self._people.large.groups[best]
+
+
+def gaps_carried(X: Any, people: Disparity, scores: Floats, places: list[int]) -> Floats:
+    """For each column, how far the large groups' mean scores would lie apart if it alone set them.
+
+    That takes no fit, so it can pick the features that are worth one.
+    """
+    rows = np.arange(len(scores))[:: 1 + len(scores) // _ENOUGH_ROWS]
+    people, binning = people.take(rows), _binning(X, rows)
+    weights, members = people.weights, people.large.members
+    gaps = []
+    for bins in map(binning, places):
+        means = ratio(np.bincount(bins, weights * scores[rows]), np.bincount(bins, weights))
+        sums = people.by_finest_group(np.array([weights * np.nan_to_num(means)[bins], weights]))
+        by_group = ratio(*(sums @ members))
+        gaps.append(np.fmax.reduce(by_group) - np.fmin.reduce(by_group))
+    return np.array(gaps)
+
+
+def _binning(X: Any, rows: Rows) -> Callable[[int], Rows]:
+    """From a column's place to some rows' bins."""
+    if (table := None if sparse.issparse(X) else as_frame(X)) is None:
+        matrix = sparse.csr_array(X)[rows].tocsc()
+        return lambda place: _binned(pd.Series(matrix[:, [place]].toarray().ravel()))
+    chosen = table.iloc[rows]
+    return lambda place: _binned(chosen.iloc[:, place])
 
 
 def _usual(cells: pd.Series) -> pd.Series:

@@ -14,8 +14,8 @@ from skewcast.mitigation.alternatives.options import Options
 SMOOTHING = 0.05
 SHARE_TOLERANCE = 0.02
 """Tied scores can keep a candidate from selecting the baseline's share."""
-_CAUTION = 0.5
-"""Standard errors added to a loss of AUC: the best of many candidates is often a lucky one."""
+_CAUTION = 1.28
+"""Standard errors added to a loss of AUC, which makes it an upper bound at 90%."""
 
 
 class Marks(NamedTuple):

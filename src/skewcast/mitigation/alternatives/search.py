@@ -5,7 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.utils import get_tags
+from sklearn.utils.metaestimators import _safe_split
+from sklearn.utils.validation import _check_method_params
 
 from skewcast.data.groups import group_name
 from skewcast.data.training import Training
@@ -32,7 +35,7 @@ from skewcast.mitigation.alternatives.results import (
     Measured,
     Outcome,
 )
-from skewcast.mitigation.alternatives.splitting import split_rows
+from skewcast.mitigation.alternatives.splitting import in_order_of_content, split_rows
 from skewcast.mitigation.thresholds.features import ProtectedColumns
 from skewcast.models.classifiers import can_memorise, last_step, own_scores, weight_parameter
 
@@ -49,13 +52,19 @@ class Search:
         options: Options,
         fit_params: Mapping[str, Any],
     ) -> None:
-        classes, outcomes, groups, given = training
+        is_kernel = get_tags(estimator).input_tags.pairwise
+        content = np.sort(X, axis=1) if is_kernel and not issparse(X) else X
+        self.order = in_order_of_content(content, training, options.seed)
+        """The given rows' places, in the order in which the search holds them."""
+        fit_params = _check_method_params(X, fit_params, self.order)
+        X, _ = _safe_split(estimator, X, None, self.order)
+        classes, outcomes, groups, given = training.take(self.order)
         weights = np.ones(len(outcomes)) if given is None else given
         rate = Rate.named(options.rate, options.positive, options.favourable)
         self._selection = Rate.named("selection_rate", options.positive, options.favourable)
         self.large = LargeGroups.of(groups, weights, rate.trials.sum(axis=1)[outcomes] > 0)
-        self.split = split_rows(groups.ranks()[groups.codes], outcomes, options.seed)
-        table = None if get_tags(estimator).input_tags.pairwise else X
+        self.split = split_rows(groups.ranks()[groups.codes], outcomes)
+        table = None if is_kernel else X
         protected = ProtectedColumns.found_in(table, groups)
         self.protected_columns = protected.names
         columns = hiding_values(table, self.split.searching)
@@ -100,7 +109,7 @@ class Search:
 
     def baseline_alone(self) -> tuple[Any, float]:
         """For rows that are too few: the model trained on them all, and its threshold."""
-        everyone = np.arange(len(self.problem.labels))
+        everyone = np.argsort(self.order)
         with as_bad_input():
             trainer = Trainer(self.problem, everyone, everyone)
         ranking = Ranking(own_scores(trainer.baseline, trainer.X), trainer.rows.weights)
@@ -139,7 +148,7 @@ class Search:
             outcome.tested = self._on_untouched_rows(rows, after, best.recipe)
             outcome.change = Comparison(ratio=gain, auc=auc, same_share=same_share)
             outcome.groups = confirmation.group_changes(rows, self._selection, before, after)
-            is_accurate = auc["high"] >= -self._options.max_loss
+            is_accurate = -auc["value"] <= self._options.max_loss
             outcome.confirmed = gain["low"] > 0 and is_accurate and same_share
         if not trainer.converged:
             self.warnings.append("The classifier did not converge. Give it more iterations.")

@@ -1,6 +1,5 @@
 """What a winner has around its classifier. Pickles name this module."""
 
-import warnings
 from collections.abc import Collection, Mapping
 from typing import Any, Self
 
@@ -13,12 +12,13 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from skewcast.data.dataset import Rows
-from skewcast.data.predictors import MISSING_LABEL
+from skewcast.data.predictors import MISSING_LABEL, predictor_numbers
 from skewcast.data.reader.labels import as_labels
-from skewcast.data.reader.table import column
+from skewcast.data.reader.numbers import is_in_percent
+from skewcast.data.reader.table import column, decimal_mark_of
 from skewcast.data.sensitive_features import respelled
 from skewcast.data.user_table import UserTable
-from skewcast.errors import listing, rows
+from skewcast.errors import SkewcastError, listing
 from skewcast.mitigation.thresholds.features import ProtectedColumns, as_rows
 
 
@@ -46,9 +46,12 @@ class HideColumns(_Stateless):
 class ReadColumns(_Stateless):
     """Reads new rows as the training file was read. Other columns are ignored.
 
-    usual: for each column, the median or commonest label, which fills a blank.
+    usual: for each column, the median, which fills a blank number, or the commonest label.
     labels: for each column of categories, those that the model knows.
+    in_percent: for each column of numbers, whether it was written as in 37%.
     """
+
+    in_percent: Mapping[str, bool] = {}  # For a pickle that lacks it.
 
     def __init__(
         self,
@@ -56,36 +59,71 @@ class ReadColumns(_Stateless):
         labels: Mapping[str, Collection[str]],
         missing: Collection[str],
         decimal: str | None,
+        in_percent: Mapping[str, bool],
     ) -> None:
         self.usual = usual
         self.labels = labels
         self.missing = missing
         self.decimal = decimal
+        self.in_percent = in_percent
 
     def transform(self, X: Any) -> pd.DataFrame:
         table = UserTable(X, self.missing)
-        read = {}
-        for name, usual in self.usual.items():
-            cells = column(table.frame, name)
-            if name in self.labels:
-                read[name] = self._known_labels(cells, name).fillna(usual).to_numpy()
-            else:
-                numbers = table.numbers(cells, table.decimal or self.decimal)
-                read[name] = pd.Series(numbers).fillna(usual).to_numpy()
+        columns = {name: column(table.frame, name) for name in self.usual}
+        decimal = self._decimal_mark(table, [c for n, c in columns.items() if n not in self.labels])
+        read = {
+            name: self._known_labels(cells, name)
+            if name in self.labels
+            else self._numbers(table, cells, name, decimal)
+            for name, cells in columns.items()
+        }
         return pd.DataFrame(read).astype(dict.fromkeys(self.labels.keys() & read, object))
 
-    def _known_labels(self, cells: pd.Series, name: str) -> pd.Series:
+    def _decimal_mark(self, table: UserTable, numbers: list[pd.Series]) -> str | None:
+        """The new file's own. The training file's serves only for a file of the same kind."""
+        has_semicolons = table.frame.attrs.get("separator") == ";"
+        own = decimal_mark_of(pd.DataFrame({i: c[:200].array for i, c in enumerate(numbers)}))
+        if own is None and has_semicolons:
+            own = decimal_mark_of(table.frame)
+        is_alike = has_semicolons == (self.decimal == ",")
+        return table.decimal or own or (self.decimal if is_alike else None)
+
+    def _numbers(
+        self, table: UserTable, cells: pd.Series, name: str, decimal: str | None
+    ) -> np.ndarray:
+        numbers, usual = predictor_numbers(table, cells, decimal), float(self.usual[name])
+        if not numbers.count():
+            raise _wholly_blank(name, f"the training rows' median, {usual:g}")
+        in_percent = is_in_percent(cells)
+        is_far = not abs(usual) / 10 <= numbers.abs().median() <= 10 * abs(usual)
+        if is_far and in_percent != self.in_percent.get(name, in_percent):
+            raise SkewcastError(
+                f"{name!r} has a % sign {'here' if in_percent else 'in the training rows'} only, "
+                "which changes its scale. Write it as it was in the training rows."
+            )
+        return np.asarray(numbers.fillna(usual))
+
+    def _known_labels(self, cells: pd.Series, name: str) -> np.ndarray:
         known = self.labels[name]
-        labels = as_labels(cells, [], self.missing)
+        labels = as_labels(cells, [], self.missing).cat.remove_unused_categories()
+        if not labels.count():
+            raise _wholly_blank(name, f"one of {listing(known)}")
         spelling = {label: respelled(label, known) for label in labels.cat.categories}
         labels = labels.astype(object).map(spelling).astype(object).fillna(MISSING_LABEL)
-        if (unseen := ~labels.isin(known)).any():
-            warnings.warn(
-                f"In {rows(unseen.sum())}, {name!r} has a value that the model has not seen: "
-                f"{listing(labels[unseen].unique())}. It is taken for {self.usual[name]!r}.",
-                stacklevel=2,
+        if len(unseen := labels[~labels.isin(known)]):
+            found = "a blank" if unseen.iloc[0] == MISSING_LABEL else repr(unseen.iloc[0])
+            raise SkewcastError(
+                f"{name!r} has {found} in row {unseen.index[0]}, which the model has not seen. It "
+                f"knows {listing(known)}. Change such cells to one of those, or drop their rows."
             )
-        return labels.mask(unseen)
+        return np.asarray(labels)
+
+
+def _wholly_blank(name: str, filling: str) -> SkewcastError:
+    return SkewcastError(
+        f"The predictor {name!r} is blank in every row. If its values are really unknown, fill it "
+        f"with {filling}."
+    )
 
 
 def on_kernel_columns(model: Any, training: Rows) -> Pipeline:

@@ -1,6 +1,6 @@
 """What a user asks of the decisions, and how selection rates measure up to it."""
 
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -11,27 +11,40 @@ from skewcast.measures.counts import Floats, is_rare, ratio
 FRONTIER = np.array([0, 0.3, 0.4, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 1])
 """The ratios at which the frontier is traced."""
 
+Share = TypeVar("Share", float, Floats)
+
 
 class ParityConstraint(NamedTuple):
     min_ratio: float
     cost: float
     """The chance of being positive from which selecting someone pays."""
     share: float | None
-    """If set, this share is selected, whatever that costs."""
+    """If set, this share gets the positive label, whatever that costs."""
+    favourable: int = 1
+    """1 if the positive label is the one that people want, and otherwise 0."""
 
     @classmethod
-    def checked(cls, min_ratio: object, cost: object, share: object, base_rate: float) -> Self:
-        """Check a user's values. The default cost is 0.5, or for a rare outcome the base rate."""
+    def checked(
+        cls, min_ratio: object, cost: object, share: object, base_rate: float, favourable: int = 1
+    ) -> Self:
+        """Check a user's values, whose `share` is that of the favourable decision.
+
+        The default cost is 0.5, or for a rare outcome the base rate.
+        """
         if not 0 <= (least := real_number(min_ratio, "min_ratio")) <= 1:
             raise SkewcastError(f"min_ratio must be from 0 to 1, not {least}.")
         if cost is not None and share is not None:
             raise SkewcastError("Give a cost threshold or a share to select, not both.")
         usual = base_rate if is_rare(base_rate) else 0.5
-        return cls(
-            least,
-            usual if cost is None else fraction(cost, "The cost threshold"),
-            None if share is None else fraction(share, "The share to select"),
-        )
+        cut = usual if cost is None else fraction(cost, "The cost threshold")
+        aim = cls(least, cut, None, favourable)
+        if share is None:
+            return aim
+        return aim._replace(share=aim.favoured(fraction(share, "The share to select")))
+
+    def favoured(self, share: Share) -> Share:
+        """From the positive label's share to the favourable one's, or back."""
+        return share if self.favourable else 1 - share
 
 
 def highest_rate(lowest: Floats | float, min_ratio: float) -> Floats:

@@ -14,8 +14,9 @@ from sklearn.utils import _safe_indexing, get_tags
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from skewcast.data.outcomes import favourable_code
 from skewcast.data.sensitive_features import Groups
-from skewcast.data.training import Training, checked_training
+from skewcast.data.training import Training, checked_training, require_favourable
 from skewcast.errors import SkewcastError, as_bad_input, listing
 from skewcast.measures.counts import Floats
 from skewcast.mitigation.thresholds.aim import ParityConstraint
@@ -49,6 +50,7 @@ class Scored(NamedTuple):
 
 class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
     __metadata_request__fit: ClassVar = {**NEEDS_GROUPS, "sample_weight": True}
+    favourable: object = None  # For a pickle that lacks it.
 
     def __init__(
         self,
@@ -58,12 +60,14 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  
         threshold: float | None = None,
         selection_share: float | None = None,
         prefit: bool | Literal["auto"] = "auto",
+        favourable: object = None,
     ) -> None:
         self.estimator = estimator
         self.min_ratio = min_ratio
         self.threshold = threshold
         self.selection_share = selection_share
         self.prefit = prefit
+        self.favourable = favourable
 
     def fit(
         self,
@@ -118,10 +122,14 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  
         raise NotImplementedError
 
     def _fit_scorer(self, X: Any, training: Training, fit_params: dict[str, Any]) -> Scored:
-        _, target, groups, weights = training
+        classes, target, groups, weights = training
+        # Both decisions count in the ratio, so only a share depends on which is wanted.
+        if self.selection_share is not None:
+            require_favourable(self.favourable, classes)
+        favourable = favourable_code(self.favourable, list(map(str, classes)))
         base_rate = float(np.average(target, weights=weights))
         aim = ParityConstraint.checked(
-            self.min_ratio, self.threshold, self.selection_share, base_rate
+            self.min_ratio, self.threshold, self.selection_share, base_rate, favourable
         )
         with as_bad_input():
             scores, cross_fitted = self._training_scores(X, training, fit_params)

@@ -105,7 +105,7 @@ class BlindFit:
         chances, weights = self._sample.chances, self._sample.weights
         membership = self._sample.membership * weights[:, None]
         (n, m) = membership.shape
-        (_, cost, share) = self.aim
+        cost, share = self.aim.cost, self.aim.share
         paying = float(np.average(chances > cost, weights=weights))
         least, most = share_limits(paying) if share is None else (share, share)
         ones, zeros = np.ones((m, 1)), np.zeros((m, 1))

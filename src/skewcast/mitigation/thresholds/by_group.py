@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from skewcast.data.non_answers import is_non_answer
 from skewcast.data.sensitive_features import Groups, Key, name_of
-from skewcast.errors import listing, rows
+from skewcast.errors import SkewcastError, listing, rows
 from skewcast.measures.counts import Floats, ratio
 from skewcast.measures.parity import FOUR_FIFTHS, SMALL_SHARE
 from skewcast.mitigation.thresholds.aim import FRONTIER, ParityConstraint, dfr_of
@@ -20,10 +21,11 @@ from skewcast.randomness import stream
 _BORROWED_ROWS = 100
 """What a group borrows counts for as much as this many rows of its own."""
 _DRAWS = 1000
+_ROWS_TO_TELL = 20
 
 
 class Thresholds:
-    """A person is selected if their score is above their group's threshold."""
+    """A person gets the positive label if their score is above their group's threshold."""
 
     def __init__(self, cuts: dict[Key, float], sizes: dict[Key, int]) -> None:
         self.cuts = cuts
@@ -35,6 +37,23 @@ class Thresholds:
     def unseen(self, groups: Groups) -> np.ndarray:
         """By group: whether it has no threshold of its own."""
         return np.array([key not in self.cuts for key in groups.spelled_as(self.cuts).keys])
+
+    def refuse_renamed(self, groups: Groups) -> None:
+        """A new class in place of a known one is most likely that one, as F is Female."""
+        if len(groups.codes) < _ROWS_TO_TELL:
+            return
+        sizes = pd.Series(list(self.sizes.values()))
+        keys = groups.spelled_as(self.cuts).keys
+        for old, new in zip(zip(*self.sizes, strict=True), zip(*keys, strict=True), strict=True):
+            shares = sizes.groupby(np.array(old)).sum() / sizes.sum()
+            gone = sorted(set(shares.index[shares >= SMALL_SHARE]) - set(new))
+            added = sorted(x for x in set(new) - set(old) if x and not is_non_answer(x))
+            if 0 < len(gone) <= len(added):
+                raise SkewcastError(
+                    f"There is no threshold for {listing(added, 6)}, and no row has "
+                    f"{listing(gone, 6)}. Write the labels as they were when the thresholds were "
+                    "set, and leave an unknown one blank."
+                )
 
     def unseen_warnings(self, groups: Groups) -> list[str]:
         if not len(unseen := np.flatnonzero(self.unseen(groups))):
@@ -134,9 +153,10 @@ class GroupFit:
 
     def _warnings(self, curves: Curves, search: Search, groups: Groups) -> list[str]:
         share = float(curves.share(self.rates))
+        selected = self.aim.favoured(share)
         if (self.rates == 0).all() or (self.rates == 1).all():
             return [
-                f"{'Everyone' if share else 'Nobody'} is selected. Set a cost threshold, or a "
+                f"{'Everyone' if selected else 'Nobody'} is selected. Set a cost threshold, or a "
                 "share to select."
             ]
         lines = []
@@ -157,14 +177,16 @@ class GroupFit:
         if (reached := np.nan_to_num(dfr_of(self.rates))) < self.aim.min_ratio - 0.01:
             text = (
                 f"{cause} allow a ratio of only {reached:.2f}, not {self.aim.min_ratio:g}, when "
-                f"{share:.1%} are selected."
+                f"{selected:.1%} are selected."
             )
             better = search.nearest_that_meets(self.aim.min_ratio, share)
             if self.rests_on_ties and better is not None:
-                text += f" A share of {100 * curves.share(better):.3g}% gives {dfr_of(better):.2f}."
+                other = self.aim.favoured(float(curves.share(better)))
+                text += f" A share of {100 * other:.3g}% gives {dfr_of(better):.2f}."
             lines.append(text)
         if self.aim.share and abs(share - self.aim.share) > 0.01:
-            lines.append(f"{cause} make the share selected {share:.1%}, not {self.aim.share:.1%}.")
+            wanted = self.aim.favoured(self.aim.share)
+            lines.append(f"{cause} make the share selected {selected:.1%}, not {wanted:.1%}.")
         return lines
 
 

@@ -1,6 +1,5 @@
 """The search for a less discriminatory model, on a table."""
 
-import os
 import pickle
 from collections.abc import Collection, Sequence
 from itertools import groupby
@@ -15,7 +14,9 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from skewcast.data.arguments import whole_number
 from skewcast.data.groups import Bands
+from skewcast.data.outcomes import stated_favourable
 from skewcast.data.reader.labels import labels_in
+from skewcast.data.reader.numbers import is_in_percent
 from skewcast.data.reader.table import column, decimal_mark_of
 from skewcast.data.sensitive_features import Groups
 from skewcast.data.training import Training
@@ -32,11 +33,11 @@ from skewcast.models.classifiers import (
     last_step,
 )
 from skewcast.reporting.progress import tracked
-from skewcast.reporting.report import Report
-from skewcast.storage import check_writable, write_together
+from skewcast.reporting.report import Report, with_fields
+from skewcast.storage import StrPath, check_writable, write_together
 from skewcast.tools.alternatives.describe import describe
 from skewcast.tools.alternatives.results import Alternatives, Entry
-from skewcast.tools.training_table import read_training
+from skewcast.tools.training_table import named_like_protected, read_training
 
 
 def find_alternatives(
@@ -48,15 +49,17 @@ def find_alternatives(
     favourable: object = None,
     ignore: Collection[str] = (),
     categorical: Collection[str] = (),
+    allow: Collection[str] = (),
     classifier: Any = "logistic",
     share: float | None = None,
     max_loss: float = 0.01,
     rate: str = "selection_rate",
     fixed: Collection[str] = (),
-    save: str | os.PathLike[str] | None = None,
+    save: StrPath | None = None,
     cores: int | None = None,
     bands: Bands | None = None,
     missing: Collection[str] = (),
+    keep: Collection[str] = (),
     seed: int = 0,
 ) -> Report:
     """Search for a model with less disparity and about the same AUC, and confirm it.
@@ -74,21 +77,22 @@ def find_alternatives(
     """
     if save is not None:
         check_writable(save)
-    given = UserTable(table, missing)
+    given = UserTable(table, missing, keep)
     estimator = build_classifier(classifier, whole_number(seed, "seed"))
     check_gives_scores(estimator)
-    data, wanted = read_training(
+    data = read_training(
         given,
         protected,
         target=target,
         positive=positive,
-        favourable=favourable,
         ignore=ignore,
         categorical=categorical,
+        allow=allow,
         bands=bands,
     )
     schema = data.schema
     labels = list(schema.nominal[schema.target])
+    wanted = stated_favourable(favourable, labels, schema.target)
     frame = data.to_frame()
     features = frame.drop(columns=[*schema.protected, schema.target])
 
@@ -119,8 +123,6 @@ def find_alternatives(
     reader = _reader(given, features.drop(columns=[*copies, *outcome.chosen["dropped"]]))
     model = Pipeline([("read", reader), ("model", outcome.model)])
     model = with_threshold(model, outcome.chosen["threshold"])
-    if save is not None:
-        write_together({Path(save): _pickled(model)})
     result: Alternatives = {
         "confirmed": outcome.confirmed,
         "baseline": outcome.baseline,
@@ -136,19 +138,29 @@ def find_alternatives(
         "target": {"column": schema.target, "values": labels},
         "positive": labels[1],
         "favourable": labels[wanted],
-        "favourable_assumed": favourable is None,
+        "favourable_assumed": False,
         "classifier": type(last_step(estimator)).__name__,
         "predictors": [name for name in features if name not in copies],
+        "allowed": [name for name in named_like_protected(schema) if name in reader.usual],
         "rate": rate,
         "share": None if share is None else float(share),
         "max_loss": float(max_loss),
         "seed": int(seed),
-        "saved": None if save is None else Path(save).name,
+        "saved": None,
         "notes": given.notes + search.notes,
         "warnings": given.warnings + search.warnings,
         "record": given.record(),
     }
-    return Report(result, describe, model=model)
+    report, files = to_save(Report(result, describe, model=model), save)
+    write_together(files)
+    return report
+
+
+def to_save(report: Report, path: StrPath | None) -> tuple[Report, dict[Path, bytes]]:
+    """The report that says where its model is, and that file, for the caller to write."""
+    if path is None:
+        return report, {}
+    return with_fields(report, saved=Path(path).name), {Path(path): _pickled(report.model)}
 
 
 def _as_users_have_them(texts: list[str]) -> np.ndarray:
@@ -186,9 +198,9 @@ def _reader(table: UserTable, features: pd.DataFrame) -> ReadColumns:
         for name, cells in features.items()
     }
     numbers = table.frame.loc[:, table.frame.columns.astype(str).isin(usual.keys() - labels)]
-    return ReadColumns(
-        usual, labels, table.missing, table.decimal or decimal_mark_of(numbers[:200])
-    )
+    decimal = table.decimal or decimal_mark_of(numbers[:200])
+    in_percent = {name: is_in_percent(column(numbers, name)) for name in usual.keys() - labels}
+    return ReadColumns(usual, labels, table.missing, decimal, in_percent)
 
 
 def _pickled(model: Any) -> bytes:

@@ -24,7 +24,7 @@ from skewcast.reporting.document import (
 )
 from skewcast.reporting.names import readable
 from skewcast.reporting.numbers import percent, with_ends, with_interval
-from skewcast.reporting.report import assumed_favourable, data_section, marked
+from skewcast.reporting.report import data_section, marked
 from skewcast.tools.alternatives import sentences
 from skewcast.tools.alternatives.results import Alternatives
 
@@ -38,10 +38,7 @@ def describe(result: Alternatives) -> Document:
     lead = sentences.lead(result)
     answers = sentences.answers(result)
     drivers = sentences.first_driver(result)
-    warnings = list(result["warnings"])
-    if result["favourable_assumed"]:
-        decision = f"a prediction of {result['positive']!r} for {result['target']['column']}"
-        warnings.append(assumed_favourable(decision, result["target"]["values"][0]))
+    warnings = result["warnings"]
     facts = {
         "Classifier": result["classifier"],
         "Predictors": ", ".join(result["predictors"]),
@@ -60,7 +57,7 @@ def describe(result: Alternatives) -> Document:
         data_section(result["record"], result["notes"], **facts),
     ]
     findings = [lead, *marked(warnings), *answers, *drivers, *result["notes"]]
-    return Document(findings, [each for each in sections if each.blocks], {"warnings": warnings})
+    return Document(findings, [each for each in sections if each.blocks])
 
 
 def _confirmation(result: Alternatives) -> Table:
@@ -172,8 +169,8 @@ def _tried(result: Alternatives) -> Iterator[Block]:
         f"Of {result['rows']:,} rows, {result['confirming_rows']:,} were set aside. Among the "
         f"other {searching:,}, each candidate was scored on {result['choosing_rows']:,} that it "
         "was not trained on, at the baseline's share selected. The best is the one with the "
-        f"highest smoothed ratio that loses at most {result['max_loss']:g} of AUC, with half a "
-        f"standard error to spare. It and the baseline were then trained on all {searching:,}, and "
+        f"highest smoothed ratio that loses at most {result['max_loss']:g} of AUC, with room for "
+        f"chance to spare. It and the baseline were then trained on all {searching:,}, and "
         "compared once on the rows set aside. The ratio is between groups, or intersections, with "
         "at least 2% of the people."
     )

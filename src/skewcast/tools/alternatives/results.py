@@ -35,6 +35,8 @@ class Alternatives(Reading):
     favourable_assumed: bool
     classifier: str
     predictors: list[str]
+    allowed: list[str]
+    """The kept model's predictors that are named like a protected attribute."""
     rate: str
     share: float | None
     max_loss: float

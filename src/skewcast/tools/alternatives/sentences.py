@@ -77,10 +77,13 @@ def answers(result: Alternatives) -> list[str]:
         *_worse_off(result),
         *_still_lowest(result, result["chosen"]),
     ]
+    uses = "no protected column is needed to decide"
+    if result["allowed"]:
+        uses = f"the model decides by {listing(result['allowed'])} too, as you allowed"
     lines.append(
         f"The favourable decision is a prediction of {result['favourable']!r} for "
         f"{result['target']['column']}, and {percent(result['chosen']['share'])} get it. There is "
-        "one threshold, and no protected column is needed to decide."
+        f"one threshold, and {uses}."
     )
     if result["saved"]:
         kept = "winner" if result["confirmed"] else "baseline"
@@ -119,11 +122,9 @@ def _evidence(result: Alternatives) -> str:
     if not change["same_share"]:
         return f"{text} But its scores are so tied that it cannot select the same share."
     if not result["confirmed"]:
-        return f"{text} That is surely more than the loss of {result['max_loss']:g} allowed."
-    if -change["auc"]["value"] > result["max_loss"]:
-        return (
-            f"{text} That loss is over the {result['max_loss']:g} allowed, which could be chance."
-        )
+        is_over = -change["auc"]["value"] > result["max_loss"]
+        verb = "is" if is_over else "could well be"
+        return f"{text} But that loss {verb} over the {result['max_loss']:g} that is allowed."
     return text
 
 

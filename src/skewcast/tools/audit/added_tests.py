@@ -6,9 +6,9 @@ from math import isnan
 import numpy as np
 
 from skewcast.measures.contrasts import Bounded, Estimate
-from skewcast.tools.audit.results import Tested
+from skewcast.tools.audit.results import Test, Tested
 
-Family = list[Tested]
+Family = Sequence[Test]
 """The tests of one question, such as whether any group of an attribute has another AUC."""
 
 

@@ -6,17 +6,18 @@ from math import isnan
 import numpy as np
 import pandas as pd
 
-from skewcast.data.amounts import count_warnings
+from skewcast.data.amounts import COUNT_OR_ONE_EACH, refuse_counts
 from skewcast.data.arguments import real_number, whole_number
 from skewcast.data.disaggregation import disaggregate
 from skewcast.data.groups import Bands
 from skewcast.data.people import People, find_people
-from skewcast.data.reader.labels import matching
+from skewcast.data.periods import Dating
+from skewcast.data.reader.labels import labels_in, matching
 from skewcast.data.user_table import UserTable
 from skewcast.errors import SkewcastError, listing
 from skewcast.measures.counts import ratio
 from skewcast.measures.criteria import CRITERIA
-from skewcast.measures.parity import utility
+from skewcast.measures.parity import NEARLY_EVERYONE, utility
 from skewcast.reporting.report import Report
 from skewcast.tools.audit.comparison import compare_models
 from skewcast.tools.audit.decisions import (
@@ -35,12 +36,13 @@ from skewcast.tools.audit.harms import (
     effect_of_strata,
     find_harms,
 )
-from skewcast.tools.audit.impact import gate
+from skewcast.tools.audit.impact import gate, opposite_impacts
 from skewcast.tools.audit.periods.compute import audit_periods
 from skewcast.tools.audit.rates import DECISION_CELLS, Settings
 from skewcast.tools.audit.results import Audit, Entry, Stratum
 from skewcast.tools.audit.scores.compute import add_scores, audit_scores
 from skewcast.tools.audit.scores.describe import describe as describe_scores
+from skewcast.tools.audit.sentences import require_favourable
 from skewcast.tools.audit.summary.describe import summarise
 
 _MIN_ALPHA = 0.001
@@ -68,23 +70,29 @@ def audit_predictions(
     alpha: float = 0.05,
     seed: int = 0,
     period: str | None = None,
+    period_order: Sequence[str] = (),
+    date_format: str | None = None,
+    keep: Collection[str] = (),
 ) -> Report:
     """Rates, gaps, harms and impact ratios for each protected column and each intersection.
 
     target: the true outcome. Without one, only the decisions' rates are compared.
     positive: the positive label. It is needed unless evident, as in 0/1 or no/yes.
-    favourable: the label that a person would want to be given. By default the positive one.
+    favourable: the label that a person would want to be given. `fail_below` and a summary need it,
+        unless `selected` says so. Without it, the findings call nobody worse off.
     threshold: takes `prediction` as a score, positive from this value up, or above the "median".
         With a target, a score also gets each group's AUC and calibration, and needs no threshold.
     selected: with `count`, and in place of `prediction`, how many of a row's people were selected.
     reference: the class to set others against, by column. By default the best-off large group.
     within: a column of strata, such as jobs, within which groups are compared.
     period: a column of dates, years or labels such as 2024-Q1, each audited and compared.
+    period_order, date_format: the labels from first to last, or a format such as "%d/%m/%y", where
+        the labels leave their order open.
     compare: another model's predictions for the same rows.
     fail_below: sets the report's `fails` if an impact ratio among the large groups is below it,
         or if a protected column has none.
     alpha: the chance of flagging anything at all, if the decisions are fair.
-    For `count`, `weight`, `bands`, `missing` and `min_size`, see `measure_balance`.
+    For `count`, `weight`, `bands`, `missing`, `keep` and `min_size`, see `measure_balance`.
     """
     if not _MIN_ALPHA <= (alpha := real_number(alpha, "alpha")) < 1:
         raise SkewcastError(f"alpha must be at least {_MIN_ALPHA} and below 1, not {alpha}.")
@@ -94,9 +102,16 @@ def audit_predictions(
             raise SkewcastError(f"fail_below is a ratio above 0 and up to 1, not {fail_below}.")
     min_size = whole_number(min_size, "min_size")
     seed = whole_number(seed, "seed")
-    given = UserTable(table, missing)
-    people = find_people(given, protected, bands, count, weight, within, selected, period)
+    given = UserTable(table, missing, keep)
+    order = labels_in(period_order, "period_order")
+    if period is None and (order or date_format):
+        raise SkewcastError("period_order and date_format need a period.")
+    dating = None if period is None else Dating(period, order, date_format)
+    people = find_people(given, protected, bands, count, weight, within, selected, dating)
     options = OutcomeOptions(target, prediction, selected, compare, positive, favourable, threshold)
+    if count is None and weight is None:
+        outcomes = [name for name in (target, prediction, compare) if name is not None]
+        refuse_counts(given, COUNT_OR_ONE_EACH, outcomes)
     if (scores := scores_without_threshold(given, options)) is not None:
         _refuse_without_threshold(
             scores.name,
@@ -106,14 +121,15 @@ def audit_predictions(
             fail_below=fail_below,
             reference=reference or None,
         )
-        outcomes = given.target(str(target), positive)
-        result = audit_scores(given, people, scores, outcomes, Settings([], 1, min_size, alpha))
+        actual = given.target(str(target), positive)
+        result = audit_scores(given, people, scores, actual, Settings([], 1, min_size, alpha))
         return Report(result, describe_scores, flagged=result["flagged"])
     decisions = read_decisions(given, people, options)
-    given.warnings += count_warnings(given)
     criteria = CRITERIA if decisions.target else ["independence"]
     settings = Settings(criteria, decisions.favourable, min_size, alpha, seed)
     audit = audit_decisions(given, decisions, settings, _references(reference, people), fail_below)
+    if fail_below is not None:
+        require_favourable(audit)
     return Report(
         audit,
         describe,
@@ -174,6 +190,10 @@ def audit_decisions(
     }
     if decisions.target:
         audit["target"] = decisions.target
+    favoured = overall[:, decisions.favourable].sum() / overall.sum()
+    if decisions.favourable_assumed or favoured >= NEARLY_EVERYONE:
+        for entry, impact in zip(entries, opposite_impacts(attributes, settings), strict=True):
+            entry["opposite_impact"] = impact
     if people.strata is not None:
         audit["within"] = str(people.strata.name)
         values = people.strata.cat.categories
@@ -196,7 +216,9 @@ def audit_decisions(
         audit["period"] = str(people.periods.name)
         audit["rows_without_period"] = people.number(people.periods.isna().to_numpy())
         pairs = list(zip(attributes, entries, strict=True))
-        audit["periods"] = audit_periods(decisions, people.periods, pairs, settings, n_tests)
+        audit["periods"], audit["trends"] = audit_periods(
+            decisions, people.periods, pairs, settings, n_tests
+        )
     if decisions.other:
         audit["comparison"] = compare_models(decisions, *decisions.other, settings)
     if fail_below is not None:

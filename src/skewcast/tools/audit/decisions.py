@@ -11,14 +11,19 @@ from skewcast.data.outcomes import (
     decisions,
     favourable_code,
     find_outcome,
+    outcome_key,
     predicted_codes,
+    refuse_one_value_and_blanks,
     with_positive,
 )
 from skewcast.data.people import People
-from skewcast.data.reader.numbers import as_numbers
+from skewcast.data.reader.labels import as_text
+from skewcast.data.reader.numbers import is_number
 from skewcast.data.user_table import Target, UserTable
 from skewcast.errors import SkewcastError
 from skewcast.measures.counts import Floats
+from skewcast.measures.scores import are_probabilities
+from skewcast.reporting.numbers import in_full
 from skewcast.tools.audit.results import Prediction
 
 Threshold = float | Literal["median"] | None
@@ -70,6 +75,12 @@ def read_decisions(table: UserTable, people: People, options: OutcomeOptions) ->
     ):
         raise SkewcastError("threshold and compare need a prediction, not a number selected.")
     name = str(options.prediction or options.selected)
+    for column, role in (
+        (options.prediction, "the prediction"),
+        (options.compare, "the other model"),
+    ):
+        if column is not None:
+            refuse_one_value_and_blanks(table.cells(column, role), table.missing)
     target = None
     labels = ["0", "1"]
     actual = np.zeros(len(table.frame), dtype=np.int8)
@@ -106,6 +117,7 @@ def read_decisions(table: UserTable, people: People, options: OutcomeOptions) ->
         cells = table.cells(options.compare, "the other model")
         threshold = None if _are_labels(table, cells, labels) else options.threshold
         other = _predicted(table, people, cells, labels, threshold)
+        _check_comparable(table, (prediction, predicted), other)
     assumed = options.favourable is None and options.selected is None
     return Decisions(
         people, labels, favourable, assumed, target, actual, prediction, predicted, other, scores
@@ -120,13 +132,33 @@ def scores_without_threshold(table: UserTable, options: OutcomeOptions) -> pd.Se
     if options.threshold is not None or options.target is None or options.prediction is None:
         return None
     cells = table.cells(options.prediction, "the prediction")
-    try:
-        distinct = as_numbers(cells.drop_duplicates(), table.decimal, table.missing).dropna()
-    except SkewcastError:
-        return None
-    if distinct.nunique() < (3 if (distinct % 1).any() else _FEWEST_WHOLE_SCORES):
+    sample = as_text(cells.drop_duplicates()[:1000]).cat.categories
+    numbers = {outcome_key(label) for label in sample if is_number(label)}
+    are_whole = all(label.lstrip("-").isdigit() for label in numbers)
+    if len(numbers) < (_FEWEST_WHOLE_SCORES if are_whole else 3):
         return None
     return pd.Series(table.numbers(cells), name=cells.name)
+
+
+def _check_comparable(table: UserTable, *models: tuple[Prediction, np.ndarray]) -> None:
+    """A model that decides nothing has a ratio of 1, and would look like the fairer one."""
+    remedy = "Give --threshold median, or put each model's decisions in a column of their own."
+    scales = {}
+    for prediction, codes in models:
+        name = prediction["column"]
+        if len(np.unique(codes[codes >= 0])) == 1:
+            raise SkewcastError(
+                f"{name!r} gives everyone the same decision, so it decides nothing, and there is "
+                f"nothing to compare. {remedy if prediction['kind'] == 'scores' else ''}".strip()
+            )
+        if prediction["kind"] == "scores":
+            scores = table.numbers(table.cells(name, table.roles[name]))
+            scales[are_probabilities(scores[~np.isnan(scores)])] = name
+    if len(scales) > 1:
+        raise SkewcastError(
+            f"{scales[True]!r} lies from 0 to 1, and {scales[False]!r} does not, so one threshold "
+            f"cannot serve both. {remedy}"
+        )
 
 
 def _predicted(
@@ -179,7 +211,7 @@ def _describe_median(
         np.average(rows, weights=people.mass())
         for rows in (scores == median, scores > median, ~np.isnan(scores))
     )
-    text = f"The median of {name!r} is {median:g}, and {above / scored:.1%} score above it."
+    text = f"The median of {name!r} is {in_full(median)}, and {above / scored:.1%} score above it."
     if tied:
         text += f" The {tied / scored:.1%} who tie with it count as not selected."
     (table.warnings if above / scored < _FAR_BELOW_HALF else table.notes).append(text)

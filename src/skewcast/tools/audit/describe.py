@@ -19,10 +19,11 @@ from skewcast.reporting.document import (
     Warnings,
 )
 from skewcast.reporting.names import readable
+from skewcast.reporting.numbers import in_full
 from skewcast.reporting.report import data_section, marked
 from skewcast.tools.audit import sentences, tables
 from skewcast.tools.audit.periods import describe as periods
-from skewcast.tools.audit.results import Audit, Comparison, Entry
+from skewcast.tools.audit.results import Audit, Entry
 from skewcast.tools.audit.scores import describe as scores
 from skewcast.tools.balance.describe import balance_table, is_main, thin_groups
 
@@ -47,14 +48,14 @@ _RATES = (
 
 def describe(audit: Audit) -> Document:
     entries = audit["attributes"]
-    harms = [sentences.harm_sentence(harm, audit) for harm in audit["harms"]]
+    harms = [sentences.harm_sentence(harm, audit) for harm in sentences.harms(audit)]
     sections = [Section("", _first_screen(audit)), Section("Impact ratios", _ratios(audit))]
     if len(harms) > len(sentences.worst_harms(audit)):
         sections.append(Section("All groups that are worse off", [PageOnly([Findings(harms)])]))
     if "strata" in audit:
         sections.append(Section(f"Within {audit['within']}", _strata(audit)))
     if "comparison" in audit:
-        sections.append(Section("The other model", _comparison(audit["comparison"])))
+        sections.append(Section("The other model", _comparison(audit)))
     if "periods" in audit:
         sections.append(periods.section(audit))
     if "score" in audit:
@@ -77,13 +78,16 @@ def describe(audit: Audit) -> Document:
         sentences.summary(audit),
     ]
     for entry in entries:
-        findings += sentences.flags(entry) + sentences.impact_findings(entry)
+        findings += sentences.flags(entry, audit) + sentences.impact_findings(entry, audit)
     return Document([*findings, *thin_groups(audit, entries), *notes], sections)
 
 
 def _first_screen(audit: Audit) -> Iterator[Block]:
     worst = sentences.worst_harms(audit)
     harms = [sentences.harm_sentence(harm, audit) for harm in worst]
+    if audit["favourable_assumed"]:
+        singles = sentences.single_columns(audit)
+        harms = [line for entry in singles for line in sentences.flags(entry, audit)[:1]]
     strata = sentences.strata_sentences(audit)[:2]
     yield Lead(sentences.lead(audit))
     yield Warnings(sentences.warnings(audit))
@@ -116,12 +120,12 @@ def _gaps(audit: Audit) -> Iterator[Block]:
 
 
 def _by_attribute(
-    audit: Audit, table: Callable[[Entry], Table], findings: Callable[[Entry], list[str]]
+    audit: Audit, table: Callable[[Entry], Table], findings: Callable[[Entry, Audit], list[str]]
 ) -> Iterator[Block]:
     for entry in audit["attributes"]:
         # `map` builds the table only if it is shown.
         yield table(entry) if is_main(entry, audit) else PageOnly(map(table, [entry]))
-        yield PageOnly([Findings(findings(entry))])
+        yield PageOnly([Findings(findings(entry, audit))])
 
 
 def _strata(audit: Audit) -> Iterator[Block]:
@@ -130,12 +134,13 @@ def _strata(audit: Audit) -> Iterator[Block]:
     yield PageOnly(tables.strata_table(audit, i) for i in range(1, len(audit["attributes"])))
 
 
-def _comparison(comparison: Comparison) -> Iterator[Block]:
+def _comparison(audit: Audit) -> Iterator[Block]:
+    comparison = audit["comparison"]
     yield Paragraph(
         f"The other model is {comparison['prediction']['column']}. Both are measured on the same "
         f"{comparison['rows']:,} people, and brackets hold 95% intervals of the change."
     )
-    yield tables.ratio_changes(comparison)
+    yield tables.ratio_changes(audit)
     changes = {readable(name): change for name, change in comparison["overall"].items()}
     for entry in comparison["attributes"]:
         for criterion, change in entry["unfairness"].items():
@@ -146,7 +151,8 @@ def _comparison(comparison: Comparison) -> Iterator[Block]:
         tables.changes_table(
             {group_name(group["values"]): group["rates"][rate] for group in entry["groups"]},
             "Group",
-            f"{readable(rate)} by {group_name(entry['columns'])}, in percent.",
+            f"{readable('positive_rate' if rate == 'selection_rate' else rate)} by "
+            f"{group_name(entry['columns'])}, in percent.",
         )
         for entry in comparison["attributes"]
         for rate in entry["groups"][0]["rates"]
@@ -159,7 +165,7 @@ def _rates(audit: Audit) -> Iterator[Block]:
         yield Heading(group_name(entry["columns"]))
         for rate in entry["groups"][0]["rates"]:
             if rate != "selection_rate":  # The favourable rate says the same.
-                yield tables.rate_table(entry, rate)
+                yield tables.rate_table(entry, rate, audit)
 
 
 def _lowest_ratio(entry: Entry) -> float:
@@ -171,5 +177,5 @@ def _threshold(audit: Audit) -> dict[str, str]:
     if threshold is None:
         return {}
     if audit["prediction"]["kind"] == "median":
-        return {"Threshold": f"above the median, {threshold:g}"}
-    return {"Threshold": f"from {threshold:g} up"}
+        return {"Threshold": f"above the median, {in_full(threshold)}"}
+    return {"Threshold": f"from {in_full(threshold)} up"}

@@ -14,7 +14,7 @@ from skewcast.measures.strata import adjusted
 from skewcast.measures.uncertainty import gap_test, holm, wilson_interval
 from skewcast.randomness import stream
 from skewcast.reporting.progress import in_parallel
-from skewcast.tools.audit.impact import ImpactRatios, impact_ratios
+from skewcast.tools.audit.impact import ImpactRatios, impact_ratios, pairs_of_groups
 from skewcast.tools.audit.rates import Settings, rate_counts
 from skewcast.tools.audit.results import Gap, Rate
 
@@ -34,10 +34,8 @@ class Assessment(NamedTuple):
 def assess_gaps(attributes: Sequence[Attribute], settings: Settings) -> list[Assessment]:
     """The tests of all attributes are corrected as one family."""
     draws = settings.draws(len(attributes))
-    groups = np.array([np.count_nonzero(each.sizes) for each in attributes])
-    pairs = max(int(groups @ (groups - 1)), 1)
-    assess = partial(_assess, settings=settings, draws=draws, pairs=pairs)
-    if groups.sum() * draws > _WORTH_THREADS:
+    assess = partial(_assess, settings=settings, draws=draws, pairs=pairs_of_groups(attributes))
+    if sum(np.count_nonzero(each.sizes) for each in attributes) * draws > _WORTH_THREADS:
         assessments = in_parallel(assess, attributes, "Testing the gaps")
     else:
         assessments = list(map(assess, attributes))

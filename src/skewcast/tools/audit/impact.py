@@ -69,6 +69,23 @@ def impact_ratios(
     )
 
 
+def pairs_of_groups(attributes: Sequence[Attribute]) -> int:
+    """How many ratios could be low by chance."""
+    groups = np.array([np.count_nonzero(each.sizes) for each in attributes])
+    return max(int(groups @ (groups - 1)), 1)
+
+
+def opposite_impacts(attributes: Sequence[Attribute], settings: Settings) -> list[Impact]:
+    """The lowest ratios if the other decision were the favourable one."""
+    opposite = settings._replace(favourable=1 - settings.favourable)
+    pairs = pairs_of_groups(attributes)
+    impacts = []
+    for overall in (each.merged() for each in attributes):
+        (favoured,), (sizes,), _ = favourable_counts(overall, opposite)
+        impacts.append(impact_ratios(overall, ratio(favoured, sizes), opposite, pairs).lowest)
+    return impacts
+
+
 def gate(
     attributes: Sequence[Attribute], impacts: Sequence[Impact], limit: float, settings: Settings
 ) -> Gate:

@@ -88,10 +88,14 @@ class Within(TypedDict):
     effect: str
 
 
-class Tested(Estimate):
+class Test(TypedDict):
     p_value: float
     p_adjusted: float
     flagged: bool
+
+
+class Tested(Estimate, Test):
+    pass
 
 
 class AgainstOthers(Tested):
@@ -137,6 +141,17 @@ class PeriodChange(Tested):
     change: float
     from_rates: float
     from_mix: float
+
+
+class Trend(Test):
+    """Whether a group's favourable rate is the same in all periods."""
+
+    columns: list[str]
+    values: list[str]
+    course: Literal["rose", "fell", "varied"]
+    periods: list[str]
+    """The first and the last. If it varied, those that are most clearly low and high."""
+    rates: list[float]
 
 
 class Group(ScoredGroup):
@@ -186,6 +201,8 @@ class ScoredEntry(BalanceEntry[GroupType]):
 class Entry(ScoredEntry[Group]):
     dfr: float
     impact: Impact
+    opposite_impact: NotRequired[Impact]
+    """For the other decision: if the favourable one is not stated, or nearly everyone gets it."""
     unfairness: dict[str, Gap]
     references: NotRequired[dict[str, list[str]]]
     within: NotRequired[Within]
@@ -236,6 +253,7 @@ class Audit(Balance[Entry]):
     score: NotRequired[OverallScore]
     period: NotRequired[str]
     periods: NotRequired[list[Period]]
+    trends: NotRequired[list[Trend]]
     rows_without_period: NotRequired[int]
 
 

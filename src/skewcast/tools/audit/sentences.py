@@ -1,24 +1,50 @@
 """An audit in words. Each finding says what was measured, and then how sure that is."""
 
 from math import isnan
+from typing import Literal
 
 from skewcast.data.groups import group_name
+from skewcast.data.outcomes import which_is_favourable
 from skewcast.errors import listing, rows
 from skewcast.measures.criteria import CRITERIA_BY_KEY
-from skewcast.reporting.names import meaning_of
+from skewcast.reporting.names import capitalised, meaning_of
 from skewcast.reporting.numbers import (
     furthest_apart,
+    in_full,
     percent,
     points,
     ratio_change,
     ratio_text,
     with_interval,
 )
-from skewcast.reporting.report import assumed_favourable
 from skewcast.tools.audit.results import Audit, Entry, Harm, ImpactRatio
 from skewcast.tools.balance.describe import data_warnings
 
 _WORST = 4
+
+Side = Literal["impact", "opposite_impact"]
+
+
+def require_favourable(audit: Audit) -> None:
+    if audit["favourable_assumed"]:
+        labels = audit["favourable"], audit["unfavourable"]
+        raise which_is_favourable({label: decision(audit, label) for label in labels})
+
+
+def sides(audit: Audit) -> dict[Side, str]:
+    """The label of each decision that may be the favourable one, by the key of its ratios."""
+    if audit["favourable_assumed"]:
+        return {"impact": audit["favourable"], "opposite_impact": audit["unfavourable"]}
+    return {"impact": audit["favourable"]}
+
+
+def rate_name(audit: Audit) -> str:
+    """What the audit's `favourable_rate` can be called."""
+    return f"rate of {audit['favourable']!r}" if audit["favourable_assumed"] else "favourable rate"
+
+
+def ratio_name(audit: Audit) -> str:
+    return f"ratio for {audit['favourable']!r}" if audit["favourable_assumed"] else "impact ratio"
 
 
 def lead(audit: Audit) -> str:
@@ -29,8 +55,15 @@ def lead(audit: Audit) -> str:
             f"No gap could be tested, as no two groups have rows{_alike(audit)}. That is not a "
             "sign of fairness."
         ]
+    elif audit["favourable_assumed"]:
+        sentences = [
+            f"If people want {decision(audit, label)}, {_lowest_ratio(audit, side)}"
+            for side, label in sides(audit).items()
+        ]
+        sentences += [_groups_worse_off(audit), "Say which they want with --favourable."]
     else:
-        sentences = [_lowest_ratio(audit), _groups_worse_off(audit)]
+        lowest = capitalised(_lowest_ratio(audit, "impact"))
+        sentences = [lowest, *_nearly_everyone(audit), _groups_worse_off(audit)]
     if "fail_below" in audit:
         gate = audit["fail_below"]
         outcome = "NOT met" if gate["failed"] else "met"
@@ -39,12 +72,12 @@ def lead(audit: Audit) -> str:
 
 
 def summary(audit: Audit) -> str:
-    is_positive = audit["favourable"] == audit["positive"]
-    share = audit["positive_rate"] if is_positive else 1 - audit["positive_rate"]
-    text = (
-        f"The table has {audit['rows']:,} people. The favourable decision is "
-        f"{favourable_decision(audit)}, and {share:.1%} get it."
-    )
+    wanted, share = decision(audit, audit["favourable"]), _share_favoured(audit)
+    text = f"The table has {audit['rows']:,} people"
+    if audit["favourable_assumed"]:
+        text += f", and {share:.1%} get {wanted}."
+    else:
+        text += f". The favourable decision is {wanted}, and {share:.1%} get it."
     if "target" in audit:
         text += f" The positive label is {audit['positive']!r}, and the predictions are right for "
         text += f"{audit['accuracy']:.1%}."
@@ -58,10 +91,7 @@ def warnings(audit: Audit) -> list[str]:
         "have no outcome, so no error rate counts them": audit["rows_without_outcome"] - undecided,
         "are in no period": audit.get("rows_without_period", 0),
     }
-    lines = data_warnings(audit, lacking) + _untested(audit)
-    if audit["favourable_assumed"]:
-        lines.append(assumed_favourable(favourable_decision(audit), audit["unfavourable"]))
-    return lines
+    return data_warnings(audit, lacking) + _untested(audit)
 
 
 def notes(audit: Audit) -> list[str]:
@@ -82,10 +112,15 @@ def single_columns(audit: Audit) -> list[Entry]:
     return [entry for entry in audit["attributes"] if len(entry["columns"]) == 1]
 
 
+def harms(audit: Audit) -> list[Harm]:
+    """Nobody is worse off until it is known what people want."""
+    return [] if audit["favourable_assumed"] else audit["harms"]
+
+
 def worst_harms(audit: Audit) -> list[Harm]:
     """Each group once."""
     first: dict[object, Harm] = {}
-    for harm in audit["harms"]:
+    for harm in harms(audit):
         first.setdefault((*harm["columns"], *harm["values"]), harm)
     return list(first.values())[:_WORST]
 
@@ -124,34 +159,44 @@ def against_four_fifths(result: ImpactRatio) -> str:
     return f"{side}, by more than chance explains"
 
 
-def impact_findings(entry: Entry) -> list[str]:
-    def compared(result: ImpactRatio) -> str:
+def impact_findings(entry: Entry, audit: Audit) -> list[str]:
+    def compared(result: ImpactRatio, what: str) -> str:
         if not (result["lowest"] and result["highest"]):
             return "no two groups are left"
         return (
-            f"{group_name(result['lowest'])} gets the favourable decision "
-            f"{ratio_text(result['ratio'])} times as often as {group_name(result['highest'])}. "
-            f"That is {against_four_fifths(result)}"
+            f"{group_name(result['lowest'])} gets {what} {ratio_text(result['ratio'])} times as "
+            f"often as {group_name(result['highest'])}. That is {against_four_fifths(result)}"
         )
 
-    impact = entry["impact"]
-    if impact["all_groups"]["passes"] is not False:
-        return []
-    text = f"By {group_name(entry['columns'])}, {compared(impact['all_groups'])}."
-    if impact["left_out"]:
-        small = listing(map(group_name, impact["left_out"]), 8)
-        text += f" Without the groups under 2% ({small}), {compared(impact['large_groups'])}."
-    return [text]
+    lines = []
+    for side, label in sides(audit).items():
+        impact = entry[side]
+        if impact["all_groups"]["passes"] is not False:
+            continue
+        what = decision(audit, label) if audit["favourable_assumed"] else "the favourable decision"
+        text = f"By {group_name(entry['columns'])}, {compared(impact['all_groups'], what)}."
+        if impact["left_out"]:
+            small = listing(map(group_name, impact["left_out"]), 8)
+            text += f" Without the groups under 2% ({small}), "
+            text += f"{compared(impact['large_groups'], what)}."
+        lines.append(text)
+    return lines
 
 
-def flags(entry: Entry) -> list[str]:
+def meaning(rate: str, audit: Audit) -> str:
+    if rate == "favourable_rate" and audit["favourable_assumed"]:
+        return f"how often they get {decision(audit, audit['favourable'])}"
+    return meaning_of(rate)
+
+
+def flags(entry: Entry, audit: Audit) -> list[str]:
     lines = []
     for criterion, gap in entry["unfairness"].items():
         if not gap["flagged"]:
             continue
-        rate = CRITERIA_BY_KEY[criterion].rate
+        rate = "favourable_rate" if criterion == "independence" else CRITERIA_BY_KEY[criterion].rate
         text = (
-            f"FLAG {group_name(entry['columns'])}: the groups differ in {meaning_of(rate)}, by "
+            f"FLAG {group_name(entry['columns'])}: the groups differ in {meaning(rate, audit)}, by "
             f"more than chance explains ({furthest_apart(entry['groups'], rate, 'value')})."
         )
         if gap["value"] <= gap["noise_high"]:
@@ -168,7 +213,7 @@ def strata_sentences(audit: Audit) -> list[str]:
         "unclear": "The data cannot tell what {} does to the gap.",
     }
     lines = [
-        f"The favourable rate of {group_name(found['lowest'])} differs from that of "
+        f"The {rate_name(audit)} of {group_name(found['lowest'])} differs from that of "
         f"{group_name(found['highest'])} by {points(found['overall_difference'], '+')} points "
         f"overall, and by {with_interval(found['difference'], found['low'], found['high'], '+')}"
         f"{_alike(audit)}. {endings[found['effect']].format(audit['within'])}"
@@ -180,10 +225,13 @@ def strata_sentences(audit: Audit) -> list[str]:
             ends = entry["impact"]["large_groups"]
             is_flagged = entry["unfairness"]["independence"]["flagged"]
             if is_flagged and ends["lowest"] and ends["highest"]:
+                verb = "is favoured over"
+                if audit["favourable_assumed"]:
+                    verb = f"has a higher {rate_name(audit)} than"
                 lines.append(
                     f"Where {audit['within']} is {stratum['value']}, {group_name(ends['highest'])} "
-                    f"is favoured over {group_name(ends['lowest'])}, and the groups differ by "
-                    "more than chance explains."
+                    f"{verb} {group_name(ends['lowest'])}, and the groups differ by more than "
+                    "chance explains."
                 )
     return lines
 
@@ -201,7 +249,7 @@ def comparison_sentences(audit: Audit) -> list[str]:
         ratio = entry["impact_ratio"]
         if not isnan(ratio["change"]):
             lines.append(
-                f"Using {name} would take the lowest impact ratio by {column} from "
+                f"Using {name} would take the lowest {ratio_name(audit)} by {column} from "
                 f"{ratio_text(ratio['value'])} to {ratio_text(ratio['other'])}, a change of "
                 f"{ratio_change(ratio['change'], ratio['low'], ratio['high'])}."
             )
@@ -220,34 +268,60 @@ def _alike(audit: Audit) -> str:
     return f" among people with the same {audit['within']}" if "within" in audit else ""
 
 
-def favourable_decision(audit: Audit) -> str:
+def decision(audit: Audit, label: str) -> str:
+    """What one of the two labels stands for."""
     prediction = audit["prediction"]
-    is_high = audit["favourable"] == audit["positive"]
+    is_high = label == audit["positive"]
     if prediction["kind"] == "selected":
         return "being selected" if is_high else "not being selected"
     if "target" in audit:
-        return f"a prediction of {audit['favourable']!r} for {audit['target']['column']}"
+        return f"a prediction of {label!r} for {audit['target']['column']}"
     if prediction["kind"] == "median":
         return "a score above the median" if is_high else "a score at or below the median"
     if (threshold := prediction["threshold"]) is not None:
-        return f"a score of {threshold:g} or more" if is_high else f"a score below {threshold:g}"
-    return f"{audit['favourable']!r} in {prediction['column']}"
+        cut = in_full(threshold)
+        return f"a score of {cut} or more" if is_high else f"a score below {cut}"
+    return f"{label!r} in {prediction['column']}"
 
 
-def _lowest_ratio(audit: Audit) -> str:
-    """Describe the worst ratio: one clearly below four fifths, or else one that is in doubt."""
-    tested = [e for e in audit["attributes"] if e["impact"]["large_groups"]["passes"] is not None]
+def _share_favoured(audit: Audit) -> float:
+    is_positive = audit["favourable"] == audit["positive"]
+    return audit["positive_rate"] if is_positive else 1 - audit["positive_rate"]
+
+
+def _nearly_everyone(audit: Audit) -> list[str]:
+    if "opposite_impact" not in audit["attributes"][0]:
+        return []
+    text = (
+        f"But nearly everyone ({percent(_share_favoured(audit))}) gets the favourable decision, "
+        "which brings every such ratio near 1."
+    )
+    ends = [(e["opposite_impact"]["large_groups"], e["columns"]) for e in audit["attributes"]]
+    known = [pair for pair in ends if pair[0]["passes"] is not None]
+    if not known:
+        return [text]
+    result, columns = min(known, key=lambda pair: _standing(pair[0]))
+    return [
+        f"{text} For the other decision, the lowest ratio by {group_name(columns)} is "
+        f"{ratio_text(result['ratio'])}: {group_name(result['highest'] or [])} gets it most often, "
+        f"and {group_name(result['lowest'] or [])} least."
+    ]
+
+
+def _standing(result: ImpactRatio) -> tuple[int, float]:
+    """The worst ratio is one clearly below four fifths, or else one that is in doubt."""
+    return ["fails", "undecided", "passes"].index(result["verdict"]), result["ratio"]
+
+
+def _lowest_ratio(audit: Audit, side: Side) -> str:
+    """It starts in lower case."""
+    tested = [e for e in audit["attributes"] if e[side]["large_groups"]["passes"] is not None]
     if not tested:
-        return "There is no impact ratio among the groups with at least 2% of the people."
-
-    def standing(entry: Entry) -> tuple[int, float]:
-        result = entry["impact"]["large_groups"]
-        return ["fails", "undecided", "passes"].index(result["verdict"]), result["ratio"]
-
-    entry = min(tested, key=standing)
-    result = entry["impact"]["large_groups"]
+        return "there is no impact ratio among the groups with at least 2% of the people."
+    entry = min(tested, key=lambda each: _standing(each[side]["large_groups"]))
+    result = entry[side]["large_groups"]
     lowest = next(group for group in entry["groups"] if group["values"] == result["lowest"])
-    text = "Overall, the" if "within" in audit else "The"
+    text = "overall, the" if "within" in audit else "the"
     text += f" lowest impact ratio by {group_name(entry['columns'])} is "
     text += f"{ratio_text(result['ratio'])}, for {group_name(lowest['values'])}"
     if result["verdict"] == "undecided":
@@ -265,15 +339,13 @@ def _lowest_ratio(audit: Audit) -> str:
 
 
 def _groups_worse_off(audit: Audit) -> str:
-    count = len({(tuple(harm["columns"]), tuple(harm["values"])) for harm in audit["harms"]})
+    count = len({(tuple(harm["columns"]), tuple(harm["values"])) for harm in harms(audit)})
     if count:
         groups = f"{count:,} groups are" if count > 1 else "1 group is"
         return f"{groups} worse off{_alike(audit)}, by more than chance explains."
-    if any(map(flags, audit["attributes"])):
-        return (
-            f"The groups differ{_alike(audit)} by more than chance explains, but no single group "
-            "is clearly worse off."
-        )
+    if any(flags(entry, audit) for entry in audit["attributes"]):
+        end = "" if audit["favourable_assumed"] else ", but no single group is clearly worse off"
+        return f"The groups differ{_alike(audit)} by more than chance explains{end}."
     return (
         f"No gap{_alike(audit)} is larger than chance explains. That does not prove the decisions "
         "fair."
@@ -281,7 +353,7 @@ def _groups_worse_off(audit: Audit) -> str:
 
 
 def _constant(audit: Audit) -> str:
-    if "target" in audit:
+    if "target" in audit or audit["favourable_assumed"]:
         return (
             "The model is constant: everyone gets the same decision, which is no sign of fairness."
         )

@@ -1,27 +1,31 @@
 """An audit's tables and its chart."""
 
 from collections.abc import Mapping
+from itertools import product
 from math import isnan
 
+import numpy as np
 import pandas as pd
 
 from skewcast.data.groups import group_name
+from skewcast.measures.counts import ratio
 from skewcast.measures.criteria import CRITERIA_BY_KEY
 from skewcast.measures.parity import FOUR_FIFTHS
 from skewcast.reporting.document import Dot, Dots, Table, largest_groups
-from skewcast.reporting.names import meaning_of, readable
+from skewcast.reporting.names import capitalised, readable
 from skewcast.reporting.numbers import percent, points, ratio_change, ratio_text, with_interval
 from skewcast.reporting.table_text import p_value_text
-from skewcast.tools.audit.results import Audit, Change, Comparison, Entry, Gap, Group
-from skewcast.tools.audit.sentences import against_four_fifths
+from skewcast.tools.audit import sentences
+from skewcast.tools.audit.results import Audit, Change, Entry, Gap, Group
 from skewcast.tools.balance.describe import groups_table
 
 
 def lowest_ratios(audit: Audit) -> Table:
     limit = audit["fail_below"]["ratio"] if "fail_below" in audit else FOUR_FIFTHS
     rows = []
-    for entry in audit["attributes"]:
-        impact = entry["impact"]
+    for entry, (side, label) in product(audit["attributes"], sentences.sides(audit).items()):
+        impact = entry[side]
+        reading = {"If people want": label} if audit["favourable_assumed"] else {}
         results = {"all": impact["all_groups"]}
         if impact["left_out"]:
             results = {"from 2%": impact["large_groups"], **results}
@@ -30,9 +34,10 @@ def lowest_ratios(audit: Audit) -> Table:
             rows.append(
                 {
                     "Attribute": group_name(entry["columns"]),
+                    **reading,
                     "Groups": groups,
                     "Lowest ratio": ratio_text(result["ratio"], limit) if is_tested else None,
-                    "That is": against_four_fifths(result) if is_tested else None,
+                    "That is": sentences.against_four_fifths(result) if is_tested else None,
                     "More rows to be sure": f"{result['more_rows']:,}"
                     if result["more_rows"]
                     else "",
@@ -47,16 +52,23 @@ def lowest_ratios(audit: Audit) -> Table:
 def impact_table(entry: Entry, audit: Audit) -> Table:
     impact = entry["impact"]
 
+    rates = np.array([group["rates"]["favourable_rate"]["value"] for group in entry["groups"]])
+    most_refused = np.fmax.reduce(1 - rates) if np.isfinite(rates).sum() > 1 else np.nan
+
     def cells_of(group: Group) -> dict[str, object]:
+        rate = group["rates"]["favourable_rate"]["value"]
         cells: dict[str, object] = {
-            "Favourable rate": percent(group["rates"]["favourable_rate"]["value"]),
-            "Impact ratio": ratio_text(group["impact_ratio"]),
+            capitalised(sentences.rate_name(audit)): percent(rate),
+            capitalised(sentences.ratio_name(audit)): ratio_text(group["impact_ratio"]),
         }
         if impact["left_out"]:
             cells["Among groups from 2%"] = ratio_text(group["impact_ratio_large_groups"])
         if "reference" in impact:
             heading = f"Ratio to the reference, {group_name(impact['reference'])}"
             cells[heading] = ratio_text(group["impact_ratio_to_reference"])
+        if audit["favourable_assumed"]:
+            opposite = float(ratio(1 - rate, most_refused))
+            cells[f"Ratio for {audit['unfavourable']!r}"] = ratio_text(opposite)
         if group["values"] in impact["left_out"]:
             cells["Note"] = "under 2% of all"
         return cells
@@ -64,7 +76,7 @@ def impact_table(entry: Entry, audit: Audit) -> Table:
     return Table(groups_table(entry, audit, cells_of), f"By {group_name(entry['columns'])}.")
 
 
-def rate_table(entry: Entry, name: str) -> Table:
+def rate_table(entry: Entry, name: str, audit: Audit) -> Table:
     rows = []
     for group in entry["groups"]:
         rate = group["rates"][name]
@@ -83,7 +95,8 @@ def rate_table(entry: Entry, name: str) -> Table:
             row["Difference, points"] = difference
             row["Ratio"] = f"{ratio_text(versus['ratio'])} ({ends})"
         rows.append(row)
-    return Table(pd.DataFrame(rows), f"{readable(name)}: {meaning_of(name)}.")
+    title = sentences.rate_name(audit) if name == "favourable_rate" else readable(name)
+    return Table(pd.DataFrame(rows), f"{capitalised(title)}: {sentences.meaning(name, audit)}.")
 
 
 def gaps_table(entry: Entry) -> Table:
@@ -117,7 +130,7 @@ def strata_table(audit: Audit, index: int) -> Table:
         rows.append(
             {
                 "Stratum": stratum["value"],
-                "Favourable rates": "; ".join(rates),
+                capitalised(sentences.rate_name(audit)): "; ".join(rates),
                 "Lowest ratio": ratio_text(entry["impact"]["large_groups"]["ratio"]),
                 "Flagged": ", ".join(readable(CRITERIA_BY_KEY[key].rate) for key in flagged),
             }
@@ -126,19 +139,21 @@ def strata_table(audit: Audit, index: int) -> Table:
     return Table(pd.DataFrame(rows), f"By {name}, for each value of {audit['within']}.")
 
 
-def ratio_changes(comparison: Comparison) -> Table:
+def ratio_changes(audit: Audit) -> Table:
     rows = []
-    for entry in comparison["attributes"]:
-        ratio = entry["impact_ratio"]
+    for entry in audit["comparison"]["attributes"]:
+        lowest = entry["impact_ratio"]
         rows.append(
             {
                 "Attribute": group_name(entry["columns"]),
-                "This model": ratio_text(ratio["value"]),
-                "The other": ratio_text(ratio["other"]),
-                "Change": ratio_change(ratio["change"], ratio["low"], ratio["high"]),
+                "This model": ratio_text(lowest["value"]),
+                "The other": ratio_text(lowest["other"]),
+                "Change": ratio_change(lowest["change"], lowest["low"], lowest["high"]),
             }
         )
-    return Table(pd.DataFrame(rows), "The lowest impact ratio among large groups.")
+    return Table(
+        pd.DataFrame(rows), f"The lowest {sentences.ratio_name(audit)} among large groups."
+    )
 
 
 def changes_table(changes: Mapping[str, Change], heading: str, caption: str) -> Table:
@@ -157,7 +172,7 @@ def changes_table(changes: Mapping[str, Change], heading: str, caption: str) -> 
 def rate_chart(entry: Entry, name: str, audit: Audit) -> Dots:
     harmed = [
         harm["values"]
-        for harm in audit["harms"]
+        for harm in sentences.harms(audit)
         if harm["columns"] == entry["columns"] and harm["rate"] == name
     ]
     groups, remark = largest_groups(entry["groups"], harmed)
@@ -169,13 +184,14 @@ def rate_chart(entry: Entry, name: str, audit: Audit) -> Dots:
             dots.append(Dot(group_name(group["values"]), *numbers, group["values"] in harmed))
     dots.sort(key=lambda dot: dot.ring or 0)
     caption = (
-        f"The groups by {group_name(entry['columns'])}: {meaning_of(name)}, with 95% intervals. "
-        "A ring is the pooled estimate, which borrows from similar groups."
+        f"The groups by {group_name(entry['columns'])}: {sentences.meaning(name, audit)}, with "
+        "95% intervals. A ring is the pooled estimate, which borrows from similar groups."
     )
     if harmed:
         caption += " Diamonds are the groups that are worse off."
     line = None
-    if name == "favourable_rate" and (highest := entry["impact"]["large_groups"]["highest"]):
+    highest = entry["impact"]["large_groups"]["highest"]
+    if name == "favourable_rate" and highest and not audit["favourable_assumed"]:
         top = next(group for group in entry["groups"] if group["values"] == highest)
         line = FOUR_FIFTHS * top["rates"][name]["value"]
         caption += " The dashed line is four fifths of the highest large group's rate."

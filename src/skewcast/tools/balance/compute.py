@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import pandas as pd
 
-from skewcast.data.amounts import count_warnings
+from skewcast.data.amounts import COUNT_OR_ONE_EACH, refuse_counts
 from skewcast.data.arguments import whole_number
 from skewcast.data.disaggregation import Attribute, disaggregate
 from skewcast.data.groups import Bands
@@ -28,19 +28,22 @@ def measure_balance(
     weight: str | None = None,
     bands: Bands | None = None,
     missing: Collection[str] = (),
+    keep: Collection[str] = (),
     min_size: int = 10,
 ) -> Report:
     """The balance measures of each protected column and each intersection.
 
     target: a column of two values, with which each attribute is also combined.
-    count: a column that says how many people each row stands for.
+    count: a column that says how many people each row stands for, or 1.
     weight: a column of sampling weights.
     bands: for numeric columns, the edges to cut them at, such as `{"age": [25, 45]}`.
-    missing: labels that stand for no value. A blank or null cell always does.
+    missing: labels that stand for no value. A blank or null cell always does, and in a protected
+        column so does a non-answer, such as "Prefer not to say".
+    keep: labels that are groups, although they read like a non-answer.
     min_size: a group with fewer rows is marked as too small.
     """
     min_size = whole_number(min_size, "min_size")
-    given = UserTable(table, missing)
+    given = UserTable(table, missing, keep)
     people = find_people(given, protected, bands, count, weight)
     cells = np.zeros(len(given.frame), dtype=np.int8)
     labels = []
@@ -48,7 +51,8 @@ def measure_balance(
         outcomes = two_outcomes(given.cells(target, "the target"), given.notes, given.missing)
         cells = outcomes.cat.codes.to_numpy() + 1  # A row without a target stays in its group.
         labels = list(outcomes.cat.categories)
-    given.warnings += count_warnings(given)
+    if count is None and weight is None:
+        refuse_counts(given, COUNT_OR_ONE_EACH)
     entries = [
         _entry_with_target(attribute, min_size) if labels else balance_entry(attribute, min_size)
         for attribute in disaggregate(people, cells, 1 + len(labels))

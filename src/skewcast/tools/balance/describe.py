@@ -51,7 +51,11 @@ def describe(balance: Balance[BalanceEntry[GroupSize]]) -> Document:
 
 
 def is_main(entry: BalanceEntry[Any], balance: Balance[Any]) -> bool:
-    return len(entry["columns"]) == 1 or len(balance["attributes"]) <= _MAX_IN_A_TERMINAL
+    return is_main_among(entry["columns"], len(balance["attributes"]))
+
+
+def is_main_among(columns: Sequence[str], n_attributes: int) -> bool:
+    return len(columns) == 1 or n_attributes <= _MAX_IN_A_TERMINAL
 
 
 def data_warnings(balance: Balance[Any], lacking: dict[str, int]) -> list[str]:

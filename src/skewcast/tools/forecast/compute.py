@@ -10,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 from skewcast.data.arguments import fraction, whole_number
 from skewcast.data.disaggregation import disaggregate
 from skewcast.data.groups import Bands
+from skewcast.data.outcomes import favourable_code
 from skewcast.data.people import People
 from skewcast.data.user_table import UserTable
 from skewcast.errors import SkewcastError
@@ -37,17 +38,20 @@ def forecast_fairness(
     favourable: object = None,
     ignore: Collection[str] = (),
     categorical: Collection[str] = (),
+    allow: Collection[str] = (),
     classifier: Any = "logistic",
     threshold: float | Literal["base_rate"] | None = None,
     test_rows: int | None = None,
     tolerance: float = 0.1,
     bands: Bands | None = None,
     missing: Collection[str] = (),
+    keep: Collection[str] = (),
     seed: int = 0,
 ) -> Report:
     """What an audit will show of a model that is trained on this table, and what would help.
 
     ignore, categorical: columns not to learn from, and columns of numbers that are codes.
+    allow: columns to learn from, although they are named like sex, race or age.
     classifier: a scikit-learn classifier or Pipeline, its name, or its import path.
     threshold: by default 0.5, or the share of positives if one outcome is rare.
     test_rows: the size of the test set to come. By default 3/7 of the table's rows.
@@ -58,20 +62,21 @@ def forecast_fairness(
     tolerance = fraction(tolerance, "tolerance")
     if test_rows is not None and whole_number(test_rows, "test_rows", 1) > _MAX_TEST_ROWS:
         raise SkewcastError(f"test_rows can be at most {_MAX_TEST_ROWS:,}.")
-    given = UserTable(table, missing)
+    given = UserTable(table, missing, keep)
     estimator = build_classifier(classifier, seed)
-    data, wanted = read_training(
+    data = read_training(
         given,
         protected,
         target=target,
         positive=positive,
-        favourable=favourable,
         ignore=ignore,
         categorical=categorical,
+        allow=allow,
         bands=bands,
     )
     schema = data.schema
     labels = list(schema.nominal[schema.target])
+    wanted = favourable_code(favourable, labels)
 
     trial = Trial(estimator, data, seed, threshold)
     people = People.in_dataset(data)
@@ -98,6 +103,7 @@ def forecast_fairness(
         "target": {"column": schema.target, "values": labels},
         "positive": labels[1],
         "favourable": labels[wanted],
+        "favourable_assumed": favourable is None,
         "model": model,
         "attributes": entries,
         "small_groups_untried": untried,
@@ -148,5 +154,7 @@ def _withhold_chances(entries: list[Entry]) -> None:
     """A model that does nothing would be promised a pass."""
     for entry in entries:
         entry["chance_below_four_fifths"] = dict.fromkeys(entry["chance_below_four_fifths"], np.nan)
+        for lowest in entry["lowest_ratios"]:
+            lowest["chance_below_four_fifths"] = np.nan
         for gap in entry["forecast"].values():
             gap["chance_over_tolerance"] = np.nan

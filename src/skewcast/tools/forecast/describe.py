@@ -90,18 +90,36 @@ def _lead(forecast: Forecast) -> str:
         f"On a test set of {forecast['test_rows']:,} rows, {likely} of the {len(gaps)} gaps "
         f"between groups are likely to be over {100 * forecast['tolerance']:g} percentage points."
     )
-    chances = {
-        group_name(entry["columns"]): below
-        for entry in entries
-        if not isnan(below := entry["chance_below_four_fifths"]["large_groups"])
-    }
-    if chances:
-        name = max(chances, key=chances.__getitem__)
-        text += f" By {name}, the chance of an impact ratio below four fifths is "
-        text += f"{chance(chances[name])}."
+    for label in _may_be_favourable(forecast):
+        text += _lowest_ratio(forecast, entries, label)
+    if forecast["favourable_assumed"]:
+        text += " Say which they want with --favourable."
     if others := [group_name(e["columns"]) for e in forecast["attributes"] if not e["comparable"]]:
         text += f" There will be too few rows to compare by {listing(others, 4)}."
     return text
+
+
+def _may_be_favourable(forecast: Forecast) -> list[str]:
+    both = forecast["target"]["values"][::-1]
+    return both if forecast["favourable_assumed"] else [forecast["favourable"]]
+
+
+def _lowest_ratio(forecast: Forecast, entries: list[Entry], label: str) -> str:
+    place = forecast["target"]["values"].index(label)
+    ratios = [(entry["lowest_ratios"][place], group_name(entry["columns"])) for entry in entries]
+    if not (known := [pair for pair in ratios if not isnan(pair[0]["expected"])]):
+        return ""
+    lowest, name = min(known, key=lambda pair: pair[0]["expected"])
+    start = (
+        f"If people want a prediction of {label!r}, the"
+        if forecast["favourable_assumed"]
+        else "The"
+    )
+    return (
+        f" {start} lowest impact ratio will be about {lowest['expected']:.2f}, by {name}, most "
+        f"likely for {group_name(lowest['group'] or [])}. The chance that it is below four fifths "
+        f"is {chance(lowest['chance_below_four_fifths'])}."
+    )
 
 
 def _warnings(forecast: Forecast) -> list[str]:
@@ -204,11 +222,12 @@ def _test_size(forecast: Forecast) -> list[str]:
 
 def _model(forecast: Forecast) -> str:
     model = forecast["model"]
+    wanted = f", and {forecast['favourable']!r} is the favourable decision"
     return (
         f"This comes from trying {model['classifier']} on {forecast['rows']:,} rows, each scored "
         f"by a model that had not seen it. Its AUC is {model['auc']:.2f}, and its accuracy "
         f"{model['accuracy']:.1%}. The threshold is {model['threshold']:.3g} "
-        f"({model['threshold_from']}), and {forecast['favourable']!r} is the favourable decision."
+        f"({model['threshold_from']}){'' if forecast['favourable_assumed'] else wanted}."
     )
 
 
@@ -226,7 +245,7 @@ def _gaps_table(entry: Entry, forecast: Forecast) -> Block:
     )
     caption = "Gaps, in points."
     below = entry["chance_below_four_fifths"]
-    if not isnan(below["all_groups"]):
+    if not (forecast["favourable_assumed"] or isnan(below["all_groups"])):
         caption += (
             " Chance of an impact ratio below four fifths: "
             f"{chance(below['large_groups'])} among large groups, {chance(below['all_groups'])} "
@@ -277,7 +296,9 @@ def _groups(entry: Entry, forecast: Forecast) -> Iterator[Block]:
 
 def _rates(group: Group) -> dict[str, object]:
     cells = {
-        readable(name): with_interval(rate["expected"], rate["low"], rate["high"])
+        readable("positive_rate" if name == "selection_rate" else name): with_interval(
+            rate["expected"], rate["low"], rate["high"]
+        )
         for name, rate in group["rates"].items()
     }
     return {"Group": group_name(group["values"]), **cells}

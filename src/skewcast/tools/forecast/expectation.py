@@ -18,6 +18,7 @@ from skewcast.tools.forecast.results import (
     Expected,
     ExpectedGap,
     Group,
+    LowestRatio,
     MoreRows,
     SizeNeeded,
 )
@@ -56,6 +57,7 @@ def forecast_entry(attribute: Attribute, plan: PlannedAudit) -> Entry:
         comparable=bool((sizes * plan.test_rows >= MIN_TEST_ROWS * rows).sum() > 1),
         forecast={},
         chance_below_four_fifths={},
+        lowest_ratios=[],
         groups=groups,
     )
     for criterion, (k, n) in rate_counts(confusion).items():
@@ -80,10 +82,14 @@ def forecast_entry(attribute: Attribute, plan: PlannedAudit) -> Entry:
             test_size=_size_needed(groups, needed, criterion),
         )
         if criterion == "independence":
-            wanted = measured if plan.favourable else 1 - measured
+            decisions = 1 - measured, measured
+            large = np.flatnonzero(sizes >= SMALL_SHARE * rows)
+            entry["lowest_ratios"] = [_lowest_ratio(each, large, groups) for each in decisions]
+            among_all = _lowest_ratio(decisions[plan.favourable], np.flatnonzero(sizes), groups)
+            among_large = entry["lowest_ratios"][plan.favourable]
             entry["chance_below_four_fifths"] = {
-                "all_groups": _below_four_fifths(wanted),
-                "large_groups": _below_four_fifths(wanted[:, sizes >= SMALL_SHARE * rows]),
+                "all_groups": among_all["chance_below_four_fifths"],
+                "large_groups": among_large["chance_below_four_fifths"],
             }
     return entry
 
@@ -101,11 +107,17 @@ def _share(events: np.ndarray, draws: Floats) -> float:
     return float(ratio(events[defined].sum(), defined.sum()))
 
 
-def _below_four_fifths(rates: Floats) -> float:
-    if rates.shape[1] < 2:
-        return np.nan
-    ratios = ratio(np.fmin.reduce(rates, axis=1), np.fmax.reduce(rates, axis=1))
-    return _share(passes_four_fifths(ratios) == 0, ratios)
+def _lowest_ratio(rates: Floats, places: np.ndarray, groups: Sequence[Group]) -> LowestRatio:
+    """Among the groups at these places. Its group is the one that is the lowest most often."""
+    rates = rates[:, places]
+    ratios = np.full(len(rates), np.nan)
+    group = None
+    if len(places) > 1:
+        ratios = ratio(np.fmin.reduce(rates, axis=1), np.fmax.reduce(rates, axis=1))
+        lowest = np.bincount(np.nan_to_num(rates, nan=np.inf).argmin(axis=1)).argmax()
+        group = groups[places[lowest]]["values"]
+    below = _share(passes_four_fifths(ratios) == 0, ratios)
+    return LowestRatio(**_expected(ratios), group=group, chance_below_four_fifths=below)
 
 
 def _size_needed(groups: Sequence[Group], needed: Floats, criterion: str) -> SizeNeeded | None:

@@ -43,6 +43,13 @@ class Group(TypedDict):
     more_rows: MoreRows
 
 
+class LowestRatio(Expected):
+    """Among the large groups, if one decision is the favourable one."""
+
+    group: list[str] | None
+    chance_below_four_fifths: float
+
+
 class Entry(TypedDict):
     columns: list[str]
     rows_unknown: int
@@ -50,6 +57,8 @@ class Entry(TypedDict):
     """Whether the test set will hold enough rows of two of its groups."""
     forecast: dict[str, ExpectedGap]
     chance_below_four_fifths: dict[str, float]
+    lowest_ratios: list[LowestRatio]
+    """For each of the target's two values."""
     groups: list[Group]
 
 
@@ -75,6 +84,7 @@ class Forecast(Reading):
     target: Target
     positive: str
     favourable: str
+    favourable_assumed: bool
     model: Model
     attributes: list[Entry]
     small_groups_untried: int

@@ -61,10 +61,8 @@ class Trial:
 
     def predictors(self) -> list[str]:
         """The columns that the model uses. Empty if a Pipeline's own steps leave that open."""
-        schema = self.data.schema
         if isinstance(self._features, np.ndarray):
-            others = [*schema.protected, schema.target]
-            return [name for name in (*schema.numeric, *schema.nominal) if name not in others]
+            return self.data.schema.predictors
         first = self._model
         while hasattr(first, "steps"):
             first = first[0]

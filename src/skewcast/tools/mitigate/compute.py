@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from skewcast.data.amounts import refuse_counts
 from skewcast.data.arguments import real_number
 from skewcast.data.groups import Bands, band_edges
-from skewcast.data.outcomes import favourable_code
+from skewcast.data.outcomes import stated_favourable, which_is_favourable
 from skewcast.data.people import find_people
 from skewcast.data.sensitive_features import Groups
 from skewcast.data.user_table import UserTable
@@ -20,6 +21,7 @@ from skewcast.mitigation.thresholds.aim import ParityConstraint
 from skewcast.mitigation.thresholds.by_group import GroupFit
 from skewcast.mitigation.thresholds.soundness import auc, look_memorised
 from skewcast.randomness import stream
+from skewcast.reporting.numbers import in_full
 from skewcast.tools.audit.compute import audit_decisions
 from skewcast.tools.audit.decisions import OutcomeOptions, read_decisions
 from skewcast.tools.audit.rates import Settings
@@ -62,7 +64,7 @@ class _Rows(NamedTuple):
 
 
 class _Decided(NamedTuple):
-    """Who is selected by one threshold for all, and by one for each group."""
+    """Who gets the positive label from one threshold for all, and from one for each group."""
 
     threshold: float
     before: np.ndarray
@@ -80,7 +82,10 @@ def fit_rule(
     """The rule comes from all rows. For the report, 30% are held out from a second one."""
     classes = pd.concat(find_people(table, protected, bands).classes, axis=1)
     labels, actual = _outcomes(table, target, options.positive)
-    favourable = favourable_code(options.favourable, labels)
+    if target is None and options.favourable is None:
+        raise which_is_favourable({"1": "a high score", "0": "a low score"})
+    favourable = stated_favourable(options.favourable, labels, target)
+    refuse_counts(table, "Thresholds need a row for each person.", [score])
     scores = scores_in(table, score)
     rows = _Rows(classes, scores, actual).take(~np.isnan(scores))
     usable = rows.take(rows.in_a_group)
@@ -89,9 +94,13 @@ def fit_rule(
         _check_scores(labelled, labels)
     elif len(usable.scores) < _MIN_ROWS:
         raise SkewcastError(f"Setting thresholds needs {_MIN_ROWS} rows with a score and a group.")
-    aim = _aim(usable.scores, labelled.actual, options)
+    aim = _aim(usable.scores, labelled.actual, options, favourable)
     final = _fitted(rows, aim, options, look_memorised(labelled.scores, labelled.actual))
     written = _decided(rows, final, options)
+    if written.after.all() or not written.after.any():
+        raise SkewcastError(
+            "Everyone would get the same decision. Give --share, or another --cost."
+        )
     held_out = _held_out(rows, options.seed)
     checked = _decided_without(rows, held_out, final, written, options)
 
@@ -100,7 +109,7 @@ def fit_rule(
         frame = rows.classes.assign(**{name: np.take(labels, selected.astype(int))})
         if target is not None:
             frame[target] = pd.Series(rows.actual, frame.index).map(dict(enumerate(labels)))
-        decided = UserTable(frame[held_out], missing=())
+        decided = UserTable(frame[held_out], missing=(), keep=table.keep)
         outcomes = OutcomeOptions(target, name, positive=labels[1], favourable=options.favourable)
         decisions = read_decisions(decided, find_people(decided, list(classes), None), outcomes)
         criteria = CRITERIA if target is not None else ["independence"]
@@ -124,12 +133,14 @@ def fit_rule(
     )
     chosen = final.frontier.set_index("min_ratio").loc[aim.min_ratio]
     shown = checked or written
+    ratio_before, lowest_before = _lowest_ratio(rows, written.before == favourable)
+    ratio_after, _ = _lowest_ratio(rows, written.after == favourable)
     return rule, Mitigation(
         rows=len(scores),
         rows_held_out=int(held_out.sum()),
         min_ratio=aim.min_ratio,
         cost=aim.cost if aim.share is None else None,
-        share=aim.share,
+        share=None if aim.share is None else round(aim.favoured(aim.share), 15),
         threshold_before=shown.threshold,
         chance=final.chance(aim.min_ratio),
         chance_of_four_fifths=final.chance(FOUR_FIFTHS),
@@ -138,10 +149,11 @@ def fit_rule(
         frontier=final.frontier.to_dict("records"),
         all_rows=OnAllRows(
             threshold_before=written.threshold,
-            ratio_before=_lowest_ratio(rows, written.before == favourable),
-            ratio_after=_lowest_ratio(rows, written.after == favourable),
-            share_before=float(written.before.mean()),
-            share_after=float(written.after.mean()),
+            ratio_before=ratio_before,
+            ratio_after=ratio_after,
+            lowest_before=lowest_before,
+            share_before=float((written.before == favourable).mean()),
+            share_after=float((written.after == favourable).mean()),
         ),
         held_out_is_independent=checked is not None,
         before=audited(shown.before),
@@ -156,7 +168,7 @@ def _outcomes(table: UserTable, target: str | None, positive: object) -> tuple[l
     """The two labels, and each row's place among them."""
     if target is None:
         if positive is not None:
-            raise SkewcastError("--positive needs --target. Without one, the selected get a 1.")
+            raise SkewcastError("--positive needs --target. Without one, a high score gets a 1.")
         return ["0", "1"], np.full(len(table.frame), np.nan)
     outcomes = table.target(target, positive)
     return list(outcomes.cat.categories), outcomes.cat.codes.where(outcomes.notna()).to_numpy(float)
@@ -180,20 +192,22 @@ def _holds_todays_share(options: MitigationOptions) -> bool:
     return options.threshold is not None and options.share is None and options.cost is None
 
 
-def _aim(scores: Floats, outcomes: Floats, options: MitigationOptions) -> ParityConstraint:
+def _aim(
+    scores: Floats, outcomes: Floats, options: MitigationOptions, favourable: int
+) -> ParityConstraint:
     share = options.share
     if options.threshold is not None:
         threshold = real_number(options.threshold, "The threshold")
         if _holds_todays_share(options):
-            share = float((scores >= threshold).mean())
+            share = float(((scores >= threshold) == favourable).mean())
             if share in (0, 1):
                 raise SkewcastError(
-                    f"A threshold of {threshold:g} gives everyone the same decision."
+                    f"A threshold of {in_full(threshold)} gives everyone the same decision."
                 )
     if options.cost is not None and not len(outcomes):
         raise SkewcastError("--cost needs --target. Without one, give --share or --threshold.")
     base_rate = float(outcomes.mean()) if len(outcomes) else 0.5
-    return ParityConstraint.checked(options.min_ratio, options.cost, share, base_rate)
+    return ParityConstraint.checked(options.min_ratio, options.cost, share, base_rate, favourable)
 
 
 def _fitted(
@@ -248,9 +262,12 @@ def _decided_without(
     return None if final.rests_on_ties and differs.any() else second
 
 
-def _lowest_ratio(rows: _Rows, favoured: np.ndarray) -> float:
-    """The audit's impact ratio among the large groups of the finest intersection."""
+def _lowest_ratio(rows: _Rows, favoured: np.ndarray) -> tuple[float, list[str] | None]:
+    """The audit's impact ratio among the large groups of the finest intersection, and whose."""
     groups = Groups.of(rows.classes[rows.in_a_group])
     rates = np.bincount(groups.codes, favoured[rows.in_a_group]) / groups.sizes
-    large = rates[groups.sizes >= SMALL_SHARE * len(favoured)]
-    return float(ratio(large.min(), large.max())) if len(large) > 1 else np.nan
+    large = np.flatnonzero(groups.sizes >= SMALL_SHARE * len(favoured))
+    if len(large) < 2:
+        return np.nan, None
+    lowest = large[np.lexsort((groups.ranks()[large], rates[large]))[0]]
+    return float(ratio(rates[lowest], rates[large].max())), list(map(str, groups.keys[lowest]))

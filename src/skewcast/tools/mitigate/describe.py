@@ -19,7 +19,7 @@ from skewcast.reporting.document import (
     Table,
     Warnings,
 )
-from skewcast.reporting.numbers import chance, percent, ratio_text
+from skewcast.reporting.numbers import chance, in_full, percent, ratio_text
 from skewcast.reporting.report import data_section, marked
 from skewcast.tools.audit import sentences, tables
 from skewcast.tools.audit.results import Audit, Entry
@@ -57,12 +57,12 @@ def describe(result: Mitigation) -> Document:
     return Document(findings, sections)
 
 
-def threshold_text(threshold: float) -> str:
+def threshold_text(threshold: float, high_is_wanted: bool = True) -> str:
     """A threshold with every digit. A rounded one could seem to leave out a selected score."""
     next_up = nextafter(threshold, inf)
     if len(repr(next_up)) < len(repr(threshold)) - 1:  # It was set just below a score.
-        return f"From {next_up:z.15g} up"
-    return f"Above {repr(threshold).removesuffix('.0')}"
+        return f"From {next_up:z.15g} up" if high_is_wanted else f"Below {next_up:z.15g}"
+    return f"{'Above' if high_is_wanted else 'Up to'} {repr(threshold).removesuffix('.0')}"
 
 
 def _lead(result: Mitigation) -> str:
@@ -71,13 +71,15 @@ def _lead(result: Mitigation) -> str:
         "On the file's rows, the saved thresholds take the lowest impact ratio among large groups "
         f"from {ratio_text(written['ratio_before'])} to {ratio_text(written['ratio_after'])}."
     )
+    if lowest := written["lowest_before"]:
+        text += f" The group that was worst off is {group_name(lowest)}."
     if not result["held_out_is_independent"]:
         return text
     before, after = result["before"], result["after"]
     ratios = [each["attributes"][-1]["impact"]["large_groups"]["ratio"] for each in (before, after)]
     text += (
-        f" On {result['rows_held_out']:,} held-out rows, with thresholds set without them, it goes "
-        f"from {ratio_text(ratios[0])} to {ratio_text(ratios[1])}"
+        f" On {result['rows_held_out']:,} held-out rows, with thresholds set without them, "
+        f"the ratio goes from {ratio_text(ratios[0])} to {ratio_text(ratios[1])}"
     )
     if "target" in after:
         text += f", and accuracy from {percent(before['accuracy'])} to {percent(after['accuracy'])}"
@@ -87,14 +89,15 @@ def _lead(result: Mitigation) -> str:
 def _details(result: Mitigation) -> list[str]:
     written, after = result["all_rows"], result["after"]
     if result["share"]:
-        who = f"{percent(result['share'])} of the people"
+        aim = f"select {percent(result['share'])} of the people"
     else:
-        who = f"those whose chance of being positive is {result['cost']:.3g} or more"
+        aim = f"predict {after['positive']!r} where its chance is {result['cost']:.3g} or more"
     lines = [
-        f"Before, one threshold of {written['threshold_before']:g} predicted "
-        f"{after['positive']!r} for {percent(written['share_before'])} of the people. Now that is "
+        f"The favourable decision is {sentences.decision(after, after['favourable'])}. Before, one "
+        f"threshold of {in_full(round(written['threshold_before'], 6))} gave it to "
+        f"{percent(written['share_before'])} of the people. Now that is "
         f"{percent(written['share_after'])}.",
-        f"The aim was to select {who}, while every group gets either decision at least "
+        f"The aim was to {aim}, while every group gets either decision at least "
         f"{result['min_ratio']:g} times as often as any other.",
     ]
     if not isnan(result["chance_of_four_fifths"]):
@@ -134,11 +137,12 @@ def _audit(audit: Audit) -> Iterator[Block]:
 
 
 def _thresholds(result: Mitigation) -> Iterator[Block]:
+    high_is_wanted = result["after"]["favourable"] == result["after"]["positive"]
     rows = [
         {
             "Group": group_name(each["values"]),
             "Rows": each["n"],
-            "Selected": threshold_text(each["threshold"]),
+            "Selected": threshold_text(each["threshold"], high_is_wanted),
         }
         for each in result["thresholds"]
     ]

@@ -12,7 +12,9 @@ class OnAllRows(TypedDict):
     threshold_before: float
     ratio_before: float
     ratio_after: float
+    lowest_before: list[str] | None
     share_before: float
+    """Of the favourable decision, as every share here is."""
     share_after: float
 
 

@@ -11,15 +11,18 @@ import pandas as pd
 
 from skewcast.data.groups import group_name
 from skewcast.data.people import find_people
-from skewcast.data.reader.labels import folded
+from skewcast.data.reader.labels import as_text, folded
+from skewcast.data.reader.table import column
 from skewcast.data.sensitive_features import Groups
 from skewcast.data.user_table import UserTable
 from skewcast.errors import SkewcastError
 from skewcast.measures.counts import Floats
+from skewcast.measures.scores import are_probabilities
 from skewcast.mitigation.thresholds.by_group import Thresholds
 from skewcast.storage import FORMAT_VERSION, check_version
 
 _ODD_CHANGE = 0.25
+_FAR_ABOVE_ONE = 5
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ class Rule:
     min_ratio: float
     groups: list[GroupThreshold]
     share_selected: float | None = None
-    """The share selected among the rows that it was set on."""
+    """The second label's share among the rows that it was set on."""
 
     def to_json(self) -> str:
         content = {"format_version": FORMAT_VERSION, **asdict(self)}
@@ -71,6 +74,9 @@ class Rule:
 
     def decide(self, table: UserTable) -> pd.Series:
         """A label for each row, and a blank where it has no score. Doubts go to `table`."""
+        # Each label is looked up as it stands, since the thresholds may have one for "Unknown".
+        for name in set(self.protected) - set(self.bands):
+            table.keep += list(as_text(column(table.frame, name)).cat.categories)
         classes = find_people(table, self.protected, self.bands).classes
         groups = Groups.of(pd.concat(classes, axis=1))
         scores = scores_in(table, self.score)
@@ -82,6 +88,7 @@ class Rule:
             raise SkewcastError(
                 "No row is in a group that has a threshold. Are the labels the same?"
             )
+        thresholds.refuse_renamed(groups)
         table.warnings += thresholds.unseen_warnings(groups)
         if blank := int(np.isnan(scores).sum()):
             table.notes.append(f"Rows without a score get no decision: {blank:,}.")
@@ -89,20 +96,30 @@ class Rule:
         return pd.Series(pd.Categorical.from_codes(codes, self.labels), table.frame.index)
 
     def check_share(self, decisions: pd.Series, table: UserTable) -> None:
-        """State the share selected. One far from the usual points to scores on another scale."""
+        """State the share. Refuse scores that are evidently on another scale."""
         if not decisions.count():
             raise SkewcastError(f"No row has a score in {self.score!r}.")
         share = float((decisions == self.labels[1]).sum() / decisions.count())
-        text = f"The thresholds select {share:.1%} of these rows"
+        text = f"The thresholds give {self.labels[1]!r} to {share:.1%} of these rows"
         if self.share_selected is None:
             is_odd = not 0.02 < share < 0.9
         else:
             is_odd = share in (0, 1) or abs(share - self.share_selected) > _ODD_CHANGE
             text += f", against {self.share_selected:.1%} of those that they were set on"
+        if is_odd and self._is_another_scale(scores_in(table, self.score)):
+            raise SkewcastError(f"{text}. Put {self.score!r} on the scale that they were set on.")
         if is_odd:
             table.warnings.append(f"{text}. Are the scores on the same scale as those were?")
         else:
             table.notes.append(f"{text}.")
+
+    def _is_another_scale(self, scores: Floats) -> bool:
+        """Whether one of the two are probabilities, and the other far from that."""
+        cuts = np.array([group.threshold for group in self.groups])
+        scores = scores[~np.isnan(scores)]
+        if are_probabilities(scores):
+            return bool(np.median(cuts) > _FAR_ABOVE_ONE)
+        return bool(are_probabilities(cuts) and np.median(scores) > _FAR_ABOVE_ONE)
 
     def _check(self) -> None:
         if len(self.labels) != 2 or len(set(self.labels) - {""}) != 2:

@@ -16,8 +16,10 @@ from skewcast.tools.audit.added_tests import Family, adjust, estimates
 from skewcast.tools.audit.decisions import Decisions
 from skewcast.tools.audit.entries import entries_by_part
 from skewcast.tools.audit.periods.changes import Rates, Snapshot, changes_between
+from skewcast.tools.audit.periods.trends import trends_of
 from skewcast.tools.audit.rates import DECISION_CELLS, Settings, favourable_counts
-from skewcast.tools.audit.results import Entry, Period, PeriodChange, reference_of
+from skewcast.tools.audit.results import Entry, Period, PeriodChange, Trend, reference_of
+from skewcast.tools.balance.describe import is_main_among
 
 
 def audit_periods(
@@ -26,8 +28,12 @@ def audit_periods(
     overall: Sequence[tuple[Attribute, Entry]],
     settings: Settings,
     n_other_tests: int,
-) -> list[Period]:
-    """`overall` has each attribute over all periods, which sets its reference and small groups."""
+) -> tuple[list[Period], list[Trend]]:
+    """`overall` has each attribute over all periods, which sets its reference and small groups.
+
+    Every group gets its test over all periods. With many attributes, only the single ones are
+    audited period by period, since no page could show the others.
+    """
     labels = list(periods.cat.categories)
     people, parts = _by_period(decisions.people, periods)
     cells = decisions.cells()
@@ -40,7 +46,8 @@ def audit_periods(
     def snapshots(attribute: Attribute, subset: tuple[int, ...]) -> list[Snapshot]:
         return [Snapshot(attribute.among(p).merged(), _by_group(finest[p], subset)) for p in parts]
 
-    entries = entries_by_part(attributes, parts, settings)
+    shown = [pair for pair in overall if is_main_among(pair[0].columns, len(overall))]
+    entries = entries_by_part(attributes[: len(shown)], parts, settings)
     all_people = snapshots(everyone, ())
     rates = _favourable_rates(all_people, settings).bounded()
     result = [
@@ -57,7 +64,7 @@ def audit_periods(
     ]
     families: list[Family] = []
     subsets = intersections(len(people.classes))
-    for index, (attribute, entry) in enumerate(overall):
+    for index, (attribute, entry) in enumerate(shown):
         own = snapshots(attributes[index], subsets[index])
         named = reference_of(entry)
         reference = None if named is None else attribute.groups.index(tuple(named))
@@ -70,8 +77,14 @@ def audit_periods(
         # The rate of all people is tested with the first attribute, as a part of its question.
         family = [] if index else _add_changes(result, all_people, None, attribute.small, settings)
         families.append([*family, *_add_changes(result, own, reference, attribute.small, settings)])
-    adjust(families, n_other_tests, settings.alpha)
-    return result
+    by_attribute = [
+        trends_of([each.among(part).merged() for part in parts], labels, settings)
+        for each in (everyone, *attributes)
+        if len(parts) > 2
+    ]
+    trends = [trend for each in by_attribute for trend in each]
+    adjust([*families, *by_attribute], n_other_tests, settings.alpha)
+    return result, trends
 
 
 def _add_changes(

@@ -21,11 +21,10 @@ from skewcast.reporting.document import (
     Section,
     Table,
 )
-from skewcast.reporting.names import readable
+from skewcast.reporting.names import capitalised, readable
 from skewcast.reporting.numbers import percent, points, ratio_text, with_interval
 from skewcast.tools.audit.results import Audit, PeriodChange, reference_of
-from skewcast.tools.audit.sentences import described
-from skewcast.tools.balance.describe import is_main
+from skewcast.tools.audit.sentences import described, rate_name, ratio_name
 
 _MOST_LINES = 8
 _MOST_HEADLINES = 4
@@ -61,7 +60,38 @@ def findings(audit: Audit) -> list[str]:
     drift = _worth_saying(periods[-1].get("changes_since_first", []), in_a_step)
     found += [(*ends, change) for change in drift if _subject(change) not in in_a_step]
     found.sort(key=lambda each: [*_FIRST, each[2]["measure"]].index(each[2]["measure"]))
-    return [f"From {a} to {b}, {_sentence(change, audit)}" for a, b, change in found]
+    lines = [f"From {a} to {b}, {_sentence(change, audit)}" for a, b, change in found]
+    of_ratios = sum(change["measure"] == _FIRST[0] for *_, change in found)
+    drifted = {_subject(change) for change in drift} - in_a_step
+    return [*lines[:of_ratios], *_trends(audit, drifted), *lines[of_ratios:]]
+
+
+def _trends(audit: Audit, said: set[tuple[str, ...]]) -> list[str]:
+    """Not that of an intersection within a wider group that has one."""
+    flagged = {
+        frozenset(zip(trend["columns"], trend["values"], strict=True)): trend
+        for trend in audit["trends"]
+        if trend["flagged"]
+    }
+    lines = []
+    for classes, trend in flagged.items():
+        is_said = ("favourable_rate", *trend["columns"], *trend["values"]) in said
+        if is_said or any(wider and wider < classes for wider in flagged):
+            continue
+        first, last = (
+            f"{percent(rate)} in {period}"
+            for rate, period in zip(trend["rates"], trend["periods"], strict=True)
+        )
+        course = f"{trend['course']} from {first} to {last}"
+        if trend["course"] == "varied":
+            course = f"varied between {first} and {last}"
+        people = described(trend["columns"], trend["values"])
+        lines.append(
+            f"Over all periods, the {rate_name(audit)} of "
+            f"{f'people whose {people}' if people else 'all people'} {course}, by more than chance "
+            "explains."
+        )
+    return lines
 
 
 def _subject(change: PeriodChange) -> tuple[str, ...]:
@@ -92,10 +122,14 @@ def _sentence(change: PeriodChange, audit: Audit) -> str:
     verb = "rose" if change["change"] > 0 else "fell"
     if change["measure"] == "ratio_to_reference":
         entry = next(each for each in audit["attributes"] if each["columns"] == change["columns"])
-        subject = f"the impact ratio of {people}, against {group_name(reference_of(entry) or [])},"
+        reference = group_name(reference_of(entry) or [])
+        subject = f"the {ratio_name(audit)} of {people}, against {reference},"
         ends = ratio_text(change["before"]), ratio_text(change["value"])
     else:
-        subject = f"the {readable(change['measure']).lower()} of "
+        is_favoured = change["measure"] == "favourable_rate"
+        subject = (
+            f"the {rate_name(audit) if is_favoured else readable(change['measure']).lower()} of "
+        )
         subject += people if change["columns"] else "all people"
         ends = percent(change["before"]), percent(change["value"])
     text = f"{subject} {verb} from {ends[0]} to {ends[1]}, by more than chance explains."
@@ -130,9 +164,8 @@ def _blocks(audit: Audit) -> Iterator[Block]:
     yield Paragraph(verdict(audit))
     yield PageOnly([Findings(findings(audit))])
     yield _overview(audit)
-    for index, entry in enumerate(audit["attributes"]):
-        if is_main(entry, audit):
-            yield _charts(audit, index)
+    for index, entry in enumerate(audit["periods"][0]["attributes"]):
+        yield PageOnly(map(partial(_charts, audit), [index]))
         yield Folded(
             f"Every {audit['period']}, by {group_name(entry['columns'])}",
             map(partial(_by_group, audit), [index]),
@@ -143,13 +176,12 @@ def _overview(audit: Audit) -> Table:
     rows = []
     for period in audit["periods"]:
         row = {"Period": period["value"], "People": period["rows"]}
-        row["Favourable rate, %"] = with_interval(**period["favourable_rate"])
+        row[f"{capitalised(rate_name(audit))}, %"] = with_interval(**period["favourable_rate"])
         for entry in period["attributes"]:
-            if is_main(entry, audit):
-                lowest = entry["impact"]["large_groups"]["ratio"]
-                row[f"By {group_name(entry['columns'])}"] = ratio_text(lowest)
+            lowest = entry["impact"]["large_groups"]["ratio"]
+            row[f"By {group_name(entry['columns'])}"] = ratio_text(lowest)
         rows.append(row)
-    caption = "Each period, with its lowest impact ratios among the groups from 2% of its people."
+    caption = f"Each period, with its lowest {ratio_name(audit)} among the groups from 2% of it."
     return Table(pd.DataFrame(rows), caption)
 
 
@@ -164,8 +196,10 @@ def _by_group(audit: Audit, index: int) -> Table:
                     "Group": group_name(group["values"]),
                     "People": group["n"],
                     "Share": percent(group["share"]),
-                    "Favourable rate, %": with_interval(rate["value"], rate["low"], rate["high"]),
-                    "Impact ratio": ratio_text(group["impact_ratio"]),
+                    f"{capitalised(rate_name(audit))}, %": with_interval(
+                        rate["value"], rate["low"], rate["high"]
+                    ),
+                    capitalised(ratio_name(audit)): ratio_text(group["impact_ratio"]),
                 }
             )
     return Table(pd.DataFrame(rows), "The ratio is to the period's highest group.")
@@ -188,7 +222,7 @@ def _charts(audit: Audit, index: int) -> Charts:
         Line.of(own, [group["rates"]["favourable_rate"] for group in periods])
         for own, periods in zip(places, by_group, strict=True)
     ]
-    charts = [Lines(lines, x, Axis.of("Favourable rate", _ends(lines)))]
+    charts = [Lines(lines, x, Axis.of(capitalised(rate_name(audit)), _ends(lines)))]
     caption = f"By {group_name(entry['columns'])}, with 95% intervals."
     if reference := reference_of(entry):
         lines = [
@@ -197,7 +231,8 @@ def _charts(audit: Audit, index: int) -> Charts:
         ]
         values = [value for line in lines for value in line.y]
         ends = [FOUR_FIFTHS, *values, *(min(end, _HIGHEST_SHOWN_RATIO) for end in _ends(lines))]
-        charts.append(Lines(lines, x, Axis.of("Impact ratio", ends, ".2f"), level=FOUR_FIFTHS))
+        y = Axis.of(capitalised(ratio_name(audit)), ends, ".2f")
+        charts.append(Lines(lines, x, y, level=FOUR_FIFTHS))
         caption += f" The ratios are to {group_name(reference)}; the dashed line is four fifths."
     if len(shown) < sum(bool(group["n"]) for group in groups):
         caption += " The smallest groups are only in the table."

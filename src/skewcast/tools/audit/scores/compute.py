@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from skewcast.data.amounts import count_warnings
 from skewcast.data.disaggregation import disaggregate
 from skewcast.data.people import People
 from skewcast.data.user_table import Target, UserTable
@@ -65,7 +64,7 @@ def audit_scores(
         score=assessed.overall,
         attributes=entries,
         notes=table.notes,
-        warnings=table.warnings + count_warnings(table),
+        warnings=table.warnings,
         record=table.record(),
     )
 
@@ -83,7 +82,8 @@ def add_scores(
     rows = known[np.argsort(column.to_numpy()[known])]
     scores, outcomes = column.to_numpy().take(rows), actual.take(rows)
     amounts = [None if each is None else each.take(rows) for each in people.amounts()]
-    are_probabilities = bool(scores[0] >= 0 and scores[-1] <= 1)
+    if are_probabilities := measures.are_probabilities(scores):
+        scores = scores.clip(0, 1)
 
     families: list[Family] = []
     for entry in entries:

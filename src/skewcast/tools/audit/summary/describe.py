@@ -15,9 +15,9 @@ from skewcast.reporting.document import (
     Section,
     Table,
 )
-from skewcast.reporting.numbers import percent, ratio_text
+from skewcast.reporting.numbers import in_full, percent, ratio_text
 from skewcast.tools.audit.results import Audit, Entry
-from skewcast.tools.audit.sentences import favourable_decision, single_columns
+from skewcast.tools.audit.sentences import decision, require_favourable, single_columns
 from skewcast.tools.audit.summary.about import ITEMS, About, read_about
 from skewcast.tools.balance.describe import not_reported_in
 
@@ -28,11 +28,13 @@ _SCOPE = (
     "to be published (6 RCNY 5-301 and 5-303). It makes no legal finding, about the tool or about "
     "compliance."
 )
+_UNDECIDED = "Of known category, without a result"
 _AMONG_LARGE = "Impact ratio without categories under 2%"
 
 
 def summarise(audit: Audit, about: About) -> Document:
     """The document's findings are warnings for its author, and not a part of it."""
+    require_favourable(audit)
     stated = read_about(about)
     sections = [
         Section("", _opening(stated)),
@@ -71,34 +73,43 @@ def _data(audit: Audit, stated: Mapping[str, str]) -> Iterator[Block]:
     yield from _stated("data_source", stated)
     yield from _stated("data_explanation", stated)
     yield Heading("People assessed")
-    rows = [("All people in the data", audit["rows"])]
-    for entry in audit["attributes"]:
-        rows.append((f"Of unknown {' or '.join(entry['columns'])}", entry["rows_unknown"]))
-    if audit["rows_without_decision"]:
-        rows.append(("Without a decision or score", audit["rows_without_decision"]))
-    yield Table(pd.DataFrame(rows, columns=["People", "Number"]), "")
-    yield Paragraph("People are left out only of the tables for which their category is unknown.")
+    rows = [
+        {"Table": f"By {' and '.join(entry['columns'])}", **_people(entry, audit)}
+        for entry in audit["attributes"]
+    ]
+    yield Table(pd.DataFrame(rows), "")
     yield Findings(audit["warnings"])
 
 
 def _results(audit: Audit) -> Iterator[Block]:
     _, rate = _terms(audit)
     text = (
-        f"The result that counts here is {favourable_decision(audit)}. A category's {rate.lower()} "
-        "is the share of its people with that result. Its impact ratio is that rate divided by "
-        "the highest category's."
+        f"The result that counts here is {decision(audit, audit['favourable'])}. A category's "
+        f"{rate.lower()} is the share of its people with that result. Its impact ratio is that "
+        "rate divided by the highest category's."
     )
     if audit["prediction"]["kind"] == "median":
-        text += f" The median score of the full sample is {audit['prediction']['threshold']:g}."
+        median = in_full(audit["prediction"]["threshold"] or 0)
+        text += f" The median score of the full sample is {median}."
     if audit["weighted"]:
         text += " The rates use sampling weights, and the numbers of people do not."
     yield Paragraph(text)
     for entry in audit["attributes"]:
         yield Heading(f"By {' and '.join(entry['columns'])}")
         yield _table(entry, audit)
-        yield Paragraph(
-            f"People of unknown category, not in this table: {entry['rows_unknown']:,}."
-        )
+        text = f"People of unknown category, not in this table: {entry['rows_unknown']:,}."
+        if undecided := _people(entry, audit).get(_UNDECIDED):
+            text += f" People of known category who have no result, also not in it: {undecided:,}."
+        yield Paragraph(text)
+
+
+def _people(entry: Entry, audit: Audit) -> dict[str, int]:
+    """Everyone is in exactly one of these counts, and in the last."""
+    counted = sum(group["n"] for group in entry["groups"])
+    counts = {"In the table": counted, "Of unknown category": entry["rows_unknown"]}
+    if audit["rows_without_decision"]:
+        counts[_UNDECIDED] = audit["rows"] - sum(counts.values())
+    return counts | {"All people": audit["rows"]}
 
 
 def _table(entry: Entry, audit: Audit) -> Table:

@@ -1,0 +1,109 @@
+"""Labels as dates. One format must fit them all, and every format that does is a reading."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime
+from typing import NamedTuple
+
+import pandas as pd
+
+_WITH_YEAR = [
+    *("Y m d", "d m Y", "m d Y", "y m d", "d m y", "m d y", "d b Y", "d b y", "b d Y", "b d y"),
+    *("Y b d", "Y m", "m Y", "y m", "m y", "Y b", "b Y", "y b", "b y"),
+    *("Ymd", "dmY", "mdY", "Ym", "mY", "my", "y"),
+]
+_WITHOUT_YEAR = ["b d", "d b", "m d", "d m", "b"]
+_WIDTHS = {"Y": 4, "y": 2, "m": 2, "d": 2}
+_NO_PART_OF_THE_DATE = re.compile(
+    r"(?i)(?:[t :]|, )\d\d?:\d\d.*|^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\b"
+    r"|(?<=\d)(?:st|nd|rd|th)\b"
+)
+_MONTH = re.compile(
+    r"\b(jan(?=uary)|feb(?=ruary)|mar(?=ch)|apr(?=il)|jun(?=e)|jul(?=y)|aug(?=ust)|sep(?=t)"
+    r"|oct(?=ober)|nov(?=ember)|dec(?=ember))[a-z]+"
+)
+_SERIALS = (20_000, 60_000)
+"""Excel's numbers for the days from 1954 to 2064."""
+_YEAR = pd.Timedelta(days=366)
+
+
+class Reading(NamedTuple):
+    dates: pd.Series
+    """By label."""
+    is_certain: bool = True
+    """Without a year, the dates may not tell where the year begins."""
+
+
+def with_format(labels: Sequence[str], form: str) -> pd.Series:
+    """NaT where a label does not fit."""
+    # An offset would move a late hour into another day.
+    texts = pd.Series(labels, labels, dtype=object)
+    if "%z" in form:
+        texts, form = texts.str.replace(r" ?(Z|[+-]\d\d:?\d\d)$", "", regex=True), form[:-2].strip()
+    return pd.to_datetime(texts, format=form, errors="coerce").dt.normalize()
+
+
+def readings(labels: Sequence[str]) -> list[Reading]:
+    texts = pd.Series(list(map(_plain, labels)), labels)
+    dated = dict(_fitting(texts, _WITH_YEAR))
+    # Two digits can be a day as well as a year, and records are not from the future.
+    past = {k: v for k, v in dated.items() if "y" not in k or v.max() < datetime.now() + _YEAR}
+    dated = past or dated
+    found = [Reading(dates) for dates in dated.values()]
+    for _, dates in _fitting("2000 " + texts, [f"Y {form}" for form in _WITHOUT_YEAR]):
+        reading = _across_new_year(dates)
+        if reading.is_certain or not any(map(_has_a_run_of_years, dated.values())):
+            found.append(reading)
+    return found
+
+
+def misfit(labels: Sequence[str]) -> str | None:
+    """A label that does not fit the format that fits most of them, if one does."""
+    texts = pd.Series(list(map(_plain, labels)), labels, dtype=object)
+    fits = [with_format(list(texts), _codes(form)).notna() for form in _WITH_YEAR if " " in form]
+    best = max(fits, key=sum)
+    return labels[best.argmin()] if 0.5 <= best.mean() < 1 else None
+
+
+def from_serials(numbers: pd.Series) -> pd.Series | None:
+    if not numbers.between(*_SERIALS).all():
+        return None
+    return pd.to_datetime(numbers // 1, unit="D", origin="1899-12-30")
+
+
+def _plain(label: str) -> str:
+    """Its numbers and short month, between spaces."""
+    parts = re.findall(r"\d+|[^\W\d_]+", _NO_PART_OF_THE_DATE.sub("", label).casefold())
+    return _MONTH.sub(r"\1", " ".join(parts))
+
+
+def _codes(form: str) -> str:
+    return re.sub(r"(\w)", r"%\1", form)
+
+
+def _fitting(texts: pd.Series, forms: list[str]) -> Iterator[tuple[str, pd.Series]]:
+    distinct = list(texts.unique())
+    for form in forms:
+        if form.isalpha() and {*map(len, distinct)} != {sum(map(_WIDTHS.__getitem__, form))}:
+            continue
+        with suppress(ValueError):
+            dates = pd.to_datetime(pd.Series(distinct, distinct, dtype=object), format=_codes(form))
+            if dates.dt.year.between(1900, 2100).all():
+                yield form, texts.map(dates)
+
+
+def _across_new_year(dates: pd.Series) -> Reading:
+    """Dates without a year begin after their longest pause, if that is clearly the longest."""
+    days = dates.drop_duplicates().sort_values()
+    pauses = days.diff().fillna(days.iloc[0] + _YEAR - days.iloc[-1]).sort_values()
+    start = days[pauses.index[-1]]
+    lead = 1.5 if start == days.iloc[0] else 3  # Overruling the calendar takes more.
+    is_certain = len(pauses) == 1 or pauses.iloc[-1] > lead * pauses.iloc[-2]
+    return Reading(dates.where(dates >= start, dates + _YEAR), is_certain)
+
+
+def _has_a_run_of_years(dates: pd.Series) -> bool:
+    """As Jan-23 to Dec-24 have. The days of a month would be scattered, or many more."""
+    years = dates.dt.year
+    return bool(years.max() - years.min() + 1 == years.nunique() < 28)

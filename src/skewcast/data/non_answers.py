@@ -1,0 +1,56 @@
+"""Labels that give no class, such as "Prefer not to say". Kept, one could become the benchmark."""
+
+import re
+import shlex
+from collections.abc import Collection, Sequence
+
+from skewcast.data.reader.labels import LOOKS_MISSING, folded
+from skewcast.errors import SkewcastError
+
+_NO_ANSWER = re.compile(
+    r"\b(unk|unknown|missing|blank|refus(ed?|al)|declin(ed?s?|ation)|withheld|opt(ed|s)? out"
+    r"|un(disclosed|specified|reported|recorded|answered|declared|stated|available|identified)"
+    r"|(prefer(s|red)?|cho+ses?|rather) not"
+    r"|(not|no|non|\w+nt) (\w+ ){0,3}(known?|stated?|specif(y|ied)|provided?|disclos(ed?|ure)"
+    r"|reported|available|applicable|given|answer(ed)?|respon(se|d|ded)|information|data|wish|say"
+    r"|identif(y|ied)|recorded|collected|declared?|indicated|selected|asked)"
+    r"|unbekannt|keine angabe|inconnue?|non renseignée?|desconocid[oa]|onbekend)\b"
+)
+_FILLER = re.compile(
+    r"\b(i|do|does|did|would|wish|to|say|self|identify|answer|disclose|state|specify|respond"
+    r"|provide|report|information|data|by|the|applicant|or|in|mail|internet|telephone|application"
+    r"|my|this|sex|gender|race|ethnicity|age)\b"
+)
+_MAY_BE_A_CLASS = {"na", "none"}
+"""North America, or no religion."""
+
+
+def is_non_answer(label: str) -> bool:
+    """Whether that is all that the label says."""
+    if folded(label) in LOOKS_MISSING:
+        return folded(label) not in _MAY_BE_A_CLASS
+    rest, found = _NO_ANSWER.subn("", _words(label))
+    return bool(found) and not _FILLER.sub("", rest).strip()
+
+
+def non_answers_in(column: str, labels: Sequence[str], keep: Collection[str]) -> list[str]:
+    """Refuses a label that may be one, such as NA or "No known disability", unless it is kept."""
+    kept = set(map(folded, keep))
+    doubtful = _MAY_BE_A_CLASS | ({"u"} if {"f", "m"} <= set(map(folded, labels)) else set())
+    found = []
+    for label in (each for each in labels if folded(each) not in kept):
+        if is_non_answer(label):
+            found.append(label)
+        elif folded(label) in doubtful or _NO_ANSWER.search(_words(label)):
+            typed = shlex.quote(label)
+            raise SkewcastError(
+                f"In {column!r}, {label!r} may be a group of people, or stand for no answer. Give "
+                f"--keep {typed} if it is a group, and --missing {typed} if not (in a config: list "
+                "it under classes, or under missing_values)."
+            )
+    return found
+
+
+def _words(label: str) -> str:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub("['’]", "", label))
+    return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
