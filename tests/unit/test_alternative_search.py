@@ -246,7 +246,7 @@ def test_among_many_features_few_drops_are_tried_and_the_proxy_is_one(monkeypatc
     X, y, sex = with_a_proxy(18_000)
     noise = pd.DataFrame(np.random.default_rng(1).normal(size=(len(X), 120))).add_prefix("x")
     search = searched(X=noise.join(X), y=y, groups=sex)
-    assert (search.drivers_.column[0], len(search.drivers_)) == ("proxy", 25)
+    assert (search.drivers_.column[0], len(search.drivers_)) == ("proxy", 20)
     assert len(fits) < 60
 
 

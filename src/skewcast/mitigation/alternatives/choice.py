@@ -21,7 +21,7 @@ from skewcast.mitigation.alternatives.options import Options
 from skewcast.mitigation.reweighing import evening_factors
 from skewcast.models.classifiers import last_step, own_scores, weight_parameter
 
-_MOST_SINGLE_DROPS = 25
+_MOST_SINGLE_DROPS = 20
 _MOST_DROPPED = 3
 _DROPS_TRIED_AGAIN = 3
 
