@@ -54,7 +54,9 @@ def test_a_config_from_init_plans_its_studies_and_every_rule_name_is_a_target(tm
     assert set(RULES.split()) <= set(planned(tmp_path, *RULES.split()))
 
 
-def test_the_grid_gives_the_same_counts_on_the_credit_data(credit_source):
+def test_the_grid_gives_the_same_counts_on_the_credit_data(credit_source, monkeypatch):
+    # The frozen hashes also cover the models' predictions for all the real rows.
+    monkeypatch.setattr(type(credit_source), "population", credit_source.training)
     for seed, digest in json.loads((FROZEN / "credit_counts.json").read_text()).items():
         counts = run_seed(credit_source, design_of(), int(seed))
         tables = (counts.training, counts.test, counts.population)

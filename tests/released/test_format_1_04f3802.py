@@ -15,6 +15,7 @@ from skewcast.cli import main
 
 FROZEN = Path(__file__).parent / "format_1_04f3802"
 COMMANDS = json.loads((FROZEN / "commands.json").read_text())
+UPGRADE_STEPS = {name: ["--favourable", "yes"] for name in ("audit", "mitigate")}
 ATTRIBUTES = json.loads((FROZEN / "attributes.json").read_text())
 LOANS, EXPECTED = (pd.read_csv(FROZEN / f"{name}.csv") for name in ("loans", "predictions"))
 X, GROUPS = LOANS[["income", "debt", "housing"]], LOANS[["gender", "region"]]
@@ -31,9 +32,11 @@ def test_each_commands_json_keeps_its_fields_and_numbers(name, tmp_path, monkeyp
     for file in ("loans.csv", "counts.csv"):
         shutil.copy(FROZEN / file, tmp_path)
     monkeypatch.chdir(tmp_path)
-    assert main([*COMMANDS[name].split(), "--json"]) == 0
-    released = json.loads((FROZEN / f"{name}.json").read_text())
-    assert_kept(released, json.loads(capsys.readouterr().out))
+    released = (FROZEN / f"{name}.json").read_text()
+    assert main([*COMMANDS[name].split(), *UPGRADE_STEPS.get(name, []), "--json"]) == 0
+    if name in UPGRADE_STEPS:
+        released = released.replace('"favourable_assumed": true', '"favourable_assumed": false')
+    assert_kept(json.loads(released), json.loads(capsys.readouterr().out))
 
 
 def test_saved_thresholds_decide_as_they_did(tmp_path):

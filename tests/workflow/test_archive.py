@@ -57,13 +57,16 @@ def test_no_target_keeps_a_result_of_other_settings(folder, with_records):
         assert planned(folder, "all", *STUDIES) == {}
     seeded = ("adversarial", "mitigation", "alternatives", "backtest")
     changes = {study: {"seed": 1} for study in seeded}
-    configure(folder, studies=list(STUDIES), **changes, imbalance={"seeds": 1})
+    configure(folder, studies=list(STUDIES), **changes, imbalance={"test_fraction": 0.25})
     files = ["results/imbalance/tables/table_06.csv", "results/mitigation/report.html"]
     walk = [sys.executable, walk_targets.__file__, "walk.json", *files]
     subprocess.run(walk, cwd=folder, check=True)
     targets = json.loads((folder / "walk.json").read_text())
 
-    assert not targets.pop("figures")["remakes"]
+    redrawn = targets.pop("figures")["remakes"]
+    assert "results/imbalance/tables/table_06.csv" in redrawn
+    assert not {study.stored for study in STUDIES.values()} & set(redrawn)
+    assert not [file for file in redrawn if file.startswith("results/cache/")]
     assert {*STUDIES, "rq2_spearman", "forecast", *files} <= targets.keys()
     for target, jobs in targets.items():
         results = {file for file in jobs["makes"] if not file.startswith("results/cache/")}

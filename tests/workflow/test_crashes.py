@@ -67,7 +67,7 @@ def test_a_run_that_is_killed_again_and_again_keeps_its_work_and_ends_the_same(t
     run(stormy)
     assert_same(MEASURES, finished, stormy)
     assert (finished / PAGE).read_text() == (stormy / PAGE).read_text()
-    assert len(kept) == SMALL["imbalance"]["seeds"]
+    assert len(kept) == 2 * SMALL["imbalance"]["seeds"]  # The control has a grid too.
     assert kept == {path: path.stat().st_mtime_ns for path in kept}
     assert not list(stormy.rglob("*.partial"))
 
@@ -123,8 +123,8 @@ def test_a_job_uses_one_thread_whatever_the_shell_says(tmp_path):
     many = {"OMP_NUM_THREADS": "4", "OPENBLAS_NUM_THREADS": "4", "PYTHONPATH": str(tmp_path)}
     configure(tmp_path, imbalance={"seeds": 1, "classifier": {"name": "probe.Probe"}})
     run(tmp_path, "collect", env=os.environ | many)
-    (log,) = tmp_path.glob("logs/grid/*/*.log")
-    assert {line for line in log.read_text().splitlines() if "threads" in line} == {"threads 1"}
+    logs = "".join(log.read_text() for log in tmp_path.glob("logs/grid/*/*.log"))
+    assert {line for line in logs.splitlines() if "threads" in line} == {"threads 1"}
 
 
 def test_the_lock_and_files_of_a_run_that_imports_the_workflow_are_never_cleared(tmp_path):

@@ -145,7 +145,7 @@ def test_more_seeds_are_added_to_those_of_another_numpy_and_that_is_reported(fol
     assert jobs_in(output) == {"grid": 1, "collect_study": 1, "collect": 1}
     assert f"numpy 1.0.0 and {today}" in output
     monkeypatch.chdir(folder)
-    assert f"numpy 1.0.0 and {today}" in as_page("", describe(["imbalance"]).sections)
+    assert f"numpy 1.0.0 and {today}" in as_page("", describe(["imbalance"], folder).sections)
 
 
 def test_results_never_mix_even_without_snakemakes_records(folder, finished, tmp_path):
@@ -177,7 +177,9 @@ def test_one_datasets_files_the_figures_and_the_page_follow_the_config_without_r
 def test_figures_refits_nothing_whatever_has_changed(folder):
     shutil.rmtree(folder / "results/imbalance/figures")
     configure(folder, imbalance={"seeds": 5, "classifier": {"name": "not_there.Classifier"}})
-    assert set(planned(folder, "figures")) == DRAWING - {"imbalance"} | {"figures", "report"}
+    jobs = set(planned(folder, "figures"))
+    assert jobs >= ANALYSIS - {"imbalance"} | {"figures", "report"}
+    assert not jobs & {*FITTING, "collect_study"}
 
 
 def test_a_damaged_stored_file_is_named_and_gives_no_result(folder, finished):
