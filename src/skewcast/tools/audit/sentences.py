@@ -60,7 +60,10 @@ def lead(audit: Audit) -> str:
             f"If people want {decision(audit, label)}, {_lowest_ratio(audit, side)}"
             for side, label in sides(audit).items()
         ]
-        sentences += [_groups_worse_off(audit), "Say which they want with --favourable."]
+        sentences += [
+            _groups_worse_off(audit),
+            "To say which decision people want, give --favourable.",
+        ]
     else:
         lowest = capitalised(_lowest_ratio(audit, "impact"))
         sentences = [lowest, *_nearly_everyone(audit), _groups_worse_off(audit)]

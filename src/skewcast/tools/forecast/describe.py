@@ -93,7 +93,7 @@ def _lead(forecast: Forecast) -> str:
     for label in _may_be_favourable(forecast):
         text += _lowest_ratio(forecast, entries, label)
     if forecast["favourable_assumed"]:
-        text += " Say which they want with --favourable."
+        text += " To say which decision people want, give --favourable."
     if others := [group_name(e["columns"]) for e in forecast["attributes"] if not e["comparable"]]:
         text += f" There will be too few rows to compare by {listing(others, 4)}."
     return text
