@@ -66,21 +66,29 @@ def auc_change(rows: Disparity, baseline: Scored, tested: Scored) -> Estimate:
 def ratio_gain(rows: Disparity, baseline: Scored, tested: Scored) -> Estimate:
     """The gain as counted, within an interval from smoothed decisions, which are far less noisy.
 
-    A bootstrap of a minimum fails where pairs of groups tie. So every old ratio is set against
-    every new one: the lowest has surely risen by as much as each new one surely exceeds an old one.
+    Smoothing pulls both ratios towards 1 and so understates a gain. That makes the lower end
+    cautious, but the upper end must also reach that of the real decisions.
     """
-    large = rows.large
-    before, after = (large.lowest(rows.rates(each.decisions)) for each in (baseline, tested))
+    decisions = [baseline.decisions, tested.decisions]
+    before, after = (rows.large.lowest(rows.rates(each)) for each in decisions)
     width = SMOOTHING * min(_ROWS_AT_FULL_SMOOTHING / len(rows.codes), 1) ** (1 / 3)
     smoothed = [each.ranking.smoothed(each.threshold, width) for each in (baseline, tested)]
-    rates, covariance = _paired_rates(rows, smoothed)
-    old, new = (_lowest_pairs(large, rates, model) for model in (0, 1))
+    low, high = _gain_bounds(rows, smoothed)
+    high = max(high, _gain_bounds(rows, decisions)[1])
+    return _around(after - before, *np.clip([low, high], -1, 1))
+
+
+def _gain_bounds(rows: Disparity, decisions: list[np.ndarray]) -> tuple[float, float]:
+    """The lowest ratio has surely risen by as much as each new one surely exceeds an old one.
+
+    Every old ratio is set against every new one, as a bootstrap of a minimum fails at ties.
+    """
+    rates, covariance = _paired_rates(rows, decisions)
+    old, new = (_lowest_pairs(rows.large, rates, model) for model in (0, 1))
     changes = new.values - old.values[:, None]
     variances = [((each.slopes @ covariance) * each.slopes).sum(axis=1) for each in (old, new)]
     halves = _Z * np.sqrt(np.add.outer(*variances) - 2 * old.slopes @ covariance @ new.slopes.T)
-    low = (changes - halves).max(axis=0).min()
-    high = (changes + halves).min(axis=1).max()
-    return _around(after - before, *np.clip([low, high], -1, 1))
+    return (changes - halves).max(axis=0).min(), (changes + halves).min(axis=1).max()
 
 
 def group_changes(
