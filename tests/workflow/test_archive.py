@@ -57,7 +57,8 @@ def test_no_target_keeps_a_result_of_other_settings(folder, with_records):
         assert planned(folder, "all", *STUDIES) == {}
     seeded = ("adversarial", "mitigation", "alternatives", "backtest")
     changes = {study: {"seed": 1} for study in seeded}
-    configure(folder, studies=list(STUDIES), **changes, imbalance={"test_fraction": 0.25})
+    changes |= {study: {"test_fraction": 0.25} for study in ("imbalance", "replication")}
+    configure(folder, studies=list(STUDIES), **changes)
     files = ["results/imbalance/tables/table_06.csv", "results/mitigation/report.html"]
     walk = [sys.executable, walk_targets.__file__, "walk.json", *files]
     subprocess.run(walk, cwd=folder, check=True)
