@@ -8,12 +8,8 @@ from hypothesis import strategies as st
 from scipy.stats import spearmanr, t
 from support.configs import dataset_of, study_of
 
-from skewcast import measure_balance
-from skewcast.storage import write_frame
-from skewcast.studies.imbalance.analysis.balance_curves import Curve, held_out_skill
+from skewcast.studies.imbalance.analysis.balance_curves import held_out_skill
 from skewcast.studies.imbalance.analysis.controls import controls, spearman_by_seeds
-from skewcast.studies.imbalance.placement.compute import place
-from skewcast.studies.imbalance.placement.describe import describe
 from skewcast.studies.imbalance.robustness.tables import claim_shares, unexplained
 
 
@@ -115,35 +111,6 @@ def test_a_pattern_that_does_not_carry_over_has_no_skill():
     rows["gap"] -= 0.3 * rows.distribution
     assert held_out_skill(rows, "gini", "gap", "seed")[0] > 0.8
     assert held_out_skill(rows, "gini", "gap", "distribution")[0] < 0.05
-
-
-def test_the_limit_is_where_the_median_meets_the_tolerance():
-    rows = simulated(0.3)
-    curve = Curve.learn(rows.gini.to_numpy(), rows.gap.to_numpy())
-    assert curve.limit(0.41) == pytest.approx(0.3, abs=0.02)
-    assert (curve.limit(0.05), curve.limit(0.9)) == (np.inf, -np.inf)
-
-
-def test_a_file_is_told_when_it_lies_outside_the_study_or_the_forecast_has_no_skill(
-    alike, tmp_path
-):
-    write_frame(tmp_path / "measures.parquet", alike.measures, alike.record)
-
-    def placed(n_rare, n):
-        report = measure_balance(pd.DataFrame({"sex": np.arange(n) < n_rare}), "sex").to_dict()
-        placement = place(report["attributes"], tmp_path, "gini", 0.05)
-        forecast = describe(placement, "another hash", with_charts=False).fields["forecast"]
-        return forecast["attributes"][0]["criteria"]["independence"], " ".join(forecast["findings"])
-
-    (uneven, _), (even, findings) = placed(150, 6000), placed(3000, 6000)
-    assert uneven["expected"] > 1.5 * even["expected"]
-    assert "outside" not in findings
-    assert "skill on other data is unknown" in findings
-    assert "balance has no skill for any criterion" in findings
-    beyond, findings = placed(1, 200_000)
-    assert np.isnan(beyond["expected"])
-    assert "outside what the study covered: its balance is 0.00" in findings
-    assert "200,000 rows" in findings
 
 
 def test_claim_shares_leave_out_undefined_verdicts():

@@ -100,19 +100,13 @@ def test_an_altered_archive_and_a_used_folder_are_refused(folder, tmp_path, caps
     assert main(["unpack", str(folder / "study.zip"), str(folder)]) == 2
 
 
-def test_robustness_covers_every_variant_and_feeds_the_forecast(folder, capsys):
-    variants = pd.read_csv(folder / "results/robustness/tables/variants.csv")
+def test_robustness_covers_every_variant_and_tries_the_curves_on_other_data(finished):
+    variants = pd.read_csv(finished / "results/robustness/tables/variants.csv")
     assert (len(variants), variants.default.sum()) == (5, 1)
     assert variants.observed.nunique() >= 3
-    page = folder / "balance.html"
-    balance = ["balance", str(folder / "loans.csv"), "--protected", "gender", "region"]
-    assert main([*balance, "--study", str(folder), "--json", "--html", str(page)]) == 0
-    both = json.loads(capsys.readouterr().out)["forecast"]["attributes"][-1]
-    transfer = pd.read_csv(folder / "results/robustness/tables/transfer.csv")
+    transfer = pd.read_csv(finished / "results/robustness/tables/transfer.csv")
     assert set(transfer.dataset) == {"german"}
-    assert (both["study_attribute"], both["outside"]) == ("gender_region", [])
-    assert both["criteria"]["independence"]["skill_other_data"] is not None
-    assert "Forecast for gender × region" in page.read_text()
+    assert transfer.skill.count() > 0
 
 
 @needs_latex

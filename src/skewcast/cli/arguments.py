@@ -10,13 +10,11 @@ from typing import Any
 
 from skewcast import __version__
 from skewcast.errors import SkewcastError
-from skewcast.measures.balance import MEASURES
 from skewcast.measures.criteria import CRITERIA_BY_KEY
 from skewcast.studies.registry import STUDIES
 
 _SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
 _PAIRS: dict[str, Any] = {"nargs": "+", "metavar": "COL=VALUE"}
-_TOLERANCE = "the largest mean gap between two groups' rates that you accept (default: 0.1)"
 
 
 def parser() -> ArgumentParser:
@@ -55,10 +53,6 @@ def _balance(command: ArgumentParser) -> None:
     _tool(command)
     command.add_argument("--target", metavar="COL", help="also split each group by this outcome")
     _counting(command)
-    add = command.add_argument_group("reading the gaps to expect off a study").add_argument
-    add("--study", metavar="DIR", type=Path, help="the folder of a finished imbalance study")
-    add("--measure", choices=MEASURES, help="the measure of balance to go by (default: gini)")
-    add("--tolerance", type=float, metavar="GAP", help=_TOLERANCE)
     _reading(command)
 
 
@@ -109,7 +103,8 @@ def _forecast(command: ArgumentParser) -> None:
     add("--threshold", type=_number_or("base_rate"), metavar="T", help=text)
     text = "the size of the test set that you will audit (default: 3/7 of the file's rows)"
     add("--test-rows", type=int, metavar="N", help=text)
-    add("--tolerance", type=float, metavar="GAP", help=_TOLERANCE)
+    text = "the largest mean gap between two groups' rates that you accept (default: 0.1)"
+    add("--tolerance", type=float, metavar="GAP", help=text)
     add("--seed", type=int, help="for the folds and the random draws (default: 0)")
     _reading(command)
 

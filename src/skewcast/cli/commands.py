@@ -6,23 +6,15 @@ from argparse import Namespace
 from skewcast.cli.files import keywords_for, read, show
 from skewcast.data.reader.table import read_table
 from skewcast.errors import printable
-from skewcast.reporting.report import with_addition
 
 
 def balance(options: Namespace) -> int:
     from skewcast.tools.balance.compute import measure_balance
 
     table = read(options, all_columns=bool(options.count))  # A total can stand in any column.
-    report = measure_balance(table, options.protected, **keywords_for(measure_balance, options))
-    if options.study:
-        from skewcast.studies.imbalance.placement.compute import place
-        from skewcast.studies.imbalance.placement.describe import describe
-
-        result = report.to_dict()
-        placement = place(result["attributes"], options.study, **keywords_for(place, options))
-        addition = describe(placement, result["record"]["sha256"], with_charts=bool(options.html))
-        report = with_addition(report, addition)
-    show(report, options)
+    show(
+        measure_balance(table, options.protected, **keywords_for(measure_balance, options)), options
+    )
     return 0
 
 

@@ -28,7 +28,6 @@ class Report:
     """Whether an audit found a gap beyond chance, a constant model, or nothing to compare."""
     fails: bool = False
     """Whether an audit fell short of its `fail_below`."""
-    _addition: Document | None = None
     _summarise: Callable[[Any, Any], Document] | None = None
     model: Any = None
     """The fitted classifier that a search for alternatives ends with."""
@@ -82,21 +81,7 @@ class Report:
         return f'<iframe style="{style}" srcdoc="{escape(self.to_html())}"></iframe>'
 
     def _document(self) -> Document:
-        own = self._describe(self._result)
-        added = self._addition
-        if added is None:
-            return own
-        *sections, closing = own.sections
-        return Document(
-            own.findings + added.findings,
-            [*sections, *added.sections, closing],
-            {**own.fields, **added.fields},
-        )
-
-
-def with_addition(report: Report, addition: Document) -> Report:
-    """The report, extended by what a study has to say about the same table."""
-    return replace(report, _addition=addition)
+        return self._describe(self._result)
 
 
 def with_fields(report: Report, **fields: object) -> Report:

@@ -13,9 +13,6 @@ from skewcast.measures.counts import Floats
 from skewcast.measures.criteria import CRITERIA
 from skewcast.studies.imbalance.analysis.results import Results, column_of
 
-NO_SKILL = 0.05
-"""A forecast that removes less than this share of a constant's squared error is of no use."""
-
 _BINS = 20
 _ROWS_PER_BIN = 30
 _SEED_FOLDS = 5
@@ -63,19 +60,6 @@ class Curve(NamedTuple):
         )
         return expected, low, high
 
-    def limit(self, tolerance: float) -> float:
-        """The balance below which the gap more likely than not passes `tolerance`.
-
-        Infinite if it does at every balance seen, and minus infinity if it does at none.
-        """
-        if np.isnan(self.median).any():
-            return np.nan
-        passed = int((self.median > tolerance).sum())
-        if passed in (0, len(self.median)):
-            return np.inf if passed else -np.inf
-        around = [passed, passed - 1]
-        return float(np.interp(tolerance, self.median[around], self.balance[around]))
-
 
 def pairs(rows: pd.DataFrame, measure: str, column: str) -> tuple[Floats, Floats]:
     balance, gap = rows[[measure, column]].dropna().to_numpy().T
@@ -89,14 +73,6 @@ def held_out_skill(rows: pd.DataFrame, measure: str, column: str, by: str) -> tu
     balance, gap = pairs(rows, measure, column)
     held_out = (folds == fold for fold in np.unique(folds))
     return _score(((balance[~out], gap[~out]), (balance[out], gap[out])) for out in held_out)
-
-
-def transfer_skill(
-    rows: pd.DataFrame, other: Results, role: str, measure: str, criterion: str
-) -> tuple[float, float]:
-    """Skill and coverage of the curve of `rows`, on the attribute with a role in another study."""
-    tested = other.by_attribute[getattr(other.roles, role)]
-    return _score([(pairs(rows, measure, criterion), pairs(tested, measure, criterion))])
 
 
 def read_off_curves(study: Results, rows: pd.DataFrame) -> pd.DataFrame:
@@ -143,10 +119,10 @@ def skill_table(results: Results) -> pd.DataFrame:
 def transfer_table(study: Results, others: Mapping[str, Results]) -> pd.DataFrame:
     """The skill of one study's curves on the intersections of other studies."""
     own = study.by_attribute[study.roles.intersection]
-    rows = [
-        (name, measure, criterion, *transfer_skill(own, other, "intersection", measure, criterion))
-        for (name, other), measure, criterion in product(others.items(), MEASURES, CRITERIA)
-    ]
+    rows = []
+    for (name, other), columns in product(others.items(), product(MEASURES, CRITERIA)):
+        tested = other.by_attribute[other.roles.intersection]
+        rows.append((name, *columns, *_score([(pairs(own, *columns), pairs(tested, *columns))])))
     return pd.DataFrame(rows, columns=["dataset", "measure", "criterion", "skill", "coverage"])
 
 
