@@ -8,34 +8,30 @@ min_version("9.19")
 include: "workflow/rules/common.smk"
 include: "workflow/rules/data.smk"
 # The first paper. Every dataset of a grid goes through mutate → split → fit → score, and the counts
-# answer RQ1, RQ2 and RQ3. These rules serve each of its studies, which is their wildcard {study}.
+# answer RQ1, RQ2 and RQ3.
 include: "workflow/rules/grid.smk"
-include: "workflow/rules/research_questions.smk"
+include: "workflow/rules/imbalance.smk"
 
 
-# Each study's target, and the rules that only it has.
-for study in STUDIES:
+for study in sorted(STUDIES.keys() - RESULTS):
 
     include: f"workflow/rules/{study}.smk"
 
 
 include: "workflow/rules/studies.smk"
-include: "workflow/rules/shortcuts.smk"
 
 
 report: "workflow/report/workflow.rst"
 
 
 onstart:
-    exit_on_bad_input(claim_folder, Path.cwd(), workflow.persistence)
-    announce_jobs(workflow.dag, logger)
     drop_default_rate_limit(workflow)
 
 
 rule all:
     default_target: True
     input:
-        [getattr(rules, study).input for study in settings.default_studies()],
+        [partial(target_files, study) for study in settings.default_studies()],
         "results/report.html",
     localrule: True
     message:
@@ -46,6 +42,7 @@ rule figures:
     """Redraw every table, figure and page from the stored results. Refits nothing."""
     input:
         redrawn_files,
+        "results/report.html",
     localrule: True
     message:
         "Done. Open results/report.html"

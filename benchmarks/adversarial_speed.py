@@ -4,7 +4,7 @@ Both train the same network on the same batches of data shaped like COMPAS. With
 must also arrive at the same weights, which is checked first.
 """
 
-from timing import configured, in_turns  # isort: skip
+from timing import in_turns  # isort: skip
 
 from dataclasses import replace
 from functools import partial
@@ -17,6 +17,7 @@ from skewcast.adversarial.examples import Examples
 from skewcast.adversarial.network import Network
 from skewcast.adversarial.presets import PRESETS, Method
 from skewcast.adversarial.training import new_network, train
+from skewcast.pipeline.config import validate
 
 HEADS = [(0,), (1,)]
 
@@ -99,7 +100,7 @@ def main() -> None:
     if gap.max() > 1e-3:
         raise SystemExit("The two do not train the same network.")
 
-    for number, schedule in enumerate(configured().adversarial.experiments, start=1):
+    for number, schedule in enumerate(validate().adversarial.experiments, start=1):
         method = replace(PRESETS["released"], **schedule.model_dump())
         seconds = in_turns(
             7,

@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from skewcast import forecast_fairness
-from skewcast.data.bundled import bundled_file
+from skewcast._utils.bundled import workflow_root
 
 PROTECTED = ["SEX", "EDUCATION"]
 TARGET = "default payment next month"
@@ -21,7 +21,11 @@ TARGET = "default payment next month"
 
 def credit(rows: int) -> pd.DataFrame:
     """Eight groups."""
-    table = pd.read_csv(bundled_file("credit")).drop(columns="ID").query("1 <= EDUCATION <= 4")
+    table = (
+        pd.read_csv(workflow_root() / "data/credit.csv.gz")
+        .drop(columns="ID")
+        .query("1 <= EDUCATION <= 4")
+    )
     return table.iloc[np.arange(rows) % len(table)].reset_index(drop=True)
 
 

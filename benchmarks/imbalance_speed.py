@@ -1,18 +1,19 @@
 """CPU time for each dataset of the imbalance grid, beside the usual libraries'. About 3 minutes."""
 
-from timing import configured, cpu_seconds, in_turns  # isort: skip
+from timing import cpu_seconds, in_turns  # isort: skip
 
 import imbalance_baseline
 
-from skewcast.data.preparation import prepare_file
+from skewcast.data.datasets.preparation import prepare_file
+from skewcast.pipeline.config import validate
 from skewcast.studies.imbalance.experiment import run_seed
 from skewcast.studies.imbalance.grid import mixes
 from skewcast.studies.imbalance.mutation.source import build_source, class_neighbors
 
 
 def main() -> None:
-    config = configured()
-    settings = config.resolved_imbalance()
+    config = validate()
+    settings = config.imbalance.resolved(config.dataset(config.imbalance.dataset))
     design = settings.model_dump()
     credit, _ = prepare_file(config.datasets["credit"])
     frame = credit.to_frame().assign(**{c: credit.column(c) for c in credit.schema.nominal})

@@ -4,7 +4,7 @@ A logistic regression's predictions for all rows are the population. Only groups
 of 30 or more there are scored.
 """
 
-from timing import configured  # isort: skip
+import timing  # noqa: F401  # isort: skip
 
 from itertools import product
 from math import prod
@@ -13,11 +13,12 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
-from skewcast.data.encoding import Encoder
-from skewcast.data.preparation import prepare_file
+from skewcast.data.datasets.preparation import prepare_file
 from skewcast.measures.counts import confusion_counts, ratio
 from skewcast.measures.criteria import mean_pairwise_gap, rate_counts
 from skewcast.measures.pooling import pooled_draws, rate_summary, summary
+from skewcast.models.encoding import encoded
+from skewcast.pipeline.config import validate
 
 POPULATIONS = [
     ("credit", ["sex", "education"]),
@@ -29,9 +30,9 @@ SAMPLES = 40
 
 
 def errors(name: str, columns: list[str], rows: int) -> dict[str, float]:
-    data = prepare_file(configured().datasets[name])[0]
+    data = prepare_file(validate().datasets[name])[0]
     rng = np.random.default_rng(0)
-    features = Encoder(data, protected_as_predictors=False).encode(data)[1:].T
+    features = encoded(data)
     predicted = LogisticRegression(max_iter=500).fit(features, data.target).predict(features)
     levels = data.schema.levels(columns)
     population = confusion_counts(data.groups(columns), prod(levels), data.target, predicted)

@@ -3,11 +3,12 @@
 Small studies are drawn from 600 seeds of a reduced grid, whose own correlations are the truth.
 """
 
-from timing import configured  # isort: skip
+import timing  # noqa: F401  # isort: skip
 
 import numpy as np
 
-from skewcast.data.preparation import prepare_file
+from skewcast.data.datasets.preparation import prepare_file
+from skewcast.pipeline.config import validate
 from skewcast.studies.imbalance.analysis.controls import spearman_by_seeds
 from skewcast.studies.imbalance.analysis.paper import CRITERIA, MEASURES
 from skewcast.studies.imbalance.analysis.results import OUTCOMES, balance_and_unfairness, column_of
@@ -27,8 +28,8 @@ GRIDS = {
 def main() -> None:
     print("dataset  seeds  " + "  ".join(OUTCOMES))
     for name, changes in GRIDS.items():
-        config = configured(imbalance={"dataset": name, "shares": SHARES, **changes})
-        settings = config.resolved_imbalance().model_dump()
+        config = validate({"imbalance": {"dataset": name, "shares": SHARES, **changes}})
+        settings = config.imbalance.resolved(config.dataset(config.imbalance.dataset)).model_dump()
         data, _ = prepare_file(config.datasets[name])
         shared = build_source(data, settings, 0) if name == "credit" else None
         counts = join(

@@ -4,22 +4,9 @@ import os
 import statistics
 import time
 from collections.abc import Callable
-from typing import Any
 
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ[variable] = "1"
-
-from skewcast.data.bundled import workflow_root  # noqa: E402
-from skewcast.studies.config import (  # noqa: E402
-    Config,
-    overlay,
-    read_yaml,
-    validate,
-)
-
-
-def configured(**changes: Any) -> Config:
-    return validate(overlay(read_yaml(workflow_root() / "config.yaml"), changes))
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:

@@ -21,7 +21,7 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from skewcast.data.bundled import bundled_file
+from skewcast._utils.bundled import workflow_root
 
 PARTS = {"cores", "idle", "seeds", "rows"}
 
@@ -85,7 +85,7 @@ def idle(folder: Path) -> None:
 
 def write_tenfold_credit(path: Path) -> None:
     """Ten copies, with amounts jittered by 10% so that rows stay distinct for SMOTE."""
-    table = pd.concat([pd.read_csv(bundled_file("credit"))] * 10, ignore_index=True)
+    table = pd.concat([pd.read_csv(workflow_root() / "data/credit.csv.gz")] * 10, ignore_index=True)
     amounts = table.filter(regex="AMT|LIMIT")
     jitter = np.random.default_rng(0).lognormal(0, 0.1, amounts.shape)
     table.assign(**(amounts * jitter).round()).to_parquet(path)

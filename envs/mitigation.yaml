@@ -1,4 +1,4 @@
-# For the rules `mitigation_run` and `alternatives_run`, the only ones that import Fairlearn.
+# For the repeats of `mitigation` and `alternatives`, the only ones that import Fairlearn.
 channels:
   - conda-forge
 dependencies:

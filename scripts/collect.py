@@ -3,8 +3,8 @@
 from pkgutil import resolve_name
 
 from skewcast.pipeline.job import job, software_of, tell
-from skewcast.sharing import shareable
-from skewcast.storage import write_stored
+from skewcast.storage.results import write_stored
+from skewcast.storage.sharing import shareable
 
 with job(snakemake):
     params = snakemake.params.study

@@ -5,4 +5,4 @@ from skewcast.studies.imbalance.per_dataset.files import dataset_files
 from skewcast.studies.imbalance.per_dataset.models import fit
 
 with job(snakemake):
-    fit(dataset_files(snakemake), snakemake.params.classifier)
+    fit(dataset_files(snakemake), snakemake.params.settings["classifier"])

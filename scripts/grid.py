@@ -4,10 +4,9 @@ from skewcast.pipeline.job import job
 from skewcast.studies.imbalance.counts import save_counts
 from skewcast.studies.imbalance.experiment import run_seed
 from skewcast.studies.imbalance.mutation.source import load_source
-from skewcast.studies.imbalance.settings import GridSettings
 
 with job(snakemake):
-    settings = GridSettings(**snakemake.params)
+    settings = snakemake.params.settings
     seed = int(snakemake.wildcards.seed)
     counts = run_seed(load_source(snakemake.input, settings, seed), settings, seed)
     save_counts(snakemake.output.counts, counts, {"fingerprint": snakemake.wildcards.key})

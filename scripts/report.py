@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 
 from skewcast.pipeline.job import job
+from skewcast.pipeline.pages import describe
 from skewcast.reporting.page import as_page
-from skewcast.storage import write_text
-from skewcast.studies.report import describe
+from skewcast.storage.files import write_text
 
 with job(snakemake):
     document = describe(snakemake.params.studies, Path(snakemake.params.home))

@@ -11,7 +11,7 @@ import pytest  # noqa: E402
 from hypothesis import settings  # noqa: E402
 from support.configs import configured, design_of  # noqa: E402
 
-from skewcast.data.preparation import prepare_file  # noqa: E402
+from skewcast.data.datasets.preparation import prepare_file  # noqa: E402
 from skewcast.studies.imbalance.mutation.source import build_source  # noqa: E402
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)

@@ -28,14 +28,9 @@ groups:
   judge_claims: research_questions
   control_correlations: research_questions
   learn_curves: research_questions
-  adversarial_tables: adversarial_analysis
-  adversarial_figures: adversarial_analysis
-  mitigation_tables: mitigation_analysis
-  mitigation_figures: mitigation_analysis
 group-components:
   grid: 12
   dataset: 34
-  adversarial_analysis: 2
 
 # Megabytes and minutes, beside the most that a job took on the bundled data. A retry asks for more.
 # They are all set here, which leaves --default-resources free for your account and partition.
@@ -56,16 +51,11 @@ set-resources:
   control_correlations: *small
   learn_curves: *small
   readings: *small
-  adversarial_tables: *small
-  adversarial_figures: *small
-  mitigation_tables: *small
-  mitigation_figures: *small
-  robustness_figures: *small
-  alternatives_tables: *small
-  alternatives_run: {mem_mb: 1000 * attempt, runtime: 10 * attempt}
-  backtest_scores: *small
-  backtest_run: {mem_mb: 1000 * attempt, runtime: 5 * attempt}
+  adversarial_analysis: *small
+  mitigation_analysis: *small
+  alternatives_analysis: *small
+  backtest_analysis: *small
+  comparison_analysis: *small
+  robustness_analysis: {mem_mb: 1000 * attempt, runtime: 15 * attempt}  # 3 minutes
   grid: {mem_mb: 800 * attempt, runtime: 10 * attempt}  # 2 s and 100 MB; trees take 4 minutes
-  adversarial_run: {mem_mb: 800 * attempt, runtime: 5 * attempt}  # 30 s and 240 MB
-  mitigation_run: {mem_mb: 1000 * attempt, runtime: 20 * attempt}  # 8 minutes and 350 MB
-  robustness_tables: {mem_mb: 1000 * attempt, runtime: 15 * attempt}  # 3 minutes
+  run_repeat: {mem_mb: 1000 * attempt, runtime: 20 * attempt}  # 8 minutes and 350 MB, in mitigation

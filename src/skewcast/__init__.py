@@ -7,7 +7,7 @@ package, so the heavy ones are loaded on first use.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from skewcast.errors import SkewcastError
+from skewcast._utils.errors import SkewcastError
 
 if TYPE_CHECKING:
     from skewcast.adversarial.estimator import EthicalAdversaryClassifier

@@ -1,25 +1,20 @@
-"""`--logger skewcast`: a bar for each study, failures in full, and the findings at the end.
+"""`--logger skewcast`: a progress bar, failures in full, and the findings at the end.
 
 Snakemake finds a plugin by its package's name, so this stands beside the library. It imports
 every plugin at its start, before the Snakefile has put a checkout's own library on the path. So
-nothing here imports skewcast: the run tells it what it needs, through the log.
+nothing here imports skewcast.
 """
 
 import logging
 import os
-from collections import Counter
+import re
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TimeElapsedColumn
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 from rich.text import Text
 from snakemake_interface_logger_plugins.base import LogHandlerBase
 from snakemake_interface_logger_plugins.common import LogEvent
-
-if TYPE_CHECKING:
-    from skewcast.pipeline.progress import PlannedJob
-    from skewcast.studies.registry import Study
 
 _LOGS_ARE_SHOWN = "SKEWCAST_LOGS_ARE_SHOWN"
 _ENDINGS = ("Nothing to be done", "Complete log", "Terminating processes", "Will exit after")
@@ -35,11 +30,10 @@ class LogHandler(LogHandlerBase):
     def __post_init__(self) -> None:
         os.environ[_LOGS_ARE_SHOWN] = "1"
         self._console = Console(stderr=True)
-        columns = "{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+        columns = "Jobs", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
         self._progress = Progress(*columns, console=self._console, refresh_per_second=2)
-        self._jobs: dict[int, PlannedJob] = {}
-        self._studies: dict[str, Study] = {}
-        self._bars: dict[str, TaskID] = {}
+        self._bar = self._progress.add_task("")
+        self._logs: dict[int, list[str]] = {}
         self._pages: list[Path] = []
         self._endings: list[str] = []
         self._failures: set[int] = set()
@@ -47,14 +41,16 @@ class LogHandler(LogHandlerBase):
     def emit(self, record: logging.LogRecord) -> None:
         fields = vars(record)
         message = record.getMessage()
-        if "planned_jobs" in fields:
-            self._jobs, self._studies = fields["planned_jobs"], fields["studies"]
-            self._start()
-        elif fields.get("event") == LogEvent.JOB_FINISHED:
-            if job := self._jobs.get(fields["job_id"]):
-                self._finish(job)
+        if fields.get("event") == LogEvent.RUN_INFO and fields.get("stats"):
+            self._progress.update(self._bar, total=fields["stats"]["total"])
+            self._progress.start()
         elif fields.get("event") == LogEvent.JOB_INFO:
+            self._logs[fields["jobid"]] = fields["log"]
             self._pages += [Path(path) for path in fields["output"] if path.endswith(".html")]
+        elif fields.get("event") == LogEvent.JOB_FINISHED:
+            self._progress.advance(self._bar)
+            for log in self._logs.pop(fields["job_id"], []):
+                self._say("\n".join(re.findall("^skewcast: .*", _text_of(Path(log)), re.MULTILINE)))
         elif fields.get("event") == LogEvent.JOB_ERROR:
             if fields["jobid"] not in self._failures:  # Snakemake repeats them at the end.
                 self._failures.add(fields["jobid"])
@@ -68,12 +64,12 @@ class LogHandler(LogHandlerBase):
             self._say(message)
 
     def close(self) -> None:
-        if self._bars:
+        if self._progress.live.is_started:
             self._progress.stop()
         pages = [page for page in self._pages if page.exists()]
         for page in pages:
             if page.parent.parent == Path("results"):  # A study's page, and not a case's.
-                self._say(f"\n{self._studies[page.parent.name].title}", "bold")
+                self._say(f"\n{page.parent.name}", "bold")
                 findings = _text_of(page.with_name("findings.txt")).splitlines()
                 self._say("\n".join(f"- {line}" for line in findings))
         if pages:  # The page about all studies, or else each study's own.
@@ -81,24 +77,8 @@ class LogHandler(LogHandlerBase):
             topmost = [str(page) for page in pages if len(page.parts) == depth]
             self._say(f"\nOpen {' and '.join(topmost)}", "bold")
         self._say("\n".join(self._endings))
-        self._bars, self._pages, self._endings = {}, [], []  # Logging closes it again at exit.
+        self._pages, self._endings = [], []  # Logging closes it again at exit.
         super().close()
-
-    def _start(self) -> None:
-        totals = Counter(job.study for job in self._jobs.values())
-        for key, study in self._studies.items():
-            if totals[key]:
-                self._bars[key] = self._progress.add_task(study.label, total=totals[key])
-        if self._bars:
-            self._progress.start()
-
-    def _finish(self, job: "PlannedJob") -> None:
-        for log in job.logs:
-            for line in _text_of(Path(log)).splitlines():
-                if line.startswith("skewcast: "):
-                    self._say(line)
-        if job.study:
-            self._progress.advance(self._bars[job.study])
 
     def _say(self, text: str, style: str = "") -> None:
         if text:

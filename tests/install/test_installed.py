@@ -64,7 +64,7 @@ def installed(request, tmp_path_factory):
     options = ["--no-deps", "--no-build-isolation", "--ignore-installed"]
     call(python, "-m", "pip", "install", *options, package, env=environment)
     (folder / "checkout").rename(folder / "gone")
-    where = "from skewcast.data.bundled import workflow_root; print(workflow_root())"
+    where = "from skewcast._utils.bundled import workflow_root; print(workflow_root())"
     assert call(python, "-c", where, env=environment, cwd=folder).startswith(str(site))
     return environment
 

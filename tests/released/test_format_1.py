@@ -17,12 +17,6 @@ from skewcast.studies.imbalance.experiment import run_seed
 
 FROZEN = Path(__file__).parent / "format_1"
 COLUMNS = ["--protected", "gender", "region", "--target", "repaid"]
-RULES = """
-    all figures imbalance adversarial robustness mitigation report collect measure imbalance_tables
-    controls forecast imbalance_figures collect_runs adversarial_tables adversarial_figures
-    collect_variants robustness_tables robustness_figures collect_mitigation mitigation_tables
-    mitigation_figures
-"""
 
 
 @pytest.mark.parametrize(
@@ -46,12 +40,11 @@ def test_a_pickled_estimator_predicts_as_it_did_and_can_be_fitted_again():
     assert model.score(features, table.repaid) > 0.6
 
 
-def test_a_config_from_init_plans_its_studies_and_every_rule_name_is_a_target(tmp_path):
+def test_a_config_from_init_plans_its_studies(tmp_path):
     for name in ("config.yaml", "loans.csv"):
         shutil.copy(FROZEN / name, tmp_path)
     jobs = planned(tmp_path)
-    assert (jobs["grid"], jobs["adversarial_run"]) == (50, 6)
-    assert set(RULES.split()) <= set(planned(tmp_path, *RULES.split()))
+    assert (jobs["grid"], jobs["run_repeat"]) == (50, 6)
 
 
 def test_the_grid_gives_the_same_counts_on_the_credit_data(credit_source, monkeypatch):

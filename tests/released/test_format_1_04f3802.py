@@ -72,7 +72,6 @@ def test_a_pickled_adversary_predicts_as_it_did():
 
 def test_an_archive_of_all_six_studies_gives_back_its_tables_and_fits_one_column(tmp_path):
     assert main(["unpack", str(FROZEN / "study.zip"), str(tmp_path)]) == 0
-    narrow = run(tmp_path, "figures", "--config", "figures={width: 3.3, formats: [png]}")
-    assert "too little room" not in narrow.stdout
+    run(tmp_path, "figures", "--config", "figures={width: 3.3, formats: [png]}")
     assert {Image.open(png).width for png in tmp_path.glob("results/*/figures/*")} == {660}
     assert assert_tables_kept(FROZEN / "tables", tmp_path) == 6

@@ -5,9 +5,10 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
-from skewcast.data.bundled import workflow_root
-from skewcast.data.dataset import Dataset, Schema
-from skewcast.studies.config import overlay, read_yaml, validate
+from skewcast._utils.bundled import workflow_root
+from skewcast.data.datasets.dataset import Dataset, Schema
+from skewcast.pipeline.config import validate
+from skewcast.pipeline.planning import Planner
 from skewcast.studies.imbalance.analysis.results import Results, balance_and_unfairness
 from skewcast.studies.imbalance.counts import Tally, join
 from skewcast.studies.imbalance.experiment import run_seed
@@ -17,11 +18,24 @@ ROOT = workflow_root()
 
 
 def configured(**changes):
-    return validate(overlay(read_yaml(ROOT / "config.yaml"), changes))
+    return validate(changes)
+
+
+def plan_of(study, **changes):
+    """A study's plan, once all its checks have passed."""
+    plan = Planner(configured(**changes)).plan(study)
+    plan.check()
+    return plan
+
+
+def grids_of(study, **changes):
+    """The complete settings of each of its grids."""
+    return [grid["settings"] for grid in plan_of(study, **changes).params["grids"]]
 
 
 def design_of(**changes):
-    return configured(imbalance=changes).resolved_imbalance().model_dump()
+    config = configured(imbalance=changes)
+    return config.imbalance.resolved(config.dataset(config.imbalance.dataset)).model_dump()
 
 
 def dataset_of(numeric, sex, education, target, **other_nominal):

@@ -11,7 +11,9 @@ needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdf
 
 def complaints(folder, sources, columns):
     """What pdfLaTeX finds wrong with an article that holds these tables."""
-    start = rf"\documentclass[{columns}]{{article}}\usepackage{{booktabs}}\begin{{document}}"
+    start = (
+        rf"\documentclass[{columns}]{{article}}\usepackage{{booktabs,graphicx}}\begin{{document}}"
+    )
     body = "\nText.\n\\clearpage\n".join(sources)
     (folder / "paper.tex").write_text(rf"{start}{body}\end{{document}}", encoding="utf-8")
     command = ["pdflatex", "-interaction=nonstopmode", "-draftmode", "paper.tex"]

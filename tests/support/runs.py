@@ -8,7 +8,7 @@ import sys
 import pandas as pd
 import yaml
 
-from skewcast.studies.config import overlay
+from skewcast._utils.yaml_files import overlay
 from support.configs import ROOT, loans
 
 SKEWCAST = [sys.executable, "-m", "skewcast"]

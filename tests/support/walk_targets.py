@@ -10,7 +10,7 @@ from pathlib import Path
 from snakemake.api import SnakemakeApi
 from snakemake.settings.types import DAGSettings, OutputSettings, Quietness, ResourceSettings
 
-from skewcast.data.bundled import workflow_root
+from skewcast._utils.bundled import workflow_root
 
 
 def loaded(api, *targets):

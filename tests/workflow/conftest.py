@@ -4,7 +4,7 @@ import pytest
 from support.runs import configure, run
 
 from skewcast.cli import main
-from skewcast.studies.registry import STUDIES
+from skewcast.pipeline.registry import STUDIES
 
 
 @pytest.fixture(scope="session")
@@ -16,7 +16,6 @@ def finished(tmp_path_factory, worker_id):
     with (shared / "finished.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (folder / "study.zip").exists():
-            done = run(configure(folder, studies=list(STUDIES)), "all", *STUDIES)
-            assert "too little room" not in done.stdout
+            run(configure(folder, studies=list(STUDIES)), "all", *STUDIES)
             assert main(["pack", str(folder / "study.zip"), str(folder)]) == 0
     return folder

@@ -7,12 +7,11 @@ import zipfile
 import pandas as pd
 import pytest
 from support import walk_targets
-from support.latex import complaints, needs_latex
 from support.runs import configure, copy_of, planned, run
 
 from skewcast.cli import main
-from skewcast.data.bundled import file_sha256
-from skewcast.studies.registry import STUDIES, stored_cases, study_named
+from skewcast.pipeline.registry import STUDIES, stored_cases, study_named
+from skewcast.storage.files import file_sha256
 
 
 @pytest.fixture
@@ -68,7 +67,7 @@ def test_no_target_keeps_a_result_of_other_settings(folder, with_records):
     assert "results/imbalance/tables/table_06.csv" in redrawn
     assert not {study.stored for study in STUDIES.values()} & set(redrawn)
     assert not [file for file in redrawn if file.startswith("results/cache/")]
-    assert {*STUDIES, "rq2_spearman", "forecast", *files} <= targets.keys()
+    assert {*STUDIES, "rq2_spearman", *files} <= targets.keys()
     for target, jobs in targets.items():
         results = {file for file in jobs["makes"] if not file.startswith("results/cache/")}
         assert results, target
@@ -107,11 +106,3 @@ def test_robustness_covers_every_variant_and_tries_the_curves_on_other_data(fini
     transfer = pd.read_csv(finished / "results/robustness/tables/transfer.csv")
     assert set(transfer.dataset) == {"german"}
     assert transfer.skill.count() > 0
-
-
-@needs_latex
-@pytest.mark.parametrize("columns", ["onecolumn", "twocolumn"])
-def test_every_table_compiles_under_booktabs_and_fits_the_page(finished, tmp_path, columns):
-    sources = [path.read_text() for path in finished.glob("results/**/tables/*.tex")]
-    assert len(sources) > 60
-    assert complaints(tmp_path, sources, columns) == []

@@ -60,7 +60,12 @@ def test_adding_a_case_reruns_no_other(folder, with_records):
         shutil.rmtree(folder / "results/cache/counts")
     new = {"name": "new", "changes": {"classifier": {"threshold": 0.3}}}
     jobs = planned(with_cases(folder, new, *CASES), "comparison")
-    assert (jobs["grid"], jobs["rq2"], jobs["collect_study"], jobs["compare_cases"]) == (4, 1, 2, 1)
+    assert (jobs["grid"], jobs["rq2"], jobs["collect_study"], jobs["comparison_analysis"]) == (
+        4,
+        1,
+        2,
+        1,
+    )
 
 
 def test_a_dropped_case_leaves_the_comparison_but_figures_keeps_to_what_is_stored(folder):

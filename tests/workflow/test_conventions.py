@@ -10,7 +10,7 @@ from support.configs import ROOT
 from support.runs import MEASURES, configure, copy_of, jobs_in, planned, run
 
 from skewcast.cli import main
-from skewcast.storage import read_arrays
+from skewcast.storage.results import read_arrays
 
 
 def test_as_a_module_with_a_prefix_it_keeps_to_that_folder(finished, tmp_path):

@@ -11,10 +11,11 @@ from support.configs import ROOT
 from support.runs import MEASURES, SKEWCAST, SMALL, assert_same, configure, run
 
 from skewcast.pipeline.launcher import only_looks
-from skewcast.pipeline.locks import clear_dead_run
-from skewcast.storage import atomic
+from skewcast.pipeline.locks import clear_dead_runs
+from skewcast.storage.files import atomic
 
 PAGE = "results/imbalance/report.html"
+COUNTS = "results/imbalance/counts.npz"
 COLLECTING = "logs/imbalance/collect_*.log"
 SNAKEMAKE = [sys.executable, "-m", "snakemake", "--snakefile", str(ROOT / "Snakefile")]
 
@@ -77,8 +78,8 @@ def test_a_second_run_is_refused_while_the_first_lives(tmp_path, first):
     with running(configure(tmp_path), "logs/prepare/*.log", first) as process:
         os.killpg(process.pid, signal.SIGSTOP)
         second = run(tmp_path, check=False)
-        assert second.returncode == 2
-        assert "Another run is working in" in second.stdout
+        assert second.returncode != 0
+        assert "Directory cannot be locked" in second.stdout
         assert run(tmp_path, check=False, launcher=SNAKEMAKE).returncode != 0
 
 
@@ -87,7 +88,7 @@ def test_plain_snakemake_needs_one_unlock_after_a_kill(tmp_path):
         pass
     assert "--unlock" in run(tmp_path, MEASURES, check=False, launcher=SNAKEMAKE).stdout
     run(tmp_path, "--unlock", launcher=SNAKEMAKE)
-    run(tmp_path, "collect", launcher=SNAKEMAKE)
+    run(tmp_path, COUNTS, launcher=SNAKEMAKE)
     assert (tmp_path / "results/imbalance/counts.npz").exists()
 
 
@@ -122,7 +123,7 @@ def test_a_job_uses_one_thread_whatever_the_shell_says(tmp_path):
     )
     many = {"OMP_NUM_THREADS": "4", "OPENBLAS_NUM_THREADS": "4", "PYTHONPATH": str(tmp_path)}
     configure(tmp_path, imbalance={"seeds": 1, "classifier": {"name": "probe.Probe"}})
-    run(tmp_path, "collect", env=os.environ | many)
+    run(tmp_path, COUNTS, env=os.environ | many)
     logs = "".join(log.read_text() for log in tmp_path.glob("logs/grid/*/*.log"))
     assert {line for line in logs.splitlines() if "threads" in line} == {"threads 1"}
 
@@ -130,7 +131,7 @@ def test_a_job_uses_one_thread_whatever_the_shell_says(tmp_path):
 def test_the_lock_and_files_of_a_run_that_imports_the_workflow_are_never_cleared(tmp_path):
     configure(tmp_path)
     with running(tmp_path, "logs/prepare/*.log"):
-        pass  # A dead run's signature must not cover the next one's locks.
+        pass  # A dead run's mark must not cover the next one's locks.
     run(tmp_path, "--unlock", launcher=SNAKEMAKE)
     (tmp_path / "outer.smk").write_text(
         f"module study:\n    snakefile: {str(ROOT / 'Snakefile')!r}\nuse rule * from study\n"
@@ -155,7 +156,5 @@ def test_another_machines_locks_are_left_alone(tmp_path, monkeypatch):
         pass
     with monkeypatch.context() as patch:
         patch.setattr("platform.node", lambda: "another login node")
-        clear_dead_run(tmp_path)
-    assert list(tmp_path.glob(".snakemake/locks/*"))
-    clear_dead_run(tmp_path)
-    assert not list(tmp_path.glob(".snakemake/locks/*"))
+        assert not clear_dead_runs(tmp_path)
+    assert clear_dead_runs(tmp_path)

@@ -10,9 +10,6 @@ MINE = """
 from imblearn.over_sampling import SMOTE
 from sklearn.naive_bayes import GaussianNB
 
-def smallest(sizes):
-    return sizes.min() / sizes.sum() * len(sizes)
-
 def nearest():
     return 3
 
@@ -25,9 +22,13 @@ class Sampler(SMOTE):
 class Bayes(GaussianNB):
     version = 1
 """
+MEASURE = """
+def smallest(sizes):
+    return sizes.min() / sizes.sum() * len(sizes)
+"""
 OWN = {
     "seeds": 1,
-    "measures": ["mine.smallest"],
+    "measures": ["measure.smallest"],
     "sampler": {"name": "mine.Sampler"},
     "classifier": {"name": "mine.Bayes", "threshold": "base_rate"},
     "distributions": ["power_2", {"name": "tilted", "shares": [1, 2, 7], "rotate": False}],
@@ -38,6 +39,7 @@ OWN = {
 def folder(tmp_path_factory):
     folder = configure(tmp_path_factory.mktemp("own"), imbalance=OWN)
     (folder / "mine.py").write_text(MINE)
+    (folder / "measure.py").write_text(MEASURE)
     run(folder, "imbalance")
     return folder
 
@@ -60,20 +62,14 @@ def test_they_are_in_the_results_and_the_claims_keep_to_the_papers(folder):
     )
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "first"),
-    [
-        ("* len(sizes)", "* 2", "collect_study"),
-        ("return 3", "return 2", "grid"),
-        ("= 1", "= 2", "grid"),
-    ],
-)
-def test_an_edit_reruns_what_it_affects(folder, old, new, first):
+@pytest.mark.parametrize(("file", "first"), [("measure.py", "collect_study"), ("mine.py", "grid")])
+def test_an_edit_reruns_what_uses_its_file(folder, file, first):
+    source = (folder / file).read_text()
     try:
-        (folder / "mine.py").write_text(MINE.replace(old, new))
+        (folder / file).write_text(source + "EDITED = True\n")
         jobs = planned(folder, "imbalance")
     finally:
-        (folder / "mine.py").write_text(MINE + "# A comment reruns nothing.\n")
+        (folder / file).write_text(source + "# A comment reruns nothing.\n")
     assert {"collect_study", "rq2"} <= set(jobs)
     assert ("grid" in jobs, "prepare" in jobs) == (first == "grid", False)
 

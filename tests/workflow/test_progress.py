@@ -26,15 +26,17 @@ def in_a_terminal(folder, *arguments):
     return process.wait(), re.sub(r"\x1b\[[\d;?]*\w", "", shown.decode())
 
 
-def test_without_a_network_a_terminal_gets_bars_the_failure_and_the_other_studys_findings(tmp_path):
+def test_without_a_network_a_terminal_gets_a_bar_the_failure_and_the_other_studys_findings(
+    tmp_path,
+):
     adversarial = {"dataset": "compas", "optimize": [["race"]], "measure": [["race"]]}
     configure(tmp_path, studies=["imbalance", "adversarial"], adversarial=adversarial)
     code, shown = in_a_terminal(tmp_path)
     assert code == 1
-    bars = re.findall(r"(Imbalance|Ethical adversaries) \D*(\d+)/(\d+) ", shown)
-    done = {study: int(count) / int(total) for study, count, total in bars}  # The last drawing.
-    assert done == {"Imbalance": 1, "Ethical adversaries": 0}
-    assert shown.count("compas failed") == shown.count("datasets.compas.file") == 1
+    done, total = map(int, re.findall(r"Jobs \D*(\d+)/(\d+) ", shown)[-1])
+    assert 10 < done < total
+    assert shown.count("fetch failed") == shown.count("datasets.compas.file") == 1
+    assert "save it as results/cache/downloads/38cd0f88de72" in shown
     assert "Traceback" not in shown
     assert (tmp_path / "results/imbalance/report.html").exists()
     assert "24 datasets were made from loans.csv" in shown

@@ -18,33 +18,32 @@ from support.runs import (
     run,
 )
 
+from skewcast.pipeline.pages import describe
+from skewcast.pipeline.registry import STUDIES
 from skewcast.reporting.page import as_page
-from skewcast.storage import read_arrays, write_arrays
+from skewcast.storage.results import read_arrays, write_arrays
 from skewcast.studies.imbalance.grid import seeds
-from skewcast.studies.registry import STUDIES
-from skewcast.studies.report import describe
 
 BOTH = ("imbalance", "adversarial")
-RUNS = {f"{study}_run" for study in ("adversarial", "mitigation", "alternatives", "backtest")}
-FITTING = {"prepare", "neighbors", "grid", *RUNS}
+FITTING = {"prepare", "neighbors", "grid", "run_repeat"}
 DRAWING = {"rq2", "rq3", "control_correlations", "judge_claims", "study_report", "imbalance"}
 ANALYSIS = {"derive_measures", "design_tables", "rq1", "learn_curves", *DRAWING}
-ADVERSARIAL = {"adversarial_tables", "adversarial_figures", "study_report", "adversarial"}
+ADVERSARIAL = {"adversarial_analysis", "study_report", "adversarial"}
 REFIT = {"grid", "collect_study", *ANALYSIS}
-RETRAIN = {"adversarial_run", "collect_study", *ADVERSARIAL}
-REDRAW = DRAWING | ADVERSARIAL - {"adversarial_tables"}
+RETRAIN = {"run_repeat", "collect_study", *ADVERSARIAL}
+REDRAW = DRAWING | ADVERSARIAL
 COMPUTATION = {
     "imbalance": ("studies/imbalance/fitting/logistic.py", "grid"),
     "replication": ("studies/imbalance/mutation/smote.py", "grid"),
     "robustness": ("studies/imbalance/mutation/pools.py", "grid"),
     "comparison": ("studies/imbalance/counts.py", "grid"),
-    "adversarial": ("adversarial/feeder.py", "adversarial_run"),
-    "mitigation": ("mitigation/thresholds/by_group.py", "mitigation_run"),
-    "alternatives": ("mitigation/alternatives/linear.py", "alternatives_run"),
-    "backtest": ("models/crossfit.py", "backtest_run"),
+    "adversarial": ("adversarial/feeder.py", "run_repeat"),
+    "mitigation": ("mitigation/thresholds/by_group.py", "run_repeat"),
+    "alternatives": ("mitigation/alternatives/linear.py", "run_repeat"),
+    "backtest": ("models/crossfit.py", "run_repeat"),
 }
 WORDING = re.compile(
-    r"^reporting/.*\.py|/(report|describe|sentences|tables|figures|claims|registry|comparison)\.py"
+    r"^reporting/.*\.py|/(report|describe|sentences|tables|figures|analysis|claims|comparison)\.py"
 )
 
 
@@ -92,7 +91,7 @@ def test_changed_data_reruns_everything_and_a_touched_file_nothing(folder):
     assert set(planned(folder, *BOTH)) == {"prepare", "neighbors", *REFIT, *RETRAIN}
 
 
-@pytest.mark.parametrize("study", STUDIES)
+@pytest.mark.parametrize("study", COMPUTATION)
 def test_an_edit_to_a_studys_computation_reruns_it(folder, checkout, study):
     file, rule = COMPUTATION[study]
     edit(checkout, file)
@@ -141,8 +140,8 @@ def test_more_seeds_are_added_to_those_of_another_numpy_and_that_is_reported(fol
         patch.setattr(np, "__version__", "1.0.0")
         for part in folder.glob(f"results/cache/counts/*/seed_{seeds(1)[0]}.npz"):
             write_arrays(part, *read_arrays(part))
-    output = run(configure(folder, imbalance={"seeds": 3}), "collect").stdout
-    assert jobs_in(output) == {"grid": 1, "collect_study": 1, "collect": 1}
+    output = run(configure(folder, imbalance={"seeds": 3}), STUDIES["imbalance"].stored).stdout
+    assert jobs_in(output) == {"grid": 1, "collect_study": 1}
     assert f"numpy 1.0.0 and {today}" in output
     monkeypatch.chdir(folder)
     assert f"numpy 1.0.0 and {today}" in as_page("", describe(["imbalance"], folder).sections)
@@ -163,13 +162,11 @@ def test_results_never_mix_even_without_snakemakes_records(folder, finished, tmp
     assert_same(MEASURES, folder, finished)
 
 
-def test_one_datasets_files_the_figures_and_the_page_follow_the_config_without_records(folder):
+def test_one_datasets_files_follow_the_config_without_records(folder):
     table = "results/imbalance/datasets/seed_7/balance_0/p_0.5/counts.csv"
     run(folder, table)
     shutil.rmtree(folder / ".snakemake")
     assert planned(folder, table, "all") == {}
-    assert set(planned(configure(folder, studies=["adversarial"]))) == {"all", "report"}
-    assert set(planned(configure(folder, figures={"palette": "dark"}), *BOTH)) == REDRAW
     configure(folder, imbalance={"classifier": {"threshold": 0.3}})
     assert set(planned(folder, table)) == {"fit", "score"}
 

@@ -1,69 +1,28 @@
-# Regunath and Vandenbussche 2021: training runs → counts → metrics, tables and figures.
+# Regunath and Vandenbussche 2021. The rule `run_repeat` trains the networks.
 
 
-rule adversarial_run:
-    """Train one repeat of one experiment, with or without the Feeder."""
+rule adversarial_analysis:
+    """Derive the metrics, make Table 1 and Figures 2 and 4 to 8, and judge the paper's claims."""
     input:
-        dataset=upstream("dataset"),
+        **stored("adversarial"),
     output:
-        counts="results/cache/adversarial/{key}/repeat_{repeat}.parquet",
+        **table_files("adversarial", "Subgroups' ratios, and all runs", "table_1", "summary"),
+        **figure_files(
+            "adversarial",
+            "Fairness and accuracy in training",
+            *expand("figure_{n}", n=[2, 4, 5, 6, 7, 8]),
+            "feeder",
+        ),
+        **verdict_files("adversarial"),
+        metrics=expand("results/adversarial/{n}.parquet", n=["trajectories", "ratios"]),
     log:
-        "logs/adversarial_run/{key}/repeat_{repeat}.log",
+        "logs/adversarial_analysis.log",
     conda:
         ENVIRONMENT
     params:
-        **planned("preset", "risk_score", "optimize", "adversary_weight", "seed"),
-        **planned("schedule", "iterations", "feeder", "tune_surrogate"),
-    message:
-        "Training ethical adversaries, repeat {wildcards.repeat}"
+        **analysed_by("skewcast.studies.ethical_adversaries.analysis", "regunath_2021.csv"),
     script:
-        "../../scripts/adversarial_run.py"
+        "../../scripts/analyse.py"
 
 
-rule adversarial_tables:
-    """Derive the metrics and Table 1, and judge the paper's claims."""
-    input:
-        counts=stored("adversarial"),
-        trigger=redrawn,
-    output:
-        **table_files("adversarial", "table_1", "summary"),
-        trajectories="results/adversarial/trajectories.parquet",
-        ratios="results/adversarial/ratios.parquet",
-        replication=captioned("adversarial", "replication.csv", "replication"),
-        claims=captioned("adversarial", "claims.csv", "claims"),
-    log:
-        "logs/adversarial_tables.log",
-    conda:
-        ENVIRONMENT
-    params:
-        code=code("adversarial_tables", files=("data/published/regunath_2021.csv",)),
-    script:
-        "../../scripts/adversarial_tables.py"
-
-
-rule adversarial_figures:
-    """Draw Figures 2 and 4 to 8, and the Feeder's effect."""
-    input:
-        counts=stored("adversarial"),
-        trigger=restyled("adversarial", "feeder"),
-    output:
-        **figure_files("adversarial", *expand("figure_{n}", n=[2, 4, 5, 6, 7, 8]), "feeder"),
-    log:
-        "logs/adversarial_figures.log",
-    conda:
-        ENVIRONMENT
-    params:
-        figures=FIGURES,
-        code=code("adversarial_figures"),
-    script:
-        "../../scripts/adversarial_figures.py"
-
-
-rule adversarial:
-    input:
-        stored=STUDIES["adversarial"].stored,
-        results=[rules.adversarial_tables.output, rules.adversarial_figures.output],
-        report="results/adversarial/report.html",
-    localrule: True
-    message:
-        "Done. Open {input.report}"
+RESULTS["adversarial"] = [rules.adversarial_analysis]

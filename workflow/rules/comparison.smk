@@ -1,33 +1,22 @@
 # The first paper for each of several cases. Its rules serve a case as the study comparison/<name>.
 
 
-rule compare_cases:
+rule comparison_analysis:
     """Set the cases' correlations and findings side by side."""
     input:
-        index_file=stored("comparison"),
+        **stored("comparison"),
         cases=lambda wildcards: results_of(*cases()),
-        trigger=restyled("comparison", "correlations"),
     output:
-        **table_files("comparison", "cases", "correlations", "findings"),
-        **figure_files("comparison", "correlations"),
+        **table_files("comparison", "The cases side by side", "cases", "correlations", "findings"),
+        **figure_files("comparison", "Each case's correlations", "correlations"),
     log:
-        "logs/compare_cases.log",
-    localrule: True
+        "logs/comparison_analysis.log",
     conda:
         ENVIRONMENT
     params:
-        figures=FIGURES,
-        code=code("compare_cases"),
+        **analysed_by("skewcast.studies.comparison.analysis"),
     script:
-        "../../scripts/compare_cases.py"
+        "../../scripts/analyse.py"
 
 
-rule comparison:
-    input:
-        stored=STUDIES["comparison"].stored,
-        cases=lambda wildcards: files_of(*cases()),
-        results=[rules.compare_cases.output],
-        report="results/comparison/report.html",
-    localrule: True
-    message:
-        "Done. Open {input.report}"
+RESULTS["comparison"] = [rules.comparison_analysis]

@@ -1,22 +1,24 @@
-rule compas:
-    """Download COMPAS, or read the user's copy. A cluster's nodes may have no network."""
+rule fetch:
+    """Download a published dataset, and check its hash. A cluster's nodes may have no network."""
     output:
-        table="results/cache/compas/{key}.parquet",
+        download="results/cache/downloads/{key}",
     log:
-        "logs/compas/{key}.log",
+        "logs/fetch/{key}.log",
     localrule: True
     conda:
         ENVIRONMENT
     params:
-        file=user_file,
+        sources=sources_with_hash,
+    message:
+        "Downloading a dataset"
     script:
-        "../../scripts/compas.py"
+        "../../scripts/fetch.py"
 
 
 rule prepare:
     """Read a dataset and code its columns."""
     input:
-        fetched=upstream("fetched"),
+        download=download,
     output:
         dataset="results/cache/datasets/{key}.npz",
     log:
@@ -24,7 +26,7 @@ rule prepare:
     conda:
         ENVIRONMENT
     params:
-        **planned("definition"),
+        definition=planned,
         file=user_file,
     script:
         "../../scripts/prepare.py"

@@ -2,15 +2,13 @@
 # through mutate → split → fit → score. These four rules do that for one dataset, with files to open.
 # The rule `grid` runs the same code on a whole seed without the files, and is the default.
 
-DESIGNS = [PLANS[study].dataset_steps["mutate"].settings["design"] for study in FIRST_PAPER]
-OWN_DISTRIBUTIONS = [each["name"] for design in DESIGNS for each in design["distributions"]]
 # With `keep_files: false`, a file goes once it has been used. Later steps have the higher priority,
 # so that few datasets are on the disk at a time.
 passing = str if settings.imbalance.keep_files else temp
 
 
 wildcard_constraints:
-    mix=f"(?:{'|'.join([*grid.DISTRIBUTIONS, *OWN_DISTRIBUTIONS])})_[0-9]+",
+    mix=r"[\w-]+_[0-9]+",
     p=r"0\.\d*[1-9]\d*|[\d.]+e-\d+",
 
 
@@ -25,7 +23,7 @@ rule mutate:
     conda:
         ENVIRONMENT
     params:
-        **step_params("mutate", "design"),
+        **step_params("mutate"),
     script:
         "../../scripts/mutate.py"
 
@@ -44,7 +42,7 @@ rule split:
     conda:
         ENVIRONMENT
     params:
-        **step_params("split", "design"),
+        **step_params("split"),
     script:
         "../../scripts/split.py"
 
@@ -63,7 +61,7 @@ rule fit:
     conda:
         ENVIRONMENT
     params:
-        **step_params("fit", "design", "classifier"),
+        **step_params("fit"),
     script:
         "../../scripts/fit.py"
 
@@ -83,7 +81,7 @@ rule score:
     conda:
         ENVIRONMENT
     params:
-        **step_params("score", "design"),
+        **step_params("score"),
     script:
         "../../scripts/score.py"
 
@@ -100,9 +98,7 @@ rule grid:
     conda:
         ENVIRONMENT
     params:
-        **planned("distribution_attribute", "distributions", "sampler"),
-        **planned("share_attribute", "shares", "further_attributes", "positive_share"),
-        **planned("protocol", "test_fraction", "classifier"),
+        settings=planned,
     message:
         "Fitting the datasets of seed {wildcards.seed}"
     script:
@@ -120,6 +116,6 @@ rule neighbors:
     conda:
         ENVIRONMENT
     params:
-        **planned("attribute", "k", "distance"),
+        settings=planned,
     script:
         "../../scripts/neighbors.py"

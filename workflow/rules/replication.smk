@@ -4,28 +4,23 @@
 rule readings:
     """Set both readings beside the published numbers, and try each of the two choices alone."""
     input:
-        counts=stored("replication"),
-        trigger=restyled("replication", "agreement"),
+        **stored("replication"),
     output:
-        **table_files("replication", readings=["readings", "side_by_side", "unexplained"]),
-        **figure_files("replication", "agreement"),
+        **table_files(
+            "replication",
+            "The plain reading, and the one fitted to the paper",
+            *("readings", "side_by_side", "unexplained"),
+        ),
+        **figure_files("replication", "The right panel was fitted to the paper", "agreement"),
         numbers="results/replication/readings.csv",
     log:
         "logs/readings.log",
     conda:
         ENVIRONMENT
     params:
-        figures=FIGURES,
-        code=code("readings", files=("data/published/mecati_2023.csv",)),
+        **analysed_by("skewcast.studies.replication.analysis", "mecati_2023.csv"),
     script:
-        "../../scripts/readings.py"
+        "../../scripts/analyse.py"
 
 
-rule replication:
-    input:
-        stored=STUDIES["replication"].stored,
-        results=[rules.readings.output, outputs_for("replication", *ANALYSIS)],
-        report="results/replication/report.html",
-    localrule: True
-    message:
-        "Done. Open {input.report}"
+RESULTS["replication"] = [rules.readings, *RESULTS["imbalance"]]

@@ -1,48 +1,26 @@
 # The imbalance study under other choices. Each variant's grid is made by the rule `grid`.
 
 
-rule robustness_tables:
+rule robustness_analysis:
     """Analyse every variant, and try the balance curves on the other datasets."""
     input:
-        counts=stored("robustness"),
-        trigger=redrawn,
+        **stored("robustness"),
     output:
-        **table_files("robustness", "variants", "claims", "unexplained", "transfer"),
+        **table_files(
+            "robustness",
+            "The study under other choices",
+            *("variants", "claims", "unexplained", "transfer"),
+        ),
+        **figure_files("robustness", "Each variant's correlation", "specification_curve"),
         verdicts="results/robustness/verdicts.csv",
     log:
-        "logs/robustness_tables.log",
+        "logs/robustness_analysis.log",
     conda:
         ENVIRONMENT
     params:
-        code=code("robustness_tables", files=("data/published/mecati_2023.csv",)),
+        **analysed_by("skewcast.studies.robustness.analysis", "mecati_2023.csv"),
     script:
-        "../../scripts/robustness_tables.py"
+        "../../scripts/analyse.py"
 
 
-rule robustness_figures:
-    """Draw the specification curve."""
-    input:
-        counts=stored("robustness"),
-        variants="results/robustness/tables/variants.csv",
-        trigger=restyled("robustness", "specification_curve"),
-    output:
-        **figure_files("robustness", "specification_curve"),
-    log:
-        "logs/robustness_figures.log",
-    conda:
-        ENVIRONMENT
-    params:
-        figures=FIGURES,
-        code=code("robustness_figures"),
-    script:
-        "../../scripts/robustness_figures.py"
-
-
-rule robustness:
-    input:
-        stored=STUDIES["robustness"].stored,
-        results=[rules.robustness_tables.output, rules.robustness_figures.output],
-        report="results/robustness/report.html",
-    localrule: True
-    message:
-        "Done. Open {input.report}"
+RESULTS["robustness"] = [rules.robustness_analysis]

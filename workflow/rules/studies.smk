@@ -1,4 +1,22 @@
-# What every study has: one stored result, and a page.
+# What the studies share: repeats, one stored result, a page, and a target.
+
+
+rule run_repeat:
+    """Run one repeat of a study's experiment, on one case."""
+    input:
+        dataset=upstream("dataset"),
+    output:
+        rows="results/cache/repeats/{key}/repeat_{repeat}.parquet",
+    log:
+        "logs/run_repeat/{key}/repeat_{repeat}.log",
+    conda:
+        lambda wildcards: str(ROOT / "envs" / f"{planner[wildcards.key].environment}.yaml")
+    params:
+        task=planned,
+    message:
+        "Running repeat {wildcards.repeat} of {params.task[experiment]}"
+    script:
+        "../../scripts/run_repeat.py"
 
 
 rule collect_study:
@@ -10,14 +28,14 @@ rule collect_study:
     log:
         "logs/{study}/collect_{file}.log",
     wildcard_constraints:
-        study="|".join(map(re.escape, PLANS)),
+        study=ANY_STUDY,
         file="|".join(sorted({Path(study.stored).name for study in STUDIES.values()})),
     conda:
         ENVIRONMENT
     params:
-        collector=lambda wildcards: PLANS[wildcards.study].collector,
-        study=lambda wildcards: PLANS[wildcards.study].params,
-        plan=lambda wildcards: PLANS[wildcards.study].key,
+        collector=lambda wildcards: plan_of(wildcards.study).collector,
+        study=lambda wildcards: plan_of(wildcards.study).params,
+        plan=lambda wildcards: plan_of(wildcards.study).key,
     message:
         "Collecting {output.stored}"
     script:
@@ -29,13 +47,13 @@ rule study_report:
     input:
         lambda wildcards: results_of(wildcards.study),
     output:
-        page="results/{study}/report.html",
+        page=captioned("{study}", "report.html", "The findings, with every caption in full"),
         findings="results/{study}/findings.txt",
         style="results/{study}/figures.json",  # For `pack`.
     log:
         "logs/{study}/report.log",
     wildcard_constraints:
-        study="|".join([*STUDIES, ANY_CASE]),
+        study=ANY_STUDY,
     localrule: True
     conda:
         ENVIRONMENT
@@ -54,9 +72,6 @@ rule report:
     """One page about all the studies that the config lists."""
     input:
         lambda wildcards: results_of(*reported_studies(wildcards)),
-        trigger=lambda wildcards: trigger(
-            staleness.outdated_page(home() / "results/report.html", reported_studies(wildcards))
-        ),
     output:
         page="results/report.html",
     log:
@@ -72,3 +87,15 @@ rule report:
         "Writing {output.page}"
     script:
         "../../scripts/report.py"
+
+
+for study in STUDIES:
+
+    rule:
+        name:
+            study
+        input:
+            partial(target_files, study),
+        localrule: True
+        message:
+            f"Done. Open results/{study}/report.html"

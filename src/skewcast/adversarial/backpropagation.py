@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from skewcast._utils.compiling import compiled, exp_of_negative
 from skewcast.adversarial.examples import Array
-from skewcast.compiling import compiled, exp_of_negative
 
 Whole = NDArray[np.intp]
 

@@ -14,21 +14,22 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from skewcast._utils.arguments import fraction
+from skewcast._utils.errors import SkewcastError, as_bad_input
+from skewcast._utils.randomness import stream
 from skewcast.adversarial.examples import Array, Examples, unit_range
 from skewcast.adversarial.feeder import feed
 from skewcast.adversarial.loop import Checkpoint, confusion, rounds
 from skewcast.adversarial.presets import Method, suited_to
 from skewcast.adversarial.selection import stop_on_validation
-from skewcast.data.arguments import fraction
 from skewcast.data.training import checked_training
-from skewcast.errors import SkewcastError, as_bad_input
 from skewcast.measures.parity import near_constant, scorecard
-from skewcast.randomness import stream
+from skewcast.storage.migrations import MigratedPickle
 
 _STARTS = 3
 
 
-class EthicalAdversaryClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class EthicalAdversaryClassifier(MigratedPickle, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A small network that is trained to hide the protected groups from an adversary.
 
     Each iteration trains the network against a Reader, which guesses a row's intersectional group
@@ -168,12 +169,6 @@ class EthicalAdversaryClassifier(ClassifierMixin, BaseEstimator):  # type: ignor
         tags.classifier_tags.multi_class = False
         tags.input_tags.sparse = True
         return tags
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """The first release had no threshold, and clipped no feature."""
-        unlimited = {"threshold_": 0.5, "_limits": (-np.inf, np.inf)}
-        fitted = unlimited if "best_iteration_" in state else {}
-        super().__setstate__({"threshold": None, **fitted, **state})
 
     def _rounds(
         self, training: Examples, validation: Examples, method: Method, seed: int

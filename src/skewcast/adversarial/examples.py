@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from skewcast.data.dataset import Dataset, Rows
-from skewcast.randomness import stream
+from skewcast._utils.randomness import stream
+from skewcast.data.datasets.dataset import Dataset, Rows
 
 Array = NDArray[np.floating]
 

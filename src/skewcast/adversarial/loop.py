@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from skewcast._utils.randomness import stream
 from skewcast.adversarial.examples import Array, Examples
 from skewcast.adversarial.network import Network
 from skewcast.adversarial.presets import Method
 from skewcast.adversarial.training import dropout_for, heads_for, new_network, train
 from skewcast.measures.counts import confusion_counts
-from skewcast.randomness import stream
 
 _DIVERGED = 10
 """A model has diverged if its validation loss is this many times a constant guess's."""

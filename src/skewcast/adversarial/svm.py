@@ -6,8 +6,8 @@ than training the network; `benchmarks/` sets the two side by side.
 
 import numpy as np
 
+from skewcast._utils.compiling import compiled, exp_of_negative
 from skewcast.adversarial.examples import Array
-from skewcast.compiling import compiled, exp_of_negative
 
 _TOLERANCE = 1e-3
 _MAX_STEPS = 10_000_000

@@ -6,8 +6,8 @@ import sys
 import traceback
 from collections.abc import Sequence
 
+from skewcast._utils.errors import SkewcastError, printable
 from skewcast.cli.arguments import parser
-from skewcast.errors import SkewcastError, printable
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from skewcast import __version__
-from skewcast.errors import SkewcastError
+from skewcast._utils.errors import SkewcastError
 from skewcast.measures.criteria import CRITERIA_BY_KEY
-from skewcast.studies.registry import STUDIES
+from skewcast.pipeline.registry import STUDIES
 
 _SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
 _PAIRS: dict[str, Any] = {"nargs": "+", "metavar": "COL=VALUE"}

@@ -3,9 +3,9 @@
 import shlex
 from argparse import Namespace
 
+from skewcast._utils.errors import printable
 from skewcast.cli.files import keywords_for, read, show
 from skewcast.data.reader.table import read_table
-from skewcast.errors import printable
 
 
 def balance(options: Namespace) -> int:
@@ -55,7 +55,7 @@ def mitigate(options: Namespace) -> int:
 
 
 def init(options: Namespace) -> int:
-    from skewcast.pipeline.new_study import create
+    from skewcast.cli.new_study import create
 
     reading = keywords_for(read_table, options)
     columns = options.target, options.protected

@@ -12,10 +12,10 @@ from typing import Any
 
 import pandas as pd
 
+from skewcast._utils.errors import SkewcastError, printable
 from skewcast.data.reader.table import read_table
-from skewcast.errors import SkewcastError, printable
 from skewcast.reporting.report import Report
-from skewcast.storage import check_writable, write_together
+from skewcast.storage.files import check_writable, write_together
 
 _NAMING_COLUMNS = (
     "target",

@@ -6,16 +6,16 @@ from pathlib import Path
 
 import pandas as pd
 
+from skewcast._utils.errors import SkewcastError, printable
 from skewcast.cli.files import check_page_names, keywords_for, reading_options, same_file
-from skewcast.data import rewriting
+from skewcast.data.reader import rewriting
 from skewcast.data.reader.labels import folded
 from skewcast.data.reader.original import Original
 from skewcast.data.reader.table import read_with_original
 from skewcast.data.user_table import UserTable
-from skewcast.errors import SkewcastError, printable
 from skewcast.reporting.report import Report
 from skewcast.reporting.spreadsheet import defuse_label
-from skewcast.storage import check_writable, write_together
+from skewcast.storage.files import check_writable, write_together
 from skewcast.tools.mitigate.compute import MitigationOptions, fit_rule
 from skewcast.tools.mitigate.describe import describe
 from skewcast.tools.mitigate.rule import Rule

@@ -10,12 +10,12 @@ from typing import TypedDict
 import numpy as np
 import pandas as pd
 
-from skewcast.data.arguments import edges_by_column
+from skewcast._utils.arguments import edges_by_column
+from skewcast._utils.errors import SkewcastError, listing
 from skewcast.data.non_answers import non_answers_in
 from skewcast.data.outcomes import outcome_key
 from skewcast.data.reader.labels import as_labels, folded, matching, text_of
 from skewcast.data.reader.numbers import is_number
-from skewcast.errors import SkewcastError, listing
 
 Bands = Mapping[str, Sequence[float]]
 

@@ -4,8 +4,8 @@ import re
 import shlex
 from collections.abc import Collection, Sequence
 
+from skewcast._utils.errors import SkewcastError
 from skewcast.data.reader.labels import LOOKS_MISSING, folded
-from skewcast.errors import SkewcastError
 
 _NO_ANSWER = re.compile(
     r"\b(unk|unknown|missing|blank|refus(ed?|al)|declin(ed?s?|ation)|withheld|opt(ed|s)? out"

@@ -7,9 +7,9 @@ from collections.abc import Collection, Mapping
 import numpy as np
 import pandas as pd
 
+from skewcast._utils.errors import SkewcastError, listing
 from skewcast.data.reader.labels import LOOKS_MISSING, as_labels, as_text, folded, relabel
 from skewcast.data.reader.numbers import is_number
-from skewcast.errors import SkewcastError, listing
 
 _EVIDENT = [
     ("0", "1"),

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from skewcast._utils.errors import SkewcastError, listing
 from skewcast.data.amounts import (
     MAX_PEOPLE,
     Amounts,
@@ -14,13 +15,12 @@ from skewcast.data.amounts import (
     read_amounts,
     uneven_weight_warnings,
 )
-from skewcast.data.dataset import Dataset, Rows
+from skewcast.data.datasets.dataset import Dataset, Rows
 from skewcast.data.groups import Bands, band_edges, check_group_count
 from skewcast.data.periods import Dating, periods_of
 from skewcast.data.reader.labels import as_labels, labels_in
 from skewcast.data.totals import find_totals
 from skewcast.data.user_table import UserTable
-from skewcast.errors import SkewcastError, listing
 from skewcast.measures.counts import Floats
 
 MAX_COLUMNS = 6

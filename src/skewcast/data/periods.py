@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from skewcast._utils.errors import SkewcastError, as_bad_input, listing
 from skewcast.data.dates import Reading, from_serials, misfit, readings, with_format
 from skewcast.data.non_answers import is_non_answer
 from skewcast.data.reader.labels import LOOKS_MISSING, as_labels, folded, matching, relabel
 from skewcast.data.user_table import UserTable
-from skewcast.errors import SkewcastError, as_bad_input, listing
 
 MAX_PERIODS = 120
 

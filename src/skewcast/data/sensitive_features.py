@@ -8,12 +8,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from skewcast.data.dataset import Rows
+from skewcast._utils.errors import SkewcastError, as_bad_input, listing
+from skewcast.data.datasets.dataset import Rows
 from skewcast.data.groups import MAX_GROUPS
 from skewcast.data.non_answers import is_non_answer
 from skewcast.data.reader.labels import as_text, matching
 from skewcast.data.reader.numbers import same_numbers
-from skewcast.errors import SkewcastError, as_bad_input, listing
 
 Key = tuple[str | None, ...]
 """A label for each attribute. None is a blank."""

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from skewcast._utils.errors import SkewcastError
 from skewcast.data.amounts import Amounts
 from skewcast.data.reader.labels import as_labels, folded, matching
 from skewcast.data.user_table import UserTable
-from skewcast.errors import SkewcastError
 from skewcast.measures.counts import Floats
 
 _TOTAL = re.compile(

@@ -6,9 +6,9 @@ import numpy as np
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight, check_consistent_length, column_or_1d
 
+from skewcast._utils.errors import SkewcastError, as_bad_input, listing
 from skewcast.data.outcomes import which_is_favourable
 from skewcast.data.sensitive_features import Groups, refuse_misaligned
-from skewcast.errors import SkewcastError, as_bad_input, listing
 
 
 class Training(NamedTuple):

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from skewcast import __version__
+from skewcast._utils.errors import SkewcastError
 from skewcast.data.groups import bands_of, classes_of
 from skewcast.data.outcomes import two_outcomes, with_positive
 from skewcast.data.reader.labels import folded, labels_in
 from skewcast.data.reader.numbers import as_numbers
 from skewcast.data.reader.table import as_table, column
-from skewcast.errors import SkewcastError
 from skewcast.measures.counts import Floats
 
 _MAY_BE_ONE_COLUMN = {"the target", "the prediction", "the other model"}

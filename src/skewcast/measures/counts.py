@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from skewcast.errors import SkewcastError, as_bad_input
+from skewcast._utils.errors import SkewcastError, as_bad_input
 
 Floats = NDArray[np.float64]
 

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skewcast.errors import SkewcastError, listing
+from skewcast._utils.errors import SkewcastError, listing
 from skewcast.measures.counts import Floats, as_counts, ratio
 
 TN, FP, FN, TP = range(4)

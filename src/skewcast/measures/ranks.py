@@ -54,3 +54,7 @@ class Ranking:
         """For each row, the weight of those with a lower score, and half that of its ties."""
         tied = np.bincount(self._places, weights)
         return np.asarray((np.cumsum(tied) - tied / 2)[self._places])
+
+
+def plain_auc(scores: Floats, outcomes: np.ndarray) -> float:
+    return Ranking(scores, np.ones(len(scores))).auc(outcomes).value

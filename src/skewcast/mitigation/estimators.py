@@ -12,10 +12,10 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from skewcast.data.arguments import fraction
+from skewcast._utils.arguments import fraction
+from skewcast._utils.errors import SkewcastError, as_bad_input, listing
 from skewcast.data.sensitive_features import Groups, name_of, names_of, refuse_misaligned
 from skewcast.data.training import Training
-from skewcast.errors import SkewcastError, as_bad_input, listing
 from skewcast.measures.counts import Floats
 from skewcast.mitigation.thresholds.base import NEEDS_GROUPS, ThresholdClassifier
 from skewcast.mitigation.thresholds.blind import BlindFit
@@ -59,10 +59,6 @@ class GroupThresholdClassifier(ThresholdClassifier):
     __metadata_request__predict: ClassVar = NEEDS_GROUPS
     __metadata_request__decision_function: ClassVar = NEEDS_GROUPS
     __metadata_request__score: ClassVar = NEEDS_GROUPS
-
-    # These defaults serve the pickles of release 04f3802.
-    _attributes: list[str] | None = None
-    _attributes_are_in_X = False
 
     def __init__(
         self,
@@ -247,13 +243,6 @@ class BlindThresholdClassifier(ThresholdClassifier):
     def predict(self, X: Any) -> NDArray[Any]:
         selected = self.decision_function(X) > 0
         return np.asarray(self.classes_[selected.astype(int)])
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """Release 04f3802 hid no column, and took columns by their position."""
-        if "_fit" in state and "_protected" not in state:
-            state = {**state, "_protected": ProtectedColumns({}), "protected_columns_": []}
-            state["_fit"].take_columns_by(list(state.get("feature_names_in_", ())))
-        super().__setstate__(state)
 
 
 def _holds_groups(X: Any, groups: Groups) -> bool:

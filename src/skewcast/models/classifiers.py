@@ -14,9 +14,9 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils import all_estimators
 
-from skewcast.errors import SkewcastError, suggestion
+from skewcast._utils.errors import SkewcastError, suggestion
+from skewcast._utils.own_code import imported
 from skewcast.measures.counts import Floats
-from skewcast.own_code import imported
 
 ENCODERS = (
     ColumnTransformer,

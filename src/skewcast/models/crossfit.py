@@ -8,7 +8,7 @@ from sklearn.base import clone
 from sklearn.utils.metaestimators import _safe_split
 from sklearn.utils.validation import _check_method_params
 
-from skewcast.data.dataset import Rows
+from skewcast.data.datasets.dataset import Rows
 from skewcast.measures.counts import Floats
 from skewcast.models.classifiers import fit_converges
 

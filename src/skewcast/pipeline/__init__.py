@@ -1,1 +1,1 @@
-"""What the Snakefile, its scripts and the launcher need besides the science."""
+"""What every study shares: the config, planning, jobs, pages and archives. It imports no study."""

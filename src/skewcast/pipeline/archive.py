@@ -12,13 +12,16 @@ from typing import Any
 
 import yaml
 
-from skewcast.errors import SkewcastError
-from skewcast.sharing import origins_in, shareable
-from skewcast.storage import FORMAT_VERSION, atomic, check_version, read_stored, write_stored
-from skewcast.studies.config import overlay, read_yaml
-from skewcast.studies.registry import STUDIES, stored_cases, study_named
+from skewcast._utils.bundled import bundled_config
+from skewcast._utils.errors import SkewcastError
+from skewcast._utils.yaml_files import overlay, read_yaml
+from skewcast.pipeline.registry import STUDIES, stored_cases, study_named
+from skewcast.storage.files import atomic
+from skewcast.storage.results import FORMAT_VERSION, check_version, read_stored, write_stored
+from skewcast.storage.sharing import origins_in, shareable
 
-_STORED = {key: study.stored for key, study in STUDIES.items()}
+_STORED = {key: STUDIES[key].stored for key in bundled_config() if key in STUDIES}
+"""In the order of the config."""
 _CONFIG = "config.yaml"
 _MANIFEST = "manifest.json"
 
@@ -95,7 +98,7 @@ def _is_known(name: str) -> bool:
 
 
 def _shared(path: Path, record: dict[str, Any]) -> bytes:
-    """Results of the first release recorded more than may be shared, and are written anew."""
+    """A result that records more than may be shared is written anew."""
     if shareable(record) == record:
         return path.read_bytes()
     with TemporaryDirectory() as folder:

@@ -1,5 +1,6 @@
 """What a job does around drawing: apply the config's `figures`, and write the files."""
 
+import io
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,32 +10,33 @@ from typing import Any
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from skewcast.pipeline.job import tell
-from skewcast.reporting.images import image_bytes
-from skewcast.reporting.style import GREY, HIGH_CONTRAST, figure_style, scaled
-from skewcast.reporting.text_fit import crowded_text
-from skewcast.storage import write_together
-from skewcast.studies.fingerprints import fingerprint
+from skewcast.reporting.figures.style import GREY, HIGH_CONTRAST, figure_style, scaled
+from skewcast.storage.files import StrPath, write_together
+
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "png": {"pil_kwargs": {"compress_level": 3}},
+    "pdf": {"dpi": 300, "metadata": {"CreationDate": None}},
+    "svg": {"dpi": 300, "metadata": {"Date": None}},
+}
+"""Without a date, the same figure always gives the same bytes."""
 
 
 @dataclass(frozen=True)
 class FigureWriter:
     settings: Mapping[str, Any]
 
-    def save(self, figure: Figure, png: str, margin_note: str = "") -> None:
+    def save(self, figure: Figure, png: StrPath, margin_note: str = "") -> None:
         """Write the PNG file, which the reports show, and the other formats beside it."""
         if margin_note:
             _add_margin_note(figure, margin_note)
-        # The stamp tells `staleness` which settings the figure was drawn with.
-        stamp = {"Comment": fingerprint(self.settings)}
-        files = {Path(png): image_bytes(figure, metadata=stamp)}
-        if crowded := crowded_text(figure):
-            advice = "Raise figures.width, or lower figures.font_size."
-            tell([f"In {png}, the text {crowded[0]!r} has too little room. {advice}"])
+        for text in figure.texts:
+            text.set_wrap(True)
+        files = {Path(png): _image(figure, "png")}
+        figure.set_layout_engine("none")  # Or each format would be laid out and drawn twice.
         for other in ("pdf", "svg"):
             path = Path(png).with_suffix(f".{other}")
             if other in self.settings["formats"]:
-                files[path] = image_bytes(figure, other)
+                files[path] = _image(figure, other)
             else:
                 path.unlink(missing_ok=True)  # It would show an earlier result.
         write_together(files)
@@ -46,6 +48,12 @@ def drawing(settings: Mapping[str, Any]) -> Iterator[FigureWriter]:
     palette = HIGH_CONTRAST if named == "high_contrast" else sns.color_palette(named)
     with figure_style(settings["width"], settings["font_size"], palette):
         yield FigureWriter(settings)
+
+
+def _image(figure: Figure, suffix: str) -> bytes:
+    image = io.BytesIO()
+    figure.savefig(image, format=suffix, **_OPTIONS[suffix])
+    return image.getvalue()
 
 
 def _add_margin_note(figure: Figure, note: str) -> None:

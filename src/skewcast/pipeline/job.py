@@ -11,9 +11,9 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppres
 from pathlib import Path
 from typing import Any
 
-from skewcast import versions
-from skewcast.errors import SkewcastError
-from skewcast.storage import written_with
+from skewcast._utils.errors import SkewcastError
+from skewcast.storage import versions
+from skewcast.storage.results import written_with
 
 LOGS_ARE_SHOWN = "SKEWCAST_LOGS_ARE_SHOWN"
 """Set by the progress display, which shows notes and failures from the jobs' logs itself."""

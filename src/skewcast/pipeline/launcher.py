@@ -1,15 +1,17 @@
-"""`skewcast run`: Snakemake on the bundled workflow, one run at a time, resuming after a crash."""
+"""`skewcast run`: Snakemake on the bundled workflow, resuming after a crash."""
 
 import os
 import re
+import subprocess
 import sys
 from argparse import ArgumentParser
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from skewcast.data.bundled import workflow_root
-from skewcast.pipeline.locks import clear_dead_run, lock_folder
+from skewcast._utils.bundled import workflow_root
+from skewcast.pipeline.locks import clear_dead_runs
+from skewcast.storage.files import remove_abandoned
 
 FULL_LOG = "--full-log"
 _LOOKING = [
@@ -19,18 +21,18 @@ _LOOKING = [
 
 
 def run(arguments: Sequence[str]) -> NoReturn:
-    """Become Snakemake, so that signals reach it and the lock lasts exactly as long as it does."""
-    working = not any(map(only_looks, arguments))
-    if working:
+    """Become Snakemake, so that signals reach it."""
+    command = [sys.executable, "-m", "snakemake", "--snakefile", str(workflow_root() / "Snakefile")]
+    passed = [argument for argument in _with_nested_config(arguments) if argument != FULL_LOG]
+    if not any(map(only_looks, arguments)):
         parser = ArgumentParser(prog="skewcast run", add_help=False, allow_abbrev=False)
         parser.add_argument("-d", "--directory", type=Path, default=Path())
         folder = parser.parse_known_args(arguments)[0].directory
-        if lock_folder(folder):
-            clear_dead_run(folder)
-    command = [sys.executable, "-m", "snakemake", "--snakefile", str(workflow_root() / "Snakefile")]
-    passed = [argument for argument in _with_nested_config(arguments) if argument != FULL_LOG]
-    if working and sys.stderr.isatty() and {FULL_LOG, "--logger"}.isdisjoint(arguments):
-        passed += ["--logger", "skewcast"]
+        remove_abandoned(folder / "results")
+        if clear_dead_runs(folder):
+            subprocess.run([*command, "--unlock", *passed], capture_output=True, check=False)
+        if sys.stderr.isatty() and {FULL_LOG, "--logger"}.isdisjoint(arguments):
+            passed += ["--logger", "skewcast"]
     os.execv(sys.executable, [*command, *passed])
 
 
@@ -71,7 +73,7 @@ def drop_default_rate_limit(workflow: Any) -> None:
     """Local jobs never reach Snakemake's default of 100 a second, but the limit is costly.
 
     With any limit, every finished job leaves behind a timer that wakes the scheduler each second
-    for the rest of the run. No option turns that off.
+    for the rest of the run. A thousand of those fill a core, and no option turns them off.
     """
     limit = getattr(workflow.scheduler, "job_rate_limiter", None)
     if workflow.local_exec and limit and (limit.max_jobs, limit.timespan) == (100, 1):

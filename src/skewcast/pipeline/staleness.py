@@ -5,21 +5,18 @@ makes it run a job again. So such a job has `TRIGGER` as an input, which is made
 outdated file, and is otherwise marked as ancient.
 """
 
-import re
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from html import unescape
 from pathlib import Path
 from typing import Any
 
-from skewcast.data.bundled import workflow_root
-from skewcast.errors import SkewcastError
-from skewcast.sharing import origins_in, shareable
-from skewcast.storage import Metadata, read_metadata, write_text
-from skewcast.studies.config import overlay, read_yaml, validate
-from skewcast.studies.planning import StudyPlan, content_hash
-from skewcast.studies.registry import STUDIES
+from skewcast._utils.errors import SkewcastError
+from skewcast.pipeline.config import validate
+from skewcast.pipeline.planning import StudyPlan, content_hash
+from skewcast.storage.files import write_text
+from skewcast.storage.results import Metadata, read_metadata
+from skewcast.storage.sharing import origins_in, shareable
 
 TRIGGER = Path(".snakemake", "skewcast.trigger")
 
@@ -46,34 +43,10 @@ def outdated_study(stored: Path, plan: StudyPlan) -> Path | None:
     return None if lacks_data and not changed_settings(stored, plan) else stored
 
 
-def check_case_has_data(study: str, stored: Path, plan: StudyPlan) -> None:
-    """Refuse at once a case that would fail only after the others have been computed."""
-    if outdated_study(stored, plan) or not stored.exists():
-        for name, file in _data_files(plan).items():
-            if not Path(file).exists():
-                raise SkewcastError(f"{study} needs {file}, of datasets.{name}. It does not exist.")
-
-
 def outdated_file(path: Path, fingerprint: str) -> Path | None:
     """One of a single dataset's files, if it was made with another fingerprint."""
     record = _record_of(path)
     return None if record is None or record.get("fingerprint") == fingerprint else path
-
-
-def outdated_page(page: Path, studies: Sequence[str]) -> Path | None:
-    """The page about several studies, if it is about other ones."""
-    if not page.exists():
-        return None
-    titles = re.findall(r"<h2[^>]*>(.*?)</h2>", page.read_text(encoding="utf-8"))
-    return None if list(map(unescape, titles)) == [STUDIES[key].title for key in studies] else page
-
-
-def outdated_figure(png: Path, fingerprint: str) -> Path | None:
-    """A figure whose header does not have the fingerprint of the config's `figures`."""
-    if not png.exists():
-        return None
-    with png.open("rb") as image:
-        return None if fingerprint.encode() in image.read(1000) else png
 
 
 def changed_settings(stored: Path, plan: StudyPlan) -> list[str]:
@@ -104,12 +77,11 @@ def _data_files(plan: StudyPlan) -> dict[str, str]:
     return {name: each["file"] for name, each in config["datasets"].items() if each["file"]}
 
 
-def _completed(recorded: Mapping[str, Any]) -> dict[str, Any]:
-    """A key that an earlier release did not have counts as being at its default."""
-    settings = overlay(read_yaml(workflow_root() / "config.yaml"), recorded)
-    with suppress(SkewcastError):  # The other studies' defaults need not suit this one's datasets.
-        settings = validate(settings).model_dump()
-    return dict(shareable(settings))
+def _completed(recorded: Mapping[str, Any]) -> Any:
+    """A key that the record lacks counts as being at its default."""
+    with suppress(SkewcastError):
+        return shareable(validate(recorded).model_dump(mode="json"))
+    return recorded
 
 
 def _differences(now: Any, then: Any, path: tuple[str, ...]) -> Iterator[str]:

@@ -6,12 +6,11 @@ so that what a renderer leaves out is never built. Such a document can be render
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from math import ceil, floor
 from typing import Any
 
 import pandas as pd
 
-from skewcast.reporting.charts import Lines, Points
+from skewcast.reporting.charts import Axis, Lines, Points
 
 _MAX_DOTS = 30
 
@@ -63,17 +62,9 @@ class Dots:
     line: float | None = None
 
     @property
-    def ticks(self) -> list[float]:
-        ends = [
-            end
-            for row in self.rows
-            for end in (row.low, row.high, row.ring, self.line)
-            if end is not None
-        ]
-        low, high = min(ends, default=0), max(ends, default=1)
-        step = next(step for step in (0.01, 0.02, 0.05, 0.1, 0.2) if high - low <= 6 * step)
-        first = floor(low / step)
-        return [step * index for index in range(first, max(ceil(high / step), first + 1) + 1)]
+    def axis(self) -> Axis:
+        ends = (end for row in self.rows for end in (row.low, row.high, row.ring, self.line))
+        return Axis.of("", [end for end in ends if end is not None])
 
 
 @dataclass(frozen=True)
@@ -101,7 +92,7 @@ class Table:
 @dataclass(frozen=True)
 class Verdicts:
     frame: pd.DataFrame
-    """From `studies.claims.judge`."""
+    """From `verdicts.judge`."""
 
 
 @dataclass(frozen=True)

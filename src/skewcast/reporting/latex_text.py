@@ -1,4 +1,4 @@
-"""Any text as LaTeX that compiles, and a guess at its width."""
+"""Any text as LaTeX that compiles."""
 
 import re
 import unicodedata
@@ -43,11 +43,6 @@ def escaped(text: str) -> str:
     return "".join(parts).replace("\0", "{}")  # Two hyphens would become a dash.
 
 
-def width_in_ems(text: str) -> float:
-    """A little more than it takes in Computer Modern, which is wider than most fonts."""
-    return sum(map(_width, text))
-
-
 def _command(character: str) -> str:
     """Empty if LaTeX has none."""
     if character in _COMMANDS or character.isascii():
@@ -58,13 +53,3 @@ def _command(character: str) -> str:
     for mark in marks:
         letter = f"\\{_ACCENTS[mark]}{{{letter}}}"
     return letter
-
-
-def _width(character: str) -> float:
-    if not _command(character):
-        return 4.6
-    if character in "mwMW%#&@+=<>−×≥≤±—…":
-        return 0.95
-    if character in "fijlrt.,:;'!|()[]- ":
-        return 0.37
-    return 0.8 if character.isupper() else 0.55

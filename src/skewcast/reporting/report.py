@@ -10,12 +10,12 @@ from typing import Any
 
 import pandas as pd
 
+from skewcast._utils.errors import SkewcastError
 from skewcast.data.user_table import Record
-from skewcast.errors import SkewcastError
 from skewcast.reporting.document import Document, Findings, PageOnly, Section, Table
 from skewcast.reporting.page import as_page
 from skewcast.reporting.terminal import as_text
-from skewcast.storage import FORMAT_VERSION
+from skewcast.storage.results import FORMAT_VERSION
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterable
 
-from skewcast.storage import StrPath, write_text
+from skewcast.storage.files import StrPath, write_text
 
 _FORMULA = re.compile(r"'*(\s*[=+\-@]|[\t\r])")
 

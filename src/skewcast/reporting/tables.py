@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from skewcast.errors import SkewcastError
+from skewcast._utils.errors import SkewcastError
 from skewcast.reporting.latex import to_latex
 from skewcast.reporting.spreadsheet import defuse, restore
 from skewcast.reporting.table_text import p_value_columns
-from skewcast.storage import StrPath, write_text
+from skewcast.storage.files import StrPath, write_text
 
 _NAME_COLUMNS = (
     *("attribute", "attributes", "term", "case", "dataset"),

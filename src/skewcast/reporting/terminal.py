@@ -4,14 +4,13 @@ import io
 import shutil
 import sys
 from collections.abc import Sequence
-from typing import assert_never
 
 import pandas as pd
 from rich import box, table
 from rich.console import Console
 from rich.text import Text
 
-from skewcast.errors import printable, rows
+from skewcast._utils.errors import printable, rows
 from skewcast.reporting import document
 from skewcast.reporting.table_text import formatted, numeric_columns
 
@@ -35,7 +34,7 @@ def as_text(sections: Sequence[document.Section]) -> str:
         page_has_more |= len(shown) < len(blocks)
         if section.title and any(getattr(block, "items", True) for block in shown):
             console.rule(_text(section.title), align="left")
-        for block in blocks:
+        for block in shown:
             _print(console, block)
     if page_has_more:
         console.print(_text("The page (--html) adds charts and more tables."))
@@ -62,14 +61,6 @@ def _print(console: Console, block: document.Block) -> None:
             console.print(_table(block.frame[:_MAX_ROWS]), "")
             if (more := len(block.frame) - _MAX_ROWS) > 0:
                 console.print(f"The JSON and the page have {rows(more)} more.", end="\n\n")
-        case document.Verdicts():
-            console.print(_table(block.frame[["claim", "statement", "verdict"]]), "")
-        case document.PageOnly() | document.Folded():
-            pass
-        case document.Dots() | document.Charts() | document.Image():
-            pass
-        case _:
-            assert_never(block)
 
 
 def _table(frame: pd.DataFrame) -> table.Table:

@@ -1,1 +1,1 @@
-"""The studies that the workflow runs. Each has a config, a plan, an experiment and a report."""
+"""The studies that the workflow runs, one in each folder. docs/code.md says how to add one."""

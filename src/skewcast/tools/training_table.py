@@ -4,16 +4,16 @@ import re
 import shlex
 from collections.abc import Collection, Sequence
 
+from skewcast._utils.errors import SkewcastError, listing
 from skewcast.data.amounts import refuse_counts
-from skewcast.data.dataset import Dataset, Schema
+from skewcast.data.datasets.dataset import Dataset, Schema
+from skewcast.data.datasets.predictors import PredictorOptions
+from skewcast.data.datasets.preparation import coded_dataset
 from skewcast.data.groups import Bands
 from skewcast.data.people import find_people
-from skewcast.data.predictors import PredictorOptions
-from skewcast.data.preparation import coded_dataset
 from skewcast.data.reader.labels import labels_in
 from skewcast.data.reader.table import column
 from skewcast.data.user_table import UserTable
-from skewcast.errors import SkewcastError, listing
 
 _PROTECTED_NAME = re.compile(
     r"\b(sex|gender|race|racial|ethnic(ity|group)?|age(group|grp|band|cat|range|gte?|lte?)?"

@@ -17,8 +17,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from skewcast._utils.errors import SkewcastError, listing
 from skewcast.data.reader.original import Column, Original
-from skewcast.errors import SkewcastError, listing
 
 MAX_UNPACKED = 2 * 10**9
 FORMATS = "CSV, TSV, JSON Lines, xlsx, xls, Parquet or Stata"

@@ -9,7 +9,7 @@ from numbers import Real
 import numpy as np
 import pandas as pd
 
-from skewcast.errors import SkewcastError, listing
+from skewcast._utils.errors import SkewcastError, listing
 
 LOOKS_MISSING = {"na", "n/a", "#n/a", "nan", "null", "none", "<na>", "?", "-", "--", ".", "–"}
 """Among numbers these mean a missing value. Among labels they may be real, and are kept."""

@@ -13,10 +13,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skewcast.data.dataset import Rows
+from skewcast._utils.errors import SkewcastError
+from skewcast.data.datasets.dataset import Rows
 from skewcast.data.reader.labels import LOOKS_MISSING, folded, text_of
 from skewcast.data.reader.numbers import is_number
-from skewcast.errors import SkewcastError
 
 _TOP = 50
 """The header is among this many rows that hold anything."""

@@ -7,8 +7,8 @@ from decimal import Decimal, InvalidOperation
 import numpy as np
 import pandas as pd
 
+from skewcast._utils.errors import SkewcastError
 from skewcast.data.reader.labels import LOOKS_MISSING, as_text, folded
-from skewcast.errors import SkewcastError
 
 
 def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:

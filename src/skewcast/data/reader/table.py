@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skewcast.data.bundled import file_sha256
+from skewcast._utils.errors import SkewcastError, listing, printable, rows, suggestion
 from skewcast.data.reader import formats
 from skewcast.data.reader.labels import as_text, folded, labels_in, matching, recoded, text_of
 from skewcast.data.reader.layout import Layout, find_table
@@ -19,8 +19,7 @@ from skewcast.data.reader.numbers import decimal_mark
 from skewcast.data.reader.original import Column, Original, Text
 from skewcast.data.reader.text import as_utf8, find_separator, text_cells
 from skewcast.data.reader.workbook import as_value, workbook_cells
-from skewcast.errors import SkewcastError, listing, printable, rows, suggestion
-from skewcast.storage import StrPath
+from skewcast.storage.files import StrPath, file_sha256
 
 FEW_CELLS = 20_000
 """A table this small is read whole, so that an audit can see whether it holds counts."""

@@ -13,10 +13,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from skewcast._utils.errors import SkewcastError
 from skewcast.data.reader.formats import FORMATS
 from skewcast.data.reader.layout import names_found
 from skewcast.data.reader.numbers import is_number
-from skewcast.errors import SkewcastError
 
 _SEPARATORS = ("\t", ";", "|", ",")
 """In a tie the first wins: a comma is the likeliest to be part of a value."""

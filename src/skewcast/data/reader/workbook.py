@@ -7,10 +7,10 @@ from typing import Any
 import pyarrow as pa
 from python_calamine import CalamineSheet, CalamineWorkbook
 
+from skewcast._utils.errors import SkewcastError, listing, suggestion
 from skewcast.data.reader.labels import text_of
 from skewcast.data.reader.layout import names_found
 from skewcast.data.reader.numbers import is_ambiguous
-from skewcast.errors import SkewcastError, listing, suggestion
 
 
 def workbook_cells(

@@ -14,7 +14,7 @@ from sklearn.utils import _safe_indexing
 from sklearn.utils.metaestimators import _safe_split
 from sklearn.utils.validation import _check_method_params
 
-from skewcast.data.dataset import Rows
+from skewcast.data.datasets.dataset import Rows
 from skewcast.measures.counts import Floats
 from skewcast.mitigation.alternatives.disparity import Disparity
 from skewcast.mitigation.alternatives.linear import MAX_ROWS, LinearModel

@@ -10,8 +10,8 @@ import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 
-from skewcast.data.dataset import Rows
-from skewcast.errors import SkewcastError
+from skewcast._utils.errors import SkewcastError
+from skewcast.data.datasets.dataset import Rows
 from skewcast.measures.counts import Floats
 from skewcast.mitigation.alternatives.candidates import STRENGTHS, Family, Problem, Recipe, Trainer
 from skewcast.mitigation.alternatives.features import gaps_carried

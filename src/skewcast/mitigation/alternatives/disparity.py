@@ -7,10 +7,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from skewcast.data.dataset import Rows
+from skewcast._utils.errors import SkewcastError, listing
+from skewcast.data.datasets.dataset import Rows
 from skewcast.data.groups import NamedGroup
 from skewcast.data.sensitive_features import Groups
-from skewcast.errors import SkewcastError, listing
 from skewcast.measures.counts import Floats, intersections, ratio
 from skewcast.measures.criteria import CRITERIA_BY_KEY
 from skewcast.measures.parity import SMALL_SHARE

@@ -14,9 +14,9 @@ from sklearn.utils import check_random_state, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from skewcast._utils.errors import as_bad_input
 from skewcast.data.outcomes import favourable_code
 from skewcast.data.training import checked_training, require_favourable
-from skewcast.errors import as_bad_input
 from skewcast.measures.counts import Floats
 from skewcast.mitigation.alternatives.options import Options
 from skewcast.mitigation.alternatives.results import Candidate, Driver

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from skewcast.data.dataset import Rows
-from skewcast.errors import SkewcastError, suggestion
+from skewcast._utils.errors import SkewcastError, suggestion
+from skewcast.data.datasets.dataset import Rows
 from skewcast.measures.counts import Floats, ratio
 from skewcast.mitigation.alternatives.disparity import Disparity, Group
 from skewcast.mitigation.thresholds.features import as_frame

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skewcast.data.dataset import Rows
+from skewcast.data.datasets.dataset import Rows
 from skewcast.measures.counts import Floats, is_rare
 from skewcast.measures.ranks import Auc, Ranking
 from skewcast.mitigation.alternatives.disparity import Disparity

@@ -12,10 +12,10 @@ from scipy.optimize import minimize
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
+from skewcast._utils.randomness import stream
 from skewcast.measures.counts import Floats, ratio
 from skewcast.mitigation.alternatives.disparity import Disparity
 from skewcast.models.classifiers import last_step
-from skewcast.randomness import stream
 
 MAX_COEFFICIENTS = 500
 MAX_ROWS = 30_000

@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from skewcast.data.arguments import fraction, real_number, whole_number
-from skewcast.errors import SkewcastError
+from skewcast._utils.arguments import fraction, real_number, whole_number
+from skewcast._utils.errors import SkewcastError
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,9 +10,9 @@ from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import _safe_split
 from sklearn.utils.validation import _check_method_params
 
+from skewcast._utils.errors import as_bad_input, listing
 from skewcast.data.groups import group_name
 from skewcast.data.training import Training
-from skewcast.errors import as_bad_input, listing
 from skewcast.measures.ranks import Ranking
 from skewcast.mitigation.alternatives import confirmation
 from skewcast.mitigation.alternatives.candidates import Problem, Recipe, Trainer

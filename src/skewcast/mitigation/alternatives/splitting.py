@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from skewcast.data.dataset import Rows
+from skewcast._utils.randomness import stream
+from skewcast.data.datasets.dataset import Rows
 from skewcast.data.training import Training
 from skewcast.mitigation.thresholds.features import as_frame
-from skewcast.randomness import stream
 
 _FOLDS = 3
 _COLUMNS = 20

@@ -11,15 +11,16 @@ from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from skewcast.data.dataset import Rows
-from skewcast.data.predictors import MISSING_LABEL, predictor_numbers
+from skewcast._utils.errors import SkewcastError, listing
+from skewcast.data.datasets.dataset import Rows
+from skewcast.data.datasets.predictors import MISSING_LABEL, predictor_numbers
 from skewcast.data.reader.labels import as_labels
 from skewcast.data.reader.numbers import is_in_percent
 from skewcast.data.reader.table import column, decimal_mark_of
 from skewcast.data.sensitive_features import respelled
 from skewcast.data.user_table import UserTable
-from skewcast.errors import SkewcastError, listing
 from skewcast.mitigation.thresholds.features import ProtectedColumns, as_rows
+from skewcast.storage.migrations import MigratedPickle
 
 
 class _Stateless(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -43,15 +44,13 @@ class HideColumns(_Stateless):
         return ProtectedColumns(self.values).hidden(as_rows(X))
 
 
-class ReadColumns(_Stateless):
+class ReadColumns(MigratedPickle, _Stateless):
     """Reads new rows as the training file was read. Other columns are ignored.
 
     usual: for each column, the median, which fills a blank number, or the commonest label.
     labels: for each column of categories, those that the model knows.
     in_percent: for each column of numbers, whether it was written as in 37%.
     """
-
-    in_percent: Mapping[str, bool] = {}  # For a pickle that lacks it.
 
     def __init__(
         self,

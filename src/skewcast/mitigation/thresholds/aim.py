@@ -4,8 +4,8 @@ from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from skewcast.data.arguments import fraction, real_number
-from skewcast.errors import SkewcastError
+from skewcast._utils.arguments import fraction, real_number
+from skewcast._utils.errors import SkewcastError
 from skewcast.measures.counts import Floats, is_rare, ratio
 
 FRONTIER = np.array([0, 0.3, 0.4, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 1])
@@ -65,4 +65,4 @@ def share_limits(free_share: float) -> tuple[float, float]:
 
 
 Aim = ParityConstraint
-"""The name that the pickles of release 04f3802 use."""
+"""Pickles name it so too."""

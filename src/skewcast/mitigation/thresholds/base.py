@@ -14,10 +14,10 @@ from sklearn.utils import _safe_indexing, get_tags
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from skewcast._utils.errors import SkewcastError, as_bad_input, listing
 from skewcast.data.outcomes import favourable_code
 from skewcast.data.sensitive_features import Groups
 from skewcast.data.training import Training, checked_training, require_favourable
-from skewcast.errors import SkewcastError, as_bad_input, listing
 from skewcast.measures.counts import Floats
 from skewcast.mitigation.thresholds.aim import ParityConstraint
 from skewcast.mitigation.thresholds.features import as_rows
@@ -31,6 +31,7 @@ from skewcast.models.classifiers import (
     weight_parameter,
 )
 from skewcast.models.crossfit import FOLDS, cross_fit
+from skewcast.storage.migrations import MigratedPickle
 
 NEEDS_GROUPS = {"sensitive_features": True}
 
@@ -48,9 +49,8 @@ class Scored(NamedTuple):
     memorised: bool
 
 
-class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
+class ThresholdClassifier(MigratedPickle, ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
     __metadata_request__fit: ClassVar = {**NEEDS_GROUPS, "sample_weight": True}
-    favourable: object = None  # For a pickle that lacks it.
 
     def __init__(
         self,

@@ -11,8 +11,8 @@ import pandas as pd
 from scipy.optimize import linprog
 from sklearn.utils import _safe_indexing
 
+from skewcast._utils.errors import SkewcastError
 from skewcast.data.sensitive_features import Groups
-from skewcast.errors import SkewcastError
 from skewcast.measures.counts import Floats, ratio
 from skewcast.measures.parity import SMALL_SHARE
 from skewcast.mitigation.thresholds.aim import FRONTIER, ParityConstraint, dfr_of, share_limits
@@ -78,9 +78,6 @@ class BlindFit:
         state = {**vars(self), "frontier": self.frontier}
         state.pop("_sample", None)
         return state
-
-    def take_columns_by(self, names: list[str]) -> None:
-        self._side.columns = self._side.columns or names
 
     def margins(self, X: Any, scores: Floats) -> Floats:
         """Positive for those who are selected."""

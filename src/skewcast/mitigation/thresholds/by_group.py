@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from skewcast._utils.errors import SkewcastError, listing, rows
+from skewcast._utils.randomness import stream
 from skewcast.data.non_answers import is_non_answer
 from skewcast.data.sensitive_features import Groups, Key, name_of
-from skewcast.errors import SkewcastError, listing, rows
 from skewcast.measures.counts import Floats, ratio
 from skewcast.measures.parity import FOUR_FIFTHS, SMALL_SHARE
 from skewcast.mitigation.thresholds.aim import FRONTIER, ParityConstraint, dfr_of
@@ -16,7 +17,6 @@ from skewcast.mitigation.thresholds.borrowing import borrowed_cuts
 from skewcast.mitigation.thresholds.features import as_frame
 from skewcast.mitigation.thresholds.rates import STEPS, Curves, Search, just_below
 from skewcast.mitigation.thresholds.soundness import MEMORISED, check_scores_vary
-from skewcast.randomness import stream
 
 _BORROWED_ROWS = 100
 """What a group borrows counts for as much as this many rows of its own."""

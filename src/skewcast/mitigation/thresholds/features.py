@@ -9,8 +9,8 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils import indexable
 
+from skewcast._utils.errors import SkewcastError, as_bad_input
 from skewcast.data.sensitive_features import Groups, names_of
-from skewcast.errors import SkewcastError, as_bad_input
 
 _ROWS_TO_TELL = 10
 """With fewer rows in a group, a column can be constant within the groups by chance."""

@@ -18,12 +18,13 @@ from sklearn.preprocessing import (
     StandardScaler,
 )
 
-from skewcast.data.dataset import Rows
+from skewcast._utils.errors import SkewcastError, listing
+from skewcast._utils.randomness import stream
+from skewcast.data.datasets.dataset import Rows
 from skewcast.data.sensitive_features import Groups, names_of
-from skewcast.errors import SkewcastError, listing
 from skewcast.measures.counts import Floats
 from skewcast.mitigation.thresholds.features import as_frame
-from skewcast.randomness import stream
+from skewcast.storage.migrations import MigratedPickle
 
 _MAX_ROWS = 20_000
 _MAX_SPARSE_COLUMNS = 200
@@ -31,17 +32,16 @@ _MAX_LABELS = 30
 _MIN_ROWS_OF_A_LABEL = 5
 
 
-class SideFeatures:
+class SideFeatures(MigratedPickle):
     """The features, if they are a table or a sparse matrix, and a spline of the score."""
 
-    # These defaults serve the pickles of release 04f3802.
-    columns: list[str] | None = None
-    _common_labels: dict[str, list[str]] | None = None
+    def __init__(self) -> None:
+        self.columns: list[str] | None = None
+        self._common_labels: dict[str, list[str]] = {}
 
     def fit_transform(self, X: Any, scores: Floats | None) -> Floats:
         if (table := as_frame(X)) is not None:
             self.columns = names_of(table)
-            self._common_labels = None
             labels = self._as_input(table).select_dtypes(exclude="number")
             self._common_labels = {name: _common(cells) for name, cells in labels.items()}
         self._encoder = None if (encoder := _encoder(X)) is None else encoder.fit(self._as_input(X))
@@ -82,7 +82,7 @@ class SideFeatures:
             str(position): _numbers_or_labels(table.iloc[:, position].reset_index(drop=True))
             for position in range(table.shape[1])
         }
-        for name, labels in (self._common_labels or {}).items():
+        for name, labels in self._common_labels.items():
             columns[name] = columns[name].where(columns[name].isin(labels), "other").astype(object)
         return pd.DataFrame(columns)
 

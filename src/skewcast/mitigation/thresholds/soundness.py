@@ -1,10 +1,10 @@
 """Scores from which no sound thresholds can come."""
 
 import numpy as np
-import pandas as pd
 
-from skewcast.errors import SkewcastError
+from skewcast._utils.errors import SkewcastError
 from skewcast.measures.counts import Floats
+from skewcast.measures.ranks import plain_auc
 
 MEMORISED = (
     "The scores look memorised: they part the outcomes almost perfectly, as a flexible model does "
@@ -16,15 +16,9 @@ _MEMORISED_AUC = 0.98
 _MIN_OF_EACH_OUTCOME = 10
 
 
-def auc(scores: Floats, target: np.ndarray) -> float:
-    """The AUC, from ranks: importing scikit-learn's metrics would slow the command down."""
-    ranks = pd.Series(scores).rank().to_numpy()[target == 1]
-    return float((ranks.mean() - (len(ranks) + 1) / 2) / (len(scores) - len(ranks)))
-
-
 def look_memorised(scores: Floats, target: np.ndarray) -> bool:
     enough = min((target == 0).sum(), (target == 1).sum()) >= _MIN_OF_EACH_OUTCOME
-    return bool(enough and auc(scores, target) > _MEMORISED_AUC)
+    return bool(enough and plain_auc(scores, target) > _MEMORISED_AUC)
 
 
 def check_scores_vary(scores: Floats, codes: np.ndarray) -> None:

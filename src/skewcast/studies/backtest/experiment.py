@@ -1,21 +1,22 @@
 """Skewed training samples of one dataset: each is forecast, trained on, and then tested."""
 
-from typing import Any, TypedDict
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from skewcast.data.dataset import Dataset, Rows
+from skewcast._utils.randomness import stream
+from skewcast.data.datasets.dataset import Dataset, Rows
 from skewcast.data.disaggregation import Attribute, disaggregate
-from skewcast.data.encoding import Encoder
 from skewcast.data.people import People
 from skewcast.measures.balance import gini
 from skewcast.measures.criteria import unfairness
 from skewcast.measures.parity import UTILITY, utility
 from skewcast.models.classifiers import build_classifier, probabilities
 from skewcast.models.crossfit import FOLDS
-from skewcast.randomness import stream
+from skewcast.models.encoding import encoded
 from skewcast.tools.forecast.expectation import PlannedAudit, forecast_entry
 from skewcast.tools.forecast.trial import MIN_ROWS, TIMES, Trial, log_loss
 
@@ -24,31 +25,20 @@ _MOST_USED = 0.6
 _RAREST_WEIGHT = 0.1
 
 
-class Settings(TypedDict):
-    """`config.yaml` explains each key, under `backtest`."""
-
-    samples: int
-    training_rows: list[int]
-    test_rows: int
-    classifiers: dict[str, dict[str, Any]]
-    seed: int
-
-
-def run_samples(data: Dataset, settings: Settings, repeat: int) -> pd.DataFrame:
-    """A row for each sample, classifier and criterion, about the intersection of all attributes."""
+def run(data: Dataset, settings: Mapping[str, Any], repeat: int) -> pd.DataFrame:
+    """A row for each sample and criterion, about the intersection of all attributes."""
+    chosen = settings["classifier"]
     rows = []
     for sample in range(repeat * settings["samples"], (repeat + 1) * settings["samples"]):
         parts = skewed_sample(data, settings, stream("backtest", settings["seed"], sample))
         if np.bincount(data.target[parts[0]], minlength=2).min() >= FOLDS:
-            for label, chosen in settings["classifiers"].items():
-                estimator = build_classifier(chosen["name"], sample, chosen["parameters"])
-                scored = _scored(data, *parts, estimator, sample)
-                rows += [{"sample": sample, "classifier": label, **row} for row in scored]
+            estimator = build_classifier(chosen["name"], sample, chosen["parameters"])
+            rows += [{"sample": sample, **row} for row in _scored(data, *parts, estimator, sample)]
     return pd.DataFrame(rows)
 
 
 def skewed_sample(
-    data: Dataset, settings: Settings, rng: np.random.Generator
+    data: Dataset, settings: Mapping[str, Any], rng: np.random.Generator
 ) -> tuple[Rows, Rows, Rows]:
     """Training, test and spare rows. No row is in two, and each class has a random weight."""
     order = rng.gumbel(size=len(data))
@@ -73,9 +63,7 @@ def _scored(
     counts = intersection.people.reshape(-1, 2, 2)
 
     def trained_on(rows: Rows, scored: Rows) -> np.ndarray:
-        encoder = Encoder(data.take(rows), protected_as_predictors=False)
-        seen = encoder.encode(data.take(rows))[1:].T
-        unseen = encoder.encode(data.take(scored))[1:].T
+        seen, unseen = encoded(data.take(rows)), encoded(data.take(scored), data.take(rows))
         return probabilities(clone(estimator).fit(seen, data.target[rows]), unseen)
 
     chances = np.full(len(data), np.nan)

@@ -1,29 +1,54 @@
-"""The jobs of the backtest: some for each dataset, and the grid behind the balance curves."""
+"""The `backtest` section, which `config.yaml` explains, and its jobs."""
 
+from typing import Annotated
+
+from pydantic import Field
+
+from skewcast._utils.bundled import bundled_config
+from skewcast._utils.validation import Count, DistinctList, Key, Section, Seed, under
+from skewcast.pipeline.planning import Planner, StudyPlan
+from skewcast.pipeline.repeats import Case, Classifiers, plan_repeats
+from skewcast.studies.imbalance.config import SeedCount
 from skewcast.studies.imbalance.plan import plan_grids
-from skewcast.studies.planning import Planner, StudyPlan
+from skewcast.studies.imbalance.variation import Variant, varied
+
+_EXPERIMENT = "skewcast.studies.backtest.experiment"
+_USUAL_DATASETS = ["credit", "adult", "german", "compas"]
+
+_Rows = Annotated[Count, Field(ge=20)]
 
 
-def backtest(planner: Planner) -> StudyPlan:
+class Settings(Section):
+    datasets: DistinctList[Key] | None
+    repeats: Count
+    samples: Count
+    training_rows: Annotated[list[_Rows], Field(min_length=2, max_length=2)]
+    test_rows: Count
+    classifiers: Classifiers
+    curve_seeds: SeedCount
+    seed: Seed
+
+
+def plan(settings: Settings, planner: Planner) -> StudyPlan:
+    """Some jobs for each dataset and classifier, and the grid behind the balance curves."""
     config = planner.config
-    settings = config.backtest
-    shared = settings.model_dump(exclude={"datasets", "repeats", "curve_seeds"})
-    shared["classifiers"] = {label: each for label, each in shared["classifiers"].items() if each}
-    own_code = [each["name"] for each in shared["classifiers"].values()]
-    jobs = []
-    labels = []
-    for name in config.backtest_datasets():
-        needs = {"dataset": planner.dataset(config.datasets[name])}
-        task = planner.add("backtest_run", needs, shared, *own_code)
-        jobs += task.jobs(repeat=range(settings.repeats))
-        labels += [{"dataset": name}] * settings.repeats
-    credit = config.plain_credit_study(settings.curve_seeds)
-    curves = plan_grids(planner, "backtest", [credit], collector="one_grid")
-    inputs = {"parts": jobs, "grid": curves.inputs["parts"], "datasets": curves.inputs["datasets"]}
-    params = {
-        "settings": settings.model_dump(),
-        "labels": labels,
-        "grids": curves.params["grids"],
-        "config": planner.excerpt({"backtest"}, config.backtest_datasets()),
-    }
+    if settings.training_rows != sorted(settings.training_rows):
+        raise ValueError("backtest.training_rows: must be the fewest, and then the most")
+    own = [name for name, dataset in config.datasets.items() if dataset.file and not dataset.source]
+    names = settings.datasets or own or _USUAL_DATASETS
+    with under("backtest"):
+        excerpt = planner.excerpt(names, backtest=settings)
+    shared = settings.model_dump(include={"samples", "training_rows", "test_rows", "seed"})
+    cases = [
+        Case(_EXPERIMENT, config.dataset(name), shared, {"dataset": name}, settings.repeats)
+        for name in names
+    ]
+    samples = plan_repeats(planner, cases, settings, excerpt, settings.classifiers)
+
+    credit = varied(
+        "backtest", config, bundled_config()["imbalance"], {"seeds": settings.curve_seeds}
+    )
+    curves = plan_grids(planner, "backtest", [Variant("", "backtest", credit)], "one_grid")
+    inputs = {**curves.inputs, **samples.inputs, "grid": curves.inputs["parts"]}
+    params = {**curves.params, **samples.params}
     return StudyPlan("skewcast.studies.backtest.collection.collect", inputs, params)

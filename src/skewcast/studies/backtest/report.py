@@ -1,9 +1,9 @@
 """The backtest's section of the report."""
 
+from skewcast.pipeline.pages import StudyFiles
 from skewcast.reporting.document import Block, Paragraph
-from skewcast.storage import read_frame
-from skewcast.studies.claims import span, usefulness
-from skewcast.studies.report import StudyFiles
+from skewcast.reporting.verdicts import span, usefulness
+from skewcast.storage.results import read_frame
 
 CAPTIONS = {
     "errors": "Root mean squared error of the forecast gap, and of its rivals, over all datasets.",

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skewcast.data.dataset import Schema
-from skewcast.errors import SkewcastError, listing
+from skewcast._utils.errors import SkewcastError, listing
+from skewcast._utils.own_code import imported
+from skewcast.data.datasets.dataset import Schema
 from skewcast.measures.counts import Floats, regroup
-from skewcast.own_code import imported
 from skewcast.studies.imbalance.counts import Counts, Table
 from skewcast.studies.imbalance.settings import Record
 
@@ -81,7 +81,7 @@ class GroupSizes(NamedTuple):
 def roles_in(record: Record) -> Roles:
     settings = record["settings"]
     mutated = settings["share_attribute"], settings["distribution_attribute"]
-    return roles(record["schema"]["protected"], *mutated, settings.get("further_attributes", []))
+    return roles(record["schema"]["protected"], *mutated, settings["further_attributes"])
 
 
 def group_sizes(counts: Counts, record: Record) -> Iterator[GroupSizes]:
@@ -103,7 +103,7 @@ def own_measures(counts: Counts, record: Record) -> dict[str, Floats]:
     """The values of the config's own measures, by `<measure>/<place in group_sizes>`."""
     return {
         f"{measure_name(path)}/{place}": own_balance(path, each.sizes, each.count_empty)
-        for path in record["settings"].get("measures", [])
+        for path in record["settings"]["measures"]
         for place, each in enumerate(group_sizes(counts, record))
     }
 

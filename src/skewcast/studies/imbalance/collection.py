@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skewcast import versions
-from skewcast.data.dataset import load_dataset
-from skewcast.storage import Collected, check_fingerprint, read_metadata
+from skewcast.data.datasets.dataset import load_dataset
+from skewcast.storage import versions
+from skewcast.storage.results import Collected, check_fingerprint, read_metadata
 from skewcast.studies.imbalance.attributes import own_measures
 from skewcast.studies.imbalance.counts import Counts, Tally, join, load_counts, with_population_of
 from skewcast.studies.imbalance.fitting.classifier import classifier_notes
@@ -16,7 +16,7 @@ from skewcast.studies.imbalance.grid import mixes
 from skewcast.studies.imbalance.mutation.pools import further_shares, wanted_sizes
 from skewcast.studies.imbalance.mutation.samplers import sampler_notes
 from skewcast.studies.imbalance.mutation.source import Source, build_source
-from skewcast.studies.imbalance.settings import Record, StudySettings, splits_first
+from skewcast.studies.imbalance.settings import Record, Settings, splits_first
 
 
 class Grid(NamedTuple):
@@ -89,9 +89,7 @@ def _counts(paths: Iterator[str], fingerprint: str, jobs: int) -> Counts:
     return join(parts)
 
 
-def _grid(
-    dataset: str, settings: StudySettings, counts: Counts, control: Counts | None = None
-) -> Grid:
+def _grid(dataset: str, settings: Settings, counts: Counts, control: Counts | None = None) -> Grid:
     if control is not None:
         counts = with_population_of(counts, control)
     data, origin = load_dataset(dataset)
@@ -114,7 +112,7 @@ def _grid(
     return Grid(counts, record, warnings)
 
 
-def _growth_notes(source: Source, settings: StudySettings) -> list[str]:
+def _growth_notes(source: Source, settings: Settings) -> list[str]:
     """Name the classes that grow over fivefold among the rows that the test rows come from."""
     real = source.partitions[-1]
     kind = "test rows" if splits_first(settings) else "rows"

@@ -8,16 +8,17 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BeforeValidator, Field, TypeAdapter, field_validator, model_validator
 
-from skewcast.data.definition import MAX_STORED_GROUPS, DatasetConfig
-from skewcast.errors import listing
+from skewcast._utils.errors import listing
+from skewcast._utils.own_code import built, imported
+from skewcast._utils.validation import Count, DistinctList, Fraction, Key, Label, Section, distinct
+from skewcast.data.datasets.definition import MAX_STORED_GROUPS, DatasetConfig
 from skewcast.measures.balance import MEASURES
 from skewcast.measures.criteria import CRITERIA
 from skewcast.measures.parity import UTILITY
-from skewcast.own_code import built, imported
+from skewcast.storage import migrations
 from skewcast.studies.imbalance.attributes import measure_name
 from skewcast.studies.imbalance.grid import DISTRIBUTIONS, Identity, mixes
 from skewcast.studies.imbalance.mutation.samplers import SAMPLERS
-from skewcast.validation import Count, DistinctList, Fraction, Key, Label, Section, distinct
 
 SeedCount = Annotated[Count, Field(le=1000)]
 
@@ -36,12 +37,6 @@ _COLUMNS = {
     "criterion",
 }
 """The columns of a study's tables, whose names a measure cannot have."""
-_KNOWN_CLASSIFIERS = (
-    "logistic",
-    "sklearn.ensemble.HistGradientBoostingClassifier",
-    "sklearn.naive_bayes.GaussianNB",
-)
-"""The default config's classifiers. Checking them would import scikit-learn at every start."""
 
 
 class DistributionConfig(Section):
@@ -137,13 +132,7 @@ class ImbalanceConfig(Section):
     jobs: Literal["batched", "per_dataset"]
     keep_files: bool
 
-    @model_validator(mode="before")
-    @classmethod
-    def _migrated(cls, given: Any) -> Any:
-        """Stored configs can have `bootstrap`, a number of resamples. A jackknife needs none."""
-        if not isinstance(given, dict):
-            return given
-        return {key: value for key, value in given.items() if key != "bootstrap"}
+    _migrated = model_validator(mode="before")(migrations.imbalance_section)
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
@@ -237,7 +226,7 @@ def check_imports(settings: ImbalanceConfig) -> None:
 
 
 def _check_classifier(settings: ClassifierConfig) -> None:
-    if settings.name in _KNOWN_CLASSIFIERS and not settings.parameters:
+    if settings.name == "logistic":  # The paper's own needs no scikit-learn, which is slow to load.
         return
     from skewcast.models.classifiers import build_classifier
 

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skewcast.data.dataset import Dataset, Rows
-from skewcast.storage import Metadata, StrPath, read_arrays, write_arrays
+from skewcast.data.datasets.dataset import Dataset, Rows
+from skewcast.storage.files import StrPath
+from skewcast.storage.results import Metadata, read_arrays, write_arrays
 from skewcast.studies.imbalance.fitting.classifier import Fit
 from skewcast.studies.imbalance.grid import Identity
 from skewcast.studies.imbalance.mutation.pools import Split

@@ -5,10 +5,10 @@ from skewcast.studies.imbalance.fitting.classifier import make_classifier
 from skewcast.studies.imbalance.grid import Identity, mixes
 from skewcast.studies.imbalance.mutation.pools import make_pool, mutate, split
 from skewcast.studies.imbalance.mutation.source import Source
-from skewcast.studies.imbalance.settings import GridSettings
+from skewcast.studies.imbalance.settings import Settings
 
 
-def run_seed(source: Source, settings: GridSettings, seed: int) -> Counts:
+def run_seed(source: Source, settings: Settings, seed: int) -> Counts:
     classifier = make_classifier(source, settings["classifier"])
     population = Tally(source.population)
     results = []

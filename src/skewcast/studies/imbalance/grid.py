@@ -1,12 +1,12 @@
 """Which datasets the study makes: seeds, class distributions and shares."""
 
-from collections.abc import Callable, Iterable
-from typing import NamedTuple, TypedDict
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skewcast.errors import SkewcastError
+from skewcast._utils.errors import SkewcastError
 
 DISTRIBUTIONS: dict[str, Callable[[NDArray[np.intp]], NDArray[np.floating]]] = {
     "balance": lambda rank: np.ones(len(rank)),
@@ -18,12 +18,8 @@ DISTRIBUTIONS: dict[str, Callable[[NDArray[np.intp]], NDArray[np.floating]]] = {
 """The paper's exemplar distributions: from the classes' numbers to their relative sizes."""
 
 
-class OwnDistribution(TypedDict):
-    name: str
-    shares: list[float]
-    rotate: bool
-
-
+OwnDistribution = Mapping[str, Any]
+"""One from the config, with `name`, `shares` and `rotate`."""
 Distributions = Iterable[str | OwnDistribution]
 
 
@@ -54,7 +50,7 @@ def seeds(count: int) -> list[int]:
 
 
 def name_of(distribution: str | OwnDistribution) -> str:
-    return distribution if isinstance(distribution, str) else distribution["name"]
+    return distribution if isinstance(distribution, str) else str(distribution["name"])
 
 
 def mixes(distributions: Distributions, n_classes: int) -> list[Mix]:

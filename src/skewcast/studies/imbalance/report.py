@@ -3,6 +3,7 @@
 import pandas as pd
 
 from skewcast.measures.parity import UTILITY
+from skewcast.pipeline.pages import StudyFiles
 from skewcast.reporting.document import (
     Block,
     Folded,
@@ -11,12 +12,11 @@ from skewcast.reporting.document import (
     Table,
     Verdicts,
 )
-from skewcast.studies.claims import span, usefulness
+from skewcast.reporting.verdicts import span, usefulness
 from skewcast.studies.imbalance.analysis import paper
 from skewcast.studies.imbalance.analysis.paper import agreement
 from skewcast.studies.imbalance.analysis.results import OUTCOMES, Results
 from skewcast.studies.imbalance.settings import splits_first
-from skewcast.studies.report import StudyFiles
 
 SEEN_POPULATION = (
     "The fixed population of this stored result overlaps the training rows, so its figures say "

@@ -8,11 +8,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.compose import make_column_transformer
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from skewcast.data.arguments import whole_number
+from skewcast._utils.arguments import whole_number
+from skewcast._utils.errors import SkewcastError, listing
 from skewcast.data.groups import Bands
 from skewcast.data.outcomes import stated_favourable
 from skewcast.data.reader.labels import labels_in
@@ -21,20 +20,15 @@ from skewcast.data.reader.table import column, decimal_mark_of
 from skewcast.data.sensitive_features import Groups
 from skewcast.data.training import Training
 from skewcast.data.user_table import UserTable
-from skewcast.errors import SkewcastError, listing
 from skewcast.mitigation.alternatives.options import Options
 from skewcast.mitigation.alternatives.results import GroupChange
 from skewcast.mitigation.alternatives.search import Search
 from skewcast.mitigation.alternatives.steps import ReadColumns, with_threshold
-from skewcast.models.classifiers import (
-    build_classifier,
-    check_gives_scores,
-    encoders_in,
-    last_step,
-)
+from skewcast.models.classifiers import build_classifier, check_gives_scores, encoders_in, last_step
+from skewcast.models.encoding import encoder_for
 from skewcast.reporting.progress import tracked
 from skewcast.reporting.report import Report, with_fields
-from skewcast.storage import StrPath, check_writable, write_together
+from skewcast.storage.files import StrPath, check_writable, write_together
 from skewcast.tools.alternatives.describe import describe
 from skewcast.tools.alternatives.results import Alternatives, Entry
 from skewcast.tools.training_table import named_like_protected, read_training
@@ -113,7 +107,9 @@ def find_alternatives(
         sorted_labels, codes[data.target], Groups.of(frame[list(schema.protected)]), None
     )
     X = features.astype(dict.fromkeys(features.select_dtypes("category"), object))
-    search = Search(_with_encoding(estimator, features), X, training, options, {})
+    if not encoders_in(estimator):
+        estimator = Pipeline([("encode", encoder_for(features)), ("classify", estimator)])
+    search = Search(estimator, X, training, options, {})
     if shortfall := search.shortfall():
         raise SkewcastError(shortfall)
     outcome = search.run()
@@ -173,26 +169,9 @@ def _as_users_have_them(texts: list[str]) -> np.ndarray:
     return np.asarray(labels, dtype=object)
 
 
-def _categories(features: pd.DataFrame) -> dict[str, list[str]]:
-    return {
-        name: list(features[name].cat.categories) for name in features.select_dtypes("category")
-    }
-
-
-def _with_encoding(estimator: Any, features: pd.DataFrame) -> Any:
-    if encoders_in(estimator):
-        return estimator
-    nominal = _categories(features)
-    indicators = OneHotEncoder(
-        categories=list(nominal.values()), drop="if_binary", sparse_output=False
-    )
-    numeric = [name for name in features if name not in nominal]
-    encoding = make_column_transformer((StandardScaler(), numeric), (indicators, list(nominal)))
-    return Pipeline([("encode", encoding), ("classify", estimator)])
-
-
 def _reader(table: UserTable, features: pd.DataFrame) -> ReadColumns:
-    labels = _categories(features)
+    nominal = features.select_dtypes("category")
+    labels = {name: list(cells.cat.categories) for name, cells in nominal.items()}
     usual = {
         name: cells.mode()[0] if name in labels else float(cells.median())
         for name, cells in features.items()

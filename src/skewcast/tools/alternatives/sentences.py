@@ -2,9 +2,9 @@
 
 from math import isnan
 
+from skewcast._utils.errors import listing
 from skewcast.data.groups import NamedGroup, group_name
 from skewcast.data.reader.numbers import is_number
-from skewcast.errors import listing
 from skewcast.measures.parity import FOUR_FIFTHS
 from skewcast.mitigation.alternatives.candidates import Family
 from skewcast.mitigation.alternatives.results import Made, Measured

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from skewcast._utils.errors import SkewcastError
+from skewcast._utils.randomness import stream
 from skewcast.data.disaggregation import Attribute, disaggregate
-from skewcast.errors import SkewcastError
 from skewcast.measures.counts import Floats, ratio
 from skewcast.measures.criteria import CRITERIA_BY_KEY, group_rates, mean_pairwise_gap
 from skewcast.measures.parity import utility
 from skewcast.measures.pooling import summary
-from skewcast.randomness import stream
 from skewcast.tools.audit.decisions import Decisions
 from skewcast.tools.audit.rates import DECISION_CELLS, Settings
 from skewcast.tools.audit.results import Change, ChangedEntry, Comparison, Prediction

@@ -6,15 +6,15 @@ from math import isnan
 import numpy as np
 import pandas as pd
 
+from skewcast._utils.arguments import real_number, whole_number
+from skewcast._utils.errors import SkewcastError, listing
 from skewcast.data.amounts import COUNT_OR_ONE_EACH, refuse_counts
-from skewcast.data.arguments import real_number, whole_number
 from skewcast.data.disaggregation import disaggregate
 from skewcast.data.groups import Bands
 from skewcast.data.people import People, find_people
 from skewcast.data.periods import Dating
 from skewcast.data.reader.labels import labels_in, matching
 from skewcast.data.user_table import UserTable
-from skewcast.errors import SkewcastError, listing
 from skewcast.measures.counts import ratio
 from skewcast.measures.criteria import CRITERIA
 from skewcast.measures.parity import NEARLY_EVERYONE, utility

@@ -6,7 +6,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from skewcast.data.arguments import real_number
+from skewcast._utils.arguments import real_number
+from skewcast._utils.errors import SkewcastError
 from skewcast.data.outcomes import (
     decisions,
     favourable_code,
@@ -20,7 +21,6 @@ from skewcast.data.people import People
 from skewcast.data.reader.labels import as_text
 from skewcast.data.reader.numbers import is_number
 from skewcast.data.user_table import Target, UserTable
-from skewcast.errors import SkewcastError
 from skewcast.measures.counts import Floats
 from skewcast.measures.scores import are_probabilities
 from skewcast.reporting.numbers import in_full

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skewcast._utils.randomness import stream
 from skewcast.data.disaggregation import Attribute
 from skewcast.measures.counts import Floats, ratio
 from skewcast.measures.criteria import CRITERIA_BY_KEY, mean_pairwise_gap
 from skewcast.measures.pooling import pooled_draws, rate_summary, summary
 from skewcast.measures.strata import adjusted
 from skewcast.measures.uncertainty import gap_test, holm, wilson_interval
-from skewcast.randomness import stream
 from skewcast.reporting.progress import in_parallel
 from skewcast.tools.audit.impact import ImpactRatios, impact_ratios, pairs_of_groups
 from skewcast.tools.audit.rates import Settings, rate_counts

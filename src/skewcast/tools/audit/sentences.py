@@ -3,9 +3,9 @@
 from math import isnan
 from typing import Literal
 
+from skewcast._utils.errors import listing, rows
 from skewcast.data.groups import group_name
 from skewcast.data.outcomes import which_is_favourable
-from skewcast.errors import listing, rows
 from skewcast.measures.criteria import CRITERIA_BY_KEY
 from skewcast.reporting.names import capitalised, meaning_of
 from skewcast.reporting.numbers import (

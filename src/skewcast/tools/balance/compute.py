@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import pandas as pd
 
+from skewcast._utils.arguments import whole_number
 from skewcast.data.amounts import COUNT_OR_ONE_EACH, refuse_counts
-from skewcast.data.arguments import whole_number
 from skewcast.data.disaggregation import Attribute, disaggregate
 from skewcast.data.groups import Bands
 from skewcast.data.outcomes import two_outcomes

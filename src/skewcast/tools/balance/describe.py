@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from skewcast._utils.errors import listing, rows
 from skewcast.data.groups import group_name
-from skewcast.errors import listing, rows
 from skewcast.reporting.document import (
     Block,
     Document,

@@ -5,17 +5,17 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import roc_auc_score
 
-from skewcast.data.arguments import fraction, whole_number
+from skewcast._utils.arguments import fraction, whole_number
+from skewcast._utils.errors import SkewcastError
 from skewcast.data.disaggregation import disaggregate
 from skewcast.data.groups import Bands
 from skewcast.data.outcomes import favourable_code
 from skewcast.data.people import People
 from skewcast.data.user_table import UserTable
-from skewcast.errors import SkewcastError
 from skewcast.measures.criteria import CRITERIA
 from skewcast.measures.parity import near_constant, utility
+from skewcast.measures.ranks import plain_auc
 from skewcast.models.classifiers import build_classifier
 from skewcast.reporting.progress import tracked
 from skewcast.reporting.report import Report
@@ -116,7 +116,7 @@ def forecast_fairness(
 
 def _model(trial: Trial) -> Model:
     target = trial.data.target
-    auc = float(roc_auc_score(target, trial.chances))
+    auc = plain_auc(trial.chances, target)
     quality = utility(np.bincount(trial.cells(), minlength=4).reshape(1, 2, 2))
     noise = np.sqrt((1 / np.bincount(target)).sum() / 12)  # Of a useless model's AUC.
     constant = near_constant(quality["true_positive_rate"], quality["positive_rate"])

@@ -5,8 +5,8 @@ from math import isnan
 
 import pandas as pd
 
+from skewcast._utils.errors import listing
 from skewcast.data.groups import group_name
-from skewcast.errors import listing
 from skewcast.measures.criteria import CRITERIA_BY_KEY
 from skewcast.reporting.document import (
     Block,

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtri, chndtrinc
 
+from skewcast._utils.randomness import stream
 from skewcast.data.disaggregation import Attribute
 from skewcast.measures.counts import Floats, ratio
 from skewcast.measures.criteria import CRITERIA_BY_KEY, mean_pairwise_gap, rate_counts
 from skewcast.measures.parity import SMALL_SHARE, passes_four_fifths
 from skewcast.measures.pooling import pooled_draws, summary
-from skewcast.randomness import stream
 from skewcast.tools.forecast.results import (
     Entry,
     Expected,

@@ -8,10 +8,10 @@ from scipy.special import ndtri
 from sklearn.compose import ColumnTransformer
 from sklearn.utils import _safe_indexing
 
-from skewcast.data.arguments import fraction
-from skewcast.data.dataset import Dataset, Rows
-from skewcast.data.encoding import Encoder
-from skewcast.errors import SkewcastError
+from skewcast._utils.arguments import fraction
+from skewcast._utils.errors import SkewcastError
+from skewcast._utils.randomness import stream
+from skewcast.data.datasets.dataset import Dataset, Rows
 from skewcast.measures.counts import Floats, is_rare
 from skewcast.models.classifiers import (
     ENCODERS,
@@ -21,7 +21,7 @@ from skewcast.models.classifiers import (
     probabilities,
 )
 from skewcast.models.crossfit import FOLDS, CrossFit, cross_fit
-from skewcast.randomness import stream
+from skewcast.models.encoding import encoded
 from skewcast.tools.forecast.results import MoreRows
 
 TIMES = 4
@@ -136,7 +136,7 @@ def _features_for(estimator: Any, data: Dataset) -> Any:
     Protected attributes are among them only if such a Pipeline asks for them by name.
     """
     if not (encoders := encoders_in(estimator)):
-        return Encoder(data, protected_as_predictors=False).encode(data)[1:].T.copy()
+        return encoded(data)
     steps = (step for each in encoders for step in getattr(each, "transformers", []))
     named = {str(name) for *_, names in steps for name in np.atleast_1d(names)}
     frame = data.to_frame().astype(dict.fromkeys(data.schema.nominal, object))

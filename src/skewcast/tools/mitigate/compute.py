@@ -6,21 +6,22 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from skewcast._utils.arguments import real_number
+from skewcast._utils.errors import SkewcastError
+from skewcast._utils.randomness import stream
 from skewcast.data.amounts import refuse_counts
-from skewcast.data.arguments import real_number
 from skewcast.data.groups import Bands, band_edges
 from skewcast.data.outcomes import stated_favourable, which_is_favourable
 from skewcast.data.people import find_people
 from skewcast.data.sensitive_features import Groups
 from skewcast.data.user_table import UserTable
-from skewcast.errors import SkewcastError
 from skewcast.measures.counts import Floats, ratio
 from skewcast.measures.criteria import CRITERIA
 from skewcast.measures.parity import FOUR_FIFTHS, SMALL_SHARE
+from skewcast.measures.ranks import plain_auc
 from skewcast.mitigation.thresholds.aim import ParityConstraint
 from skewcast.mitigation.thresholds.by_group import GroupFit
-from skewcast.mitigation.thresholds.soundness import auc, look_memorised
-from skewcast.randomness import stream
+from skewcast.mitigation.thresholds.soundness import look_memorised
 from skewcast.reporting.numbers import in_full
 from skewcast.tools.audit.compute import audit_decisions
 from skewcast.tools.audit.decisions import OutcomeOptions, read_decisions
@@ -181,7 +182,8 @@ def _check_scores(labelled: _Rows, labels: list[str]) -> None:
             f"Setting thresholds needs {_MIN_OF_EACH_OUTCOME} rows of each outcome with a score "
             f"and a group, and {labels[sizes.argmin()]!r} has {sizes.min()}."
         )
-    if (area := auc(labelled.scores, labelled.actual)) < 0.5 - np.sqrt((1 / sizes).sum() / 3):
+    area = plain_auc(labelled.scores, labelled.actual)
+    if area < 0.5 - np.sqrt((1 / sizes).sum() / 3):
         raise SkewcastError(
             f"High scores go with {labels[0]!r}, not {labels[1]!r} (AUC {area:.2f}). Name that "
             f"label with --positive."

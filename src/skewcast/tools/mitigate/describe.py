@@ -6,12 +6,12 @@ from math import inf, isnan, nextafter
 import pandas as pd
 
 from skewcast.data.groups import group_name
-from skewcast.measures.parity import FOUR_FIFTHS
+from skewcast.reporting.charts import Axis, Line, Lines
 from skewcast.reporting.document import (
     Block,
+    Charts,
     Document,
     Findings,
-    Image,
     Lead,
     PageOnly,
     Paragraph,
@@ -153,33 +153,17 @@ def _thresholds(result: Mitigation) -> Iterator[Block]:
 
 def _frontier_chart(result: Mitigation) -> Iterator[Block]:
     """Accuracy needs outcomes, and memorised scores get no chance. Either panel may be absent."""
-    # Late, since only the page needs Matplotlib.
-    from skewcast.reporting import images, style
-    from skewcast.reporting.panels import panels
-
     frontier = pd.DataFrame(result["frontier"])
-    charts: dict[str, list[tuple[str, str, str | None]]] = {}
-    if frontier.accuracy.notna().any():
-        charts["Accuracy (%)"] = [("accuracy", "o-", None)]
-    if frontier.chance_of_four_fifths.notna().any():
-        charts["Chance of 0.8 on new people (%)"] = [
-            ("chance_among_large_groups", "o-", "Among large groups"),
-            ("chance_of_four_fifths", "s:", "Among all groups"),
-        ]
-    if not charts:
-        return
     chosen = frontier[frontier.min_ratio == result["min_ratio"]]
-    with style.figure_style():
-        figure, (row,) = panels([""], [""] * len(charts), 1.9, sharex="all", sharey="none")
-        for axes, (label, lines) in zip(row, charts.items(), strict=True):
-            for name, line, legend in lines:
-                axes.plot(frontier.dfr, 100 * frontier[name], line, c="C0", ms=3, label=legend)
-                axes.plot(chosen.dfr, 100 * chosen[name], "D", c="C2", ms=6)
-            axes.axvline(FOUR_FIFTHS, **style.GUIDE)
-            axes.set(xlabel="Lowest ratio between two groups (DFR)", ylabel=label)
-            if len(lines) > 1:
-                axes.set_ylim(-4, 104)
-                axes.legend(loc="upper left")
-        image = images.image_bytes(figure)
-    caption = "What each ratio costs, on the rows that set the thresholds. ◆ is your choice."
-    yield Image(image, caption)
+    across = Axis.of("Lowest ratio between two groups (DFR)", frontier.dfr, ".1f", finest=-1)
+    chances = {"Large groups": "chance_among_large_groups", "All groups": "chance_of_four_fifths"}
+    for title, columns, caption in (
+        ("Accuracy", {"Accuracy": "accuracy"}, "What each ratio costs, on the file's rows."),
+        ("Chance", chances, "The chance of a ratio of 0.8 or more on new people."),
+    ):
+        names = list(columns.values())
+        if frontier[names].notna().any(axis=None):
+            lines = [Line(frontier.dfr, frontier[name]) for name in names]
+            lines.append(Line(chosen.dfr, *[chosen[names[0]]] * 3))
+            chart = Lines(lines, across, Axis.of(title, frontier[names].to_numpy().ravel()))
+            yield Charts([chart], [*columns, "The dot is your choice"], caption)

@@ -9,17 +9,17 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from skewcast._utils.errors import SkewcastError
 from skewcast.data.groups import group_name
 from skewcast.data.people import find_people
 from skewcast.data.reader.labels import as_text, folded
 from skewcast.data.reader.table import column
 from skewcast.data.sensitive_features import Groups
 from skewcast.data.user_table import UserTable
-from skewcast.errors import SkewcastError
 from skewcast.measures.counts import Floats
 from skewcast.measures.scores import are_probabilities
 from skewcast.mitigation.thresholds.by_group import Thresholds
-from skewcast.storage import FORMAT_VERSION, check_version
+from skewcast.storage.results import FORMAT_VERSION, check_version
 
 _ODD_CHANGE = 0.25
 _FAR_ABOVE_ONE = 5

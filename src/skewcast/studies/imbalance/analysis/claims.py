@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from skewcast.studies.claims import Claim, judge, span
+from skewcast.reporting.verdicts import Claim, judge, span
 from skewcast.studies.imbalance.analysis.paper import MEASURES
 
 _SMOOTH = ["gini", "shannon", "simpson"]

@@ -4,7 +4,7 @@ from math import prod
 
 import pandas as pd
 
-from skewcast.data.dataset import Schema
+from skewcast.data.datasets.dataset import Schema
 from skewcast.reporting.latex import Formula
 from skewcast.studies.imbalance.analysis.results import Results
 from skewcast.studies.imbalance.attributes import attributes, measure_name, with_target
@@ -63,6 +63,6 @@ def _dataset(results: Results) -> pd.DataFrame:
 
 
 def _measures(results: Results) -> pd.DataFrame:
-    paths = results.record["settings"].get("measures", [])
+    paths = results.record["settings"]["measures"]
     own = [(measure_name(path), f"The function {path}") for path in paths]
     return pd.DataFrame([*_FORMULAS.items(), *own], columns=["measure", "formula"])

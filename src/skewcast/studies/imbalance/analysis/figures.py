@@ -5,14 +5,14 @@ from itertools import product
 import pandas as pd
 from matplotlib.figure import Figure
 
+from skewcast.reporting.figures.panels import Sharing, add_legend, panels
+from skewcast.reporting.figures.plots import Series, cloud, correlation_axes, histogram
+from skewcast.reporting.figures.style import shortened
 from skewcast.reporting.names import readable
-from skewcast.reporting.panels import Sharing, add_legend, panels
-from skewcast.reporting.style import shortened
 from skewcast.studies.imbalance.analysis.paper import CRITERIA
 from skewcast.studies.imbalance.analysis.results import OUTCOMES, Results
 from skewcast.studies.imbalance.analysis.smoothing import smooth
 from skewcast.studies.imbalance.attributes import with_target
-from skewcast.studies.plots import Series, cloud, correlation_axes, histogram
 
 _MAX_POINTS = 20_000
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from skewcast.data.bundled import bundled_sha256, workflow_root
+from skewcast._utils.bundled import bundled_config, workflow_root
 from skewcast.studies.imbalance.attributes import Roles, roles_in, with_target
 from skewcast.studies.imbalance.settings import Record
 
@@ -63,7 +63,8 @@ def compare(tables: Mapping[str, pd.DataFrame], record: Record) -> pd.DataFrame:
     roles = roles_in(record)
     slopes = numbers.column[numbers.table == 4].unique()[-2:].tolist()
     same_roles = slopes == [f"c_{name}" for name in roles.singles]
-    if record["origin"]["sha256"] != bundled_sha256("credit") or not same_roles:
+    credit = bundled_config()["datasets"]["credit"]["source"]
+    if record["origin"]["sha256"] != credit["sha256"] or not same_roles:
         numbers = numbers.iloc[:0]
     indexed = {name: table.set_index(table.columns[0]) for name, table in tables.items()}
     ours = [

@@ -7,13 +7,14 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from skewcast.data.dataset import Schema
+from skewcast._utils.randomness import stream
+from skewcast.data.datasets.dataset import Schema
 from skewcast.measures.balance import MEASURES
 from skewcast.measures.counts import regroup
 from skewcast.measures.criteria import unfairness
 from skewcast.measures.parity import UTILITY, utility
-from skewcast.randomness import stream
-from skewcast.storage import StrPath, read_frame
+from skewcast.storage.files import StrPath
+from skewcast.storage.results import read_frame
 from skewcast.studies.imbalance.analysis import paper
 from skewcast.studies.imbalance.attributes import Roles, group_sizes, labels, measure_name, roles_in
 from skewcast.studies.imbalance.counts import Arrays, Counts, Table
@@ -46,7 +47,7 @@ class Results:
 
     @property
     def own_measures(self) -> list[str]:
-        names = map(measure_name, self.record["settings"].get("measures", []))
+        names = map(measure_name, self.record["settings"]["measures"])
         return [name for name in names if name in self.measures]
 
     @property
@@ -121,7 +122,7 @@ def balance_and_unfairness(
     schema = Schema(**record["schema"])
     scoring = record["settings"]["scoring"]
     levels = schema.levels(schema.protected)
-    skip = scoring.get("extreme_rates") == "skip"
+    skip = scoring["extreme_rates"] == "skip"
     outcomes = {"observed": counts.test}
     if controls:
         outcomes |= {"fair_null": fair_null(counts), "fixed_population": counts.population}
@@ -141,7 +142,7 @@ def balance_and_unfairness(
 
     identity = {name: getattr(counts, name) for name in Identity._fields}
     quality = {name: values for name, values in utility(counts.test).items() if name in UTILITY}
-    own = list(map(measure_name, record["settings"].get("measures", [])))
+    own = list(map(measure_name, record["settings"]["measures"]))
     parts = []
     for place, each in enumerate(group_sizes(counts, record)):
         balance = {

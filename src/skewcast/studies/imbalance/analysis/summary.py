@@ -5,7 +5,7 @@ from itertools import product
 import pandas as pd
 
 from skewcast.measures.parity import UTILITY
-from skewcast.studies.claims import decide_nothing
+from skewcast.reporting.verdicts import decide_nothing
 from skewcast.studies.imbalance.analysis import rq2
 from skewcast.studies.imbalance.analysis.paper import CRITERIA, MEASURES
 from skewcast.studies.imbalance.analysis.results import OUTCOMES, Results, column_of

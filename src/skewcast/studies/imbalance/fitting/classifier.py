@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from skewcast.data.dataset import Dataset
-from skewcast.data.encoding import Encoder, blocks
-from skewcast.randomness import stream
+from skewcast._utils.randomness import stream
+from skewcast.data.datasets.dataset import Dataset
+from skewcast.studies.imbalance.fitting.encoding import Encoder, blocks
 from skewcast.studies.imbalance.fitting.logistic import Array, newton
 from skewcast.studies.imbalance.fitting.resample_fits import Fits, Mask, ResampleFitter, refine
 from skewcast.studies.imbalance.mutation.pools import Pool, Split
 from skewcast.studies.imbalance.mutation.source import Source
-from skewcast.studies.imbalance.settings import ClassifierSettings
+from skewcast.studies.imbalance.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -28,16 +28,14 @@ class Fit:
     """One for each feature of the classifier's `encoder`."""
 
 
-def make_classifier(
-    source: Source, settings: ClassifierSettings
-) -> "LogisticClassifier | NamedClassifier":
+def make_classifier(source: Source, settings: Settings) -> "LogisticClassifier | NamedClassifier":
     encoder = Encoder(source.training, protected_as_predictors=settings["protected_as_predictors"])
     if settings["name"] == "logistic":
         return LogisticClassifier(source, encoder, settings["threshold"])
     return NamedClassifier(source, encoder, settings)
 
 
-def classifier_notes(settings: ClassifierSettings) -> list[str]:
+def classifier_notes(settings: Settings) -> list[str]:
     if settings["threshold"] == 0.5 or (name := settings["name"]) == "logistic":
         return []
     from skewcast.models.classifiers import build_classifier
@@ -146,7 +144,7 @@ def _classify(coefficients: Array, features: Array, bounds: Array) -> tuple[Mask
 class NamedClassifier:
     """Any scikit-learn classifier. It sees each copy of a row, since not all accept weights."""
 
-    def __init__(self, source: Source, encoder: Encoder, settings: ClassifierSettings) -> None:
+    def __init__(self, source: Source, encoder: Encoder, settings: Settings) -> None:
         self.encoder = encoder
         self._settings = settings
         self._population = self._features(source.population)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from skewcast.data.encoding import blocks
+from skewcast.studies.imbalance.fitting.encoding import blocks
 
 Array = NDArray[np.floating]
 

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from skewcast.data.encoding import blocks
 from skewcast.studies.imbalance.fitting import logistic
+from skewcast.studies.imbalance.fitting.encoding import blocks
 from skewcast.studies.imbalance.fitting.logistic import Array
 
 Mask = NDArray[np.bool_]

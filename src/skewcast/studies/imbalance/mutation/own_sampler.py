@@ -4,9 +4,9 @@ from inspect import signature
 
 import numpy as np
 
-from skewcast.data.dataset import Dataset, Rows
-from skewcast.errors import SkewcastError
-from skewcast.own_code import built, imported
+from skewcast._utils.errors import SkewcastError
+from skewcast._utils.own_code import built, imported
+from skewcast.data.datasets.dataset import Dataset, Rows
 from skewcast.studies.imbalance.mutation.source import Partition
 
 

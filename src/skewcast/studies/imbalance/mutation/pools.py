@@ -14,9 +14,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skewcast.data.dataset import Dataset, Rows, concatenate
+from skewcast._utils.randomness import stream
+from skewcast.data.datasets.dataset import Dataset, Rows, concatenate
 from skewcast.measures.counts import Floats
-from skewcast.randomness import stream
 from skewcast.studies.imbalance.grid import (
     DISTRIBUTIONS,
     Identity,
@@ -27,7 +27,7 @@ from skewcast.studies.imbalance.grid import (
 )
 from skewcast.studies.imbalance.mutation.samplers import sampler_named
 from skewcast.studies.imbalance.mutation.source import Partition, Source
-from skewcast.studies.imbalance.settings import Design, splits_first
+from skewcast.studies.imbalance.settings import Settings, splits_first
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Urn:
         )
 
 
-def make_pool(source: Source, design: Design, seed: int, mix: Mix) -> Pool:
+def make_pool(source: Source, design: Settings, seed: int, mix: Mix) -> Pool:
     rng = stream("pool", seed if design["sampler"]["per_seed"] else "every seed", *mix)
     further = {
         name: _random_shares(source.training, name, stream("further", name, seed, *mix))
@@ -82,7 +82,7 @@ def make_pool(source: Source, design: Design, seed: int, mix: Mix) -> Pool:
     return pool_of(parts[0] if len(parts) == 1 else concatenate(parts), source, design)
 
 
-def pool_of(data: Dataset, source: Source, design: Design) -> Pool:
+def pool_of(data: Dataset, source: Source, design: Settings) -> Pool:
     """Wrap the rows that `make_pool` made, which may have been stored in between."""
     is_rare = data.column(design["share_attribute"]) == source.rare_class
     return Pool(data, [len(partition.data) for partition in source.partitions], is_rare)
@@ -94,7 +94,7 @@ def mutate(pool: Pool, identity: Identity) -> Rows:
     return np.concatenate([urn.draw(identity.p, rng) for urn in pool.urns])
 
 
-def split(rows: Rows, pool: Pool, design: Design, identity: Identity) -> Split:
+def split(rows: Rows, pool: Pool, design: Settings, identity: Identity) -> Split:
     """The training and test rows of a dataset from `mutate`."""
     if splits_first(design):
         return Split(identity, *np.split(rows, [pool.partition_sizes[0]]))
@@ -108,7 +108,7 @@ def split(rows: Rows, pool: Pool, design: Design, identity: Identity) -> Split:
     return Split(identity, training, rows[first : first + n_test])
 
 
-def wanted_sizes(partition: Partition, design: Design, mix: Mix) -> Rows:
+def wanted_sizes(partition: Partition, design: Settings, mix: Mix) -> Rows:
     shares = class_shares(mix, len(partition.classes), design["distributions"])
     return _sizes(shares, list(map(len, partition.classes)))
 
@@ -133,7 +133,7 @@ def _sizes(shares: Floats, current: Sequence[int]) -> Rows:
 
 def _mutate_partition(
     partition: Partition,
-    design: Design,
+    design: Settings,
     mix: Mix,
     further: Mapping[str, Floats],
     rng: np.random.Generator,

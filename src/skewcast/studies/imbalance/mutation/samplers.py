@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skewcast.data.dataset import Dataset, Rows, concatenate
+from skewcast.data.datasets.dataset import Dataset, Rows, concatenate
 from skewcast.studies.imbalance.mutation.own_sampler import by_import_path
 from skewcast.studies.imbalance.mutation.smote import synthesize
 from skewcast.studies.imbalance.mutation.source import Partition, Source
-from skewcast.studies.imbalance.settings import Design, splits_first
+from skewcast.studies.imbalance.settings import Settings, splits_first
 
 
 class Sampler(NamedTuple):
@@ -64,7 +64,7 @@ def sampler_named(name: str) -> Sampler:
     return SAMPLERS.get(name) or Sampler(name, by_import_path)
 
 
-def sampler_notes(source: Source, design: Design) -> list[str]:
+def sampler_notes(source: Source, design: Settings) -> list[str]:
     """Say what is done instead, wherever the sampler cannot work as configured."""
     sampler = sampler_named(design["sampler"]["name"])
     k = design["sampler"]["neighbors"]

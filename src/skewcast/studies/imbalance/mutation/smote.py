@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from skewcast.data.dataset import Dataset, Rows
+from skewcast.data.datasets.dataset import Dataset, Rows
 
 
 def nearest_neighbors(members: Dataset, k: int, distance: str) -> Rows:

@@ -5,17 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from skewcast.data.dataset import Dataset, Rows, load_dataset
-from skewcast.randomness import stream
-from skewcast.storage import read_arrays
+from skewcast._utils.randomness import stream
+from skewcast.data.datasets.dataset import Dataset, Rows, load_dataset
+from skewcast.storage.results import read_arrays
 from skewcast.studies.imbalance.mutation.smote import nearest_neighbors
-from skewcast.studies.imbalance.settings import Design, splits_first
+from skewcast.studies.imbalance.settings import Settings, splits_first
 
 
 class Partition:
     """Rows that are mutated together, class by class of the distribution attribute."""
 
-    def __init__(self, data: Dataset, design: Design, neighbors: list[Rows] | None = None) -> None:
+    def __init__(
+        self, data: Dataset, design: Settings, neighbors: list[Rows] | None = None
+    ) -> None:
         self.data = data
         self.attribute, self.sampler = design["distribution_attribute"], design["sampler"]
         self.classes = _by_class(data, self.attribute)
@@ -50,7 +52,7 @@ class Source:
 
 
 def build_source(
-    data: Dataset, design: Design, seed: int, neighbors: list[Rows] | None = None
+    data: Dataset, design: Settings, seed: int, neighbors: list[Rows] | None = None
 ) -> Source:
     """`neighbors`, from `class_neighbors`, spare the search unless the split comes first."""
     sizes = np.bincount(data.column(design["share_attribute"]))
@@ -64,7 +66,7 @@ def build_source(
     return Source(partitions, rare_class)
 
 
-def load_source(inputs: Any, design: Design, seed: int) -> Source:
+def load_source(inputs: Any, design: Settings, seed: int) -> Source:
     """Build the source from the files that a job has as its inputs."""
     data, _ = load_dataset(inputs.dataset)
     neighbors = list(read_arrays(inputs.neighbors)[0].values()) if inputs.neighbors else None
@@ -75,7 +77,7 @@ def class_neighbors(data: Dataset, attribute: str, k: int, distance: str) -> lis
     return [nearest_neighbors(members, k, distance) for members in _by_class(data, attribute)]
 
 
-def _held_out(data: Dataset, design: Design, seed: int) -> np.ndarray:
+def _held_out(data: Dataset, design: Settings, seed: int) -> np.ndarray:
     """A random test set, stratified so that a small class is on both sides wherever it can be."""
     rng = stream("hold out", seed)
     classes = data.column(design["distribution_attribute"])

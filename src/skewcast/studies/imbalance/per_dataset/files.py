@@ -10,14 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from skewcast.data.dataset import Dataset
-from skewcast.errors import SkewcastError
-from skewcast.storage import check_fingerprint
-from skewcast.studies.imbalance.grid import Identity, Mix, mixes, name_of
+from skewcast._utils.errors import SkewcastError, listing
+from skewcast.data.datasets.dataset import Dataset
+from skewcast.storage.results import check_fingerprint
+from skewcast.studies.imbalance.grid import DISTRIBUTIONS, Identity, Mix, mixes, name_of
 from skewcast.studies.imbalance.mutation import pools
 from skewcast.studies.imbalance.mutation.source import Source, load_source
 from skewcast.studies.imbalance.per_dataset.parquet import read_columns, write_columns
-from skewcast.studies.imbalance.settings import Design
+from skewcast.studies.imbalance.settings import Settings
 
 Labels = dict[str, list[str]]
 
@@ -27,7 +27,7 @@ class DatasetFiles:
     folder: Path
     identity: Identity
     source: Source
-    design: Design
+    design: Settings
     fingerprints: dict[str, str]
     """Each step's fingerprint."""
 
@@ -56,12 +56,14 @@ class DatasetFiles:
 
 def dataset_files(snakemake: Any) -> DatasetFiles:
     """The files of the dataset that a job's path names."""
-    design = snakemake.params.design
+    design = snakemake.params.settings["design"]
     path = snakemake.wildcards
     source = load_source(snakemake.input, design, int(path.seed))
     distribution, _, permutation = path.mix.rpartition("_")
-    listed = {name_of(each): each for each in design["distributions"]}
-    known = mixes([listed.get(distribution, distribution)], len(source.partitions[0].classes))
+    listed = {name_of(each): each for each in [*DISTRIBUTIONS, *design["distributions"]]}
+    if distribution not in listed:
+        raise SkewcastError(f"There is no distribution {distribution!r}. Known: {listing(listed)}.")
+    known = mixes([listed[distribution]], len(source.partitions[0].classes))
     if Mix(distribution, int(permutation)) not in known:
         raise SkewcastError(f"{distribution} has the permutations 0 to {len(known) - 1}.")
     identity = Identity(int(path.seed), distribution, int(permutation), float(path.p))

@@ -6,18 +6,18 @@ from itertools import product
 
 import numpy as np
 
-from skewcast.data.dataset import concatenate
-from skewcast.storage import write_text
+from skewcast.data.datasets.dataset import concatenate
+from skewcast.storage.files import write_text
 from skewcast.studies.imbalance import counts
 from skewcast.studies.imbalance.fitting.classifier import Fit, make_classifier
 from skewcast.studies.imbalance.mutation.pools import Pool, Split, pool_of
 from skewcast.studies.imbalance.per_dataset.files import DatasetFiles
-from skewcast.studies.imbalance.settings import ClassifierSettings
+from skewcast.studies.imbalance.settings import Settings
 
 _SCORED = {"rows": ["test", "population"]}
 
 
-def fit(files: DatasetFiles, settings: ClassifierSettings) -> None:
+def fit(files: DatasetFiles, settings: Settings) -> None:
     pool, rows = _split_dataset(files)
     classifier = make_classifier(files.source, settings)
     (fitted,) = classifier.fit(pool, [rows])

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from skewcast.storage import Metadata, read_parquet, write_parquet
+from skewcast.storage.results import Metadata, read_parquet, write_parquet
 
 
 def write_columns(

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from skewcast._utils.errors import SkewcastError
 from skewcast.data.disaggregation import disaggregate
 from skewcast.data.people import People
 from skewcast.data.user_table import Target, UserTable
-from skewcast.errors import SkewcastError
 from skewcast.measures import scores as measures
 from skewcast.measures.contrasts import Bounded
 from skewcast.measures.counts import Floats

@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 import pandas as pd
 
+from skewcast._utils.errors import listing
 from skewcast.data.groups import group_name
-from skewcast.errors import listing
 from skewcast.reporting.charts import Axis, Line, Lines
 from skewcast.reporting.document import (
     Block,

@@ -4,8 +4,8 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from skewcast.errors import SkewcastError, listing, suggestion
-from skewcast.yaml_files import load_yaml
+from skewcast._utils.errors import SkewcastError, listing, suggestion
+from skewcast._utils.yaml_files import load_yaml
 
 About = Mapping[str, object] | str | os.PathLike[str] | None
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
+from skewcast._utils.errors import listing
 from skewcast.data.groups import group_name
-from skewcast.errors import listing
 from skewcast.reporting.document import (
     Block,
     Document,

@@ -1,0 +1,210 @@
+"""`skewcast init`: the bundled config, with its comments, rewritten for a user's file."""
+
+import re
+from collections.abc import Mapping, Sequence
+from math import prod
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+
+from skewcast._utils.bundled import bundled_config, workflow_root
+from skewcast._utils.errors import SkewcastError, rows
+from skewcast.data.datasets.dataset import Dataset
+from skewcast.data.datasets.definition import DatasetConfig, ReadConfig
+from skewcast.data.datasets.preparation import prepare
+from skewcast.data.groups import Bands, band_edges
+from skewcast.data.outcomes import favourable_code
+from skewcast.data.reader.table import column, read_table
+from skewcast.data.user_table import UserTable
+from skewcast.measures.counts import is_rare
+from skewcast.pipeline.config import validate
+from skewcast.pipeline.planning import Planner
+from skewcast.storage.files import write_text
+from skewcast.studies.imbalance.attributes import attributes, roles
+from skewcast.studies.imbalance.config import MAX_GROUP_COUNTS
+from skewcast.studies.imbalance.grid import mixes
+
+_NAME = "own"
+_MIN_CLASS_ROWS = 30
+_MOST_LEFT_OUT = 0.05
+_DATASET_COMMENTS = {
+    "file": "CSV, TSV, Excel, Parquet and more",
+    "read": "null: worked out from the file",
+    "positive": "the target's positive label",
+    "protected": "rows of any other class are left out; a number takes bands: [25, 45] instead",
+    "categorical": "numbers that are codes; columns of text need no mention",
+    "ignore": "columns not to learn from, such as any that give the target away",
+    "missing_values": "labels that stand for no value, besides a blank",
+    "missing": "for predictors: impute (median, or a new category), drop (the row) or refuse",
+}
+
+
+def create(
+    folder: Path,
+    data: Path,
+    target: str,
+    protected: Sequence[str],
+    reading: Mapping[str, Any],
+    positive: str | None = None,
+    favourable: str | None = None,
+    ignore: Sequence[str] = (),
+    categorical: Sequence[str] = (),
+    bands: Bands | None = None,
+    missing: Sequence[str] = (),
+    keep: Sequence[str] = (),
+) -> list[str]:
+    """Write `config.yaml`, once the file has proved usable. Returns notes for the user."""
+    path = folder / "config.yaml"
+    if path.exists() or path.is_symlink():
+        raise SkewcastError(f"{path} exists already, and init overwrites nothing.")
+    if str(data) == "-" or (data.exists() and not (data.is_file() or data.is_dir())):
+        raise SkewcastError(f"A study reads its data again, so it needs a file. {data} is a pipe.")
+    if re.search("[\udc80-\udcff]", str(data.resolve())):
+        raise SkewcastError(f"The path {data} is not UTF-8, so a config cannot name it. Rename it.")
+    table = read_table(data, columns=[target, *protected], **reading)
+    given = UserTable(table, missing, keep)
+    outcomes = given.target(target, positive)
+    names = [column(table, name).name for name in protected]
+    edges = band_edges(bands, names)
+    file = data.resolve()
+    inside = folder.resolve()
+    dataset: dict[str, Any] = {
+        "file": str(file.relative_to(inside) if file.is_relative_to(inside) else file),
+        "read": {name: reading.get(name) for name in ReadConfig.model_fields},
+        "target": outcomes.name,
+        "positive": outcomes.cat.categories[1],
+        "protected": [
+            {"column": name, "bands": edges[name]}
+            if name in edges
+            else {"column": name, "classes": list(given.classes(name, None).cat.categories)}
+            for name in names
+        ],
+        "categorical": list(categorical),
+        "ignore": list(ignore),
+        "missing_values": list(missing),
+        "missing": "impute",
+    }
+    prepared, notes = prepare(table, _definition(dataset))
+    schema = prepared.schema
+    if len(names) == 1:
+        notes.append("The imbalance study needs two protected columns, so it is left out.")
+    mutated = dataset["protected"] if len(names) > 1 else []
+    remarks = list(filter(None, (_mend_classes(item, prepared) for item in mutated)))
+    if remarks:
+        prepared, notes = prepare(table, _definition(dataset))
+        notes += remarks
+    decision: dict[str, Any] = {"favourable": None, "share": None}
+    if favourable is not None:
+        is_positive = favourable_code(favourable, list(outcomes.cat.categories))
+        decision["favourable"] = "positive" if is_positive else "negative"
+    settings = _settings(prepared, notes) | {"alternatives.decisions": {_NAME: decision}}
+    text = _with_values(settings) + _dataset_section(dataset)
+    planner = Planner(validate(yaml.safe_load(text)))
+    for study in planner.config.studies:
+        planner.plan(study)
+    write_text(path, text)
+    return [*notes, f"{len(prepared):,} rows. The predictors are {', '.join(schema.predictors)}."]
+
+
+def _definition(dataset: dict[str, Any]) -> DatasetConfig:
+    return validate({"datasets": {_NAME: dataset}}).datasets[_NAME]
+
+
+def _mend_classes(attribute: dict[str, Any], data: Dataset) -> str | None:
+    """Take a mutated attribute's tiny classes off its list, if that costs few rows, and say so."""
+    name = attribute["column"]
+    labels = data.schema.nominal[name]
+    sizes = dict(zip(labels, np.bincount(data.column(name), minlength=len(labels)), strict=True))
+    if not (small := {label: n for label, n in sizes.items() if n < _MIN_CLASS_ROWS}):
+        return None
+    listed = ", ".join(f"{label!r} ({rows(int(n))})" for label, n in small.items())
+    start = f"These classes of {name!r} are too small to be resampled: {listed}."
+    if "bands" in attribute:
+        return f"{start} Choose wider bands before you run it."
+    if len(labels) - len(small) < 2 or sum(small.values()) > _MOST_LEFT_OUT * len(data):
+        return f"{start} Merge classes in the config before you run it, as in {{both: [a, b]}}."
+    attribute["classes"] = [label for label in labels if label not in small]
+    return f"{start} The config leaves those rows out. It could merge them with a class instead."
+
+
+def _settings(data: Dataset, notes: list[str]) -> dict[str, Any]:
+    schema = data.schema
+    names = data.schema.protected
+    sets = [[name] for name in names] + ([names] if len(names) > 1 else [])
+    settings: dict[str, Any] = {
+        "studies": ["adversarial"],
+        "adversarial.dataset": _NAME,
+        "adversarial.preset": "corrected",
+        "adversarial.optimize": sets,
+        "adversarial.measure": sets,
+        "adversarial.experiments": [{"epochs": 30, "batch_size": 128, "attack_points": 10}],
+        "adversarial.repeats": 3,
+        "adversarial.iterations": 20,
+        "mitigation.cases": [{"dataset": _NAME, "attributes": names}],
+        "mitigation.paper_text": None,
+    }
+    if len(names) == 1:
+        return settings
+    # Of the first two, the one with fewer classes plays the paper's binary attribute.
+    share, distribution = sorted(names[:2], key=lambda name: len(schema.nominal[name]))
+    further = names[2:]
+    attributes(names, roles(names, share, distribution, further))  # Refuses names that clash.
+    sizes = np.bincount(data.column(distribution), minlength=len(schema.nominal[distribution]))
+    own = {"name": "own", "shares": (sizes / len(data)).round(6).tolist(), "rotate": False}
+    own_share = min(filter(None, np.bincount(data.column(share)).tolist())) / len(data)
+    defaults = bundled_config()["imbalance"]
+    if is_rare(data.target.mean()):
+        settings["imbalance.classifier.threshold"] = "base_rate"
+        notes.append("One outcome is rare, so the threshold is the share of positives, not 0.5.")
+    distributions: list[Any] = [*defaults["distributions"], own]
+    shares = sorted({*defaults["shares"], float(f"{own_share:.2g}")})
+    per_seed = len(mixes(distributions, len(sizes))) * len(shares) * prod(schema.levels(names))
+    if further and (seeds := max(MAX_GROUP_COUNTS // per_seed, 1)) < defaults["seeds"]:
+        settings["imbalance.seeds"] = seeds
+        notes.append(f"With so many groups the grid can have only {seeds} seeds.")
+    return settings | {
+        "imbalance.distributions": distributions,
+        "imbalance.shares": shares,
+        "studies": ["imbalance", "adversarial"],
+        "imbalance.dataset": _NAME,
+        "imbalance.distribution_attribute": distribution,
+        "imbalance.share_attribute": share,
+        "imbalance.further_attributes": further,
+        "imbalance.protocol": "split_first",
+        "imbalance.scoring.empty_groups": "in_data",
+    }
+
+
+def _with_values(settings: dict[str, Any]) -> str:
+    """The bundled config up to its datasets, with these keys changed and all comments kept."""
+    text = (workflow_root() / "config.yaml").read_text(encoding="utf-8")
+    text = text[text.index("format_version:") : text.index("\n# An entry says")]
+    for path, value in settings.items():
+        position = 0
+        for depth, key in enumerate(path.split(".")):
+            indent = "  " * depth
+            # The key's value and comment, and any lines that are nested below it.
+            entry = re.compile(rf"^{indent}{key}:[^#\n]*(#.*)?((?:\n{indent} .*)*)", re.MULTILINE)
+            found = next(entry.finditer(text, position))
+            position = found.start()
+        line = f"{indent}{key}: {_flow(value)}  {found[1] or ''}".rstrip()
+        text = text[:position] + line + text[found.end() :]
+    return f"# A skewcast study. Run it in this folder with: skewcast run --cores 2\n{text}"
+
+
+def _dataset_section(dataset: dict[str, Any]) -> str:
+    lines = ["", "datasets:", f"  {_NAME}:"]
+    for key, value in dataset.items():
+        comment = f"  # {_DATASET_COMMENTS[key]}" if key in _DATASET_COMMENTS else ""
+        if key == "protected":
+            lines += [f"    {key}:{comment}", *(f"      - {_flow(item)}" for item in value)]
+        else:
+            lines.append(f"    {key}: {_flow(value)}{comment}")
+    return "\n".join(lines) + "\n"
+
+
+def _flow(value: Any) -> str:
+    options: dict[str, Any] = {"allow_unicode": True, "sort_keys": False, "width": 10**9}
+    return str(yaml.safe_dump([value], default_flow_style=True, **options)).strip()[1:-1]

@@ -1,0 +1,1 @@
+"""The coded tables that models train on: how one is defined, fetched and prepared."""

@@ -1,0 +1,117 @@
+"""A dataset as two NumPy matrices, so that jobs on the grid need no pandas."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import TYPE_CHECKING, Any, Self, TypedDict
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skewcast.storage.files import StrPath
+from skewcast.storage.results import read_arrays, write_arrays
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Rows = NDArray[np.intp]
+
+
+class Origin(TypedDict):
+    """Where a dataset came from, and what was done to it."""
+
+    file: str
+    sha256: str
+    rows: int
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The names of a dataset's columns, and the labels behind its codes."""
+
+    numeric: list[str]
+    nominal: dict[str, list[str]]
+    """Labels by column: categorical predictors, protected attributes and the target."""
+    protected: list[str]
+    target: str
+    """Coded 1 for the positive label, 0 for the other."""
+
+    @property
+    def predictors(self) -> list[str]:
+        others = [*self.protected, self.target]
+        return [name for name in (*self.numeric, *self.nominal) if name not in others]
+
+    def fields(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def position(self, nominal_column: str) -> int:
+        return list(self.nominal).index(nominal_column)
+
+    def levels(self, nominal_columns: Sequence[str]) -> list[int]:
+        return [len(self.nominal[name]) for name in nominal_columns]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    schema: Schema
+    numeric: NDArray[np.float64]
+    codes: NDArray[np.int16]
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    @property
+    def target(self) -> NDArray[np.int16]:
+        return self.column(self.schema.target)
+
+    def column(self, name: str) -> NDArray[np.int16]:
+        """The codes of a nominal column."""
+        return self.codes[:, self.schema.position(name)]
+
+    def groups(self, columns: Sequence[str]) -> Rows:
+        """Each row's group in the intersection of nominal columns, the last varying fastest."""
+        group = np.zeros(len(self), dtype=np.intp)
+        for name, levels in zip(columns, self.schema.levels(columns), strict=True):
+            group = group * levels + self.column(name)
+        return group
+
+    def take(self, rows: Rows) -> Self:
+        return replace(self, numeric=self.numeric.take(rows, 0), codes=self.codes.take(rows, 0))
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        frame = pd.DataFrame(self.numeric, columns=self.schema.numeric)
+        for name, labels in self.schema.nominal.items():
+            frame[name] = pd.Categorical.from_codes(self.column(name), labels)
+        return frame
+
+    @classmethod
+    def from_frame(cls, frame: "pd.DataFrame", schema: Schema) -> Self:
+        """The inverse of `to_frame`."""
+        import pandas as pd
+
+        codes = [
+            pd.Index(labels).get_indexer(frame[name]) for name, labels in schema.nominal.items()
+        ]
+        numeric = np.ascontiguousarray(frame[schema.numeric], dtype=np.float64)
+        return cls(schema, numeric, np.column_stack(codes).astype(np.int16))
+
+
+def concatenate(parts: Sequence[Dataset]) -> Dataset:
+    return Dataset(
+        parts[0].schema,
+        np.concatenate([part.numeric for part in parts]),
+        np.concatenate([part.codes for part in parts]),
+    )
+
+
+def save_dataset(path: StrPath, data: Dataset, origin: Origin) -> None:
+    metadata = {"schema": data.schema.fields(), "origin": origin}
+    write_arrays(path, {"numeric": data.numeric, "codes": data.codes}, metadata)
+
+
+def load_dataset(path: StrPath) -> tuple[Dataset, Origin]:
+    arrays, metadata = read_arrays(path)
+    data = Dataset(Schema(**metadata["schema"]), arrays["numeric"], arrays["codes"])
+    return data, metadata["origin"]

@@ -1,0 +1,179 @@
+"""Which columns a model can learn from, and as what."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from skewcast._utils.errors import SkewcastError, listing, rows
+from skewcast.data.groups import MAX_CLASSES
+from skewcast.data.reader.labels import as_labels, as_text, matching
+from skewcast.data.reader.numbers import holds_numbers, is_number
+from skewcast.data.reader.table import column, decimal_mark_of
+from skewcast.data.user_table import UserTable
+
+MISSING_LABEL = "(missing)"
+MAX_FEATURES = 500
+"""The limit after encoding: one for a number, and one for each level of a category."""
+
+_LARGEST = 1e30
+"""Some classifiers work in single precision, and all scaling squares the values."""
+_MANY_VALUES = 20
+_AMOUNT = r"[<>≤≥~]? ?[+\-−]?(?:0|[1-9][\d,.]*|0[.,]\d+) ?(?:\+|[^\W\d_]{1,10}\.?(?:/\w+)?)?"
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|index|no|nr|number)($|[\W_]))|[a-z]I[Dd]$|^\(column ")
+
+
+class PredictorOptions(NamedTuple):
+    categorical: Sequence[str]
+    ignore: Sequence[str]
+    only: Sequence[str] | None = None
+    missing: str = "impute"
+
+
+def read_predictors(table: UserTable, known: pd.Series, options: PredictorOptions) -> pd.DataFrame:
+    """The columns that have no role yet, in the `known` rows, which are numbered from 0."""
+    frame = table.frame[known] if known.any() else table.frame
+    categorical = {column(frame, name).name for name in options.categorical}
+    names = _chosen_columns(frame, set(table.roles), options)
+    numbers = frame.loc[:, frame.columns.astype(str).isin(set(names) - categorical)]
+    decimal = table.decimal or decimal_mark_of(numbers[:200])
+    if len(names) > MAX_FEATURES:  # A few rows show that, long before all are read.
+        _usable(UserTable(frame[:100], table.missing), frame[:100], names, categorical, decimal)
+    usable = _usable(table, frame, names, categorical, decimal)
+    if not usable:
+        problem = "No column is left to predict the target from."
+        raise SkewcastError(" ".join([problem, *table.notes]))
+    predictors = pd.DataFrame(usable).reset_index(drop=True)
+    return _without_missing(predictors, options.missing, table.notes)
+
+
+def predictor_numbers(table: UserTable, cells: pd.Series, decimal: str | None) -> pd.Series:
+    numbers = pd.Series(table.numbers(cells, decimal), cells.index, name=cells.name)
+    if (huge := numbers.abs() > _LARGEST).any():
+        raise SkewcastError(
+            f"{str(cells.name)!r} is {numbers[huge].iloc[0]:g} in row {huge.idxmax()}, which is "
+            "too large for a model. Correct it, or declare it with --missing."
+        )
+    return numbers
+
+
+def _usable(
+    table: UserTable,
+    frame: pd.DataFrame,
+    names: list[str],
+    categorical: set[str],
+    decimal: str | None,
+) -> dict[str, pd.Series]:
+    usable = {}
+    features: Counter[str] = Counter()
+    for name in names:
+        values = _predictor(table, column(frame, name), name in categorical, decimal)
+        if values is not None:
+            usable[name] = values
+            features[name] = len(values.cat.categories) if values.dtype == "category" else 1
+        if features.total() > MAX_FEATURES:
+            raise SkewcastError(
+                f"The predictors make over {MAX_FEATURES} features, which is the limit. A number "
+                "is one, and a category one for each of its levels. Merge rare levels, or leave "
+                "columns out with --ignore (in a config: ignore), such as "
+                f"{listing(dict(features.most_common(5)))}."
+            )
+    return usable
+
+
+def _chosen_columns(frame: pd.DataFrame, taken: set[str], options: PredictorOptions) -> list[str]:
+    names = list(dict.fromkeys(map(str, frame.columns)))
+    ignored = {
+        found
+        for name in options.ignore
+        for found in matching(name, names) or [column(frame, name).name]  # Refuses, with a hint.
+    }
+    if options.only:
+        chosen = {column(frame, name).name for name in options.only}
+        if barred := sorted(chosen & (taken | ignored)):
+            raise SkewcastError(f"The predictor {barred[0]!r} is the target, protected or ignored.")
+        ignored = set(names) - chosen
+    return [name for name in names if name not in taken | ignored]
+
+
+def _predictor(
+    table: UserTable, cells: pd.Series, categorical: bool, decimal: str | None
+) -> pd.Series | None:
+    """Numbers or categories. None, with a note, for a column that cannot be learnt from."""
+    missing = table.missing
+    remarks: list[str] = []
+    if not categorical and holds_numbers(cells, missing) and not _has_padded_codes(cells):
+        try:
+            values = predictor_numbers(table, cells, decimal)
+        except SkewcastError as error:
+            advice = "If the column holds codes, list it as categorical."
+            raise SkewcastError(f"{error} {advice}") from error
+        reason = "looks like an ID" if _is_numbering(values) else None
+    else:
+        values = as_labels(cells, remarks, missing).cat.remove_unused_categories()
+        count = len(values.cat.categories)
+        too_many = count > MAX_CLASSES or (not categorical and count > max(values.count() / 2, 10))
+        if not categorical and count > _MANY_VALUES:
+            _refuse_numbers_as_text(values)
+        reason = f"has {count:,} different values, like an ID or free text" if too_many else None
+    if not values.count():
+        reason = "is blank"
+    table.notes += [f"Left out the column {str(cells.name)!r}: it {reason}."] if reason else remarks
+    return None if reason else values
+
+
+def _refuse_numbers_as_text(labels: pd.Series) -> None:
+    """Amounts such as 41k would be lost as an ID, or become categories without an order.
+
+    No value is quoted, since it might identify a person.
+    """
+    distinct = labels.cat.categories
+    numbers = np.array(list(map(is_number, distinct)))
+    amounts = numbers | distinct.str.fullmatch(_AMOUNT)
+    if amounts.mean() > 0.5 and not numbers.all():
+        row = (~labels.isin(distinct[numbers]) & labels.notna()).idxmax()
+        raise SkewcastError(
+            f"{str(labels.name)!r} mixes numbers with text, first in row {row}. Write plain "
+            "numbers, or give the column to --categorical or --ignore (in a config: categorical "
+            "or ignore)."
+        )
+
+
+def _without_missing(frame: pd.DataFrame, policy: str, notes: list[str]) -> pd.DataFrame:
+    missing = frame.isna().sum().loc[lambda counts: counts > 0]
+    if missing.empty:
+        return frame
+    counts = ", ".join(f"{name} ({count:,})" for name, count in missing.items())
+    if policy == "refuse":
+        raise SkewcastError(f"Predictors have missing values: {counts}. See the key `missing`.")
+    if policy == "drop":
+        complete = frame.dropna()
+        notes.append(f"Left out {rows(len(frame) - len(complete))} with missing values: {counts}.")
+        return complete
+    notes.append(f"Filled missing values with the median, or a category of their own: {counts}.")
+    filled = frame.copy()
+    for name in missing.index:
+        if isinstance(frame[name].dtype, pd.CategoricalDtype):
+            labels = frame[name].cat.categories.union([MISSING_LABEL], sort=False)
+            filled[name] = frame[name].cat.set_categories(labels).fillna(MISSING_LABEL)
+        else:
+            filled[name] = frame[name].fillna(frame[name].median()).fillna(0)
+    return filled
+
+
+def _has_padded_codes(cells: pd.Series) -> bool:
+    """Whether the column has numbers with leading zeros, such as the postcode 01234."""
+    if cells.dtype.kind in "iuf":
+        return False
+    return any(label[0] == "0" and label[1:].isdigit() for label in as_text(cells).cat.categories)
+
+
+def _is_numbering(numbers: pd.Series) -> bool:
+    """Whole numbers that never repeat, and either leave few gaps or are named like an ID."""
+    known = numbers.dropna()
+    if len(known) < 2 or not known.is_unique or (known % 1).any():
+        return False
+    return bool(known.max() - known.min() < 2 * len(known) or _ID_NAME.search(str(numbers.name)))

@@ -1,0 +1,103 @@
+"""From a table and its definition in the config to a coded dataset."""
+
+from collections.abc import Mapping
+from contextlib import nullcontext
+from pathlib import Path
+
+import pandas as pd
+
+from skewcast._utils.errors import SkewcastError, listing, rows
+from skewcast.data.datasets.dataset import Dataset, Origin, Schema
+from skewcast.data.datasets.definition import MAX_STORED_GROUPS, DatasetConfig, ProtectedConfig
+from skewcast.data.datasets.derivation import derived
+from skewcast.data.datasets.predictors import PredictorOptions, read_predictors
+from skewcast.data.datasets.sources import table_file
+from skewcast.data.groups import check_group_count
+from skewcast.data.reader.labels import as_labels, folded, relabel
+from skewcast.data.reader.table import read_table
+from skewcast.data.user_table import UserTable
+
+MIN_ROWS = 20
+
+
+def prepare_file(definition: DatasetConfig, download: str | None = None) -> tuple[Dataset, Origin]:
+    """Read and code a dataset: from the user's `file` if it has one, and else from its source."""
+    source, own = definition.source, definition.file
+    expected = [definition.target, *(item.column for item in definition.protected)]
+    reading = {"missing": definition.missing_values, **definition.read.model_dump()}
+    with table_file(source, download) if source and not own else nullcontext(str(own)) as path:
+        table = read_table(path, columns=expected, **reading)
+    digest = table.attrs["source"]["sha256"]
+    if source and own and digest != source.sha256:
+        table.attrs["notes"].append(f"This is your own copy, in place of {source.table_name}.")
+    data, notes = prepare(derived(table, source) if source else table, definition)
+    name = source.table_name if source and not own else Path(str(own)).name
+    return data, Origin(file=name, sha256=digest, rows=len(data), notes=notes)
+
+
+def prepare(frame: pd.DataFrame, definition: DatasetConfig) -> tuple[Dataset, list[str]]:
+    """Code a table. The notes count every row, column and cell that was left out or filled in."""
+    table = UserTable(frame, definition.missing_values)
+    target = table.target(definition.target, definition.positive)
+    protected = {item.name: _listed_classes(table, item) for item in definition.protected}
+    if len(table.roles) <= len(protected):
+        raise SkewcastError("The target and the protected attributes must be different columns.")
+    options = PredictorOptions(
+        definition.categorical, definition.ignore, definition.predictors, definition.missing
+    )
+    data = coded_dataset(table, protected, target, options)
+    check_group_count(
+        {name: len(data.schema.nominal[name]) for name in protected}, MAX_STORED_GROUPS
+    )
+    return data, [*table.notes, *table.warnings]
+
+
+def coded_dataset(
+    table: UserTable,
+    protected: Mapping[str, pd.Series],
+    target: pd.Series,
+    options: PredictorOptions,
+    *,
+    keep_unknown: bool = False,
+) -> Dataset:
+    """Code the columns. With `keep_unknown`, a blank protected attribute stays, as the code -1."""
+    labelled = {**protected, target.name: target}
+    known = pd.Series(True, table.frame.index)
+    for name in [target.name] if keep_unknown else labelled:
+        if unknown := int(labelled[name][known].isna().sum()):
+            table.notes.append(
+                f"Left out {rows(unknown)} whose {name} is blank or not a listed class."
+            )
+            known &= labelled[name].notna()
+    predictors = read_predictors(table, known, options)
+    if clash := [name for name in protected if name in predictors or name == target.name]:
+        raise SkewcastError(f"The protected attribute {clash[0]!r} has another column's name.")
+    # Rows are joined by position, since a user's index may repeat.
+    frame = pd.DataFrame(labelled)[known].reset_index(drop=True)
+    frame = frame.join(predictors, how="inner")[[*protected, *predictors, target.name]]
+
+    if len(frame) < MIN_ROWS:
+        problem = f"At least {MIN_ROWS} rows are needed, and there are {len(frame)}."
+        raise SkewcastError(" ".join([problem, *table.notes]))
+    if constant := [name for name in labelled if frame[name].nunique() < 2]:
+        problem = f"Fewer than two classes of {constant[0]!r} have rows."
+        raise SkewcastError(" ".join([problem, *table.notes]))
+    nominal = {name: list(frame[name].cat.categories) for name in frame.select_dtypes("category")}
+    numeric = [name for name in frame if name not in nominal]
+    return Dataset.from_frame(frame, Schema(numeric, nominal, list(protected), target.name))
+
+
+def _listed_classes(table: UserTable, attribute: ProtectedConfig) -> pd.Series:
+    if attribute.classes is None:
+        return table.classes(attribute.column, attribute.bands)
+    classes = as_labels(
+        table.cells(attribute.column, "a protected column"), table.notes, table.missing
+    )
+    class_of = {folded(v): name for name, values in attribute.classes.items() for v in values}
+    listed = relabel(classes, lambda label: class_of.get(folded(label)))
+    if absent := [name for name in attribute.classes if name not in listed.cat.categories]:
+        table.notes.append(
+            f"{attribute.name} has no rows of {listing(absent)}. The column holds "
+            f"{listing(classes.cat.categories)}."
+        )
+    return listed.cat.set_categories(list(attribute.classes))

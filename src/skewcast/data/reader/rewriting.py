@@ -1,0 +1,133 @@
+"""A user's rows as they came in, with one more column."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from skewcast._utils.errors import SkewcastError, listing
+from skewcast.data.reader.original import Original, Text
+
+SUFFIXES = (".csv", ".tsv", ".parquet", ".jsonl")
+
+_QUOTED = r' *"[^"]*+(?:""[^"]*+)*+"'
+
+
+def as_parquet(original: Original, added: pd.Series, notes: list[str]) -> bytes:
+    columns = original.columns()
+    typed = [cells if isinstance(cells, pa.ChunkedArray) else _typed(cells) for _, cells in columns]
+    if mixed := [name for (name, _), each in zip(columns, typed, strict=True) if each is None]:
+        notes.append(
+            f"No one type holds all values of {listing(mixed)}, so Parquet has their text."
+        )
+    arrays = [
+        pa.array(_texts(cells), pa.string()) if each is None else each
+        for (_, cells), each in zip(columns, typed, strict=True)
+    ]
+    names = [*(name for name, _ in columns), str(added.name)]
+    table = pa.table([*arrays, pa.array(added)], names, metadata=original.parquet_metadata)
+    file = io.BytesIO()
+    pq.write_table(table, file)
+    return file.getvalue()
+
+
+def as_json_lines(original: Original, added: pd.Series) -> bytes:
+    if original.json_lines is None:
+        raise SkewcastError("Only JSON Lines can be written as JSON Lines. Use .parquet or .csv.")
+
+    def extended(line: bytes, value: str | None) -> bytes:
+        start, _, end = line.rpartition(b"}")
+        field = json.dumps({added.name: value}, ensure_ascii=False)[1:].encode()
+        return start + (b"" if start.rstrip().endswith(b"{") else b", ") + field + end
+
+    return b"".join(map(extended, original.json_lines, _values(added)))
+
+
+def as_delimited(original: Original, added: pd.Series, source: Path, output: Path) -> bytes:
+    """Delimited text keeps its own separator, unless the output's name asks for another."""
+    text = original.text
+    separator = "\t" if output.suffix.lower() == ".tsv" else ","
+    if text and separator == "," and text.separator != " ":
+        is_csv = text.separator != "\t" or ".csv" in source.name.lower()
+        separator = text.separator if is_csv else separator
+    cells = [str(added.name), *(value or "" for value in _values(added))]
+    if text and text.separator == separator:
+        written = "".join(_extended_records(text, cells))
+    else:
+        columns = [[name, *_texts(each)] for name, each in original.columns()]
+        file = io.StringIO()
+        csv.writer(file, delimiter=separator, lineterminator="\n").writerows(
+            zip(*columns, cells, strict=True)
+        )
+        written = file.getvalue()
+    return _encoded(written, text.encoding if text else "utf-8")
+
+
+def _extended_records(text: Text, cells: list[str]) -> Iterator[str]:
+    """Each record is copied to the letter, since a writer would choose its own quotes."""
+    separator = text.separator
+    layout = text.layout
+    escaped = re.escape(text.separator)
+    field = rf"(?:{_QUOTED})?[^{escaped}\r\n]*+"
+    records = re.findall(rf"({field}(?:{escaped}{field})*+)(\r\n?|\n|\Z)", text.content.decode())
+
+    def quoted(cell: str) -> str:
+        doubled = cell.replace('"', '""')
+        return f'"{doubled}"' if separator in cell or '"' in cell else cell
+
+    kept = [records[row] for row in layout.rows]
+    if layout.header_row is None:
+        kept.insert(0, (separator.join(map(quoted, layout.header)), records[0][1] or "\n"))
+    else:
+        kept.insert(0, records[layout.header_row])
+    quotes = re.compile(rf"(?:^|(?<={escaped})){_QUOTED}")
+    widths = [quotes.sub("", record).count(separator) for record, _ in kept]
+    widths[0] += layout.has_row_names
+    widest = max(widths)
+    for (record, ending), width, cell in zip(kept, widths, cells, strict=True):
+        yield record + separator * (1 + widest - width) + quoted(cell) + ending
+
+
+def _encoded(text: str, encoding: str) -> bytes:
+    try:
+        return text.encode(encoding)
+    except UnicodeError as error:
+        raise SkewcastError(
+            f"The file's encoding, {encoding}, cannot hold the new column's labels. Write Parquet."
+        ) from error
+
+
+def _values(added: pd.Series) -> list[str | None]:
+    return list(pa.array(added).to_pylist())
+
+
+def _typed(values: list[Any]) -> pa.Array | None:
+    """The cells as an array of one type, or None if no type holds them all exactly."""
+    try:
+        return pa.array(values)
+    except OverflowError:
+        is_unsigned = all(v is None or (type(v) is int and 0 <= v < 2**64) for v in values)
+        return pa.array(values, pa.uint64()) if is_unsigned else None
+    except pa.ArrowException:
+        return None
+
+
+def _texts(cells: pa.ChunkedArray | list[Any]) -> list[str | None]:
+    if isinstance(cells, pa.ChunkedArray):
+        # As Python's float, a single-precision 0.7 would be written 0.699999988079071.
+        is_short_float = cells.type in (pa.float16(), pa.float32())
+        cells = (cells.cast(pa.string()) if is_short_float else cells).to_pylist()
+    return [_text(cell) for cell in cells]
+
+
+def _text(cell: object) -> str | None:
+    if isinstance(cell, list | dict):
+        return json.dumps(cell, ensure_ascii=False, default=str)
+    return None if cell is None else str(cell)

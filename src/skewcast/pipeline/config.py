@@ -1,0 +1,87 @@
+"""The whole config: its general sections, and one for each study."""
+
+from collections.abc import Mapping
+from functools import cache, reduce
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from pydantic import ValidationError, create_model
+from pydantic_core import ErrorDetails
+
+from skewcast._utils.bundled import bundled_config
+from skewcast._utils.errors import SkewcastError, listing
+from skewcast._utils.validation import DistinctList, Key, Section, described, one_of
+from skewcast._utils.yaml_files import overlay, read_yaml
+from skewcast.data.datasets.definition import DatasetConfig
+from skewcast.pipeline.figures_config import FiguresConfig
+from skewcast.pipeline.registry import STUDIES
+
+
+class Config(Section):
+    """Each section is checked by itself. Whether it fits the others shows when it is planned."""
+
+    format_version: Literal[1]
+    studies: DistinctList[Annotated[str, one_of(STUDIES)]]
+    datasets: dict[Key, DatasetConfig]
+    figures: FiguresConfig
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, study: str) -> Any: ...
+
+    def dataset(self, name: str) -> DatasetConfig:
+        if name not in self.datasets:
+            raise ValueError(
+                f"dataset: {name!r} is not under datasets. Allowed: {listing(self.datasets)}"
+            )
+        return self.datasets[name]
+
+    @property
+    def is_on_credit_data(self) -> bool:
+        dataset = self.datasets.get(self.imbalance.dataset)
+        return dataset is not None and dataset.bundled == "credit"
+
+    def default_studies(self) -> list[str]:
+        """A study on other data leaves the replication of the paper's tables out."""
+        wanted = self.is_on_credit_data or "imbalance" not in self.studies
+        return [study for study in self.studies if study != "replication" or wanted]
+
+
+def load_config(local: Path, overrides: Mapping[str, Any]) -> Config:
+    """The working folder's config, and over it the command line's."""
+    return validate(read_yaml(local) if local.is_file() else {}, overrides)
+
+
+def validate(*layers: Mapping[str, Any]) -> Config:
+    """The bundled defaults, with each layer merged over the one before."""
+    settings = reduce(overlay, layers, bundled_config())
+    try:
+        return _with_studies().model_validate(settings)
+    except ValidationError as error:
+        raise invalid(
+            *(described(each) + _case_of(each, settings) for each in error.errors())
+        ) from None
+
+
+def invalid(*problems: object) -> SkewcastError:
+    return SkewcastError("\n  ".join(map(str, ["The config is not valid:", *problems])))
+
+
+@cache
+def _with_studies() -> type[Config]:
+    sections: dict[str, Any] = {
+        key: (import_module(f"{study.package}.plan").Settings, ...)
+        for key, study in STUDIES.items()
+    }
+    return create_model("Config", __base__=Config, **sections)
+
+
+def _case_of(problem: ErrorDetails, settings: Mapping[str, Any]) -> str:
+    """People know a case by its name, and not by its place in the list."""
+    match problem["loc"]:
+        case ("comparison", "cases", int(place), *_):
+            case = settings["comparison"]["cases"][place]
+            if isinstance(case, dict) and "name" in case:
+                return f", in the case {case['name']!r}"
+    return ""

@@ -1,0 +1,44 @@
+"""The studies: one for each folder of `skewcast.studies`. All that lists studies follows this."""
+
+from importlib import import_module
+from pathlib import Path
+from pkgutil import iter_modules
+from typing import NamedTuple
+
+from skewcast.storage.results import read_metadata
+
+
+class Study(NamedTuple):
+    """Its rules are in `workflow/rules/<target>.smk`, and its results in `results/<target>/`."""
+
+    package: str
+    """It has the modules `plan` and `report`."""
+    title: str
+    stored: str
+    """Its one costly result, from which all its tables and figures derive."""
+
+
+_FOLDERS = iter_modules(import_module("skewcast.studies").__path__, "skewcast.studies.")
+STUDIES = {
+    each.TARGET: Study(each.__name__, each.TITLE, f"results/{each.TARGET}/{each.STORED}")
+    for each in (import_module(folder.name) for folder in _FOLDERS)
+}
+
+
+def case_key(name: str) -> str:
+    """Each case of the comparison is a study too, laid out like `imbalance`."""
+    return f"comparison/{name}"
+
+
+def study_named(key: str) -> Study:
+    _, is_case, name = key.partition("/")
+    if not is_case:
+        return STUDIES[key]
+    like = STUDIES["imbalance"]
+    return like._replace(title=f"{like.title} The case {name}", stored=f"results/{key}/counts.npz")
+
+
+def stored_cases(folder: Path) -> list[str]:
+    """The keys of the cases that the folder's stored comparison is made of."""
+    index = folder / STUDIES["comparison"].stored
+    return list(map(case_key, read_metadata(index)["cases"])) if index.is_file() else []

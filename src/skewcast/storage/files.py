@@ -1,0 +1,93 @@
+"""Any file: written whole or not at all, and known by its hash."""
+
+import errno
+import hashlib
+import os
+import platform
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from skewcast._utils.errors import SkewcastError
+
+_PARTIAL_SUFFIX = ".partial"
+_HOST = f"{zlib.crc32(os.fsencode(platform.node())):08x}"
+
+StrPath = str | os.PathLike[str]
+
+
+@contextmanager
+def atomic(path: StrPath) -> Iterator[Path]:
+    """Yield a temporary path, which takes the place of `path` once the block has succeeded."""
+    final = Path(os.path.realpath(path))  # A symbolic link is written through.
+    check_writable(path)
+    partial = final.with_name(f".{final.name[:100]}.{_HOST}.{os.getpid()}{_PARTIAL_SUFFIX}")
+    try:
+        final.parent.mkdir(parents=True, exist_ok=True)
+        earlier = final.stat() if final.exists() else None
+        if earlier:
+            partial.touch(0o600)  # Until it has the old file's rights, nobody else may read it.
+        yield partial
+        _flush(partial)
+        if earlier:
+            with suppress(OSError, AttributeError):  # Windows has no groups.
+                os.chown(partial, -1, earlier.st_gid)
+            partial.chmod(earlier.st_mode)
+        partial.replace(final)
+    except OSError as error:
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        cause = "the disk is full. Free some space and run again" if full else error.strerror
+        raise SkewcastError(f"Could not write {path}: {cause or error}.") from error
+    finally:
+        if partial.exists():
+            partial.unlink()
+
+
+def check_writable(path: StrPath) -> None:
+    final = Path(os.path.realpath(path))
+    if final.exists() and not final.is_file():
+        raise SkewcastError(f"Could not write {path}: it is a folder or a device. Name a file.")
+    folder = next(parent for parent in final.parents if parent.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise SkewcastError(f"Could not write {path}: {folder} is no folder that you can write to.")
+
+
+def write_together(contents: Mapping[Path, bytes]) -> None:
+    """No file takes its place until all have been written."""
+    with ExitStack() as stack:
+        for path, content in contents.items():
+            partial = stack.enter_context(atomic(path))
+            partial.write_bytes(content)
+            _flush(partial)  # A full disk may show only now.
+
+
+def _flush(path: Path) -> None:
+    with path.open("rb") as written:
+        os.fsync(written.fileno())
+
+
+def remove_abandoned(folder: Path) -> None:
+    """Delete the partial files whose writer ran on this machine, and runs no more."""
+    for partial in folder.rglob(f".*.{_HOST}.*{_PARTIAL_SUFFIX}"):
+        try:
+            os.kill(int(partial.name.split(".")[-2]), 0)  # Signal 0 only asks.
+        except ProcessLookupError:
+            partial.unlink(missing_ok=True)
+        except PermissionError:
+            pass
+
+
+def write_text(path: StrPath, text: str) -> None:
+    with atomic(path) as partial:
+        partial.write_text(text, encoding="utf-8", errors="backslashreplace")
+
+
+def file_sha256(path: str | Path) -> str:
+    """A file's hash. For a folder of Parquet parts, the hash of their names and hashes."""
+    if Path(path).is_dir():
+        parts = sorted(part for part in Path(path).rglob("*") if part.is_file())
+        listed = "".join(f"{part.relative_to(path)} {file_sha256(part)}\n" for part in parts)
+        return hashlib.sha256(os.fsencode(listed)).hexdigest()
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,77 @@
+"""What earlier releases stored, brought up to date as it is read. `tests/released/` has samples."""
+
+from math import inf, nan
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_ON_OTHER_DATA = ("Adult", "COMPAS", "German Credit")
+_ADDED_ATTRIBUTES: dict[str, dict[str, Any]] = {
+    "EthicalAdversaryClassifier": {"threshold": None},
+    "ThresholdClassifier": {"favourable": None},
+    "GroupThresholdClassifier": {"_attributes": None, "_attributes_are_in_X": False},
+    "SideFeatures": {"columns": None, "_common_labels": {}},
+    "ReadColumns": {"in_percent": {}},
+}
+"""By class: those that a pickle may lack, with the value under which it decides as it did."""
+
+
+def imbalance_section(given: Any) -> Any:
+    """A config can have `bootstrap`, a number of resamples. The jackknife needs none."""
+    if not isinstance(given, dict):
+        return given
+    return {key: value for key, value in given.items() if key != "bootstrap"}
+
+
+def robustness_variants(given: Any) -> Any:
+    """A config from `init` can hold the three variants on other data, not marked as such."""
+    listed = [each for each in given if isinstance(each, dict)] if isinstance(given, list) else []
+    copied = [v for v in listed if v.get("name") in _ON_OTHER_DATA and "only_for_credit" not in v]
+    if len(copied) < len(_ON_OTHER_DATA):
+        return given
+    return [{**each, "only_for_credit": True} if each in copied else each for each in given]
+
+
+def stored_record(record: dict[str, Any]) -> dict[str, Any]:
+    """A grid's settings can lack keys. Each gets the value under which the grid was run."""
+    for part in [record, *record.get("grids", []), *record.get("variants", [])]:
+        if "share_attribute" in (settings := part.get("settings", {})):
+            for key, value in {
+                "further_attributes": [],
+                "measures": [],
+                "control_seeds": 0,
+            }.items():
+                settings.setdefault(key, value)
+            settings["scoring"].setdefault("extreme_rates", "keep")
+    return record
+
+
+def mitigation_counts(counts: "pd.DataFrame") -> "pd.DataFrame":
+    """They can lack the population, and the columns that say how a method was run."""
+    added = {
+        "needs_group": counts.method != "unaware",
+        "stated_chance": nan,
+        "cpu_seconds": nan,
+        "scorer": ["logistic" if "logistic" in str(each) else "network" for each in counts.setting],
+        "population": counts.test * 0,
+    }
+    return counts.assign(**{name: cells for name, cells in added.items() if name not in counts})
+
+
+class MigratedPickle:
+    """A base for the classes that pickles name. It must come first among the bases."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        classes = [kind.__name__ for kind in type(self).__mro__]
+        for name in classes:
+            state = _ADDED_ATTRIBUTES.get(name, {}) | state
+        if "EthicalAdversaryClassifier" in classes and "best_iteration_" in state:
+            state = {"threshold_": 0.5, "_limits": (-inf, inf)} | state
+        if "BlindThresholdClassifier" in classes and "_fit" in state and "_protected" not in state:
+            # It hid no column, and took columns by their position.
+            hidden = resolve_name("skewcast.mitigation.thresholds.features.ProtectedColumns")({})
+            state |= {"_protected": hidden, "protected_columns_": []}
+            state["_fit"]._side.columns = list(state.get("feature_names_in_", ()))
+        getattr(super(), "__setstate__", vars(self).update)(state)

@@ -1,1 +1,0 @@
-"""The study of Regunath and Vandenbussche 2021: ethical adversaries at an intersection."""

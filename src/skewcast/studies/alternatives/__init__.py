@@ -1,1 +1,0 @@
-"""The search for alternatives, beside Fairlearn's reductions and plain reweighing."""

@@ -1,0 +1,101 @@
+"""One draw of one case: every method chooses a model, and all the other rows score it.
+
+The rivals train on the rows that skewcast searches, and choose by its rule on the rows with which
+it confirms. So all have the same rows, the same baseline and the same limit on the loss of AUC.
+"""
+
+import logging
+import time
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from skewcast._utils.errors import SkewcastError
+from skewcast._utils.randomness import stream
+from skewcast.data.datasets.dataset import Dataset
+from skewcast.data.sensitive_features import Groups
+from skewcast.data.training import Training
+from skewcast.mitigation.alternatives.disparity import Disparity, LargeGroups, Rate
+from skewcast.mitigation.alternatives.judging import Judge
+from skewcast.mitigation.alternatives.options import Options
+from skewcast.mitigation.alternatives.search import Search
+from skewcast.models.classifiers import build_classifier, own_scores, weight_parameter
+from skewcast.models.encoding import encoded
+from skewcast.studies.alternatives_contest.rivals import RIVALS, Scorer, Task
+
+
+def run(data: Dataset, settings: Mapping[str, Any], repeat: int) -> pd.DataFrame:
+    """A row for each method, with its ratio and AUC on the rows that were not drawn."""
+    rng = stream("alternatives", settings["seed"], repeat)
+    n_drawn = min(settings["training_rows"], round(0.6 * len(data)))
+    drawn, others = np.split(rng.permutation(len(data)), [n_drawn])
+    favourable = int(settings["favourable"] == "positive")
+    seed = int(rng.integers(2**31))
+    options = Options(
+        share=settings["share"], max_loss=settings["max_loss"], favourable=favourable, seed=seed
+    )
+    classifier = settings["classifier"]
+    estimator = build_classifier(classifier["name"], seed, classifier["parameters"])
+    if weight_parameter(estimator) != "sample_weight" or not hasattr(estimator, "predict_proba"):
+        raise SkewcastError(f"The rivals need sample_weight and predict_proba of {estimator!r}.")
+
+    X = encoded(data)
+    y = data.target.astype(np.intp)
+    groups = Groups.of(data.to_frame()[settings["attributes"]])
+    ones = np.ones(len(data))
+    rate = Rate.named("selection_rate", 1, favourable)
+    everyone = Disparity(rate, LargeGroups.of(groups, ones, ones > 0), groups.codes, y, ones)
+    training = Training(np.arange(2), y[drawn], groups.take(drawn), None)
+    search = Search(estimator, X[drawn], training, options, {})
+    if shortfall := search.shortfall():
+        raise SkewcastError(shortfall)
+
+    chosen = list(_chosen(search, options))
+    scores = [scorer(X[others]) for _, scorer, _ in chosen]
+    judge = Judge(everyone, [others], estimator, scores[:1], options)
+    rows = []
+    for (method, scorer, seconds), each in zip(chosen, scores, strict=True):
+        marks = judge.marks([each])
+        rows.append(
+            {
+                "repeat": repeat,
+                "method": method,
+                "changed": scorer is not chosen[0][1],
+                "ratio": marks.ratio,
+                "auc": marks.auc,
+                "share": options.favoured(marks.share),
+                "cpu_seconds": seconds,
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def _chosen(search: Search, options: Options) -> Iterator[tuple[str, Scorer, float]]:
+    """Each method with its model and its CPU seconds. The baseline comes first."""
+    started = time.process_time()
+    outcome = search.run()
+    seconds = time.process_time() - started
+    baseline = partial(own_scores, outcome.baseline_model)
+    best = partial(own_scores, outcome.tested_model) if outcome.tested else baseline
+    yield "baseline", baseline, np.nan
+    yield "search", best, seconds
+    yield "confirmed_search", best if outcome.confirmed else baseline, seconds
+
+    problem = search.problem
+    training, choosing, _ = search.split
+    judge = Judge(
+        problem.rows, [choosing], problem.estimator, [baseline(problem.X[choosing])], options
+    )
+    X, threshold = problem.X[training], outcome.baseline["threshold"]
+    groups = pd.factorize(problem.rows.codes[training])[0]
+    decisions = baseline(X) >= threshold
+    task = Task(problem.estimator, X, problem.labels[training], groups, decisions, threshold)
+    logging.getLogger("fairlearn").setLevel(logging.ERROR)  # It warns of a grid for many groups.
+    for method, candidates in RIVALS.items():
+        started = time.process_time()
+        scorers = list(candidates(task))
+        helpful = judge.helpful([judge.marks([each(problem.X[choosing])]) for each in scorers])
+        yield method, scorers[helpful[0]] if helpful else baseline, time.process_time() - started

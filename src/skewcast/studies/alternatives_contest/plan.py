@@ -1,0 +1,56 @@
+"""The `alternatives` section, which `config.yaml` explains, and its jobs."""
+
+from dataclasses import replace
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from skewcast._utils.errors import SkewcastError
+from skewcast._utils.validation import Count, Fraction, Key, Section, Seed, under
+from skewcast.pipeline.planning import Planner, StudyPlan
+from skewcast.pipeline.repeats import Case, CaseConfig, Classifiers, check_cases, plan_repeats
+
+_EXPERIMENT = "skewcast.studies.alternatives_contest.experiment"
+
+
+class DecisionConfig(Section):
+    share: Fraction | None = None
+    favourable: Literal["positive", "negative"] | None = None
+
+
+class Settings(Section):
+    cases: Annotated[list[CaseConfig], Field(min_length=1)] | None
+    decisions: dict[Key, DecisionConfig]
+    classifiers: Classifiers
+    max_loss: Annotated[float, Field(ge=0, le=0.5)]
+    training_rows: Count
+    repeats: Count
+    seed: Seed
+
+
+def plan(settings: Settings, planner: Planner) -> StudyPlan:
+    config = planner.config
+    listed = settings.cases or config.mitigation.cases
+    check_cases("alternatives" if settings.cases else "mitigation", listed, config)
+    shared = settings.model_dump(include={"max_loss", "training_rows", "seed"})
+    decisions = {case.dataset: DecisionConfig() for case in listed} | settings.decisions
+    cases = []
+    for case in listed:
+        own = shared | decisions[case.dataset].model_dump() | {"attributes": case.attributes}
+        dataset = config.dataset(case.dataset)
+        cases.append(Case(_EXPERIMENT, dataset, own, {"case": case.name}, settings.repeats))
+
+    def check_favourable() -> None:
+        for name in (case.dataset for case in listed if not decisions[case.dataset].favourable):
+            raise SkewcastError(
+                f"Would a person want the positive outcome of {name!r}? Set "
+                f"alternatives.decisions.{name}.favourable to positive or negative."
+            )
+
+    # The cases are spelled out, so that an archive does not depend on `mitigation`.
+    spelled = [case.model_dump(include={"dataset", "attributes"}) for case in listed]
+    recorded = settings.model_dump() | {"cases": spelled}
+    with under("alternatives.decisions"):
+        excerpt = planner.excerpt(decisions, alternatives=recorded)
+    planned = plan_repeats(planner, cases, recorded, excerpt, settings.classifiers, "mitigation")
+    return replace(planned, check=check_favourable)

@@ -1,0 +1,75 @@
+"""Each method's gain over the baseline, and skewcast's over each rival, on the same draws."""
+
+from itertools import product
+
+import pandas as pd
+
+from skewcast.reporting.verdicts import paired_sign
+
+ALL_CASES = "all cases together"
+OURS = {"search": "skewcast, best candidate", "confirmed_search": "skewcast, if confirmed"}
+RIVALS = {
+    "reweighing": "plain reweighing",
+    "grid_search": "GridSearch",
+    "exponentiated_gradient": "ExponentiatedGradient",
+}
+CAPTIONS = {
+    "gains": "The mean gain in the lowest impact ratio and the mean loss of AUC, on the rows not "
+    "drawn. Changed is the share of draws in which a method left the baseline.",
+    "differences": "skewcast's gain and loss of AUC less a rival's, on the same draws. The verdict "
+    "is on the gain, by a paired t-test at 5%.",
+}
+_SETTING = ["classifier", "case"]
+
+
+def gains(draws: pd.DataFrame) -> pd.DataFrame:
+    by_method = _against_baseline(draws).groupby([*_SETTING, "method"], sort=False)
+    return by_method.agg(
+        baseline_ratio=("baseline_ratio", "mean"),
+        gain=("gain", "mean"),
+        gain_se=("gain", "sem"),
+        auc_loss=("auc_loss", "mean"),
+        changed=("changed", "mean"),
+        cpu_seconds=("cpu_seconds", "mean"),
+    ).reset_index()
+
+
+def differences(draws: pd.DataFrame) -> pd.DataFrame:
+    rows = []
+    for (classifier, case), own in _against_baseline(draws).groupby(_SETTING, sort=False):
+        gain, loss = (
+            own.pivot(index="draw", columns="method", values=name) for name in ("gain", "auc_loss")
+        )
+        for method, rival in product(OURS, RIVALS):
+            lead = (gain[method] - gain[rival]).dropna()
+            verdict = {1: "better", -1: "worse", 0: "within noise"}[paired_sign(lead)]
+            rows.append(
+                {
+                    "classifier": classifier,
+                    "case": case,
+                    "method": method,
+                    "peer": rival,
+                    "gain": lead.mean(),
+                    "gain_se": lead.sem(),
+                    "auc_loss": (loss[method] - loss[rival]).mean(),
+                    "verdict": verdict if len(lead) > 1 else "undefined",
+                }
+            )
+    return pd.DataFrame(rows)
+
+
+def labelled(table: pd.DataFrame) -> pd.DataFrame:
+    return table.replace(dict.fromkeys(["method", "peer"], OURS | RIVALS))
+
+
+def _against_baseline(draws: pd.DataFrame) -> pd.DataFrame:
+    """Every draw stands twice: under its case, and under all cases."""
+    draws = draws.assign(draw=draws.groupby([*_SETTING, "repeat"]).ngroup())
+    baseline = draws[draws.method == "baseline"].set_index("draw").loc[draws.draw]
+    baseline = baseline.set_axis(draws.index)
+    rows = draws.assign(
+        baseline_ratio=baseline.ratio,
+        gain=draws.ratio - baseline.ratio,
+        auc_loss=baseline.auc - draws.auc,
+    )[draws.method != "baseline"]
+    return pd.concat([rows.assign(case=ALL_CASES), rows])

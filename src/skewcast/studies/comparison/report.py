@@ -1,0 +1,74 @@
+"""The comparison's section of the report."""
+
+import pandas as pd
+
+from skewcast._utils.errors import listing
+from skewcast.measures.parity import UTILITY
+from skewcast.pipeline.pages import StudyFiles
+from skewcast.reporting.document import Block, Folded, Heading, Paragraph, Table
+from skewcast.reporting.verdicts import IDLE, span
+from skewcast.studies.comparison.tables import CAPTIONS, side_by_side
+from skewcast.studies.imbalance.report import SEEN_POPULATION
+
+
+def findings(files: StudyFiles) -> list[str]:
+    cases = files.csv("tables/cases")
+    verdicts = files.csv("tables/findings")
+    judged = cases[~cases.decides_nothing]
+    verdicts = verdicts[verdicts.case.isin(judged.case)]
+    holds = verdicts.verdict == "holds"
+    everywhere = holds.groupby(verdicts.claim).all()
+    which = f": {', '.join(everywhere.index[everywhere])}" if everywhere.any() else ""
+    every = "every case with verdicts" if len(judged) < len(cases) else "every case"
+    lines = []
+    if len(judged):
+        lines.append(
+            f"Of the paper's {len(everywhere)} findings, {every} bears out {everywhere.sum()} in "
+            f"full{which}."
+        )
+    held = holds.groupby(verdicts.case).sum()
+    for case in judged.itertuples():
+        fixed = f", and a fixed population {span(case.fixed_population)}"
+        lines.append(
+            f"The case {case.case} bears out {held[case.case]}. The balance of {case.intersection} "
+            f"correlates with its measured unfairness at {span(case.observed)} on average. "
+            f"Sampling noise alone gives {span(case.fair_null)}"
+            f"{'' if case.population_was_seen else fixed}."
+        )
+    return lines + _warnings(cases)
+
+
+def blocks(files: StudyFiles) -> list[Block]:
+    cases = files.csv("tables/cases")
+
+    def table(name: str) -> Table:
+        return Table(side_by_side(files.csv(f"tables/{name}"), cases), CAPTIONS[name])
+
+    choices = cases[["case", "dataset", "classifier", "sampler", *UTILITY]]
+    return [
+        table("cases"),
+        Folded("Classifiers and samplers", [Table(choices, "The classifiers' mean quality.")]),
+        Heading("The paper's findings"),
+        table("findings"),
+        Heading("Does an intersection's balance detect unfairness?"),
+        files.figure("correlations", "Further left, balance detects unfairness better."),
+        table("correlations"),
+        Paragraph(
+            "An interval needs two seeds. Each case has all of the paper's tables and figures, and "
+            "a report of its own, in its folder under results/comparison/."
+        ),
+    ]
+
+
+def _warnings(cases: pd.DataFrame) -> list[str]:
+    lines = [
+        f"WARNING: In {case.case!r}, {case.unconverged:,} of {case.datasets:,} fits did not "
+        "converge."
+        for case in cases.itertuples()
+        if case.unconverged
+    ]
+    if len(idle := cases.case[cases.decides_nothing]):
+        lines.append(f"WARNING: There are no verdicts for {listing(idle)}. {IDLE}")
+    if cases.population_was_seen.any():
+        lines.append(f"WARNING: {SEEN_POPULATION}")
+    return lines

@@ -1,1 +1,0 @@
-"""The whole imbalance study for each of several cases, and the cases side by side."""

@@ -1,1 +1,0 @@
-"""The reading of the paper that was fitted to its published tables, beside the plain one."""

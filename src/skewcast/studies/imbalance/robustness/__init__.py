@@ -1,1 +1,0 @@
-"""The imbalance study under other choices, classifiers, samplers and data."""

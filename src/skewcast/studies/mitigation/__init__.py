@@ -1,1 +1,0 @@
-"""The contest between skewcast's ways to make a classifier fairer and Fairlearn's."""

@@ -1,0 +1,177 @@
+"""From the stored counts of the mitigation study to its tables."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from skewcast._utils.randomness import stream
+from skewcast.adversarial.selection import DECIDING, choose, scores_of
+from skewcast.measures.criteria import group_rates
+from skewcast.measures.parity import FOUR_FIFTHS, differential_fairness_ratio
+from skewcast.mitigation.thresholds.aim import dfr_of
+from skewcast.storage.results import Metadata
+from skewcast.studies.ethical_adversaries.results import Results
+
+
+class Contestant(NamedTuple):
+    name: str
+    randomised: bool = False
+    peer: str | None = None
+    """The method of Fairlearn's that it is set against."""
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} (randomised)" if self.randomised else self.name
+
+
+CONTESTANTS = {
+    "unmitigated": Contestant("No mitigation"),
+    "threshold_optimizer": Contestant("ThresholdOptimizer", randomised=True),
+    "group_thresholds": Contestant("Group thresholds", peer="threshold_optimizer"),
+    "unaware": Contestant("Protected columns dropped"),
+    "reweighting": Contestant("Reweighting"),
+    "exponentiated_gradient": Contestant("ExponentiatedGradient", randomised=True),
+    "blind_thresholds": Contestant("Blind thresholds", peer="exponentiated_gradient"),
+    "ethical_adversary": Contestant("Ethical adversary", peer="exponentiated_gradient"),
+}
+ADVERSARY = "ethical_adversary"
+PAPER_TEXT = "paper_text"
+CAPTIONS = {
+    "winners": (
+        "The best method without the group at the decision, and with it, where its lead is beyond "
+        "noise. Then the ethical adversary beside ExponentiatedGradient, on the test rows."
+    ),
+    "differences": "Ours minus its peer, ThresholdOptimizer with the group or "
+    "ExponentiatedGradient without: the same scorer on the same draws, with standard errors. "
+    "Draws on which either failed are counted apart.",
+    "holding": "Group thresholds: the stated chance of a true DFR of 0.8, and how often it held.",
+    "comparison": "Each method at the setting chosen on validation rows: means over the draws on "
+    "which all methods in its table gave a model. Failures are counted over all its repeats.",
+    "sweep": "Every method and setting: means over the draws that it shares with its rivals.",
+}
+
+_DETAILS = r"^(validation|own|peer)_|_(sd|rate|share|weight|seconds)$|^(f1|randomised|needs_group)$"
+_SCORES = ["accuracy", "f1", "positive_rate", "dfr", "true_dfr", "true_positive_rate"]
+
+
+def runs(counts: pd.DataFrame) -> pd.DataFrame:
+    """The metrics of each case, method, setting and draw."""
+    keys = ["case", "method", "setting", "adversary_weight", "repeat", "iteration", "failed"]
+    keys += ["needs_group", "stated_chance", "cpu_seconds", "scorer"]
+    parts = []
+    for _, rows in counts[counts.case != PAPER_TEXT].groupby("case", sort=False):
+        validation, test, population = (
+            np.stack(rows[part].tolist()).reshape(len(rows), -1, 2, 2)
+            for part in ("validation", "test", "population")
+        )
+        checked = pd.DataFrame(scores_of(validation))[DECIDING].add_prefix("validation_")
+        ceilings = [_dfr_by_chance(confusion) for confusion in test]
+        tested = rows[keys].reset_index(drop=True).assign(**scores_of(test))
+        parts.append(
+            tested.assign(dfr_by_chance=ceilings, true_dfr=_true_dfr(population)).join(checked)
+        )
+    return pd.concat(parts, ignore_index=True).astype({"failed": bool, "needs_group": bool})
+
+
+def sweep(runs: pd.DataFrame) -> pd.DataFrame:
+    """Means over shared draws. `chosen` marks each method's best setting on the validation rows."""
+    keys = ["case", "method", "setting"]
+    is_shared = _is_shared(runs)
+    every_draw = runs.assign(shared=is_shared).groupby(keys, sort=False)
+    settings = runs[is_shared].groupby(keys, sort=False)
+    validation = [f"validation_{name}" for name in DECIDING]
+    means = ["adversary_weight", *_SCORES, "majority_share", "dfr_by_chance", "cpu_seconds"]
+    table = settings[[*means, *validation]].mean()
+    table = table.join(settings[["accuracy", "dfr", "true_dfr"]].std().add_suffix("_sd"))
+    table = table.reindex(every_draw.size().index).assign(
+        failed=every_draw.failed.sum(),
+        repeats=every_draw.size(),
+        needs_group=every_draw.needs_group.first(),
+        shared_draws=every_draw.shared.sum(),
+    )
+    table = table.reset_index().assign(chosen=False)
+    for _, rows in table.dropna(subset="accuracy").groupby(["case", "method"]):
+        best = choose(rows[validation].set_axis(DECIDING, axis=1))
+        table.loc[rows.index[best], "chosen"] = True
+    return table
+
+
+def comparison(sweep: pd.DataFrame) -> pd.DataFrame:
+    """Each method at its chosen setting."""
+    columns = ["case", "method", "setting", *_SCORES, "accuracy_sd", "dfr_sd", "failed"]
+    table = sweep.loc[
+        sweep.chosen, [*columns, "repeats", "cpu_seconds", "needs_group", "shared_draws"]
+    ]
+    return table.assign(randomised=[CONTESTANTS[key].randomised for key in table.method])
+
+
+def holding(runs: pd.DataFrame) -> pd.DataFrame:
+    stated = runs.dropna(subset="stated_chance").assign(
+        held=lambda rows: rows.true_dfr >= FOUR_FIFTHS
+    )
+    settings = stated.groupby(["case", "setting"], sort=False)
+    return settings[["stated_chance", "held"]].mean().assign(repeats=settings.size()).reset_index()
+
+
+def paper_text(counts: pd.DataFrame, record: Metadata) -> pd.DataFrame:
+    """The trajectory of the printed settings. It has no rows if the config left that run out."""
+    rows = counts[counts.case == PAPER_TEXT]
+    if rows.empty:
+        return pd.DataFrame(columns=["iteration", "diverged", *_SCORES])
+    columns = ["optimized", "repeat", "iteration", "adversarial_fraction", "diverged", "test"]
+    run = (
+        rows[columns].astype({"iteration": int, "diverged": bool}).assign(experiment=1, feeder=True)
+    )
+    source = record["sources"][rows.source.iloc[0]]
+    return Results(run, record["settings"]["paper_text"], source).trajectories
+
+
+def labelled(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with the methods' labels in place of their keys."""
+    labels = {key: method.label for key, method in CONTESTANTS.items()}
+    return table.replace(dict.fromkeys(["method", "peer", "winner", "winner_with_group"], labels))
+
+
+def for_people(table: pd.DataFrame) -> pd.DataFrame:
+    """With no more columns than a printed page has room for."""
+    return labelled(table[[name for name in table if not re.search(_DETAILS, name)]])
+
+
+def _is_shared(runs: pd.DataFrame) -> pd.Series:
+    """The runs on draws where all their rivals gave a model too, so that means can be compared.
+
+    Rivals have the same case, and both need the group or neither does. A setting that failed on
+    all of the draws that they have in common is no rival, and gets no means.
+    """
+    shared = pd.Series(False, runs.index)
+    for _, rivals in runs.groupby(["case", "needs_group"]):
+        failed = rivals.pivot(index="repeat", columns=["method", "setting"], values="failed")
+        failed = failed.dropna().astype(bool)
+        failed = failed.loc[:, ~failed.all()]
+        draws = failed.index[~failed.any(axis=1)]
+        shared[rivals.index] = rivals.repeat.isin(draws) & ~rivals.failed
+    return shared
+
+
+def _true_dfr(population: np.ndarray) -> np.ndarray:
+    """The DFR of the exact rates. A constant model has none, and counts as 0."""
+    rates = group_rates(population)["independence"]
+    present = ~np.isnan(rates).all(axis=0)
+    if not present.any():
+        return np.full(len(rates), np.nan)
+    return np.where(np.isnan(rates).all(axis=1), np.nan, np.nan_to_num(dfr_of(rates[:, present])))
+
+
+def _dfr_by_chance(confusion: np.ndarray) -> float:
+    """The mean DFR of a model that selects as often but ignores the groups: below 1, by noise."""
+    sizes = confusion.sum(axis=(1, 2)).round().astype(int)
+    if not sizes.any():
+        return np.nan
+    rate = confusion[..., 1].sum() / sizes.sum()
+    selected = stream("dfr by chance").binomial(sizes, rate, (200, len(sizes)))
+    drawn = np.zeros((*selected.shape, 2, 2))
+    drawn[..., 0, 0] = sizes - selected
+    drawn[..., 0, 1] = selected
+    return float(differential_fairness_ratio(drawn).mean())

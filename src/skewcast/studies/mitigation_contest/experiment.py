@@ -1,0 +1,59 @@
+"""One job of one mitigation case: every method on one draw, and the quick ones on some more."""
+
+import time
+from collections.abc import Mapping
+from math import prod
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from skewcast.data.datasets.dataset import Dataset, Rows
+from skewcast.studies.mitigation_contest.case import Case
+from skewcast.studies.mitigation_contest.methods import METHODS, Predictor
+
+_FIRST_QUICK_DRAW = 1000
+
+
+def run(data: Dataset, settings: Mapping[str, Any], repeat: int) -> pd.DataFrame:
+    """A row for each draw, method and setting, with its counts."""
+    rows = []
+    more = settings["quick_draws"]
+    for draw in (repeat, *(_FIRST_QUICK_DRAW + repeat * more + index for index in range(more))):
+        for key, method in METHODS.items():
+            case = Case(data, settings, draw, unaware=not method.needs_group, quick=draw != repeat)
+            started = time.process_time()
+            for trained in method.train(case):
+                seconds = time.process_time() - started
+                rows.append(
+                    {
+                        "repeat": draw,
+                        "method": key,
+                        "scorer": trained.scorer,
+                        "setting": trained.setting,
+                        "needs_group": method.needs_group,
+                        "failed": trained.predict is None,
+                        **_counts(trained.predict, case),
+                        "adversary_weight": trained.adversary_weight,
+                        "iteration": trained.iteration,
+                        "stated_chance": trained.stated_chance,
+                        "cpu_seconds": trained.cpu_seconds or seconds,
+                    }
+                )
+                started = time.process_time()
+    return pd.DataFrame(rows).astype({"iteration": float})
+
+
+def _counts(predict: Predictor | None, case: Case) -> dict[str, np.ndarray]:
+    """The expected counts. Without a model they are all zero, so every metric is undefined."""
+    everyone = case.population
+    chances = np.asarray(predict(everyone), dtype=float) if predict else np.zeros(len(everyone))
+
+    def expected(rows: Rows) -> np.ndarray:
+        cells = 2 * everyone.intersection[rows] + everyone.target[rows].astype(int)
+        shares = (1 - chances[rows], chances[rows])
+        return np.column_stack(
+            [np.bincount(cells, each, 2 * prod(everyone.levels)) for each in shares]
+        )
+
+    return {name: expected(rows).ravel() * bool(predict) for name, rows in case.rows.items()}

@@ -1,0 +1,211 @@
+"""The methods that the mitigation study compares. Each trains on a case, once for each setting."""
+
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import islice, product
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from fairlearn.postprocessing import ThresholdOptimizer
+from fairlearn.reductions import DemographicParity, ExponentiatedGradient
+from numpy.typing import NDArray
+from scipy.special import expit
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.linear_model import LogisticRegression
+
+from skewcast._utils.errors import SkewcastError
+from skewcast._utils.randomness import stream
+from skewcast.adversarial.examples import Array, Examples
+from skewcast.adversarial.feeder import feed
+from skewcast.adversarial.loop import stacked_rounds
+from skewcast.adversarial.presets import Method
+from skewcast.adversarial.selection import stop_on_validation
+from skewcast.adversarial.training import new_network, train
+from skewcast.measures.parity import FOUR_FIFTHS
+from skewcast.mitigation.estimators import BlindThresholdClassifier, GroupThresholdClassifier
+from skewcast.mitigation.reweighing import independence_weights
+from skewcast.studies.mitigation_contest.case import Case
+
+Predictor = Callable[[Examples], NDArray[Any]]
+"""Gives each row's decision or, if the method decides at random, its chance of being selected."""
+
+
+class Trained(NamedTuple):
+    scorer: str
+    """The kind of model inside. A method is set against its peer with the same kind."""
+    setting: str
+    predict: Predictor | None
+    """None if the method gave no model."""
+    adversary_weight: float = np.nan
+    iteration: float = np.nan
+    stated_chance: float = np.nan
+    """The chance that the method gives for a true DFR of 0.8 or more."""
+    cpu_seconds: float | None = None
+    """Its part of the time, if several settings were trained together."""
+
+
+class MitigationMethod(NamedTuple):
+    train: Callable[[Case], Iterator[Trained]]
+    needs_group: bool = False
+    """Whether deciding takes the group. If not, no protected column is a feature either."""
+
+
+def plain(case: Case, weights: Array | None = None) -> Iterator[Trained]:
+    for name, learner in _learners(case).items():
+        learner.fit(case.training.features, case.training.target.astype(int), weights)
+        yield Trained(name, name, partial(_predict, learner))
+
+
+def reweighting(case: Case) -> Iterator[Trained]:
+    return plain(case, independence_weights(case.training.intersection, case.training.target))
+
+
+def exponentiated_gradient(case: Case) -> Iterator[Trained]:
+    rows = case.training
+    for (name, learner), bound in product(_learners(case).items(), case.settings["parity_bounds"]):
+        model = ExponentiatedGradient(learner, DemographicParity(difference_bound=bound))
+        model.fit(rows.features, rows.target.astype(int), sensitive_features=rows.intersection)
+        yield Trained(name, f"{name}, bound {bound:g}", partial(_chances, model))
+
+
+def threshold_optimizer(case: Case) -> Iterator[Trained]:
+    rows = case.training
+    target = case.training.target.astype(int)
+    # It refuses a group with one outcome, and silently gives an unseen group all negatives.
+    outcomes = pd.Series(target).groupby(rows.intersection).nunique()
+    fails = (outcomes.reindex(np.unique(case.population.intersection)) != 2).any()
+    for name, learner in _learners(case).items():
+        if fails:
+            yield Trained(name, name, None)
+            continue
+        model = ThresholdOptimizer(estimator=learner, predict_method="predict_proba")
+        model.fit(rows.features.astype(float), target, sensitive_features=rows.intersection)
+        yield Trained(name, name, partial(_chances, model, by_group=True))
+
+
+def group_thresholds(case: Case) -> Iterator[Trained]:
+    for scorer, setting, model in _thresholded(GroupThresholdClassifier, case):
+        if model is None:
+            yield Trained(scorer, setting, None)
+            continue
+        stated = model.chance_of_holding(FOUR_FIFTHS)
+        yield Trained(
+            scorer, setting, partial(_predict, model, by_group=True), stated_chance=stated
+        )
+
+
+def blind_thresholds(case: Case) -> Iterator[Trained]:
+    for scorer, setting, model in _thresholded(BlindThresholdClassifier, case):
+        yield Trained(scorer, setting, None if model is None else partial(_predict, model))
+
+
+def ethical_adversary(case: Case) -> Iterator[Trained]:
+    if case.quick:
+        return
+    settings = case.settings
+    started = time.process_time()
+    grown = islice(
+        feed(case.training, case.network, stream("feeder", *case.seed)), settings["iterations"]
+    )
+    method = replace(case.network, learning_rate=settings["learning_rate"])
+    weights = settings["adversary_weights"]
+    everything = [range(len(case.training.levels))] * len(weights)
+    runs = list(
+        zip(
+            *stacked_rounds(grown, case.validation, method, case.seed, everything, weights),
+            strict=True,
+        )
+    )
+    seconds = (time.process_time() - started) / len(weights)
+    for weight, checkpoints in zip(weights, runs, strict=True):
+        kept = stop_on_validation(checkpoints, case.validation)
+        predict = None if kept is None else partial(_predict, checkpoints[kept])
+        yield Trained(
+            "network",
+            f"λ = {weight:g}",
+            predict,
+            weight,
+            np.nan if kept is None else kept,
+            cpu_seconds=seconds,
+        )
+
+
+METHODS = {
+    "unmitigated": MitigationMethod(plain, needs_group=True),
+    "threshold_optimizer": MitigationMethod(threshold_optimizer, needs_group=True),
+    "group_thresholds": MitigationMethod(group_thresholds, needs_group=True),
+    "unaware": MitigationMethod(plain),
+    "reweighting": MitigationMethod(reweighting),
+    "exponentiated_gradient": MitigationMethod(exponentiated_gradient),
+    "blind_thresholds": MitigationMethod(blind_thresholds),
+    "ethical_adversary": MitigationMethod(ethical_adversary),
+}
+"""`comparison.py` has each one's label, and its peer."""
+
+
+def _learners(case: Case) -> dict[str, Any]:
+    """Every method that wraps a classifier gets both, so that neither choice holds it back."""
+    network = {} if case.quick else {"network": PlainNetwork(case.network, case.random_state)}
+    return {"logistic": LogisticRegression(max_iter=1000), **network}
+
+
+def _thresholded(kind: Any, case: Case) -> Iterator[tuple[str, str, Any]]:
+    """Fit thresholds for each setting: as in Fairlearn, on the scorer's own training rows."""
+    features = case.training.features
+    target = case.training.target.astype(int)
+    for (name, learner), least in product(_learners(case).items(), case.settings["min_ratios"]):
+        model = kind(clone(learner).fit(features, target), least, threshold=0.5)
+        try:
+            with warnings.catch_warnings(action="ignore", category=UserWarning):  # On small groups.
+                model.fit(features, target, sensitive_features=case.training.groups)
+        except SkewcastError:  # As for a network that gives everyone the same score.
+            model = None
+        yield name, f"{name}, ratio {least:g}", model
+
+
+def _predict(model: Any, examples: Examples, by_group: bool = False) -> NDArray[np.bool_]:
+    groups = {"sensitive_features": examples.groups} if by_group else {}
+    return np.asarray(model.predict(examples.features, **groups) == 1)
+
+
+def _chances(model: Any, examples: Examples, by_group: bool = False) -> Array:
+    """One draw of Fairlearn's lottery would add noise, which counts against it as unfairness.
+
+    It has no public method for the chances that it draws from.
+    """
+    groups = {"sensitive_features": examples.intersection} if by_group else {}
+    chances = model._pmf_predict(examples.features.astype(float), **groups)
+    return np.asarray(chances)[:, 1].clip(0, 1)
+
+
+class PlainNetwork(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """The ethical adversary's network without its adversaries, for the other methods to wrap."""
+
+    def __init__(self, method: Method, seed: int) -> None:
+        self.method = method
+        self.seed = seed
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        features, target = np.asarray(X, dtype=np.float32), np.asarray(y, dtype=np.float32)
+        weights = None
+        if sample_weight is not None:
+            weights = np.asarray(sample_weight / np.mean(sample_weight), dtype=np.float32)
+        examples = Examples(
+            features, target, np.zeros((len(target), 0), dtype=np.intp), (), weights
+        )
+        rng = stream("plain network", self.seed)
+        self.classes_ = np.array([0, 1])
+        self.network_ = new_network(examples, self.method, rng)
+        train(self.network_, examples, examples[:500], self.method, rng)
+        return self
+
+    def predict_proba(self, X: Any) -> Array:
+        positive = expit(self.network_.outputs(np.asarray(X, dtype=np.float32))[0].astype(float))
+        return np.column_stack([1 - positive, positive])
+
+    def predict(self, X: Any) -> NDArray[np.intp]:
+        return np.asarray(self.predict_proba(X).argmax(axis=1))

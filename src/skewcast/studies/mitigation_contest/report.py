@@ -1,0 +1,114 @@
+"""The mitigation study's section of the report."""
+
+import pandas as pd
+
+from skewcast.measures.parity import UTILITY
+from skewcast.pipeline.pages import StudyFiles
+from skewcast.reporting.document import (
+    Block,
+    Folded,
+    Heading,
+    Paragraph,
+    Table,
+)
+from skewcast.reporting.verdicts import span, usefulness
+from skewcast.storage.results import read_frame
+from skewcast.studies.mitigation_contest.comparison import CAPTIONS, labelled
+from skewcast.studies.mitigation_contest.contest import ALL_CASES
+
+_SHOWN = [
+    "method",
+    "setting",
+    "true_dfr",
+    "dfr",
+    *UTILITY,
+    "shared_draws",
+    "repeats",
+    "failed",
+    "cpu_seconds",
+]
+_MEANS = ["own_true_dfr", "peer_true_dfr", "own_accuracy", "peer_accuracy"]
+
+
+def findings(files: StudyFiles) -> list[str]:
+    winners, sweep, differences, comparison = _tables(files)
+    overall = differences[differences.case == ALL_CASES]
+    lines = [
+        *(
+            f"{row.method} ({row.setting}) against {row.peer}, over all cases: true DFR "
+            f"{row.true_dfr:+.3f} ± {row.true_dfr_se:.3f}, and accuracy {row.accuracy:+.4f} ± "
+            f"{row.accuracy_se:.4f}."
+            for row in overall.itertuples()
+        ),
+        *(
+            f"{row.method} ({row.setting}) did worse than {row.peer} on {row.case}."
+            for row in differences[differences.verdict == "worse"].itertuples()
+        ),
+        f"The ethical adversary reaches a test DFR of 0.8 at no less than ExponentiatedGradient's "
+        f"accuracy in {winners.aim_met.sum()} of {len(winners)} cases.",
+        *(
+            f"{method} gave no model for everyone in {failed} draws, which are left out."
+            for method, failed in sweep.groupby("method").failed.sum().items()
+            if failed
+        ),
+        *usefulness(comparison),
+    ]
+    counts, _ = read_frame(files.stored)
+    if counts.test.iloc[0].dtype.kind == "i":  # Expected counts are not whole numbers.
+        lines.append(
+            "This stored result scores Fairlearn's random decisions by one draw, which counts "
+            "against it. Run the study again for a fair contest."
+        )
+    return lines
+
+
+def blocks(files: StudyFiles) -> list[Block]:
+    winners, sweep, differences, comparison = _tables(files)
+    page: list[Block] = [
+        Paragraph(
+            "Each dataset serves as the population, and training rows are drawn from it with "
+            "replacement. The true DFR is that of the whole population. The test rows are those "
+            "not drawn, and their DFR is noisy where groups are small. The best method is the most "
+            "accurate with a true DFR of 0.8 or more, or else the fairest. Settings and stopping "
+            "iterations are chosen on validation rows. A method that decides at random is scored "
+            "by its chances."
+        ),
+        files.figure(
+            "tradeoff",
+            "Means over the draws that a panel's methods share. A filled marker is the setting "
+            "chosen on validation rows, and its bars are one standard deviation.",
+        ),
+        Table(winners, CAPTIONS["winners"]),
+        Table(differences.drop(columns=["peer", *_MEANS]), CAPTIONS["differences"]),
+        Table(differences[["case", "method", "setting", *_MEANS]], "The means on those draws."),
+        files.table("holding", CAPTIONS["holding"]),
+        Heading("Case by case"),
+        Paragraph(CAPTIONS["comparison"]),
+        *(
+            Table(methods[_SHOWN], f"{case}, {'with' if known else 'without'} the group.")
+            for (case, known), methods in comparison.groupby(["case", "needs_group"], sort=False)
+        ),
+        Folded("Every setting", [Table(sweep, CAPTIONS["sweep"])]),
+    ]
+    if files.record["settings"]["paper_text"]:
+        page += [
+            Heading("The settings as the paper prints them"),
+            Paragraph(_printed_settings(files.csv("paper_text"))),
+            files.figure("paper_text", "One run of paper_text."),
+        ]
+    return page
+
+
+def _tables(files: StudyFiles) -> list[pd.DataFrame]:
+    names = ("winners", "sweep", "differences", "comparison")
+    return [labelled(files.csv(f"tables/{name}")) for name in names]
+
+
+def _printed_settings(trajectory: pd.DataFrame) -> str:
+    rows = trajectory[trajectory.iteration >= 0]
+    constant = ((rows.positive_rate < 0.05) | (rows.positive_rate > 0.95)).sum()
+    return (
+        f"Of {len(rows)} iterations, {rows.diverged.sum()} diverged, and {constant} more gave over "
+        f"95% of people the same prediction. Without the diverged ones, mean accuracy is "
+        f"{span(rows.accuracy.mean())} and mean DFR {span(rows.dfr.mean())}."
+    )

@@ -1,0 +1,69 @@
+"""The tables that compare the variants."""
+
+import numpy as np
+import pandas as pd
+
+from skewcast.studies.imbalance.analysis import rq1, rq2, rq3
+from skewcast.studies.imbalance.analysis.claims import verdicts
+from skewcast.studies.imbalance.analysis.paper import agreement, compare
+from skewcast.studies.imbalance.analysis.summary import summary_of
+from skewcast.studies.robustness.variants import Variants
+
+_NEAR = 0.05
+_NEAR_INTERCEPT = 0.5
+
+
+def evaluate(variants: Variants) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """Each variant's summary, its verdicts, and its numbers beside the published ones."""
+    summaries = []
+    judged = []
+    compared = []
+    for variant in variants:
+        results = variants.results(variant)
+        tables = rq1.tables(results) | rq3.tables(results)
+        numbers = compare(tables, results.record)
+        labels = {"variant": variant["name"], "crossed": bool(variant["choices"])}
+        near = {k: v for k, v in agreement(numbers).items() if k != "cells" and len(numbers)}
+        summary = {**labels, "default": variant["default"], **summary_of(results), **near}
+        summaries.append({**summary, **{k: str(v) for k, v in variant["choices"].items()}})
+        own = verdicts(tables, rq2.trends(results), results.measures, results.roles.further)
+        judged.append(own.assign(**labels))
+        compared.append(numbers.assign(**labels))
+    summary_table = pd.DataFrame(summaries)
+    for name in ("correlation", "signs_equal", "mean_absolute_error"):
+        summary_table[name] = summary_table.get(name, np.nan)
+    return (
+        summary_table,
+        pd.concat(judged, ignore_index=True),
+        pd.concat(compared, ignore_index=True),
+    )
+
+
+def claim_shares(judged: pd.DataFrame) -> pd.DataFrame:
+    """How often each claim holds: in all variants, in the crossed choices, and in the others."""
+    rows = judged[judged.verdict != "undefined"]
+    holds = rows.verdict == "holds"
+    table = pd.DataFrame(
+        {
+            "variants": holds.groupby(rows.claim).size(),
+            "holds": holds.groupby(rows.claim).mean(),
+            "holds_at_least_partly": (rows.verdict != "does not hold").groupby(rows.claim).mean(),
+            "holds_in_crossed_choices": holds[rows.crossed].groupby(rows.claim).mean(),
+            "holds_in_other_variants": holds[~rows.crossed].groupby(rows.claim).mean(),
+        }
+    )
+    return judged[["claim", "statement"]].drop_duplicates().join(table, on="claim")
+
+
+def unexplained(compared: pd.DataFrame) -> pd.DataFrame:
+    numbers = compared.dropna(subset="ours").assign(distance=lambda rows: rows.difference.abs())
+    nearest = numbers.sort_values("distance", kind="stable").drop_duplicates(
+        ["table", "row", "column"]
+    )
+    far = nearest[nearest.distance > np.where(nearest.column == "c_0", _NEAR_INTERCEPT, _NEAR)]
+    columns = ["table", "row", "column", "published", "ours", "variant"]
+    return (
+        far.sort_index()
+        .sort_values("table", kind="stable")[columns]
+        .rename(columns={"ours": "nearest"})
+    )

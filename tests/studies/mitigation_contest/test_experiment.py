@@ -1,0 +1,83 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from support.configs import configured, random_dataset
+from support.runs import SCHEDULE
+
+from skewcast.storage import migrations
+from skewcast.studies.mitigation_contest import comparison, contest, experiment
+from skewcast.studies.mitigation_contest.case import Case, draw_rows
+from skewcast.studies.mitigation_contest.methods import threshold_optimizer
+
+
+def test_the_test_rows_play_no_part_in_any_choice():
+    data = random_dataset()
+    settings = configured().mitigation.model_dump() | {
+        "attributes": ["sex", "education"],
+        "schedule": SCHEDULE,
+        "iterations": 6,
+        "learning_rate": 0.01,
+        "quick_draws": 0,
+    }
+    codes = data.codes.copy()
+    codes[draw_rows(len(data), settings, 0)[2], data.schema.position("y")] ^= 1
+    plain, flipped = (
+        comparison.runs(experiment.run(each, settings, 0).assign(case="c"))
+        for each in (data, replace(data, codes=codes))
+    )
+    assert plain.method.nunique() == 8
+    assert plain.iteration.nunique() > 1
+    assert plain.iteration.equals(flipped.iteration)
+    assert comparison.sweep(plain).chosen.equals(comparison.sweep(flipped).chosen)
+    assert plain.accuracy.to_numpy() == pytest.approx(1 - flipped.accuracy.to_numpy())
+
+
+def test_a_group_that_fairlearn_never_saw_counts_as_a_failure():
+    data, settings = (
+        random_dataset(),
+        configured().mitigation.model_dump() | {"attributes": ["education"]},
+    )
+
+    def gives_a_model():
+        case = Case(data, settings, 0, unaware=False, quick=True)
+        return next(threshold_optimizer(case)).predict is not None
+
+    assert gives_a_model()
+    data.schema.nominal["education"].append("unseen")
+    data.column("education")[draw_rows(len(data), settings, 0)[2][0]] = 3
+    assert not gives_a_model()
+
+
+def test_a_lottery_is_scored_by_its_chances():
+    settings = configured().mitigation.model_dump() | {"attributes": ["sex"]}
+    case = Case(random_dataset(), settings, 0, unaware=False, quick=True)
+    predict, everyone = next(threshold_optimizer(case)).predict, case.population
+    chances, (model,) = predict(everyone), predict.args
+    groups = {"sensitive_features": everyone.intersection}
+    features = everyone.features.astype(float)
+    drawn = [model.predict(features, **groups, random_state=seed) for seed in range(200)]
+    assert ((chances > 0.01) & (chances < 0.99)).any()
+    assert chances == pytest.approx(np.mean(drawn, axis=0), abs=0.15)
+    counts = experiment._counts(predict, case)["population"].reshape(2, 2, 2)
+    assert counts[..., 1].sum(axis=1) == pytest.approx(np.bincount(everyone.intersection, chances))
+
+
+def test_methods_are_compared_on_the_same_draws_and_failures_are_counted_apart():
+    def run(method, setting, repeat, selected):
+        counts = np.array([[[100 - k, k], [0, 0]] for k in (selected, 50)]).ravel() * bool(selected)
+        parts = dict.fromkeys(["validation", "test", "population"], counts)
+        keys = {"case": "c", "method": method, "setting": setting, "repeat": repeat}
+        blanks = {"adversary_weight": np.nan, "iteration": np.nan}
+        return {**keys, **parts, **blanks, "failed": not selected}
+
+    ours = [run("group_thresholds", "logistic, ratio 1", *each) for each in enumerate([25, 35, 50])]
+    theirs = [run("threshold_optimizer", "logistic", *each) for each in enumerate([25, 30, 0])]
+    runs = comparison.runs(migrations.mitigation_counts(pd.DataFrame(ours + theirs)))
+    sweep = comparison.sweep(runs)
+    assert sweep.true_dfr.tolist() == pytest.approx([0.6, 0.55])
+    assert sweep[["shared_draws", "failed"]].to_numpy().tolist() == [[2, 0], [2, 1]]
+    paired = contest.differences(runs, sweep).iloc[0]
+    assert (paired.own_true_dfr, paired.peer_true_dfr) == pytest.approx((0.6, 0.55))
+    assert (paired.repeats, paired.peer_failed) == (2, 1)
