@@ -7,18 +7,15 @@ min_version("9.19")
 
 include: "workflow/rules/common.smk"
 include: "workflow/rules/data.smk"
-# The first paper. Every dataset of a grid goes through mutate → split → fit → score, and the counts
-# answer RQ1, RQ2 and RQ3.
+# The first paper. Every dataset of a grid goes through mutate → split → fit → score, and in
+# imbalance.smk the counts answer RQ1, RQ2 and RQ3.
 include: "workflow/rules/grid.smk"
-include: "workflow/rules/imbalance.smk"
+include: "workflow/rules/studies.smk"
 
 
-for study in sorted(STUDIES.keys() - RESULTS):
+for study in STUDIES:
 
     include: f"workflow/rules/{study}.smk"
-
-
-include: "workflow/rules/studies.smk"
 
 
 report: "workflow/report/workflow.rst"

@@ -1,21 +1,22 @@
 """Write the tables and figures that a study's `analyse` makes of its stored result."""
 
+from importlib import import_module
 from pathlib import Path
-from pkgutil import resolve_name
 
 from skewcast.pipeline.drawing import drawing
 from skewcast.pipeline.job import job
+from skewcast.pipeline.registry import STUDIES
 from skewcast.reporting.tables import write_csv, write_tables
 from skewcast.storage.results import write_frame
 
-with job(snakemake), drawing(snakemake.params.figures) as writer:
+with job(snakemake), drawing(snakemake.params.figures) as save:
     stored = Path(snakemake.input.stored)
     folder = stored.parent
-    made = resolve_name(snakemake.params.analyse)(stored)
+    made = import_module(f"{STUDIES[folder.name].package}.analysis").analyse(stored)
     write_tables(
         snakemake.output.tables, made.tables, made.captions, made.for_people, scope=folder.name
     )
     for name, figure in made.figures.items():
-        writer.save(figure, folder / "figures" / f"{name}.png")
+        save(figure, folder / "figures" / f"{name}.png")
     for name, table in made.files.items():
         (write_csv if name.endswith(".csv") else write_frame)(folder / name, table)

@@ -1,11 +1,14 @@
-"""Derive balance and unfairness from the stored counts."""
+"""Derive balance and unfairness from the stored counts, and tabulate the study's design."""
 
 from skewcast.pipeline.job import job
+from skewcast.reporting.tables import write_tables
 from skewcast.storage.results import read_arrays, write_frame
-from skewcast.studies.imbalance.analysis.results import balance_and_unfairness
+from skewcast.studies.imbalance.analysis.design_tables import tables
+from skewcast.studies.imbalance.analysis.results import Results, balance_and_unfairness
 from skewcast.studies.imbalance.counts import counts_in
 
 with job(snakemake):
     stored, record = read_arrays(snakemake.input.stored)
-    measures = balance_and_unfairness(counts_in(stored), record, stored)
-    write_frame(snakemake.output.measures, measures, record)
+    results = Results(balance_and_unfairness(counts_in(stored), record, stored), record)
+    write_frame(snakemake.output.measures, results.measures, record)
+    write_tables(snakemake.output.tables, tables(results), results.captions, scope=results.scope)

@@ -6,10 +6,10 @@ from skewcast.reporting.tables import write_csv, write_tables
 from skewcast.studies.imbalance.analysis import figures, rq2
 from skewcast.studies.imbalance.analysis.results import Results
 
-with job(snakemake), drawing(snakemake.params.figures) as writer:
+with job(snakemake), drawing(snakemake.params.figures) as save:
     results = Results.load(snakemake.input.measures)
     output = snakemake.output
     write_tables(output.tables, rq2.tables(results), results.captions, scope=results.scope)
     trends = rq2.trends(results)
     write_csv(output.trends, trends)
-    writer.save(figures.unfairness_trends(trends, results), output.figure_1, results.caveat)
+    save(figures.unfairness_trends(trends, results), output.figure_1, results.caveat)

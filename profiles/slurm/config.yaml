@@ -21,13 +21,11 @@ groups:
   fit: dataset
   score: dataset
   derive_measures: research_questions
-  design_tables: research_questions
   rq1: research_questions
   rq2: research_questions
   rq3: research_questions
   judge_claims: research_questions
   control_correlations: research_questions
-  learn_curves: research_questions
 group-components:
   grid: 12
   dataset: 34
@@ -43,14 +41,12 @@ set-resources:
   score: *small
   collect_study: *small
   derive_measures: *small
-  design_tables: *small
   rq1: *small
   rq2: *small
   rq3: *small
   judge_claims: *small
   control_correlations: *small
-  learn_curves: *small
-  readings: *small
+  replication_analysis: *small
   adversarial_analysis: *small
   mitigation_analysis: *small
   alternatives_analysis: *small

@@ -3,14 +3,14 @@ import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skewcast.reporting.document import Paragraph, Section, Table
+from skewcast.reporting.document import Section, Table
 from skewcast.reporting.page import as_page
 from skewcast.reporting.tables import read_csv, write_csv
 
 
 def test_text_stays_text_in_html():
     frame = pd.DataFrame({"<b>": ["<script>x</script>"], "gap": [np.nan]})
-    page = as_page("<i>", [Section("<u>", [Paragraph("<s>"), Table(frame, "<q>")])])
+    page = as_page("<i>", [Section("<u>", [("<s>"), Table(frame, "<q>")])])
     assert not any(tag in page for tag in ("<b>", "<script>", "<i>", "<u>", "<s>", "<q>"))
     assert "&lt;script&gt;" in page
     assert '<td class="number">–</td>' in page

@@ -41,9 +41,9 @@ def settings(**changes):
 
 @pytest.mark.parametrize("width", [3.3, 7])
 def test_long_text_is_wrapped_to_fit(width, tmp_path):
-    with drawing(settings(width=width, formats=["png"])) as writer:
+    with drawing(settings(width=width, formats=["png"])) as save:
         figure = wordy_figure()
-        writer.save(figure, tmp_path / "f.png")
+        save(figure, tmp_path / "f.png")
         assert crowded_text(figure) == []
         assert figure.axes[0].get_title().split() == f"{LONG} 0".split()
         figure.axes[0].set_title(LONG * 3)
@@ -51,19 +51,19 @@ def test_long_text_is_wrapped_to_fit(width, tmp_path):
 
 
 def test_the_files_follow_the_settings(tmp_path):
-    with drawing(settings()) as writer:
-        writer.save(panels(["y"], ["Title"], 1)[0], str(tmp_path / "f.png"))
+    with drawing(settings()) as save:
+        save(panels(["y"], ["Title"], 1)[0], str(tmp_path / "f.png"))
     pdf = (tmp_path / "f.pdf").read_bytes()
     assert re.search(rb"/MediaBox \[ 0 0 504 ", pdf)
     assert b"/FontFile2" in pdf
     assert b"/Type3" not in pdf
 
     changed = settings(width=3.3, font_size=6, palette=["red", "#00ff00"], formats=["svg"])
-    with drawing(changed) as writer:
+    with drawing(changed) as save:
         figure, ((axes,),) = panels(["y"], ["Title"], 1)
         rows = pd.DataFrame({"group": ["a", "b"], "x": 1.0, "y": 2.0})
         Series("group", rows.group).dots(axes, rows, "x", "y")
-        writer.save(figure, str(tmp_path / "f.png"))
+        save(figure, str(tmp_path / "f.png"))
     assert sorted(path.name for path in tmp_path.iterdir()) == ["f.png", "f.svg"]
     assert Image.open(tmp_path / "f.png").width == 660
     assert axes.title.get_fontsize() == 6
@@ -103,8 +103,8 @@ def test_a_line_stops_where_its_value_is_undefined():
 
 def test_text_stays_text_in_plots(tmp_path):
     labels = [r"$\broken$", "$0 to $5", "_hidden"]
-    with drawing(settings()) as writer:
+    with drawing(settings()) as save:
         figure, _ = panels(labels, labels, 1)
         add_legend(figure, Series("group", labels).dot_legend())
-        writer.save(figure, tmp_path / "f.png")
+        save(figure, tmp_path / "f.png")
     assert [text.get_text() for text in figure.legends[0].get_texts()] == labels

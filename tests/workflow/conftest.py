@@ -3,6 +3,7 @@ import fcntl
 import pytest
 from support.runs import configure, run
 
+from skewcast._utils.bundled import bundled_config
 from skewcast.cli import main
 from skewcast.pipeline.registry import STUDIES
 
@@ -16,6 +17,10 @@ def finished(tmp_path_factory, worker_id):
     with (shared / "finished.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (folder / "study.zip").exists():
-            run(configure(folder, studies=list(STUDIES)), "all", *STUDIES)
+            run(
+                configure(folder, studies=[key for key in bundled_config() if key in STUDIES]),
+                "all",
+                *STUDIES,
+            )
             assert main(["pack", str(folder / "study.zip"), str(folder)]) == 0
     return folder

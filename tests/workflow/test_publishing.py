@@ -29,7 +29,7 @@ def test_every_figures_text_fits(finished, tmp_path, width):
     read = StudyFiles("imbalance", finished).csv
     with drawing(
         configured(figures={"width": width, "formats": ["png"]}).figures.model_dump()
-    ) as writer:
+    ) as save:
         drawn = {
             "figure_1": figures.unfairness_trends(read("trends"), results),
             "figure_2": figures.balance_with_target(results),
@@ -40,5 +40,5 @@ def test_every_figures_text_fits(finished, tmp_path, width):
             analysis = import_module(f"{STUDIES[key].package}.analysis")
             drawn |= analysis.analyse(finished / STUDIES[key].stored).figures
         for figure in drawn.values():
-            writer.save(figure, tmp_path / "figure.png")
+            save(figure, tmp_path / "figure.png")
         assert {name: text for name, f in drawn.items() if (text := crowded_text(f))} == {}

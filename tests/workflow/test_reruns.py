@@ -27,7 +27,7 @@ from skewcast.studies.imbalance.grid import seeds
 BOTH = ("imbalance", "adversarial")
 FITTING = {"prepare", "neighbors", "grid", "run_repeat"}
 DRAWING = {"rq2", "rq3", "control_correlations", "judge_claims", "study_report", "imbalance"}
-ANALYSIS = {"derive_measures", "design_tables", "rq1", "learn_curves", *DRAWING}
+ANALYSIS = {"derive_measures", "rq1", *DRAWING}
 ADVERSARIAL = {"adversarial_analysis", "study_report", "adversarial"}
 REFIT = {"grid", "collect_study", *ANALYSIS}
 RETRAIN = {"run_repeat", "collect_study", *ADVERSARIAL}

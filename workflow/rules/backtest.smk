@@ -1,25 +1,17 @@
 # How well `skewcast forecast` holds: skewed samples → forecast, train and test → scores.
 
 
-rule backtest_analysis:
-    """Score the forecasts beside a constant, the balance curve and plain cross-validation."""
-    input:
-        **stored("backtest"),
+# Score the forecasts beside a constant, the balance curve and plain cross-validation.
+use rule analyse as backtest_analysis with:
     output:
         **table_files(
-            "backtest",
             "The forecast's error, coverage and skill",
-            *("errors", "skill", "datasets", "transfer", "more_rows"),
+            "errors",
+            "skill",
+            "datasets",
+            "transfer",
+            "more_rows",
         ),
-        **figure_files("backtest", "Forecast gaps against measured ones", "forecasts"),
-    log:
-        "logs/backtest_analysis.log",
-    conda:
-        ENVIRONMENT
-    params:
-        **analysed_by("skewcast.studies.backtest.analysis"),
-    script:
-        "../../scripts/analyse.py"
-
-
-RESULTS["backtest"] = [rules.backtest_analysis]
+        **figure_files("Forecast gaps against measured ones", "forecasts"),
+    wildcard_constraints:
+        study="backtest",

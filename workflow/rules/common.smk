@@ -42,7 +42,6 @@ planner = Planner(settings)
 plan_of = partial(exit_on_bad_input, planner.plan)
 FIGURES = settings.figures.model_dump()
 ANY_STUDY = "|".join([*STUDIES, case_key("[^/]+")])
-RESULTS = {}  # For each study, the rules that make its tables and figures.
 
 
 wildcard_constraints:
@@ -177,20 +176,22 @@ def only_redrawing():
     return set(workflow.dag_settings.targets) == {"figures"} and bool(stored_studies())
 
 
-def stored(study):
-    """The inputs of a rule that reads a study's result. `figures` keeps that, and fires the rule."""
-
-    def result(wildcards):
-        path = study_named(study.format(**wildcards)).stored
-        return before_update(path) if only_redrawing() else path
-
-    return {"stored": result, "trigger": lambda _: fired() if only_redrawing() else trigger(None)}
+def stored_result(wildcards):
+    path = study_named(wildcards.study).stored
+    return before_update(path) if only_redrawing() else path
 
 
 @cache
 def fired():
     staleness.rewrite_trigger()
     return local(str(staleness.TRIGGER))
+
+
+# The inputs of a rule that reads a study's result. `figures` keeps that, and fires the rule.
+STORED = {
+    "stored": stored_result,
+    "trigger": lambda _: fired() if only_redrawing() else trigger(None),
+}
 
 
 def cases():
@@ -217,14 +218,20 @@ def redrawn_files(wildcards):
 # What a study makes.
 
 
-def outputs_for(study, *some_rules):
-    return [from_home(path).format(study=study) for each in some_rules for path in each.output]
+def outputs_for(study, *names):
+    paths = (path for name in names for path in getattr(rules, name).output)
+    return [from_home(path).format(study=study) for path in paths]
 
 
 def results_of(*studies):
-    """Their tables and figures. A case of the comparison has those of `imbalance`."""
-    makers = {study: RESULTS.get(study, RESULTS["imbalance"]) for study in studies}
-    return [file for study in studies for file in outputs_for(study, *makers[study])]
+    """Their tables and figures."""
+    files = []
+    for study in studies:
+        if study in ("imbalance", "replication") or study not in STUDIES:
+            files += outputs_for(study, *FIRST_PAPER)
+        if study in STUDIES and study != "imbalance":
+            files += outputs_for(study, f"{study}_analysis")
+    return files
 
 
 def target_files(study, _):
@@ -237,39 +244,36 @@ def report_code(*studies):
     return code("report", modules=tuple(f"{study_named(each).package}.report" for each in studies))
 
 
-def analysed_by(module, *published):
-    """The params of scripts/analyse.py, for the function `analyse` in a module."""
-    files = tuple(f"data/published/{name}" for name in published)
-    fingerprint = lambda _: code("analyse", modules=(module,), files=files)
-    return {"analyse": f"{module}.analyse", "figures": FIGURES, "code": fingerprint}
+def analysis_code(wildcards):
+    published = ("data/published/mecati_2023.csv", "data/published/regunath_2021.csv")
+    analysis = f"{STUDIES[wildcards.study].package}.analysis"
+    return code("analyse", modules=(analysis,), files=published)
 
 
-def captioned(study, name, caption):
+def captioned(name, caption):
     """An output in a study's folder, marked for `snakemake --report`."""
     return report(
-        f"results/{study}/{name}",
-        category=lambda wildcards: study_named(study.format(**wildcards)).title,
+        "results/{study}/" + name,
+        category=lambda wildcards: study_named(wildcards.study).title,
         labels={"result": Path(name).name, "shows": caption},
     )
 
 
-def figure_files(study, caption, *names):
+def figure_files(caption, *names):
     """Each as PNG under its own name, and all in the other formats."""
-    images = {name: captioned(study, f"figures/{name}.png", caption) for name in names}
-    others = [suffix for suffix in FIGURES["formats"] if suffix != "png"]
-    files = [f"results/{study}/figures/{name}.{suffix}" for name in names for suffix in others]
-    return {**images, "other_formats": files}
+    images = {name: captioned(f"figures/{name}.png", caption) for name in names}
+    others = [f"{name}.{kind}" for name in names for kind in FIGURES["formats"] if kind != "png"]
+    return {**images, "other_formats": ["results/{study}/figures/" + file for file in others]}
 
 
-def table_files(study, caption, *names):
+def table_files(caption, *names):
     return {
-        "tables": [captioned(study, f"tables/{name}.csv", caption) for name in names],
-        "latex": [f"results/{study}/tables/{name}.tex" for name in names],
+        "tables": [captioned(f"tables/{name}.csv", caption) for name in names],
+        "latex": ["results/{study}/tables/" + f"{name}.tex" for name in names],
     }
 
 
-def verdict_files(study):
-    return {
-        "replication": captioned(study, "replication.csv", "Each published number beside ours"),
-        "claims": captioned(study, "claims.csv", "The paper's claims, with rules and verdicts"),
-    }
+VERDICTS = {
+    "replication": captioned("replication.csv", "Each published number beside ours"),
+    "claims": captioned("claims.csv", "The paper's claims, with rules and verdicts"),
+}

@@ -3,10 +3,11 @@
 
 
 rule derive_measures:
-    """Derive each dataset's balance and unfairness from its counts."""
+    """Derive each dataset's balance and unfairness from its counts, and Tables 1 to 3."""
     input:
-        **stored("{study}"),
+        **STORED,
     output:
+        **table_files("The study's design", "table_01", "table_02", "table_03"),
         measures="results/{study}/measures.parquet",
     log:
         "logs/{study}/derive_measures.log",
@@ -18,30 +19,12 @@ rule derive_measures:
         "../../scripts/derive_measures.py"
 
 
-rule design_tables:
-    """Tables 1 to 3: what is measured, on which data, and by which formulas."""
-    input:
-        measures=rules.derive_measures.output.measures,
-    output:
-        **table_files("{study}", "The study's design", "table_01", "table_02", "table_03"),
-    log:
-        "logs/{study}/design_tables.log",
-    conda:
-        ENVIRONMENT
-    params:
-        code=code("design_tables"),
-    script:
-        "../../scripts/design_tables.py"
-
-
 rule rq1:
     """RQ1: regress the intersection's balance and unfairness on its attributes'."""
     input:
         measures=rules.derive_measures.output.measures,
     output:
-        **table_files(
-            "{study}", "RQ1: regressions", *expand("{t}_0{n}", t=["table", "anova"], n=[4, 5])
-        ),
+        **table_files("RQ1: regressions", *expand("{t}_0{n}", t=["table", "anova"], n=[4, 5])),
     log:
         "logs/{study}/rq1.log",
     conda:
@@ -57,8 +40,8 @@ rule rq2:
     input:
         measures=rules.derive_measures.output.measures,
     output:
-        **table_files("{study}", "RQ2: Spearman correlations", "table_06", "p_values_06"),
-        **figure_files("{study}", "Unfairness against balance, smoothed by LOESS", "figure_1"),
+        **table_files("RQ2: Spearman correlations", "table_06", "p_values_06"),
+        **figure_files("Unfairness against balance, smoothed by LOESS", "figure_1"),
         trends="results/{study}/trends.csv",
     log:
         "logs/{study}/rq2.log",
@@ -77,12 +60,11 @@ rule rq3:
         measures=rules.derive_measures.output.measures,
     output:
         **table_files(
-            "{study}",
             "RQ3: correlations without the target and with it",
             *expand("{t}_{n}", t=["table", "p_values"], n=["07", "08", "10", "11", "13"]),
             *("table_09", "table_12", "table_14", "all_attributes"),
         ),
-        **figure_files("{study}", "Balance without the target and with it", "figure_2", "figure_3"),
+        **figure_files("Balance without the target and with it", "figure_2", "figure_3"),
     log:
         "logs/{study}/rq3.log",
     conda:
@@ -101,7 +83,7 @@ rule judge_claims:
         tables=[*rules.rq1.output.tables, *rules.rq2.output.tables, *rules.rq3.output.tables],
         trends=rules.rq2.output.trends,
     output:
-        **verdict_files("{study}"),
+        **VERDICTS,
     log:
         "logs/{study}/judge_claims.log",
     conda:
@@ -113,12 +95,14 @@ rule judge_claims:
 
 
 rule control_correlations:
-    """Repeat the correlations under the fair null and on the fixed population."""
+    """Repeat the correlations under two controls, and measure the skill of the balance curves."""
     input:
         measures=rules.derive_measures.output.measures,
     output:
-        **figure_files("{study}", "Correlations beside their two controls", "controls"),
-        table=captioned("{study}", "controls.csv", "Correlations beside their two controls"),
+        **figure_files("Correlations beside their two controls", "controls"),
+        table=captioned("controls.csv", "Correlations beside their two controls"),
+        curves="results/{study}/forecast.csv",
+        skill=captioned("forecast_skill.csv", "The balance curves' skill and coverage"),
     log:
         "logs/{study}/control_correlations.log",
     conda:
@@ -130,36 +114,10 @@ rule control_correlations:
         "../../scripts/control_correlations.py"
 
 
-rule learn_curves:
-    """Learn unfairness from balance, and measure that forecast's skill."""
-    input:
-        measures=rules.derive_measures.output.measures,
-    output:
-        curves="results/{study}/forecast.csv",
-        skill=captioned("{study}", "forecast_skill.csv", "The balance curves' skill and coverage"),
-    log:
-        "logs/{study}/learn_curves.log",
-    conda:
-        ENVIRONMENT
-    params:
-        code=code("learn_curves"),
-    script:
-        "../../scripts/learn_curves.py"
-
-
-RESULTS["imbalance"] = [
-    rules.derive_measures,
-    rules.design_tables,
-    rules.rq1,
-    rules.rq2,
-    rules.rq3,
-    rules.judge_claims,
-    rules.control_correlations,
-    rules.learn_curves,
-]
+FIRST_PAPER = ["derive_measures", "rq1", "rq2", "rq3", "judge_claims", "control_correlations"]
 
 # Targets for one question, such as rq1_anova. A rule with wildcards cannot be a target.
-QUESTIONS = {"rq1_anova": rules.rq1, "rq2_spearman": rules.rq2, "rq3_differences": rules.rq3}
+QUESTIONS = {"rq1_anova": "rq1", "rq2_spearman": "rq2", "rq3_differences": "rq3"}
 for study, question in product(["imbalance", "replication"], QUESTIONS):
 
     rule:

@@ -42,12 +42,27 @@ rule collect_study:
         "../../scripts/collect.py"
 
 
+rule analyse:
+    """Make a study's tables and figures. Its own rule file uses this rule, and names the outputs."""
+    input:
+        **STORED,
+    log:
+        "logs/{study}/analyse.log",
+    conda:
+        ENVIRONMENT
+    params:
+        figures=FIGURES,
+        code=analysis_code,
+    script:
+        "../../scripts/analyse.py"
+
+
 rule study_report:
     """A page about one study, which is there even if another study fails."""
     input:
         lambda wildcards: results_of(wildcards.study),
     output:
-        page=captioned("{study}", "report.html", "The findings, with every caption in full"),
+        page=captioned("report.html", "The findings, with every caption in full"),
         findings="results/{study}/findings.txt",
         style="results/{study}/figures.json",  # For `pack`.
     log:

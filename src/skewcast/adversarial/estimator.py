@@ -19,7 +19,7 @@ from skewcast._utils.errors import SkewcastError, as_bad_input
 from skewcast._utils.randomness import stream
 from skewcast.adversarial.examples import Array, Examples, unit_range
 from skewcast.adversarial.feeder import feed
-from skewcast.adversarial.loop import Checkpoint, confusion, rounds
+from skewcast.adversarial.loop import Checkpoint, confusion, stacked_rounds
 from skewcast.adversarial.presets import Method, suited_to
 from skewcast.adversarial.selection import stop_on_validation
 from skewcast.data.training import checked_training
@@ -176,11 +176,11 @@ class EthicalAdversaryClassifier(MigratedPickle, ClassifierMixin, BaseEstimator)
         """A network whose units all die in the first round never recovers, so another is tried."""
         for start in range(_STARTS):
             training_sets = islice(feed(training, method, stream("feeder", seed)), self.iterations)
-            checkpoints = rounds(training_sets, validation, method, (seed, start))
-            first = next(checkpoints)
+            rounds = stacked_rounds(training_sets, validation, method, (seed, start), [[0]])
+            (first,) = next(rounds)
             if first.diverged or np.ptp(first.network.outputs(validation.features)[0]):
                 break
-        return [first, *checkpoints]
+        return [first, *(checkpoint for (checkpoint,) in rounds)]
 
     def _warn_if_wanting(self, kept: pd.Series) -> None:
         if near_constant(kept.true_positive_rate, kept.positive_rate):

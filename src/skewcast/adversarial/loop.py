@@ -41,15 +41,6 @@ class Checkpoint:
             )
 
 
-def rounds(
-    training_sets: Iterable[Examples], validation: Examples, method: Method, seed: tuple[int, int]
-) -> Iterator[Checkpoint]:
-    """Train one network on each training set in turn, against a Reader of all attributes."""
-    everything = range(len(validation.levels))
-    for (checkpoint,) in stacked_rounds(training_sets, validation, method, seed, [everything]):
-        yield checkpoint
-
-
 def stacked_rounds(
     training_sets: Iterable[Examples],
     validation: Examples,
@@ -58,9 +49,10 @@ def stacked_rounds(
     optimized: Sequence[Sequence[int]],
     adversary_weights: Sequence[float] = (),
 ) -> Iterator[list[Checkpoint]]:
-    """The same with a network for each set of attributes. An empty set has no Reader.
+    """Train a network for each set of attributes, on each training set in turn.
 
-    `adversary_weights` give each its own lambda. `seed` is the study's, and the repeat.
+    An empty set has no Reader. `adversary_weights` give each its own lambda. `seed` is the study's,
+    and the repeat.
     """
     same = method.same_draws_every_round
     rng = stream("network", seed[0]) if same else stream("network", *seed)

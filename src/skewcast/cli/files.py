@@ -18,15 +18,8 @@ from skewcast.reporting.report import Report
 from skewcast.storage.files import check_writable, write_together
 
 _NAMING_COLUMNS = (
-    "target",
-    "prediction",
-    "score",
-    "count",
-    "selected",
-    "weight",
-    "within",
-    "compare",
-    "period",
+    *("target", "prediction", "score", "compare"),
+    *("count", "selected", "weight", "within", "period"),
 )
 
 
@@ -46,7 +39,7 @@ def reading_options(options: Namespace) -> dict[str, Any]:
 
 
 def read(options: Namespace, all_columns: bool) -> pd.DataFrame:
-    _check_outputs(options)
+    check_outputs(options)
     return read_table(options.file, only=not all_columns, **reading_options(options))
 
 
@@ -69,32 +62,28 @@ def show(
         print(f"skewcast: WARNING: {printable(str(each.message))}", file=sys.stderr)
 
 
-def _check_outputs(options: Namespace) -> None:
+def check_outputs(options: Namespace) -> None:
     about = getattr(options, "about", None)
     if about and not options.summary:
         raise SkewcastError("--about is for --summary, so name a file for that.")
     taken = {"the data in": options.file, "--about's file": about}
-    for flag in ("html", "summary", "save"):
-        if path := getattr(options, flag, None):
-            for what, other in taken.items():
-                if other and same_file(other, path):
-                    raise SkewcastError(f"--{flag} would overwrite {what} {other}.")
-            check_writable(path)
-            taken[f"--{flag}'s page"] = path
-    check_page_names(options)
-
-
-def check_page_names(options: Namespace) -> None:
-    for flag in ("html", "summary"):
-        path = getattr(options, flag, None)
-        if path and path.suffix.lower() not in (".html", ".htm", ""):
+    taken["--apply's file"] = getattr(options, "apply", None)
+    for flag in ("output", "save", "html", "summary"):
+        if not (path := getattr(options, flag, None)):
+            continue
+        for what, other in taken.items():
+            if other and _same_file(other, path):
+                raise SkewcastError(f"--{flag} would overwrite {what} {other}.")
+        check_writable(path)
+        taken[f"--{flag}'s file"] = path
+        if flag in ("html", "summary") and path.suffix.lower() not in (".html", ".htm", ""):
             raise SkewcastError(
                 f"--{flag} writes a web page, so name it {path.with_suffix('.html')}, not {path}. "
                 "For a PDF, print that page from a browser."
             )
 
 
-def same_file(first: Path, second: Path) -> bool:
+def _same_file(first: Path, second: Path) -> bool:
     """Whether both name one file, or the second lies in the first, a folder of Parquet parts."""
     if str(first) == "-":
         with suppress(OSError):  # The second may be new, and standard input no file.

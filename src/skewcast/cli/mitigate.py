@@ -1,13 +1,12 @@
 """`skewcast mitigate`: the files that it reads and writes."""
 
 from argparse import Namespace
-from itertools import chain, count, permutations
-from pathlib import Path
+from itertools import chain, count
 
 import pandas as pd
 
 from skewcast._utils.errors import SkewcastError, printable
-from skewcast.cli.files import check_page_names, keywords_for, reading_options, same_file
+from skewcast.cli.files import check_outputs, keywords_for, reading_options, show
 from skewcast.data.reader import rewriting
 from skewcast.data.reader.labels import folded
 from skewcast.data.reader.original import Original
@@ -15,7 +14,7 @@ from skewcast.data.reader.table import read_with_original
 from skewcast.data.user_table import UserTable
 from skewcast.reporting.report import Report
 from skewcast.reporting.spreadsheet import defuse_label
-from skewcast.storage.files import check_writable, write_together
+from skewcast.storage.files import write_together
 from skewcast.tools.mitigate.compute import MitigationOptions, fit_rule
 from skewcast.tools.mitigate.describe import describe
 from skewcast.tools.mitigate.rule import Rule
@@ -32,19 +31,13 @@ def mitigate(options: Namespace) -> int:
         raise SkewcastError(
             f"--output must end in .csv, .tsv, .parquet or .jsonl, and {output} does not."
         )
-    saved = None if options.apply else options.save or output.with_suffix(".thresholds.json")
-    inputs = [path for path in (options.file, options.apply) if path]
-    outputs = [path for path in (output, saved, options.html) if path]
-    for first, second in permutations(inputs + outputs, 2):
-        if second in outputs and same_file(first, second):
-            raise SkewcastError(f"{second} would overwrite {first}. Choose another name.")
-    for path in outputs:
-        check_writable(path)
-    check_page_names(options)
-    return _apply(options) if saved is None else _fit(options, saved)
+    if not options.apply:
+        options.save = options.save or output.with_suffix(".thresholds.json")
+    check_outputs(options)
+    return _apply(options) if options.apply else _fit(options)
 
 
-def _fit(options: Namespace, saved: Path) -> int:
+def _fit(options: Namespace) -> int:
     needed = ["protected", "target", "score"]
     if options.share is not None or options.threshold is not None:
         needed.remove("target")  # Selecting equal shares takes no outcomes.
@@ -58,16 +51,11 @@ def _fit(options: Namespace, saved: Path) -> int:
     rule, result = fit_rule(table, options.protected, bands, options.target, options.score, given)
     deciding = UserTable(frame, options.missing, options.keep)
     files = {options.output: _with_decisions(original, rule.decide(deciding), deciding, options)}
-    files[saved] = rule.to_json().encode()
+    files[options.save] = rule.to_json().encode()
     result["warnings"] += [line for line in deciding.warnings if line not in result["warnings"]]
     result["notes"] += [note for note in deciding.notes if note not in result["notes"]]
-    result["notes"].append(f"Saved the thresholds as {saved.name}, for --apply.")
-    report = Report(result, describe)
-    if options.html:
-        page = report.to_html(f"Mitigation of {options.file.name}")
-        files[options.html] = page.encode(errors="backslashreplace")
-    write_together(files)
-    print(report.to_json() if options.json else report)
+    result["notes"].append(f"Saved the thresholds as {options.save.name}, for --apply.")
+    show(Report(result, describe), options, "Mitigation of", files)
     return 0
 
 

@@ -1,9 +1,9 @@
 """What a job does around drawing: apply the config's `figures`, and write the files."""
 
 import io
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,33 +21,30 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 """Without a date, the same figure always gives the same bytes."""
 
 
-@dataclass(frozen=True)
-class FigureWriter:
-    settings: Mapping[str, Any]
-
-    def save(self, figure: Figure, png: StrPath, margin_note: str = "") -> None:
-        """Write the PNG file, which the reports show, and the other formats beside it."""
-        if margin_note:
-            _add_margin_note(figure, margin_note)
-        for text in figure.texts:
-            text.set_wrap(True)
-        files = {Path(png): _image(figure, "png")}
-        figure.set_layout_engine("none")  # Or each format would be laid out and drawn twice.
-        for other in ("pdf", "svg"):
-            path = Path(png).with_suffix(f".{other}")
-            if other in self.settings["formats"]:
-                files[path] = _image(figure, other)
-            else:
-                path.unlink(missing_ok=True)  # It would show an earlier result.
-        write_together(files)
-
-
 @contextmanager
-def drawing(settings: Mapping[str, Any]) -> Iterator[FigureWriter]:
+def drawing(settings: Mapping[str, Any]) -> Iterator[Callable[..., None]]:
+    """Yields the function that saves a figure in the config's formats."""
     named = settings["palette"]
     palette = HIGH_CONTRAST if named == "high_contrast" else sns.color_palette(named)
     with figure_style(settings["width"], settings["font_size"], palette):
-        yield FigureWriter(settings)
+        yield partial(_save, settings["formats"])
+
+
+def _save(formats: Collection[str], figure: Figure, png: StrPath, margin_note: str = "") -> None:
+    """Write the PNG file, which the reports show, and the other formats beside it."""
+    if margin_note:
+        _add_margin_note(figure, margin_note)
+    for text in figure.texts:
+        text.set_wrap(not text.get_rotation())  # Matplotlib misplaces an upright one that wraps.
+    files = {Path(png): _image(figure, "png")}
+    figure.set_layout_engine("none")  # Or each format would be laid out and drawn twice.
+    for other in ("pdf", "svg"):
+        path = Path(png).with_suffix(f".{other}")
+        if other in formats:
+            files[path] = _image(figure, other)
+        else:
+            path.unlink(missing_ok=True)  # It would show an earlier result.
+    write_together(files)
 
 
 def _image(figure: Figure, suffix: str) -> bytes:

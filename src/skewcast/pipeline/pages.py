@@ -18,7 +18,6 @@ from skewcast.reporting.document import (
     Folded,
     Heading,
     Image,
-    Paragraph,
     Section,
     Table,
 )
@@ -91,6 +90,6 @@ def _provenance(record: Metadata) -> Iterator[Block]:
     yield Table(pd.DataFrame(files), "Data.")
     yield Findings([f"{o['file']}: {shareable_note(n)}" for o in origins for n in o["notes"]])
     sources = [each.get("source") or {} for each in record["config"]["datasets"].values()]
-    yield from map(Paragraph, dict.fromkeys(filter(None, (s.get("credit") for s in sources))))
+    yield from dict.fromkeys(filter(None, (source.get("credit") for source in sources)))
     yield Folded("Settings", [Code(settings)])
-    yield Paragraph(f"Fitted with {fitted}. Analysed with {analysed}.")
+    yield (f"Fitted with {fitted}. Analysed with {analysed}.")

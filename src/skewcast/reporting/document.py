@@ -21,25 +21,21 @@ class Heading:
 
 
 @dataclass(frozen=True)
-class Paragraph:
-    text: str
-
-
-@dataclass(frozen=True)
 class Findings:
     items: Sequence[str]
 
 
 @dataclass(frozen=True)
-class Lead:
-    """The answer that a page opens with."""
+class Opening:
+    """What a tool's page opens with: the answer, the doubts about it, and what else matters."""
 
-    text: str
-
-
-@dataclass(frozen=True)
-class Warnings:
+    lead: str
+    warnings: Sequence[str]
     items: Sequence[str]
+
+    def sentences(self) -> list[str]:
+        """The lead and the warnings, as they stand among the findings."""
+        return [*filter(None, [self.lead]), *(f"WARNING: {line}" for line in self.warnings)]
 
 
 @dataclass(frozen=True)
@@ -116,21 +112,9 @@ class PageOnly:
     blocks: Iterable["Block"]
 
 
-Block = (
-    Heading
-    | Paragraph
-    | Lead
-    | Warnings
-    | Dots
-    | Charts
-    | Findings
-    | Code
-    | Table
-    | Verdicts
-    | Image
-    | Folded
-    | PageOnly
-)
+Text = str | Heading | Opening | Findings | Code
+"""A plain string is a paragraph."""
+Block = Text | Dots | Charts | Image | Table | Verdicts | Folded | PageOnly
 
 
 @dataclass(frozen=True)

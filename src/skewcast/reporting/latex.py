@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import repeat
 from textwrap import wrap
 
 import pandas as pd
@@ -49,9 +50,10 @@ def to_latex(table: pd.DataFrame, caption: str, label: str, p_values: Collection
         texts = texts.mask(values < 0.001, "<0.001") if key in p_values else texts
         widths.append(max([6, *map(len, name.split()), *map(len, texts)]))
         side = "r" if is_numeric else "l"
-        alignments += "p{15em}" if widths[-1] > _LETTERS_IN_A_CELL else side
+        wraps = widths[-1] > _LETTERS_IN_A_CELL
+        alignments += "p{15em}" if wraps else side
         heading = r"\\".join(map(escaped, wrap(name, widths[-1])))
-        cells = list(map(_cell, values, texts))
+        cells = list(map(_cell, values, texts, repeat(wraps)))
         columns.append(pd.Series(cells, name=rf"\shortstack[{side}]{{{heading}}}", dtype=object))
     body = pd.concat(columns, axis=1)
     is_wide = sum(min(width, _LETTERS_IN_A_CELL) + 1 for width in widths) > _LETTERS_IN_A_COLUMN
@@ -68,9 +70,9 @@ def to_latex(table: pd.DataFrame, caption: str, label: str, p_values: Collection
     return "".join(floats)
 
 
-def _cell(value: object, text: str) -> str:
+def _cell(value: object, text: str, wraps: bool) -> str:
     if isinstance(value, Formula):
         return rf"$\displaystyle {value.latex}$\rule[-3ex]{{0pt}}{{7.5ex}}"
     # TeX breaks a word such as a_very_long_name_of_a_group only where it is told that it may.
-    parts = re.findall(r"(?s).*?\S{16}(?=\S{4})|.+", text)
+    parts = re.findall(r"(?s).*?\S{14}(?=\S)|.+", text) if wraps else [text]
     return r"\linebreak[1]".join(map(escaped, parts))

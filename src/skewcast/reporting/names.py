@@ -1,22 +1,15 @@
 """How the keys of stored tables read to a person."""
 
 _NAMES = {
-    "imbalance_ratio": "Imbalance ratio",
     "separation_tp": "Separation TP",
     "separation_fp": "Separation FP",
     "sufficiency_pp": "Sufficiency PP",
     "sufficiency_pn": "Sufficiency PN",
-    "selection_rate": "Selection rate",
     "true_positive_rate": "True-positive rate",
     "false_positive_rate": "False-positive rate",
     "false_omission_rate": "False-omission rate",
-    "fair_null": "Fair null",
-    "fixed_population": "Fixed population",
     "adjusted_r2": "Adjusted R²",
     "p_value": "p-value",
-    "sum_of_squares": "Sum of squares",
-    "mean_square": "Mean square",
-    "favourable_rate": "Favourable rate",
     "skill_distributions": "Skill: distributions",
     "coverage_distributions": "Coverage: distributions",
     "skill_seeds": "Skill: seeds",
@@ -26,19 +19,15 @@ _NAMES = {
     "holds_at_least_partly": "At least partly",
     "holds_in_crossed_choices": "Holds: open choices",
     "holds_in_other_variants": "Holds: other variants",
-    "signs_equal": "Signs equal",
     "table_4_error": "Table 4: largest miss",
     "cells": "Correlations",
     "correlation": "r with the paper",
     "cross_validation": "Cross-validation",
-    "balance_curve": "Balance curve",
     "curve_coverage": "The curve's coverage",
     "skill_within": "Skill within datasets",
-    "estimated_gain": "Estimated gain",
     "gain_se": "± gain",
     "auc_loss": "Loss of AUC",
     "baseline_ratio": "Baseline's ratio",
-    "true_gain": "True gain",
     "share_over_a_hundredth": "Share with a gain over 0.01",
     "min_ratio": "Ratio asked for",
     "chance_of_four_fifths": "Chance of 0.8",
@@ -49,26 +38,17 @@ _NAMES = {
     "peer_cpu_seconds": "Peer's CPU s",
     "own_true_dfr": "Own true DFR",
     "peer_true_dfr": "Peer's true DFR",
-    "own_accuracy": "Own accuracy",
     "peer_accuracy": "Peer's accuracy",
-    "shared_draws": "Shared draws",
-    "peer_failed": "Peer failed",
     "needs_group": "Needs the group",
     "winner_with_group": "Winner with the group",
-    "stated_chance": "Stated chance",
-    "f1": "F1",
-    "f": "F",
     "observed_lowest": "Lowest",
     "observed_highest": "Highest",
     "unconverged": "Not converged",
     "adversary_weight": "λ",
     "majority_share": "Majority's share",
-    "validation_accuracy": "Validation accuracy",
     "validation_dfr": "Validation DFR",
-    "validation_positive_rate": "Validation positive rate",
     "validation_majority_share": "Validation majority's share",
     "true_dfr_sd": "True DFR SD",
-    "positive_rate": "Positive rate",
     "dfr": "DFR",
     "dpr": "Parity ratio",
     "eo": "Opportunity gap",
@@ -80,22 +60,20 @@ _NAMES = {
     "adversary_accuracy": "Adversary's accuracy",
     "fairlearn_dfr": "Fairlearn's DFR",
     "fairlearn_accuracy": "Fairlearn's accuracy",
-    "aim_met": "Aim met",
-    "without_target": "Without target",
-    "with_target": "With target",
-    "balance_of": "Balance of",
-    "unfairness_of": "Unfairness of",
 }
 _CAPITALISED = """
-    accuracy advised attribute case changed chosen claim classifier column constant coverage
-    criterion dataset datasets denominator difference distribution diverged
-    experiment failed feeder fitted forecast forecasts formula gain gini groups held holds
-    independence intersection sampler measure measured method nearest
-    numerator observed optimized ours peer plain precision property published randomised ratio
-    reading repeats row samples setting shannon simpson skill statement table term trained value
-    variant variants verdict winner
+    accuracy advised aim_met attribute balance_curve balance_of case changed chosen claim classifier
+    column constant coverage criterion dataset datasets denominator difference distribution diverged
+    estimated_gain experiment f f1 failed fair_null favourable_rate feeder fitted fixed_population
+    forecast forecasts formula gain gini groups held holds imbalance_ratio independence intersection
+    mean_square measure measured method nearest numerator observed optimized ours own_accuracy peer
+    peer_failed plain positive_rate precision property published randomised ratio reading repeats
+    row sampler samples selection_rate setting shannon shared_draws signs_equal simpson skill
+    stated_chance statement sum_of_squares table term trained true_gain unfairness_of
+    validation_accuracy validation_positive_rate value variant variants verdict winner with_target
+    without_target
 """
-_NAMES |= {word: word.capitalize() for word in _CAPITALISED.split()}
+_NAMES |= {word: word.replace("_", " ").capitalize() for word in _CAPITALISED.split()}
 
 _RATE_MEANINGS = {
     "favourable_rate": "how often they get the favourable decision",

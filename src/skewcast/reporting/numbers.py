@@ -36,11 +36,6 @@ def ratio_text(value: float, limit: float = 0.8) -> str:
     return f"{floor(1000 * value) / 1000 if reaches else value:.3f}"
 
 
-def ratio_change(change: float, low: float, high: float) -> str:
-    text = f"{change:+z.3f} ({low:+z.3f} to {high:+z.3f})".replace("-", "−")
-    return UNDEFINED if isnan(change) else text
-
-
 def chance(value: float) -> str:
     """A simulation never shows that something is certain."""
     if isnan(value):
@@ -60,7 +55,7 @@ def furthest_apart(groups: Sequence[Any], rate: str, estimate: str) -> str:
     )
 
 
-def with_ends(estimate: Mapping[str, Any], form: str) -> str:
-    """An estimate's `value`, `low` and `high`, in a format such as ".3f"."""
-    value, low, high = (format(estimate[key], form) for key in ("value", "low", "high"))
-    return UNDEFINED if isnan(estimate["value"]) else f"{value} ({low} to {high})".replace("-", "−")
+def with_ends(estimate: Mapping[str, Any], form: str, middle: str = "value") -> str:
+    """An estimate with its `low` and `high`, in a format such as ".3f"."""
+    value, low, high = (format(estimate[key], form) for key in (middle, "low", "high"))
+    return UNDEFINED if isnan(estimate[middle]) else f"{value} ({low} to {high})".replace("-", "−")

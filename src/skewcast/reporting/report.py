@@ -5,10 +5,10 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from html import escape
-from math import isfinite
 from typing import Any
 
 import pandas as pd
+from pydantic_core import to_jsonable_python
 
 from skewcast._utils.errors import SkewcastError
 from skewcast.data.user_table import Record
@@ -35,7 +35,7 @@ class Report:
     @property
     def findings(self) -> list[str]:
         """What matters, in plain sentences."""
-        return self._document().findings
+        return self._describe(self._result).findings
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each group of each attribute. Undefined is NaN."""
@@ -49,8 +49,8 @@ class Report:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, in which undefined is None."""
-        document = self._document()
-        fields = _plain({**self._result, **document.fields})
+        document = self._describe(self._result)
+        fields = to_jsonable_python({**self._result, **document.fields}, inf_nan_mode="null")
         return {"format_version": FORMAT_VERSION, **fields, "findings": document.findings}
 
     def to_json(self) -> str:
@@ -58,7 +58,7 @@ class Report:
 
     def to_html(self, title: str = "skewcast report") -> str:
         """One self-contained page, with plots."""
-        return as_page(title, self._document().sections)
+        return as_page(title, self._describe(self._result).sections)
 
     def to_summary(self, about: Any = None) -> str:
         """An audit's summary for New York City's Local Law 144, as a page to print.
@@ -73,15 +73,12 @@ class Report:
         return as_page("Summary of a bias audit", document.sections, for_print=True)
 
     def __repr__(self) -> str:
-        return as_text(self._document().sections)
+        return as_text(self._describe(self._result).sections)
 
     def _repr_html_(self) -> str:
         """The page, in a frame so that its styles leave the notebook alone."""
         style = "width: 100%; height: 48rem; border: 0"
         return f'<iframe style="{style}" srcdoc="{escape(self.to_html())}"></iframe>'
-
-    def _document(self) -> Document:
-        return self._describe(self._result)
 
 
 def with_fields(report: Report, **fields: object) -> Report:
@@ -100,16 +97,3 @@ def data_section(record: Record, notes: Sequence[str], **facts: str) -> Section:
     }
     table = Table(pd.DataFrame(rows.items(), columns=["Record", ""]), "")
     return Section("Data and notes", [PageOnly([table]), Findings(notes)])
-
-
-def marked(lines: Sequence[str]) -> list[str]:
-    """Warnings as they stand among the findings."""
-    return [f"WARNING: {line}" for line in lines]
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, float):
-        return float(value) if isfinite(value) else None
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    return [_plain(item) for item in value] if isinstance(value, list) else value

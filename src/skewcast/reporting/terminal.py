@@ -44,11 +44,12 @@ def as_text(sections: Sequence[document.Section]) -> str:
 
 def _print(console: Console, block: document.Block) -> None:
     match block:
-        case document.Heading() | document.Paragraph() | document.Lead() | document.Code():
-            console.print(_text(block.text), end="\n\n")
-        case document.Warnings():
-            for item in block.items:
-                console.print(_text(f"WARNING: {item}"), end="\n\n")
+        case str() | document.Heading() | document.Code():
+            console.print(_text(getattr(block, "text", str(block))), end="\n\n")
+        case document.Opening():
+            for sentence in block.sentences():
+                _print(console, sentence)
+            _print(console, document.Findings(block.items))
         case document.Findings():
             items = table.Table.grid(table.Column(no_wrap=True), table.Column(overflow="fold"))
             for item in block.items:

@@ -13,6 +13,7 @@ IDLE = (
     "The classifiers decide nothing: they do hardly better than a constant or a lottery. Such a "
     "model looks fair because it does nothing, so it bears out no claim."
 )
+ALL_CASES = "all cases together"
 _LEAST_SKILL = 0.02
 
 
@@ -97,3 +98,11 @@ def paired_sign(gaps: pd.Series) -> int:
     """1 or -1 where a paired t-test at 5% finds a difference, and otherwise 0."""
     beyond_noise = len(gaps) > 1 and abs(gaps.mean()) > stdtrit(len(gaps) - 1, 0.975) * gaps.sem()
     return int(np.sign(gaps.mean())) if beyond_noise else 0
+
+
+def paired_verdict(*gaps: pd.Series) -> str:
+    """On a method's leads over its peer in one or more measures, draw by draw."""
+    signs = set(map(paired_sign, gaps))
+    if len(gaps[0]) < 2:
+        return "undefined"
+    return "trade-off" if signs == {1, -1} else ("within noise", "better", "worse")[sum(signs)]

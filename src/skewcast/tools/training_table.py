@@ -24,7 +24,6 @@ _PROTECTED_NAME = re.compile(
 def read_training(
     table: UserTable,
     protected: str | Sequence[str],
-    *,
     target: str,
     positive: object,
     ignore: Collection[str],

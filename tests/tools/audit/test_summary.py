@@ -108,7 +108,7 @@ def test_scores_are_counted_above_the_whole_samples_median_and_no_row_is_shown()
         ("", "just words", "must have lines such as"),
         ("", "tool: 'open", "Could not read about.yaml"),
         ("--about nowhere.yaml", None, "Could not read nowhere.yaml"),
-        ("--html s.html", None, "--summary would overwrite --html's page"),
+        ("--html s.html", None, "--summary would overwrite --html's file"),
         ("--summary counts.csv", None, "--summary would overwrite the data"),
         ("--summary about.yaml", ABOUT, "--summary would overwrite --about's file"),
     ],

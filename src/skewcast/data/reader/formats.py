@@ -43,7 +43,7 @@ def content_of(path: Path) -> bytes:
 
 def unpacked(content: bytes) -> bytes:
     if decompress := _by_start(content, _DECOMPRESSORS):
-        # Measured in pieces first, so that exit_on_bad_input a file takes no memory.
+        # Measured in pieces first, so that refusing a file takes no memory.
         stream = decompress(io.BytesIO(content))
         _check_size(map(len, iter(lambda: stream.read(2**22), b"")))
         return bytes(decompress(io.BytesIO(content)).read())

@@ -3,9 +3,9 @@
 from typing import Any
 
 from skewcast.pipeline.pages import StudyFiles
-from skewcast.reporting.document import Block, Folded, Paragraph, Table
-from skewcast.reporting.verdicts import span
-from skewcast.studies.alternatives_contest.tables import ALL_CASES, CAPTIONS, RIVALS, labelled
+from skewcast.reporting.document import Block, Folded, Table
+from skewcast.reporting.verdicts import ALL_CASES, span
+from skewcast.studies.alternatives_contest.tables import CAPTIONS, RIVALS, labelled
 
 
 def findings(files: StudyFiles) -> list[str]:
@@ -44,14 +44,14 @@ def blocks(files: StudyFiles) -> list[Block]:
 
     settings = files.record["settings"]
     return [
-        Paragraph(
+        (
             "All methods get the same rows and baseline, select the same share, and may lose "
             f"{settings['max_loss']:g} of AUC. The rivals train on the rows that "
             "skewcast searches, and choose on those with which it confirms. They confirm nothing, "
             "so skewcast is shown twice: with its best candidate, and with the baseline wherever "
             "that was not confirmed. The rows that were not drawn score them all."
         ),
-        Paragraph(f"The favourable outcome is taken to be {_favourable(settings)}."),
+        (f"The favourable outcome is taken to be {_favourable(settings)}."),
         files.figure("gains", "Means over the draws, with one standard error."),
         *tables(overall=True),
         Folded("Case by case", tables(overall=False)),

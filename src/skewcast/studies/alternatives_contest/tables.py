@@ -4,9 +4,8 @@ from itertools import product
 
 import pandas as pd
 
-from skewcast.reporting.verdicts import paired_sign
+from skewcast.reporting.verdicts import ALL_CASES, paired_verdict
 
-ALL_CASES = "all cases together"
 OURS = {"search": "skewcast, best candidate", "confirmed_search": "skewcast, if confirmed"}
 RIVALS = {
     "reweighing": "plain reweighing",
@@ -42,7 +41,6 @@ def differences(draws: pd.DataFrame) -> pd.DataFrame:
         )
         for method, rival in product(OURS, RIVALS):
             lead = (gain[method] - gain[rival]).dropna()
-            verdict = {1: "better", -1: "worse", 0: "within noise"}[paired_sign(lead)]
             rows.append(
                 {
                     "classifier": classifier,
@@ -52,7 +50,7 @@ def differences(draws: pd.DataFrame) -> pd.DataFrame:
                     "gain": lead.mean(),
                     "gain_se": lead.sem(),
                     "auc_loss": (loss[method] - loss[rival]).mean(),
-                    "verdict": verdict if len(lead) > 1 else "undefined",
+                    "verdict": paired_verdict(lead),
                 }
             )
     return pd.DataFrame(rows)

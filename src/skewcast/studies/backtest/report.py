@@ -1,7 +1,7 @@
 """The backtest's section of the report."""
 
 from skewcast.pipeline.pages import StudyFiles
-from skewcast.reporting.document import Block, Paragraph
+from skewcast.reporting.document import Block
 from skewcast.reporting.verdicts import span, usefulness
 from skewcast.storage.results import read_frame
 
@@ -35,7 +35,7 @@ def findings(files: StudyFiles) -> list[str]:
 
 def blocks(files: StudyFiles) -> list[Block]:
     return [
-        Paragraph(
+        (
             "Each sample has randomly skewed classes. The gaps of its finest intersection are "
             "forecast from its training rows alone, and measured on its test rows. Both constants "
             "are chosen with hindsight. The balance curve is that of the imbalance study on the "

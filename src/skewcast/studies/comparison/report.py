@@ -5,7 +5,7 @@ import pandas as pd
 from skewcast._utils.errors import listing
 from skewcast.measures.parity import UTILITY
 from skewcast.pipeline.pages import StudyFiles
-from skewcast.reporting.document import Block, Folded, Heading, Paragraph, Table
+from skewcast.reporting.document import Block, Folded, Heading, Table
 from skewcast.reporting.verdicts import IDLE, span
 from skewcast.studies.comparison.tables import CAPTIONS, side_by_side
 from skewcast.studies.imbalance.report import SEEN_POPULATION
@@ -53,7 +53,7 @@ def blocks(files: StudyFiles) -> list[Block]:
         Heading("Does an intersection's balance detect unfairness?"),
         files.figure("correlations", "Further left, balance detects unfairness better."),
         table("correlations"),
-        Paragraph(
+        (
             "An interval needs two seeds. Each case has all of the paper's tables and figures, and "
             "a report of its own, in its folder under results/comparison/."
         ),

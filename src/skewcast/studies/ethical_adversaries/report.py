@@ -3,14 +3,7 @@
 import pandas as pd
 
 from skewcast.pipeline.pages import StudyFiles
-from skewcast.reporting.document import (
-    Block,
-    Folded,
-    Heading,
-    Paragraph,
-    Table,
-    Verdicts,
-)
+from skewcast.reporting.document import Block, Folded, Heading, Table, Verdicts
 from skewcast.reporting.verdicts import span, usefulness
 from skewcast.studies.ethical_adversaries.results import RUN, Results
 from skewcast.studies.ethical_adversaries.tables import CAPTIONS, is_replication
@@ -41,7 +34,7 @@ def blocks(files: StudyFiles) -> list[Block]:
         *figures("figure_2"),
         Table(table_1, f"Table 1. {CAPTIONS['table_1']} {_key(results)}"),
         Heading("During the attack"),
-        Paragraph(
+        (
             "A line is the mean over the repeats, and its band their range. A hollow marker is the "
             "network without a Reader."
         ),

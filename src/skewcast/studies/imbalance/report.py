@@ -4,14 +4,7 @@ import pandas as pd
 
 from skewcast.measures.parity import UTILITY
 from skewcast.pipeline.pages import StudyFiles
-from skewcast.reporting.document import (
-    Block,
-    Folded,
-    Heading,
-    Paragraph,
-    Table,
-    Verdicts,
-)
+from skewcast.reporting.document import Block, Folded, Heading, Table, Verdicts
 from skewcast.reporting.verdicts import span, usefulness
 from skewcast.studies.imbalance.analysis import paper
 from skewcast.studies.imbalance.analysis.paper import agreement
@@ -71,7 +64,7 @@ def blocks(files: StudyFiles) -> list[Block]:
         Folded("Every attribute in one table", [table("all_attributes")]),
         Folded("P-values", [table(f"p_values_{number:02}") for number in (7, 8, 10, 11, 13)]),
         Heading("Noise or unfairness?"),
-        Paragraph(_controls_explained(results)),
+        (_controls_explained(results)),
         files.figure(
             "controls", "The two controls, with 95% intervals from a jackknife over the seeds."
         ),
@@ -83,7 +76,7 @@ def blocks(files: StudyFiles) -> list[Block]:
             "All attributes and measures", [Table(labelled(controls.iloc[:, :6]), "Correlations.")]
         ),
         Heading("Can balance forecast the gap?"),
-        Paragraph(
+        (
             "Skill is the share of a constant forecast's squared error that the forecast removes, "
             "on distributions or seeds that it has not seen. 0 is none. Coverage is how often its "
             "90% interval holds. The last column forecasts the gap on the fixed population."

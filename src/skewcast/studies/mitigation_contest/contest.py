@@ -6,10 +6,8 @@ import pandas as pd
 
 from skewcast.adversarial.selection import choose
 from skewcast.measures.parity import FOUR_FIFTHS
-from skewcast.reporting.verdicts import paired_sign
+from skewcast.reporting.verdicts import ALL_CASES, paired_sign, paired_verdict
 from skewcast.studies.mitigation_contest.comparison import ADVERSARY, CONTESTANTS
-
-ALL_CASES = "all cases together"
 
 _JUDGED = ["true_dfr", "accuracy"]
 _PAIR = ["case", "method", "setting", "peer"]
@@ -42,18 +40,11 @@ def _difference(draws: pd.DataFrame) -> dict[str, object]:
         "cpu_seconds": draws.cpu_seconds.mean(),
         "peer_cpu_seconds": draws.cpu_seconds_peer.mask(draws.failed_peer).mean(),
     }
-    signs = set()
-    for name in _JUDGED:
-        own = scored[name]
-        theirs = scored[f"{name}_peer"]
-        row |= {name: (own - theirs).mean(), f"{name}_se": (own - theirs).sem()}
-        row |= {f"own_{name}": own.mean(), f"peer_{name}": theirs.mean()}
-        signs.add(paired_sign(own - theirs))
-    if len(scored) < 2:
-        return row | {"verdict": "undefined"}
-    if signs == {1, -1}:
-        return row | {"verdict": "trade-off"}
-    return row | {"verdict": {1: "better", -1: "worse", 0: "within noise"}[sum(signs)]}
+    leads = {name: scored[name] - scored[f"{name}_peer"] for name in _JUDGED}
+    for name, lead in leads.items():
+        row |= {name: lead.mean(), f"{name}_se": lead.sem()}
+        row |= {f"own_{name}": scored[name].mean(), f"peer_{name}": scored[f"{name}_peer"].mean()}
+    return row | {"verdict": paired_verdict(*leads.values())}
 
 
 def winners(runs: pd.DataFrame, sweep: pd.DataFrame) -> pd.DataFrame:

@@ -4,17 +4,10 @@ import pandas as pd
 
 from skewcast.measures.parity import UTILITY
 from skewcast.pipeline.pages import StudyFiles
-from skewcast.reporting.document import (
-    Block,
-    Folded,
-    Heading,
-    Paragraph,
-    Table,
-)
-from skewcast.reporting.verdicts import span, usefulness
+from skewcast.reporting.document import Block, Folded, Heading, Table
+from skewcast.reporting.verdicts import ALL_CASES, span, usefulness
 from skewcast.storage.results import read_frame
 from skewcast.studies.mitigation_contest.comparison import CAPTIONS, labelled
-from skewcast.studies.mitigation_contest.contest import ALL_CASES
 
 _SHOWN = [
     "method",
@@ -65,7 +58,7 @@ def findings(files: StudyFiles) -> list[str]:
 def blocks(files: StudyFiles) -> list[Block]:
     winners, sweep, differences, comparison = _tables(files)
     page: list[Block] = [
-        Paragraph(
+        (
             "Each dataset serves as the population, and training rows are drawn from it with "
             "replacement. The true DFR is that of the whole population. The test rows are those "
             "not drawn, and their DFR is noisy where groups are small. The best method is the most "
@@ -83,7 +76,7 @@ def blocks(files: StudyFiles) -> list[Block]:
         Table(differences[["case", "method", "setting", *_MEANS]], "The means on those draws."),
         files.table("holding", CAPTIONS["holding"]),
         Heading("Case by case"),
-        Paragraph(CAPTIONS["comparison"]),
+        (CAPTIONS["comparison"]),
         *(
             Table(methods[_SHOWN], f"{case}, {'with' if known else 'without'} the group.")
             for (case, known), methods in comparison.groupby(["case", "needs_group"], sort=False)
@@ -93,7 +86,7 @@ def blocks(files: StudyFiles) -> list[Block]:
     if files.record["settings"]["paper_text"]:
         page += [
             Heading("The settings as the paper prints them"),
-            Paragraph(_printed_settings(files.csv("paper_text"))),
+            (_printed_settings(files.csv("paper_text"))),
             files.figure("paper_text", "One run of paper_text."),
         ]
     return page

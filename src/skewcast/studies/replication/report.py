@@ -1,7 +1,7 @@
 """The replication's section of the report: the agreement, and then the study under that reading."""
 
 from skewcast.pipeline.pages import StudyFiles
-from skewcast.reporting.document import Block, Findings, Folded, Heading, Paragraph
+from skewcast.reporting.document import Block, Findings, Folded, Heading
 from skewcast.studies.imbalance import report
 
 CAPTIONS = {
@@ -26,7 +26,7 @@ def findings(files: StudyFiles) -> list[str]:
 def blocks(files: StudyFiles) -> list[Block]:
     study = [Findings(report.findings(files)), *report.blocks(files)]
     return [
-        Paragraph(
+        (
             "The paper states neither choice. Here the model sees only LIMIT_BAL and PAY_0, "
             "and a group's rate of exactly 0 or 1 leaves the mean gap as if it were undefined. The "
             "second hides real gaps, so it is for this comparison only."

@@ -74,16 +74,7 @@ def find_alternatives(
     given = UserTable(table, missing, keep)
     estimator = build_classifier(classifier, whole_number(seed, "seed"))
     check_gives_scores(estimator)
-    data = read_training(
-        given,
-        protected,
-        target=target,
-        positive=positive,
-        ignore=ignore,
-        categorical=categorical,
-        allow=allow,
-        bands=bands,
-    )
+    data = read_training(given, protected, target, positive, ignore, categorical, allow, bands)
     schema = data.schema
     labels = list(schema.nominal[schema.target])
     wanted = stated_favourable(favourable, labels, schema.target)

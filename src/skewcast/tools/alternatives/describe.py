@@ -13,18 +13,15 @@ from skewcast.reporting.document import (
     Block,
     Charts,
     Document,
-    Findings,
     Folded,
-    Lead,
+    Opening,
     PageOnly,
-    Paragraph,
     Section,
     Table,
-    Warnings,
 )
 from skewcast.reporting.names import readable
 from skewcast.reporting.numbers import percent, with_ends, with_interval
-from skewcast.reporting.report import data_section, marked
+from skewcast.reporting.report import data_section
 from skewcast.tools.alternatives import sentences
 from skewcast.tools.alternatives.results import Alternatives
 
@@ -35,10 +32,8 @@ _NOT_CAUSES = (
 
 
 def describe(result: Alternatives) -> Document:
-    lead = sentences.lead(result)
-    answers = sentences.answers(result)
+    opening = Opening(sentences.lead(result), result["warnings"], sentences.answers(result))
     drivers = sentences.first_driver(result)
-    warnings = result["warnings"]
     facts = {
         "Classifier": result["classifier"],
         "Predictors": ", ".join(result["predictors"]),
@@ -46,17 +41,14 @@ def describe(result: Alternatives) -> Document:
         "Seed": str(result["seed"]),
     }
     sections = [
-        Section("", [Lead(lead), Warnings(warnings), Findings(answers), _confirmation(result)]),
+        Section("", [opening, _confirmation(result)]),
         Section("Every candidate", [_chart(result)]),
         Section("Who gains and who loses", list(_groups(result))),
-        Section(
-            "Drivers",
-            [*map(Paragraph, [*drivers, _NOT_CAUSES]), _drivers(result)] if drivers else [],
-        ),
+        Section("Drivers", [*drivers, _NOT_CAUSES, _drivers(result)] if drivers else []),
         Section("What was tried", [PageOnly(_tried(result))]),
         data_section(result["record"], result["notes"], **facts),
     ]
-    findings = [lead, *marked(warnings), *answers, *drivers, *result["notes"]]
+    findings = [*opening.sentences(), *opening.items, *drivers, *result["notes"]]
     return Document(findings, [each for each in sections if each.blocks])
 
 
@@ -165,7 +157,7 @@ def _drivers(result: Alternatives) -> Table:
 
 def _tried(result: Alternatives) -> Iterator[Block]:
     searching = result["rows"] - result["confirming_rows"]
-    yield Paragraph(
+    yield (
         f"Of {result['rows']:,} rows, {result['confirming_rows']:,} were set aside. Among the "
         f"other {searching:,}, each candidate was scored on {result['choosing_rows']:,} that it "
         "was not trained on, at the baseline's share selected. The best is the one with the "

@@ -256,10 +256,7 @@ def _with_references(
 
 
 def _references(given: object, people: People) -> dict[str, str]:
-    """The named references, in the table's own spelling. "COL=VALUE" is taken too."""
-    if isinstance(given, str | list | tuple):
-        texts = [given] if isinstance(given, str) else given
-        given = dict(str(text).partition("=")[::2] for text in texts)
+    """The named references, in the table's own spelling."""
     if not isinstance(given, Mapping | None):
         raise SkewcastError(f"reference must map columns to classes, not {given!r}.")
     classes = {str(each.name): each.cat.categories for each in people.classes}

@@ -11,16 +11,14 @@ from skewcast.reporting.document import (
     Document,
     Findings,
     Heading,
-    Lead,
+    Opening,
     PageOnly,
-    Paragraph,
     Section,
     Table,
-    Warnings,
 )
 from skewcast.reporting.names import readable
 from skewcast.reporting.numbers import in_full
-from skewcast.reporting.report import data_section, marked
+from skewcast.reporting.report import data_section
 from skewcast.tools.audit import sentences, tables
 from skewcast.tools.audit.periods import describe as periods
 from skewcast.tools.audit.results import Audit, Entry
@@ -49,7 +47,9 @@ _RATES = (
 def describe(audit: Audit) -> Document:
     entries = audit["attributes"]
     harms = [sentences.harm_sentence(harm, audit) for harm in sentences.harms(audit)]
-    sections = [Section("", _first_screen(audit)), Section("Impact ratios", _ratios(audit))]
+    opening = Opening(sentences.lead(audit), sentences.warnings(audit), _headlines(audit))
+    first = Section("", [opening, _first_chart(audit), sentences.summary(audit)])
+    sections = [first, Section("Impact ratios", _ratios(audit))]
     if len(harms) > len(sentences.worst_harms(audit)):
         sections.append(Section("All groups that are worse off", [PageOnly([Findings(harms)])]))
     if "strata" in audit:
@@ -68,8 +68,7 @@ def describe(audit: Audit) -> Document:
         data_section(audit["record"], notes + thin_groups(audit, main), **_threshold(audit)),
     ]
     findings = [
-        sentences.lead(audit),
-        *marked(sentences.warnings(audit)),
+        *opening.sentences(),
         *harms,
         *sentences.strata_sentences(audit),
         *sentences.comparison_sentences(audit),
@@ -82,29 +81,27 @@ def describe(audit: Audit) -> Document:
     return Document([*findings, *thin_groups(audit, entries), *notes], sections)
 
 
-def _first_screen(audit: Audit) -> Iterator[Block]:
-    worst = sentences.worst_harms(audit)
-    harms = [sentences.harm_sentence(harm, audit) for harm in worst]
+def _headlines(audit: Audit) -> list[str]:
+    harms = [sentences.harm_sentence(harm, audit) for harm in sentences.worst_harms(audit)]
     if audit["favourable_assumed"]:
         singles = sentences.single_columns(audit)
         harms = [line for entry in singles for line in sentences.flags(entry, audit)[:1]]
     strata = sentences.strata_sentences(audit)[:2]
-    yield Lead(sentences.lead(audit))
-    yield Warnings(sentences.warnings(audit))
     changes = periods.headlines(audit) or [periods.verdict(audit)] if "periods" in audit else []
     of_scores = scores.headlines(audit) if "score" in audit else []
-    yield Findings(harms + strata + changes + of_scores + sentences.comparison_sentences(audit))
-    if worst:
+    return harms + strata + changes + of_scores + sentences.comparison_sentences(audit)
+
+
+def _first_chart(audit: Audit) -> Block:
+    if worst := sentences.worst_harms(audit):
         entry = next(each for each in audit["attributes"] if each["columns"] == worst[0]["columns"])
-        yield tables.rate_chart(entry, worst[0]["rate"], audit)
-    else:
-        entry = min(sentences.single_columns(audit), key=_lowest_ratio)
-        yield tables.rate_chart(entry, "favourable_rate", audit)
-    yield Paragraph(sentences.summary(audit))
+        return tables.rate_chart(entry, worst[0]["rate"], audit)
+    entry = min(sentences.single_columns(audit), key=_lowest_ratio)
+    return tables.rate_chart(entry, "favourable_rate", audit)
 
 
 def _ratios(audit: Audit) -> Iterator[Block]:
-    yield Paragraph(_RATIOS)
+    yield (_RATIOS)
     yield tables.lowest_ratios(audit)
     yield from _by_attribute(
         audit, lambda entry: tables.impact_table(entry, audit), sentences.impact_findings
@@ -112,9 +109,9 @@ def _ratios(audit: Audit) -> Iterator[Block]:
 
 
 def _gaps(audit: Audit) -> Iterator[Block]:
-    yield Paragraph(_GAPS.format(**audit))
+    yield (_GAPS.format(**audit))
     if "within" in audit:
-        yield Paragraph(f"These gaps and tests compare people with the same {audit['within']}.")
+        yield (f"These gaps and tests compare people with the same {audit['within']}.")
     yield from _by_attribute(audit, tables.gaps_table, sentences.flags)
     yield PageOnly([balance_table(audit)])
 
@@ -136,7 +133,7 @@ def _strata(audit: Audit) -> Iterator[Block]:
 
 def _comparison(audit: Audit) -> Iterator[Block]:
     comparison = audit["comparison"]
-    yield Paragraph(
+    yield (
         f"The other model is {comparison['prediction']['column']}. Both are measured on the same "
         f"{comparison['rows']:,} people, and brackets hold 95% intervals of the change."
     )
@@ -160,7 +157,7 @@ def _comparison(audit: Audit) -> Iterator[Block]:
 
 
 def _rates(audit: Audit) -> Iterator[Block]:
-    yield Paragraph(_RATES)
+    yield (_RATES)
     for entry in audit["attributes"]:
         yield Heading(group_name(entry["columns"]))
         for rate in entry["groups"][0]["rates"]:

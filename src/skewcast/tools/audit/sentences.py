@@ -13,8 +13,8 @@ from skewcast.reporting.numbers import (
     in_full,
     percent,
     points,
-    ratio_change,
     ratio_text,
+    with_ends,
     with_interval,
 )
 from skewcast.tools.audit.results import Audit, Entry, Harm, ImpactRatio
@@ -254,7 +254,7 @@ def comparison_sentences(audit: Audit) -> list[str]:
             lines.append(
                 f"Using {name} would take the lowest {ratio_name(audit)} by {column} from "
                 f"{ratio_text(ratio['value'])} to {ratio_text(ratio['other'])}, a change of "
-                f"{ratio_change(ratio['change'], ratio['low'], ratio['high'])}."
+                f"{with_ends(ratio, '+z.3f', 'change')}."
             )
     parts = [
         f"{what} by {with_interval(change['change'], change['low'], change['high'], '+')} points"

@@ -13,7 +13,7 @@ from skewcast.measures.criteria import CRITERIA_BY_KEY
 from skewcast.measures.parity import FOUR_FIFTHS
 from skewcast.reporting.document import Dot, Dots, Table, largest_groups
 from skewcast.reporting.names import capitalised, readable
-from skewcast.reporting.numbers import percent, points, ratio_change, ratio_text, with_interval
+from skewcast.reporting.numbers import percent, points, ratio_text, with_ends, with_interval
 from skewcast.reporting.table_text import p_value_text
 from skewcast.tools.audit import sentences
 from skewcast.tools.audit.results import Audit, Change, Entry, Gap, Group
@@ -148,7 +148,7 @@ def ratio_changes(audit: Audit) -> Table:
                 "Attribute": group_name(entry["columns"]),
                 "This model": ratio_text(lowest["value"]),
                 "The other": ratio_text(lowest["other"]),
-                "Change": ratio_change(lowest["change"], lowest["low"], lowest["high"]),
+                "Change": with_ends(lowest, "+z.3f", "change"),
             }
         )
     return Table(

@@ -12,15 +12,14 @@ from skewcast.reporting.document import (
     Document,
     Dot,
     Dots,
-    Findings,
+    Opening,
     PageOnly,
     Section,
     Table,
-    Warnings,
     largest_groups,
 )
 from skewcast.reporting.numbers import percent
-from skewcast.reporting.report import data_section, marked
+from skewcast.reporting.report import data_section
 from skewcast.tools.balance.results import Balance, BalanceEntry, GroupSize
 
 _MANY_LACKING = 0.05
@@ -36,17 +35,13 @@ def describe(balance: Balance[BalanceEntry[GroupSize]]) -> Document:
         notes.append(f"The balance with the target leaves out {rows(unlabelled)} without one.")
     entries = balance["attributes"]
     main = [entry for entry in entries if is_main(entry, balance)]
-    first: list[Block] = [
-        Warnings(warnings),
-        Findings(_sizes(balance, main)),
-        balance_table(balance),
-    ]
+    opening = Opening("", warnings, _sizes(balance, main))
     sections = [
-        Section("", first),
+        Section("", [opening, balance_table(balance)]),
         *(Section(group_name(each["columns"]), _groups(each, balance)) for each in entries),
         data_section(balance["record"], notes + thin_groups(balance, main)),
     ]
-    findings = [*marked(warnings), *_sizes(balance, entries), *thin_groups(balance, entries)]
+    findings = [*opening.sentences(), *_sizes(balance, entries), *thin_groups(balance, entries)]
     return Document(findings + notes, sections)
 
 

@@ -64,16 +64,7 @@ def forecast_fairness(
         raise SkewcastError(f"test_rows can be at most {_MAX_TEST_ROWS:,}.")
     given = UserTable(table, missing, keep)
     estimator = build_classifier(classifier, seed)
-    data = read_training(
-        given,
-        protected,
-        target=target,
-        positive=positive,
-        ignore=ignore,
-        categorical=categorical,
-        allow=allow,
-        bands=bands,
-    )
+    data = read_training(given, protected, target, positive, ignore, categorical, allow, bands)
     schema = data.schema
     labels = list(schema.nominal[schema.target])
     wanted = favourable_code(favourable, labels)

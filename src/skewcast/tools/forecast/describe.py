@@ -13,18 +13,15 @@ from skewcast.reporting.document import (
     Document,
     Dot,
     Dots,
-    Findings,
-    Lead,
+    Opening,
     PageOnly,
-    Paragraph,
     Section,
     Table,
-    Warnings,
     largest_groups,
 )
 from skewcast.reporting.names import meaning_of, readable
 from skewcast.reporting.numbers import chance, furthest_apart, points, with_interval
-from skewcast.reporting.report import data_section, marked
+from skewcast.reporting.report import data_section
 from skewcast.tools.forecast.expectation import MIN_TEST_ROWS
 from skewcast.tools.forecast.results import Entry, Forecast, Group
 from skewcast.tools.forecast.trial import MIN_ROWS, TIMES
@@ -39,32 +36,23 @@ _HOW_TO_READ = (
 
 
 def describe(forecast: Forecast) -> Document:
-    lead = _lead(forecast)
-    warnings = _warnings(forecast)
     answers = _answers(forecast) if forecast["model"]["learns"] else []
+    opening = Opening(_lead(forecast), _warnings(forecast), answers)
     notes = list(forecast["notes"])
     if untried := forecast["small_groups_untried"]:
         notes.append(f"There are many small groups, so more rows were not tried for {untried:,}.")
-    first: list[Block] = [
-        Lead(lead),
-        Warnings(warnings),
-        Findings(answers),
-        Paragraph(_model(forecast)),
-        _gap_chart(forecast),
-        Paragraph(_HOW_TO_READ),
-    ]
     facts = {
         "Predictors": ", ".join(forecast["model"]["predictors"]) or "those that the Pipeline picks",
         "Threshold": f"{forecast['model']['threshold']:g}",
     }
-    sections = [Section("", first)]
+    sections = [Section("", [opening, _model(forecast), _gap_chart(forecast), _HOW_TO_READ])]
     for entry in forecast["attributes"]:
         blocks = [_gaps_table(entry, forecast), PageOnly(_groups(entry, forecast))]
         shown = blocks if _is_main(entry, forecast) else [PageOnly(blocks)]
         sections.append(Section(group_name(entry["columns"]), shown))
     sections.append(data_section(forecast["record"], notes, **facts))
-    findings = [lead, *marked(warnings), *answers, _model(forecast), *notes]
-    return Document(findings, sections, {"warnings": warnings, "notes": notes})
+    findings = [*opening.sentences(), *answers, _model(forecast), *notes]
+    return Document(findings, sections, {"warnings": opening.warnings, "notes": notes})
 
 
 def _is_main(entry: Entry, forecast: Forecast) -> bool:

@@ -11,16 +11,13 @@ from skewcast.reporting.document import (
     Block,
     Charts,
     Document,
-    Findings,
-    Lead,
+    Opening,
     PageOnly,
-    Paragraph,
     Section,
     Table,
-    Warnings,
 )
 from skewcast.reporting.numbers import chance, in_full, percent, ratio_text
-from skewcast.reporting.report import data_section, marked
+from skewcast.reporting.report import data_section
 from skewcast.tools.audit import sentences, tables
 from skewcast.tools.audit.results import Audit, Entry
 from skewcast.tools.mitigate.results import Mitigation
@@ -40,21 +37,16 @@ _NO_SECOND_SET = (
 
 
 def describe(result: Mitigation) -> Document:
-    lead = _lead(result)
-    warnings = list(
-        dict.fromkeys([*result["warnings"], *sentences.warnings(result["after"]), _LAW])
-    )
-    details = _details(result)
-    first: list[Block] = [Lead(lead), Warnings(warnings), Findings(details), _ratios(result)]
+    warnings = dict.fromkeys([*result["warnings"], *sentences.warnings(result["after"]), _LAW])
+    opening = Opening(_lead(result), list(warnings), _details(result))
     sections = [
-        Section("", [*first, PageOnly(_frontier_chart(result))]),
+        Section("", [opening, _ratios(result), PageOnly(_frontier_chart(result))]),
         Section("Before: the audit of the held-out rows", [PageOnly(_audit(result["before"]))]),
         Section("After: the audit of the held-out rows", [PageOnly(_audit(result["after"]))]),
         Section("Thresholds", [PageOnly(_thresholds(result))]),
         data_section(result["record"], result["notes"]),
     ]
-    findings = [lead, *marked(warnings), *details, *result["notes"]]
-    return Document(findings, sections)
+    return Document([*opening.sentences(), *opening.items, *result["notes"]], sections)
 
 
 def threshold_text(threshold: float, high_is_wanted: bool = True) -> str:
@@ -128,8 +120,8 @@ def _ratios(result: Mitigation) -> Table:
 
 
 def _audit(audit: Audit) -> Iterator[Block]:
-    yield Lead(sentences.lead(audit))
-    yield Findings([sentences.harm_sentence(harm, audit) for harm in sentences.worst_harms(audit)])
+    harms = [sentences.harm_sentence(harm, audit) for harm in sentences.worst_harms(audit)]
+    yield Opening(sentences.lead(audit), [], harms)
     for entry in audit["attributes"]:
         if len(entry["columns"]) == 1 or entry is audit["attributes"][-1]:
             yield tables.rate_chart(entry, "favourable_rate", audit)
@@ -146,7 +138,7 @@ def _thresholds(result: Mitigation) -> Iterator[Block]:
         }
         for each in result["thresholds"]
     ]
-    yield Paragraph(_SECOND_SET if result["held_out_is_independent"] else _NO_SECOND_SET)
+    yield (_SECOND_SET if result["held_out_is_independent"] else _NO_SECOND_SET)
     yield Table(pd.DataFrame(rows), "The scores that are selected in each group.")
     yield Table(pd.DataFrame(result["frontier"]), "What other ratios would have given.")
 

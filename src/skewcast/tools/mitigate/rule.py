@@ -1,7 +1,6 @@
 """Thresholds with all that it takes to apply them to another file, saved as JSON."""
 
 import json
-from collections import Counter
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -54,8 +53,14 @@ class Rule:
     def load(cls, path: Path) -> Self:
         from pydantic import TypeAdapter, ValidationError
 
+        from skewcast._utils.validation import described, distinct
+
+        def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+            distinct([key for key, _ in pairs], "it ")
+            return dict(pairs)
+
         try:
-            content = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
+            content = json.loads(path.read_bytes(), object_pairs_hook=without_repeats)
             if not (isinstance(content, dict) and type(content.get("format_version")) is int):
                 raise ValueError("it has no format_version")
             check_version(path, content["format_version"])
@@ -64,9 +69,7 @@ class Rule:
         except SkewcastError:
             raise
         except ValueError as error:
-            cause = str(error)
-            if isinstance(error, ValidationError):
-                cause = _described(error.errors()[0], content)
+            cause = described(error.errors()[0]) if isinstance(error, ValidationError) else error
             raise SkewcastError(
                 f"{path} holds no thresholds from `skewcast mitigate`: {cause}."
             ) from error
@@ -143,18 +146,3 @@ class Rule:
 
 def scores_in(table: UserTable, name: str) -> Floats:
     return table.numbers(table.cells(name, "the score"))
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if repeated := [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]:
-        raise ValueError(f"the key {repeated[0]!r} is given twice")
-    return dict(pairs)
-
-
-def _described(problem: Any, content: dict[str, Any]) -> str:
-    place, *rest = problem["loc"]
-    if place == "groups" and len(rest) > 1:
-        place = f"{rest[1]} of the group {content['groups'][rest[0]].get('values', rest[0] + 1)}"
-    if problem["type"] == "missing":
-        return f"{place} is missing"
-    return f"{place} {problem['msg'].removeprefix('Input ')}, not {problem['input']!r}"

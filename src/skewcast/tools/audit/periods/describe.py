@@ -11,16 +11,7 @@ import pandas as pd
 from skewcast.data.groups import group_name
 from skewcast.measures.parity import FOUR_FIFTHS
 from skewcast.reporting.charts import Axis, Line, Lines
-from skewcast.reporting.document import (
-    Block,
-    Charts,
-    Findings,
-    Folded,
-    PageOnly,
-    Paragraph,
-    Section,
-    Table,
-)
+from skewcast.reporting.document import Block, Charts, Findings, Folded, PageOnly, Section, Table
 from skewcast.reporting.names import capitalised, readable
 from skewcast.reporting.numbers import percent, points, ratio_text, with_interval
 from skewcast.tools.audit.results import Audit, PeriodChange, reference_of
@@ -161,7 +152,7 @@ def _source(change: PeriodChange, audit: Audit) -> str:
 
 
 def _blocks(audit: Audit) -> Iterator[Block]:
-    yield Paragraph(verdict(audit))
+    yield (verdict(audit))
     yield PageOnly([Findings(findings(audit))])
     yield _overview(audit)
     for index, entry in enumerate(audit["periods"][0]["attributes"]):

@@ -14,15 +14,13 @@ from skewcast.reporting.document import (
     Charts,
     Document,
     Findings,
-    Lead,
+    Opening,
     PageOnly,
-    Paragraph,
     Section,
     Table,
-    Warnings,
 )
 from skewcast.reporting.numbers import percent, points, with_ends, with_interval
-from skewcast.reporting.report import data_section, marked
+from skewcast.reporting.report import data_section
 from skewcast.tools.audit.results import AgainstOthers, Audit, Score, ScoreAudit, ScoredEntry
 from skewcast.tools.audit.sentences import described
 from skewcast.tools.balance.describe import data_warnings, is_main, thin_groups
@@ -42,18 +40,13 @@ _MOST_NAMED = 2
 def describe(audit: ScoreAudit) -> Document:
     """An audit without decisions."""
     lacking = {"have no score or no outcome": audit["rows_without_outcome"]}
-    warnings = data_warnings(audit, lacking)
     notes = [*audit["notes"], *thin_groups(audit, audit["attributes"])]
-    opening = f"{_overall(audit)} {verdict(audit)}"
+    lead = f"{_overall(audit)} {verdict(audit)}"
+    opening = Opening(lead, data_warnings(audit, lacking), headlines(audit))
     remark = "No threshold was given, so there are no decisions to audit, and no impact ratios."
-    first: list[Block] = [Lead(opening), Warnings(warnings), Findings(headlines(audit))]
     return Document(
-        [opening, *marked(warnings), remark, *findings(audit), *notes],
-        [
-            Section("", [*first, Paragraph(remark)]),
-            section(audit),
-            data_section(audit["record"], notes),
-        ],
+        [*opening.sentences(), remark, *findings(audit), *notes],
+        [Section("", [opening, remark]), section(audit), data_section(audit["record"], notes)],
     )
 
 
@@ -86,12 +79,10 @@ def findings(audit: Audit | ScoreAudit) -> list[str]:
 
 def _blocks(audit: Audit | ScoreAudit) -> Iterator[Block]:
     are_probabilities = audit["score"]["are_probabilities"]
-    yield Paragraph(
-        _TERMS.format(calibration=_CALIBRATION if are_probabilities else _NO_CALIBRATION)
-    )
+    yield (_TERMS.format(calibration=_CALIBRATION if are_probabilities else _NO_CALIBRATION))
     if "tests" in audit:  # Otherwise the page opens with this.
         across = " These figures are across all strata." if "within" in audit else ""
-        yield Paragraph(f"{_overall(audit)} {verdict(audit)}{across}")
+        yield (f"{_overall(audit)} {verdict(audit)}{across}")
     for entry in audit["attributes"]:
         blocks = _of_attribute(entry, are_probabilities)
         yield from blocks if is_main(entry, audit) else [PageOnly(blocks)]

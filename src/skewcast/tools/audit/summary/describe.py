@@ -6,15 +6,7 @@ import pandas as pd
 
 from skewcast._utils.errors import listing
 from skewcast.data.groups import group_name
-from skewcast.reporting.document import (
-    Block,
-    Document,
-    Findings,
-    Heading,
-    Paragraph,
-    Section,
-    Table,
-)
+from skewcast.reporting.document import Block, Document, Findings, Heading, Section, Table
 from skewcast.reporting.numbers import in_full, percent, ratio_text
 from skewcast.tools.audit.results import Audit, Entry
 from skewcast.tools.audit.sentences import decision, require_favourable, single_columns
@@ -66,7 +58,7 @@ def _warnings(audit: Audit, stated: Mapping[str, str]) -> list[str]:
 def _opening(stated: Mapping[str, str]) -> Iterator[Block]:
     rows = [(ITEMS[key], stated.get(key, _NOT_STATED)) for key in _IN_THE_TABLE]
     yield Table(pd.DataFrame(rows, columns=["About this audit", ""]), "")
-    yield Paragraph(_SCOPE)
+    yield (_SCOPE)
 
 
 def _data(audit: Audit, stated: Mapping[str, str]) -> Iterator[Block]:
@@ -93,14 +85,14 @@ def _results(audit: Audit) -> Iterator[Block]:
         text += f" The median score of the full sample is {median}."
     if audit["weighted"]:
         text += " The rates use sampling weights, and the numbers of people do not."
-    yield Paragraph(text)
+    yield (text)
     for entry in audit["attributes"]:
         yield Heading(f"By {' and '.join(entry['columns'])}")
         yield _table(entry, audit)
         text = f"People of unknown category, not in this table: {entry['rows_unknown']:,}."
         if undecided := _people(entry, audit).get(_UNDECIDED):
             text += f" People of known category who have no result, also not in it: {undecided:,}."
-        yield Paragraph(text)
+        yield (text)
 
 
 def _people(entry: Entry, audit: Audit) -> dict[str, int]:
@@ -147,9 +139,9 @@ def _left_out(audit: Audit, stated: Mapping[str, str]) -> Iterator[Block]:
         if group["values"] in entry["impact"]["left_out"]
     ]
     if not rows:
-        yield Paragraph("No category that has people has under 2% of them, so none is left out.")
+        yield ("No category that has people has under 2% of them, so none is left out.")
         return
-    yield Paragraph(
+    yield (
         f"Each of these categories has under 2% of the {audit['rows']:,} people. The rule lets an "
         "auditor leave such a category out of the impact ratios. The tables above give the ratios "
         "both with them and without."
@@ -164,12 +156,12 @@ def _record(audit: Audit) -> Iterator[Block]:
     text = f"They were computed on {record['date']} from {source}."
     if record["sha256"]:
         text += f" Its SHA-256 hash is {record['sha256']}."
-    yield Paragraph(f"{text} The rates of small categories vary widely by chance.")
+    yield (f"{text} The rates of small categories vary widely by chance.")
 
 
 def _stated(key: str, stated: Mapping[str, str]) -> Iterator[Block]:
     yield Heading(ITEMS[key])
-    yield from map(Paragraph, filter(str.strip, stated.get(key, _NOT_STATED).split("\n\n")))
+    yield from filter(str.strip, stated.get(key, _NOT_STATED).split("\n\n"))
 
 
 def _terms(audit: Audit) -> tuple[str, str]:
