@@ -35,7 +35,7 @@ def main() -> None:
         counts = join(
             [run_seed(shared or build_source(data, settings, s), settings, s) for s in range(SEEDS)]
         )
-        record = {"settings": settings, "schema": data.schema.fields()}
+        record = {"settings": settings, "schema": vars(data.schema)}
         rows = balance_and_unfairness(counts, record)
         rows = rows[rows.attribute == f"sex_{settings['distribution_attribute']}"]
         gaps = [column_of(criterion, kind) for kind in OUTCOMES for criterion in CRITERIA]

@@ -12,7 +12,7 @@ from skewcast.storage.results import write_frame
 with job(snakemake), drawing(snakemake.params.figures) as save:
     stored = Path(snakemake.input.stored)
     folder = stored.parent
-    made = import_module(f"{STUDIES[folder.name].package}.analysis").analyse(stored)
+    made = import_module(STUDIES[folder.name].analysis).analyse(stored)
     write_tables(
         snakemake.output.tables, made.tables, made.captions, made.for_people, scope=folder.name
     )

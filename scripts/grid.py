@@ -1,7 +1,7 @@
 """Mutate, split, fit and score all datasets of one seed."""
 
 from skewcast.pipeline.job import job
-from skewcast.studies.imbalance.counts import save_counts
+from skewcast.storage.results import write_arrays
 from skewcast.studies.imbalance.experiment import run_seed
 from skewcast.studies.imbalance.mutation.source import load_source
 
@@ -9,4 +9,4 @@ with job(snakemake):
     settings = snakemake.params.settings
     seed = int(snakemake.wildcards.seed)
     counts = run_seed(load_source(snakemake.input, settings, seed), settings, seed)
-    save_counts(snakemake.output.counts, counts, {"fingerprint": snakemake.wildcards.key})
+    write_arrays(snakemake.output.counts, counts.arrays(), {"fingerprint": snakemake.wildcards.key})

@@ -12,5 +12,5 @@ with job(snakemake):
     rows = import_module(task["experiment"]).run(
         data, task["settings"], int(snakemake.wildcards.repeat)
     )
-    source = {"schema": data.schema.fields(), "origin": origin, **rows.attrs}
+    source = {"schema": vars(data.schema), "origin": origin, **rows.attrs}
     write_frame(snakemake.output.rows, rows, source)

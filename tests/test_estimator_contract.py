@@ -100,9 +100,10 @@ class CheckedAdversary(TwoGroups, EthicalAdversaryClassifier):
         *(kind(LogisticRegression()) for kind in (CheckedBlind, CheckedGroup, CheckedSearch)),
         CheckedAdversary(iterations=1, batch_size=16, adversary_weight=0.1),
     ],
-    expected_failed_checks=lambda _: {
+    expected_failed_checks=lambda estimator: {
         f"check_sample_weight_equivalence_on_{kind}_data": "A weight of 3 is one person, not three."
         for kind in ("dense", "sparse")
+        if not isinstance(estimator, AlternativeSearch)
     },
 )
 def test_scikit_learns_checks(estimator, check, monkeypatch):

@@ -68,8 +68,10 @@ def test_the_cluster_profile_sizes_the_shared_rules_and_names_no_other_than_are_
         text = "".join(
             path.read_text() for f in files for path in ROOT.glob(f"workflow/rules/{f}.smk")
         )
-        rules = re.findall(r"^rule (\w+):\n((?: .*\n)+)", text, flags=re.MULTILINE)
-        return {name for name, body in rules if "localrule: True" not in body}
+        rules = re.findall(
+            r"^(?:rule|use rule analyse as) (\w+).*:\n((?: .*\n)+)", text, flags=re.MULTILINE
+        )
+        return {name for name, body in rules if "localrule: True" not in body} - {"analyse"}
 
     sized = set(read_yaml(ROOT / "profiles/slurm/config.yaml")["set-resources"])
     assert submitted("data", "grid", "imbalance", "studies") <= sized <= submitted("*")

@@ -4,7 +4,8 @@ import pytest
 from support.runs import MEASURES, configure, planned, run
 
 from skewcast.cli import main
-from skewcast.studies.imbalance.counts import load_counts
+from skewcast.storage.results import read_arrays
+from skewcast.studies.imbalance.counts import counts_in
 
 MINE = """
 from imblearn.over_sampling import SMOTE
@@ -46,7 +47,7 @@ def folder(tmp_path_factory):
 
 def test_they_are_in_the_results_and_the_claims_keep_to_the_papers(folder):
     results = folder / "results" / "imbalance"
-    counts, _ = load_counts(results / "counts.npz")
+    counts = counts_in(read_arrays(results / "counts.npz")[0])
     regions = counts.training.reshape(-1, 2, 3, 2).sum(axis=(1, 3))
     shares = regions / regions.sum(axis=1, keepdims=True)
     assert shares[counts.distribution == "tilted"].mean(axis=0) == pytest.approx(

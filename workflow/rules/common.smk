@@ -13,9 +13,9 @@ if (ROOT / "src" / "skewcast").is_dir():
     sys.path.insert(0, str(ROOT / "src"))  # A checkout runs its own library.
 
 from skewcast import SkewcastError
-from skewcast._utils.yaml_files import load_yaml
+from skewcast._utils.yaml_files import load_yaml, read_yaml
 from skewcast.pipeline import staleness
-from skewcast.pipeline.config import load_config
+from skewcast.pipeline.config import validate
 from skewcast.pipeline.fingerprints import code
 from skewcast.pipeline.launcher import drop_default_rate_limit, share_library_with_jobs
 from skewcast.pipeline.locks import mark_run
@@ -37,7 +37,8 @@ if workflow.is_main_process:
     mark_run()
 for path in workflow.overwrite_configfiles:  # Snakemake has passed over a key that stands twice.
     exit_on_bad_input(load_yaml, path)
-settings = exit_on_bad_input(load_config, Path("config.yaml"), config)
+own_config = exit_on_bad_input(read_yaml, "config.yaml") if Path("config.yaml").is_file() else {}
+settings = exit_on_bad_input(validate, own_config, config)
 planner = Planner(settings)
 plan_of = partial(exit_on_bad_input, planner.plan)
 FIGURES = settings.figures.model_dump()
@@ -246,8 +247,7 @@ def report_code(*studies):
 
 def analysis_code(wildcards):
     published = ("data/published/mecati_2023.csv", "data/published/regunath_2021.csv")
-    analysis = f"{STUDIES[wildcards.study].package}.analysis"
-    return code("analyse", modules=(analysis,), files=published)
+    return code("analyse", modules=(STUDIES[wildcards.study].analysis,), files=published)
 
 
 def captioned(name, caption):

@@ -83,25 +83,18 @@ rule study_report:
         "../../scripts/report.py"
 
 
-rule report:
-    """One page about all the studies that the config lists."""
+# One page about all the studies that the config lists.
+use rule study_report as report with:
     input:
         lambda wildcards: results_of(*reported_studies(wildcards)),
     output:
         page="results/report.html",
     log:
         "logs/report.log",
-    localrule: True
-    conda:
-        ENVIRONMENT
     params:
         studies=reported_studies,
         home=str(home()),
         code=lambda wildcards: report_code(*reported_studies(wildcards)),
-    message:
-        "Writing {output.page}"
-    script:
-        "../../scripts/report.py"
 
 
 for study in STUDIES:

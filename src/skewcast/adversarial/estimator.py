@@ -1,6 +1,7 @@
 """The corrected method as a scikit-learn classifier."""
 
 import warnings
+from dataclasses import KW_ONLY, dataclass
 from itertools import islice
 from numbers import Integral, Real
 from typing import Any, Self
@@ -29,6 +30,7 @@ from skewcast.storage.migrations import MigratedPickle
 _STARTS = 3
 
 
+@dataclass(eq=False, repr=False)
 class EthicalAdversaryClassifier(MigratedPickle, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A small network that is trained to hide the protected groups from an adversary.
 
@@ -60,34 +62,19 @@ class EthicalAdversaryClassifier(MigratedPickle, ClassifierMixin, BaseEstimator)
     history_ : a DataFrame with each iteration's metrics on the held-out rows.
     """
 
-    def __init__(
-        self,
-        *,
-        adversary_weight: float = Method.adversary_weight,
-        iterations: int = 20,
-        epochs: int = Method.epochs,
-        batch_size: int = Method.batch_size,
-        learning_rate: float = Method.learning_rate,
-        attack_points: int = Method.attack_points,
-        hidden_layer_sizes: tuple[int, ...] = Method.hidden,
-        dropout: float = Method.dropout,
-        validation_fraction: float = 0.2,
-        min_dfr: float = 0.8,
-        threshold: float | None = None,
-        random_state: int | np.random.RandomState | None = None,
-    ) -> None:
-        self.adversary_weight = adversary_weight
-        self.iterations = iterations
-        self.epochs = epochs
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.attack_points = attack_points
-        self.hidden_layer_sizes = hidden_layer_sizes
-        self.dropout = dropout
-        self.validation_fraction = validation_fraction
-        self.min_dfr = min_dfr
-        self.threshold = threshold
-        self.random_state = random_state
+    _: KW_ONLY
+    adversary_weight: float = Method.adversary_weight
+    iterations: int = 20
+    epochs: int = Method.epochs
+    batch_size: int = Method.batch_size
+    learning_rate: float = Method.learning_rate
+    attack_points: int = Method.attack_points
+    hidden_layer_sizes: tuple[int, ...] = Method.hidden
+    dropout: float = Method.dropout
+    validation_fraction: float = 0.2
+    min_dfr: float = 0.8
+    threshold: float | None = None
+    random_state: int | np.random.RandomState | None = None
 
     def fit(
         self,

@@ -1,10 +1,9 @@
 """The method's outer loop: train, score, add the Feeder's points, and train on."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import chain
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,8 +19,7 @@ _DIVERGED = 10
 """A model has diverged if its validation loss is this many times a constant guess's."""
 
 
-@dataclass(frozen=True)
-class Checkpoint:
+class Checkpoint(NamedTuple):
     """The model after one round."""
 
     network: Network

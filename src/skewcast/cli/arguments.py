@@ -67,7 +67,6 @@ def _audit(command: ArgumentParser) -> None:
     text = "a score from T up is a positive decision; with 'median', one above the median"
     add("--threshold", type=_number_or("median"), metavar="T", help=text)
     _target(command, required=False)
-    _favourable(command)
     _counting(command)
     add = command.add_argument_group("comparing").add_argument
     text = "the group to compare the others with (default: the best-off large one)"
@@ -93,11 +92,7 @@ def _audit(command: ArgumentParser) -> None:
 
 
 def _forecast(command: ArgumentParser) -> None:
-    _tool(command)
-    _target(command)
-    _favourable(command)
-    _predictors(command)
-    _classifier(command)
+    _training(command)
     add = command.add_argument
     text = "a number, or base_rate: the share of positives (default: 0.5, or that if it is extreme)"
     add("--threshold", type=_number_or("base_rate"), metavar="T", help=text)
@@ -116,7 +111,6 @@ def _mitigate(command: ArgumentParser) -> None:
     text = "where to write the rows with their new decision: .csv, .tsv, .parquet or .jsonl"
     add("--output", required=True, metavar="OUT", type=Path, help=text)
     _target(command, required=False)
-    _favourable(command)
     text = "the lowest ratio to allow between two groups' rates of a decision (default: 0.9)"
     add("--min-ratio", type=float, metavar="RATIO", help=text)
     text = "the threshold that you use today; the new ones will select as many people"
@@ -133,11 +127,7 @@ def _mitigate(command: ArgumentParser) -> None:
 
 
 def _alternatives(command: ArgumentParser) -> None:
-    _tool(command)
-    _target(command)
-    _favourable(command)
-    _predictors(command)
-    _classifier(command)
+    _training(command)
     add = command.add_argument_group("the search").add_argument
     text = "the share of people who get the favourable decision (default: the classifier's own)"
     add("--share", type=float, help=text)
@@ -157,7 +147,6 @@ def _init(command: ArgumentParser) -> None:
     command.add_argument("--data", required=True, metavar="FILE", type=Path, help="your table")
     _groups(command)
     _target(command)
-    _favourable(command)
     _predictors(command)
     _reading(command)
 
@@ -195,11 +184,8 @@ def _target(command: ArgumentParser, required: bool = True) -> None:
     add = command.add_argument
     add("--target", required=required, metavar="COL", help="the column of true outcomes")
     add("--positive", metavar="VALUE", help="the positive label, unless it is 1, yes or the like")
-
-
-def _favourable(command: ArgumentParser) -> None:
     text = "the label that a person would want; a verdict or a decision needs it"
-    command.add_argument("--favourable", "--favorable", metavar="VALUE", help=text)
+    add("--favourable", "--favorable", metavar="VALUE", help=text)
 
 
 def _predictors(command: ArgumentParser) -> None:
@@ -208,7 +194,10 @@ def _predictors(command: ArgumentParser) -> None:
     add("--categorical", metavar="COL", help="columns of numbers that are codes", **_SEVERAL)
 
 
-def _classifier(command: ArgumentParser) -> None:
+def _training(command: ArgumentParser) -> None:
+    _tool(command)
+    _target(command)
+    _predictors(command)
     text = "columns that the model may learn from, although they are named like age or sex"
     command.add_argument("--allow", metavar="COL", help=text, **_SEVERAL)
     text = "the model to try: a name in scikit-learn, or an import path (default: logistic)"

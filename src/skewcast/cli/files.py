@@ -71,10 +71,10 @@ def check_outputs(options: Namespace) -> None:
     for flag in ("output", "save", "html", "summary"):
         if not (path := getattr(options, flag, None)):
             continue
+        check_writable(path)
         for what, other in taken.items():
             if other and _same_file(other, path):
                 raise SkewcastError(f"--{flag} would overwrite {what} {other}.")
-        check_writable(path)
         taken[f"--{flag}'s file"] = path
         if flag in ("html", "summary") and path.suffix.lower() not in (".html", ".htm", ""):
             raise SkewcastError(

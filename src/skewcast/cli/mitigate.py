@@ -9,7 +9,7 @@ from skewcast._utils.errors import SkewcastError, printable
 from skewcast.cli.files import check_outputs, keywords_for, reading_options, show
 from skewcast.data.reader import rewriting
 from skewcast.data.reader.labels import folded
-from skewcast.data.reader.original import Original
+from skewcast.data.reader.layout import Original
 from skewcast.data.reader.table import read_with_original
 from skewcast.data.user_table import UserTable
 from skewcast.reporting.report import Report

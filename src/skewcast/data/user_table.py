@@ -81,12 +81,13 @@ class UserTable:
     def bands(self, cells: pd.Series, edges: Sequence[float]) -> pd.Series:
         return bands_of(pd.Series(self.numbers(cells), cells.index, name=cells.name), edges)
 
-    def record(self) -> Record:
+    def reading(self) -> Reading:
         source = self.frame.attrs.get("source", {})
-        return Record(
+        record = Record(
             file=source.get("file"),
             sha256=source.get("sha256"),
             columns=self.roles,
             date=date.today().isoformat(),
             version=__version__,
         )
+        return Reading(notes=self.notes, warnings=self.warnings, record=record)

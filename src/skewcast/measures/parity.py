@@ -18,23 +18,6 @@ UTILITY = ["accuracy", "true_positive_rate", "positive_rate"]
 """What every study reports about its classifiers."""
 
 
-def demographic_parity(confusion: ArrayLike) -> Floats:
-    """The highest selection rate minus the lowest."""
-    lowest, highest = _extremes(group_rates(confusion)["independence"])
-    return highest - lowest
-
-
-def demographic_parity_ratio(confusion: ArrayLike) -> Floats:
-    """The lowest selection rate over the highest. The 80% rule asks for 0.8 or more."""
-    return ratio(*_extremes(group_rates(confusion)["independence"]))
-
-
-def equal_opportunity(confusion: ArrayLike) -> Floats:
-    """The highest true-positive rate minus the lowest."""
-    lowest, highest = _extremes(group_rates(confusion)["separation_tp"])
-    return highest - lowest
-
-
 def differential_fairness(confusion: ArrayLike) -> Floats:
     """Epsilon of Foulds et al.: the largest log ratio of two groups' chances of either outcome.
 
@@ -90,16 +73,22 @@ def near_constant(true_positive_rate: ArrayLike, positive_rate: ArrayLike) -> np
 
 
 def scorecard(confusion: ArrayLike) -> dict[str, Floats]:
-    """Every metric of this module that is one number."""
-    dpr = demographic_parity_ratio(confusion)
+    """Every metric of this module that is one number.
+
+    `dp` is the highest selection rate minus the lowest, and `dpr` the lowest over the highest.
+    `eo` is the highest true-positive rate minus the lowest.
+    """
+    rates = group_rates(confusion)
+    lowest, highest = _extremes(rates["independence"])
+    dpr = ratio(lowest, highest)
     return {
         **utility(confusion),
         "dfr": differential_fairness_ratio(confusion),
         "df": differential_fairness(confusion),
-        "dp": demographic_parity(confusion),
+        "dp": highest - lowest,
         "dpr": dpr,
         "four_fifths": passes_four_fifths(dpr),
-        "eo": equal_opportunity(confusion),
+        "eo": np.ptp(_extremes(rates["separation_tp"]), axis=0),
         "subgroup_fairness": subgroup_fairness(confusion),
     }
 

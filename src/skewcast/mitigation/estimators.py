@@ -1,8 +1,9 @@
 """Fair thresholds around any scikit-learn classifier."""
 
 import warnings
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ from skewcast._utils.errors import SkewcastError, as_bad_input, listing
 from skewcast.data.sensitive_features import Groups, name_of, names_of, refuse_misaligned
 from skewcast.data.training import Training
 from skewcast.measures.counts import Floats
-from skewcast.mitigation.thresholds.base import NEEDS_GROUPS, ThresholdClassifier
+from skewcast.mitigation.thresholds.base import ThresholdClassifier
 from skewcast.mitigation.thresholds.blind import BlindFit
 from skewcast.mitigation.thresholds.by_group import GroupFit
 from skewcast.mitigation.thresholds.features import ProtectedColumns, as_frame, as_rows
@@ -25,6 +26,7 @@ from skewcast.mitigation.thresholds.soundness import MEMORISED
 from skewcast.models.classifiers import log_odds
 
 
+@dataclass(eq=False, repr=False)
 class GroupThresholdClassifier(ThresholdClassifier):
     """A threshold for each intersectional group, so that all are selected about equally often.
 
@@ -56,32 +58,14 @@ class GroupThresholdClassifier(ThresholdClassifier):
         scores look memorised.
     """
 
-    __metadata_request__predict: ClassVar = NEEDS_GROUPS
-    __metadata_request__decision_function: ClassVar = NEEDS_GROUPS
-    __metadata_request__score: ClassVar = NEEDS_GROUPS
+    __metadata_request__predict: ClassVar = {"sensitive_features": True}
+    __metadata_request__decision_function: ClassVar = {"sensitive_features": True}
+    __metadata_request__score: ClassVar = {"sensitive_features": True}
 
-    def __init__(
-        self,
-        estimator: Any,
-        min_ratio: float = 0.9,
-        *,
-        threshold: float | None = None,
-        selection_share: float | None = None,
-        confidence: float | None = None,
-        prefit: bool | Literal["auto"] = "auto",
-        favourable: object = None,
-    ) -> None:
-        super().__init__(
-            estimator,
-            min_ratio,
-            threshold=threshold,
-            selection_share=selection_share,
-            prefit=prefit,
-            favourable=favourable,
-        )
-        self.confidence = confidence
+    _: KW_ONLY
+    confidence: float | None = None
 
-    def _fit_thresholds(self, X: Any, training: Training, fit_params: dict[str, Any]) -> list[str]:
+    def _learn(self, X: Any, training: Training, fit_params: dict[str, Any]) -> list[str]:
         confidence = None if self.confidence is None else fraction(self.confidence, "confidence")
         self._attributes = training.groups.names
         self._attributes_are_in_X = _holds_groups(X, training.groups)
@@ -181,7 +165,7 @@ class BlindThresholdClassifier(ThresholdClassifier):
     everyone, and predicting works without the named ones.
     """
 
-    def _fit_thresholds(self, X: Any, training: Training, fit_params: dict[str, Any]) -> list[str]:
+    def _learn(self, X: Any, training: Training, fit_params: dict[str, Any]) -> list[str]:
         is_kernel = get_tags(self).input_tags.pairwise
         self._protected = ProtectedColumns.found_in(None if is_kernel else X, training.groups)
         self.protected_columns_ = self._protected.names

@@ -68,9 +68,8 @@ def check_gives_scores(estimator: Any) -> None:
 
 def probabilities(model: Any, X: Any) -> Floats:
     """Each row's chance of having the positive label."""
-    if hasattr(model, "predict_proba"):
-        return np.asarray(model.predict_proba(X)[:, 1])
-    return np.asarray(expit(model.decision_function(X)))
+    scores = own_scores(model, X)
+    return scores if hasattr(model, "predict_proba") else np.asarray(expit(scores))
 
 
 def own_scores(model: Any, X: Any) -> Floats:

@@ -3,19 +3,47 @@
 from collections.abc import Mapping
 from functools import cache, reduce
 from importlib import import_module
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import ValidationError, create_model
+from pydantic import Field, ValidationError, create_model, field_validator
 from pydantic_core import ErrorDetails
 
 from skewcast._utils.bundled import bundled_config
 from skewcast._utils.errors import SkewcastError, listing
 from skewcast._utils.validation import DistinctList, Key, Section, described, one_of
-from skewcast._utils.yaml_files import overlay, read_yaml
+from skewcast._utils.yaml_files import overlay
 from skewcast.data.datasets.definition import DatasetConfig
-from skewcast.pipeline.figures_config import FiguresConfig
 from skewcast.pipeline.registry import STUDIES
+
+_SEABORN_PALETTES = (
+    *("colorblind", "deep", "muted", "pastel", "bright", "dark", "hls", "husl"),
+    *("rocket", "mako", "flare", "crest", "vlag", "icefire"),
+)
+"""Listed here, since asking seaborn would add two seconds to every start."""
+
+
+class FiguresConfig(Section):
+    width: Annotated[float, Field(ge=2, le=20)]
+    font_size: Annotated[float, Field(ge=4, le=24)]
+    palette: str | list[str]
+    formats: DistinctList[Literal["pdf", "png", "svg"]]
+
+    @field_validator("palette", mode="before")
+    @classmethod
+    def _a_name_or_colours(cls, palette: object) -> object:
+        if palette in ("high_contrast", *_SEABORN_PALETTES):
+            return palette
+        import matplotlib as mpl
+
+        if isinstance(palette, list) and palette:
+            if all(isinstance(each, str) and mpl.colors.is_color_like(each) for each in palette):
+                return palette
+        elif isinstance(palette, str) and palette in mpl.colormaps and palette != "jet":
+            return palette  # seaborn refuses jet.
+        raise ValueError(
+            "should be high_contrast, the name of a seaborn palette such as colorblind, or a "
+            "list of colours in quotes, such as ['#004488', 'black']"
+        )
 
 
 class Config(Section):
@@ -46,11 +74,6 @@ class Config(Section):
         """A study on other data leaves the replication of the paper's tables out."""
         wanted = self.is_on_credit_data or "imbalance" not in self.studies
         return [study for study in self.studies if study != "replication" or wanted]
-
-
-def load_config(local: Path, overrides: Mapping[str, Any]) -> Config:
-    """The working folder's config, and over it the command line's."""
-    return validate(read_yaml(local) if local.is_file() else {}, overrides)
 
 
 def validate(*layers: Mapping[str, Any]) -> Config:

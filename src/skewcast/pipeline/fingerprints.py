@@ -8,7 +8,8 @@ import ast
 import hashlib
 import json
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
@@ -40,15 +41,23 @@ def code(script: str, *, modules: tuple[str, ...] = (), files: tuple[str, ...] =
 
 
 def sources(script: str, modules: Iterable[str] = ()) -> set[Path]:
-    found = set()
-    waiting = [workflow_root() / "scripts" / f"{script}.py", *_files(modules)]
-    while waiting:
-        if (file := waiting.pop()) not in found:
-            found.add(file)
-            waiting += _imports(file)
+    own = workflow_root() / "scripts" / f"{script}.py"
+    found = {own, *_reached([*imported_names(own.read_bytes(), ""), *modules], _file_of_ours)}
     if _PACKAGE / "reporting" / "page.py" in found:
         found |= set((_PACKAGE / "reporting" / "templates").glob("*.html"))
     return found
+
+
+@cache
+def own_code(path: str) -> str:
+    """The fingerprint of the file with a user's classifier, sampler or measure, and of its imports.
+
+    An installed library has none, so that upgrading one reruns nothing.
+    """
+    with suppress(SyntaxError, ImportError):  # Importing it gives the better message.
+        if files := _reached([path.rpartition(".")[0]], _users_file):
+            return fingerprint(sorted(map(_digest, files)))
+    return ""
 
 
 def without_prose(source: str | bytes) -> str:
@@ -93,51 +102,38 @@ def _digest(file: Path) -> str:
     return hashlib.sha256(without_prose(content).encode() if is_code else content).hexdigest()
 
 
-@cache
-def _imports(file: Path) -> list[Path]:
-    inside = file.is_relative_to(_PACKAGE)
-    package = ".".join(file.parent.relative_to(_PACKAGE.parent).parts) if inside else ""
-    return _files(imported_names(file.read_bytes(), package))
-
-
-def _files(modules: Iterable[str]) -> list[Path]:
-    """The files of those modules that are skewcast's. A name may also be a function's."""
-    ours = (name.split(".")[1:] for name in modules if name.startswith("skewcast."))
-    stems = [_PACKAGE.joinpath(*parts) for parts in ours]
-    files = {path for stem in stems for path in (stem.with_suffix(".py"), stem / "__init__.py")}
-    return [path for path in files - _WITHOUT_EFFECT if path.is_file()]
+def _reached(modules: list[str], file_of: Callable[[str], Path | None]) -> set[Path]:
+    """The files of some modules, and of all that those import. A name may also be a function's."""
+    found = set()
+    while modules:
+        if (file := file_of(module := modules.pop())) and file not in found:
+            found.add(file)
+            modules += _imports(file, module)
+    return found
 
 
 @cache
-def own_code(path: str) -> str:
-    """The fingerprint of the file with a user's classifier, sampler or measure, and of its imports.
-
-    An installed library has none, so that upgrading one reruns nothing.
-    """
-    texts: dict[Path, str] = {}
-    waiting = [path.rpartition(".")[0]]
-    while waiting:
-        current = waiting.pop()
-        if (file := _own_file(current)) and file not in texts:
-            package = current if file.name == "__init__.py" else current.rpartition(".")[0]
-            try:
-                texts[file] = without_prose(file.read_bytes())
-                waiting += imported_names(texts[file], package)
-            except (SyntaxError, ImportError):  # Importing it gives the better message.
-                texts[file] = ""
-    return fingerprint(sorted(texts.values())) if texts else ""
+def _imports(file: Path, module: str) -> list[str]:
+    package = module if file.name == "__init__.py" else module.rpartition(".")[0]
+    return imported_names(file.read_bytes(), package)
 
 
-def _own_file(module: str) -> Path | None:
+@cache
+def _file_of_ours(module: str) -> Path | None:
     top, *rest = module.split(".")
-    if top in ("", "skewcast", *sys.stdlib_module_names):
-        return None
+    file = _file_at(_PACKAGE.joinpath(*rest)) if top == "skewcast" else None
+    return None if file in _WITHOUT_EFFECT else file
+
+
+def _users_file(module: str) -> Path | None:
+    top, *rest = module.split(".")
     search_working_folder()
-    spec = find_spec(top)
-    places = [] if spec is None else spec.submodule_search_locations or []
-    stems = [Path(place, *rest) for place in places]
-    files = [file for stem in stems for file in (stem / "__init__.py", stem.with_suffix(".py"))]
-    if spec and spec.origin and not (places or rest):
-        files = [Path(spec.origin)]
-    own = (f for f in files if {"site-packages", "dist-packages"}.isdisjoint(f.parts))
-    return next((file for file in own if file.suffix == ".py" and file.is_file()), None)
+    if top in ("", "skewcast", *sys.stdlib_module_names) or not (spec := find_spec(top)):
+        return None
+    places = spec.submodule_search_locations or [str(spec.origin).removesuffix(".py")]
+    own = (p for p in map(Path, places) if {"site-packages", "dist-packages"}.isdisjoint(p.parts))
+    return next(filter(None, (_file_at(place.joinpath(*rest)) for place in own)), None)
+
+
+def _file_at(stem: Path) -> Path | None:
+    return next(filter(Path.is_file, [stem / "__init__.py", stem.with_suffix(".py")]), None)

@@ -11,7 +11,6 @@ from typing import Any, NoReturn
 
 from skewcast._utils.bundled import workflow_root
 from skewcast.pipeline.locks import clear_dead_runs
-from skewcast.storage.files import remove_abandoned
 
 FULL_LOG = "--full-log"
 _LOOKING = [
@@ -28,9 +27,10 @@ def run(arguments: Sequence[str]) -> NoReturn:
         parser = ArgumentParser(prog="skewcast run", add_help=False, allow_abbrev=False)
         parser.add_argument("-d", "--directory", type=Path, default=Path())
         folder = parser.parse_known_args(arguments)[0].directory
-        remove_abandoned(folder / "results")
         if clear_dead_runs(folder):
             subprocess.run([*command, "--unlock", *passed], capture_output=True, check=False)
+            for half_written in folder.glob("results/**/.*.partial"):
+                half_written.unlink()
         if sys.stderr.isatty() and {FULL_LOG, "--logger"}.isdisjoint(arguments):
             passed += ["--logger", "skewcast"]
     os.execv(sys.executable, [*command, *passed])

@@ -29,8 +29,7 @@ class Job(NamedTuple):
     """The values of all its wildcards but the key."""
 
 
-@dataclass(frozen=True)
-class Task:
+class Task(NamedTuple):
     """What the jobs with one fingerprint are to do."""
 
     rule: str

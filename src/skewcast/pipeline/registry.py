@@ -1,6 +1,7 @@
 """The studies: one for each folder of `skewcast.studies`. All that lists studies follows this."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from pkgutil import iter_modules
 from typing import NamedTuple
@@ -16,6 +17,11 @@ class Study(NamedTuple):
     title: str
     stored: str
     """Its one costly result, from which all its tables and figures derive."""
+
+    @property
+    def analysis(self) -> str:
+        """The module with its function `analyse`."""
+        return f"{self.package}.{'analysis' if find_spec(f'{self.package}.analysis') else 'report'}"
 
 
 _FOLDERS = iter_modules(import_module("skewcast.studies").__path__, "skewcast.studies.")

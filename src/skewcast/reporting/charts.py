@@ -1,16 +1,15 @@
 """Charts, as the numbers that the page draws. The browser sets their labels, in any script."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from math import ceil, floor, isfinite
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
+_MAX_DOTS = 30
 _MOST_TICKS = 6
 _LETTERS_ON_AN_AXIS = 44
 
 
-@dataclass(frozen=True)
-class Line:
+class Line(NamedTuple):
     """It stops where `y` is undefined. With intervals, each of its points is marked."""
 
     x: Sequence[float]
@@ -23,8 +22,7 @@ class Line:
         return cls(x, *([each[key] for each in estimates] for key in ("value", "low", "high")))
 
 
-@dataclass(frozen=True)
-class Axis:
+class Axis(NamedTuple):
     title: str
     low: float
     high: float
@@ -52,14 +50,22 @@ class Axis:
         return min(max((value - self.low) / (self.high - self.low), 0), 1)
 
 
-@dataclass(frozen=True)
-class Lines:
+class Point(NamedTuple):
+    x: float
+    y: float
+    kind: int
+    """Its place among the names of the charts, which sets its colour and shape."""
+    label: str
+    ringed: bool = False
+
+
+class Chart(NamedTuple):
     lines: Sequence[Line]
     x: Axis
     y: Axis
-    diagonal: bool = False
-    level: float | None = None
-    """The height of a dashed line."""
+    guide: Line = Line((), ())
+    """A dashed line to compare with."""
+    points: Sequence[Point] = ()
 
     def stretches(self, line: Line) -> Iterator[list[tuple[float, float]]]:
         """Its unbroken parts, as shares of the two axes."""
@@ -80,20 +86,43 @@ class Lines:
                 yield self.x.share(x), *map(self.y.share, (y, *ends))
 
 
-@dataclass(frozen=True)
-class Point:
-    x: float
-    y: float
-    kind: int
-    """Its place among the names of the charts, which sets its colour and shape."""
+class Dot(NamedTuple):
     label: str
-    ringed: bool = False
+    value: float
+    low: float
+    high: float
+    ring: float | None = None
+    """A second value."""
+    marked: bool = False
 
 
-@dataclass(frozen=True)
-class Points:
-    points: Sequence[Point]
-    x: Axis
-    y: Axis
-    limit: float
-    """Where a dashed line stands."""
+class Dots(NamedTuple):
+    """A plot of shares with intervals. The browser sets its labels, in any script."""
+
+    rows: Sequence[Dot]
+    caption: str
+    line: float | None = None
+
+    @property
+    def axis(self) -> Axis:
+        ends = (end for row in self.rows for end in (row.low, row.high, row.ring, self.line))
+        return Axis.of("", [end for end in ends if end is not None])
+
+
+class Charts(NamedTuple):
+    """Charts side by side. `names` are those of the lines, or kinds of point, in each of them."""
+
+    charts: Sequence[Chart]
+    names: Sequence[str]
+    caption: str
+
+
+def largest_groups(groups: Sequence[Any], first: Sequence[Any] = ()) -> tuple[list[Any], str]:
+    """As many groups as a chart has room for, and a remark for its caption if that is not all.
+
+    Those whose `values` are among `first` are kept, however small.
+    """
+    filled = [group for group in groups if group["n"]]
+    filled.sort(key=lambda group: (group["values"] not in first, -group["n"]))
+    remark = f" Only {_MAX_DOTS} groups are shown." if len(filled) > _MAX_DOTS else ""
+    return filled[:_MAX_DOTS], remark

@@ -49,9 +49,8 @@ class Report:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, in which undefined is None."""
-        document = self._describe(self._result)
-        fields = to_jsonable_python({**self._result, **document.fields}, inf_nan_mode="null")
-        return {"format_version": FORMAT_VERSION, **fields, "findings": document.findings}
+        fields = to_jsonable_python(self._result, inf_nan_mode="null")
+        return {"format_version": FORMAT_VERSION, **fields, "findings": self.findings}
 
     def to_json(self) -> str:
         return json.dumps(self.to_dict(), indent=2, allow_nan=False)

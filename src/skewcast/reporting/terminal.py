@@ -12,12 +12,13 @@ from rich.text import Text
 
 from skewcast._utils.errors import printable, rows
 from skewcast.reporting import document
+from skewcast.reporting.charts import Charts, Dots
 from skewcast.reporting.table_text import formatted, numeric_columns
 
 _WIDTH_IN_A_PIPE = 120
 _MAX_ROWS = 20
 
-_PageOnly = document.PageOnly | document.Folded | document.Dots | document.Charts | document.Image
+_PageOnly = document.PageOnly | document.Folded | Dots | Charts | document.Image
 
 
 def as_text(sections: Sequence[document.Section]) -> str:

@@ -1,6 +1,6 @@
 """Turning the checks behind a claim into a verdict."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,8 +17,7 @@ ALL_CASES = "all cases together"
 _LEAST_SKILL = 0.02
 
 
-@dataclass(frozen=True)
-class Claim:
+class Claim(NamedTuple):
     key: str
     statement: str
     rule: str

@@ -3,16 +3,12 @@
 import errno
 import hashlib
 import os
-import platform
-import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from uuid import uuid4
 
 from skewcast._utils.errors import SkewcastError
-
-_PARTIAL_SUFFIX = ".partial"
-_HOST = f"{zlib.crc32(os.fsencode(platform.node())):08x}"
 
 StrPath = str | os.PathLike[str]
 
@@ -22,7 +18,7 @@ def atomic(path: StrPath) -> Iterator[Path]:
     """Yield a temporary path, which takes the place of `path` once the block has succeeded."""
     final = Path(os.path.realpath(path))  # A symbolic link is written through.
     check_writable(path)
-    partial = final.with_name(f".{final.name[:100]}.{_HOST}.{os.getpid()}{_PARTIAL_SUFFIX}")
+    partial = final.with_name(f".{final.name[:100]}.{uuid4().hex}.partial")
     try:
         final.parent.mkdir(parents=True, exist_ok=True)
         earlier = final.stat() if final.exists() else None
@@ -65,17 +61,6 @@ def write_together(contents: Mapping[Path, bytes]) -> None:
 def _flush(path: Path) -> None:
     with path.open("rb") as written:
         os.fsync(written.fileno())
-
-
-def remove_abandoned(folder: Path) -> None:
-    """Delete the partial files whose writer ran on this machine, and runs no more."""
-    for partial in folder.rglob(f".*.{_HOST}.*{_PARTIAL_SUFFIX}"):
-        try:
-            os.kill(int(partial.name.split(".")[-2]), 0)  # Signal 0 only asks.
-        except ProcessLookupError:
-            partial.unlink(missing_ok=True)
-        except PermissionError:
-            pass
 
 
 def write_text(path: StrPath, text: str) -> None:

@@ -9,13 +9,13 @@ if TYPE_CHECKING:
 
 _ON_OTHER_DATA = ("Adult", "COMPAS", "German Credit")
 _ADDED_ATTRIBUTES: dict[str, dict[str, Any]] = {
-    "EthicalAdversaryClassifier": {"threshold": None},
-    "ThresholdClassifier": {"favourable": None},
     "GroupThresholdClassifier": {"_attributes": None, "_attributes_are_in_X": False},
     "SideFeatures": {"columns": None, "_common_labels": {}},
     "ReadColumns": {"in_percent": {}},
 }
-"""By class: those that a pickle may lack, with the value under which it decides as it did."""
+"""By class: those that a pickle may lack, with the value under which it decides as it did.
+
+A parameter that it lacks has its class's default."""
 
 
 def imbalance_section(given: Any) -> Any:
@@ -38,12 +38,8 @@ def stored_record(record: dict[str, Any]) -> dict[str, Any]:
     """A grid's settings can lack keys. Each gets the value under which the grid was run."""
     for part in [record, *record.get("grids", []), *record.get("variants", [])]:
         if "share_attribute" in (settings := part.get("settings", {})):
-            for key, value in {
-                "further_attributes": [],
-                "measures": [],
-                "control_seeds": 0,
-            }.items():
-                settings.setdefault(key, value)
+            added = {"further_attributes": [], "measures": [], "control_seeds": 0}
+            settings |= added | settings
             settings["scoring"].setdefault("extreme_rates", "keep")
     return record
 

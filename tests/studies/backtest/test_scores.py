@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 from support.configs import configured, random_dataset
 
-from skewcast.studies.backtest import experiment, scores
+from skewcast.studies.backtest import analysis as scores
+from skewcast.studies.backtest import experiment
 
 
 def test_the_backtests_rows_are_apart_and_its_scores_equal_a_hand_calculation():

@@ -38,7 +38,7 @@ def study(data, **changes):
         )
         for feeder in (True, False)
     ]
-    source = {"schema": data.schema.fields(), **runs[0].attrs}
+    source = {"schema": vars(data.schema), **runs[0].attrs}
     return Results(pd.concat(runs, ignore_index=True), settings, source)
 
 

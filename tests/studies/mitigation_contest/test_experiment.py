@@ -8,8 +8,7 @@ from support.runs import SCHEDULE
 
 from skewcast.storage import migrations
 from skewcast.studies.mitigation_contest import comparison, contest, experiment
-from skewcast.studies.mitigation_contest.case import Case, draw_rows
-from skewcast.studies.mitigation_contest.methods import threshold_optimizer
+from skewcast.studies.mitigation_contest.methods import Case, draw_rows, threshold_optimizer
 
 
 def test_the_test_rows_play_no_part_in_any_choice():

@@ -190,8 +190,8 @@ def test_equal_numbers_are_one_group_and_rows_of_unseen_groups_are_counted():
     [
         ({"values": ["1"]}, "the group '1' is listed twice"),
         ({"n": 0}, "n of the group '2' must be 1 or more"),
-        ({"threshold": "0,4"}, "threshold of the group ['2'] should be a valid number, not '0,4'"),
-        ({"threshold": True}, "should be a valid number, not True"),
+        ({"threshold": "0,4"}, "groups.1.threshold: should be a valid number (got '0,4')"),
+        ({"threshold": True}, "should be a valid number (got True)"),
         ({"values": ["2", "x"]}, "'2 × x' needs a value for each"),
     ],
 )

@@ -1,8 +1,8 @@
 """A dataset as two NumPy matrices, so that jobs on the grid need no pandas."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
-from typing import TYPE_CHECKING, Any, Self, TypedDict
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,9 +40,6 @@ class Schema:
     def predictors(self) -> list[str]:
         others = [*self.protected, self.target]
         return [name for name in (*self.numeric, *self.nominal) if name not in others]
-
-    def fields(self) -> dict[str, Any]:
-        return asdict(self)
 
     def position(self, nominal_column: str) -> int:
         return list(self.nominal).index(nominal_column)
@@ -107,7 +104,7 @@ def concatenate(parts: Sequence[Dataset]) -> Dataset:
 
 
 def save_dataset(path: StrPath, data: Dataset, origin: Origin) -> None:
-    metadata = {"schema": data.schema.fields(), "origin": origin}
+    metadata = {"schema": vars(data.schema), "origin": origin}
     write_arrays(path, {"numeric": data.numeric, "codes": data.codes}, metadata)
 
 

@@ -6,7 +6,6 @@ import io
 import json
 import lzma
 import re
-import sys
 import zipfile
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -18,7 +17,7 @@ import pandas as pd
 import pyarrow as pa
 
 from skewcast._utils.errors import SkewcastError, listing
-from skewcast.data.reader.original import Column, Original
+from skewcast.data.reader.layout import Column, Original
 
 MAX_UNPACKED = 2 * 10**9
 FORMATS = "CSV, TSV, JSON Lines, xlsx, xls, Parquet or Stata"
@@ -35,10 +34,6 @@ _UNSUPPORTED = {
     rb"(?i)(\xef\xbb\xbf)?(\s|%[^\n]*\n)*@relation\s": "ARFF",
     rb'\s*\[\s*\{\s*"': "a JSON array",
 }
-
-
-def content_of(path: Path) -> bytes:
-    return sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
 
 
 def unpacked(content: bytes) -> bytes:

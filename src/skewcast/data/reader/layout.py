@@ -5,9 +5,9 @@ nobody asked for costs next to nothing.
 """
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from statistics import median
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -232,3 +232,24 @@ def _named_columns(cells: pa.Table, body: Rows, header: Row, notes: list[str]) -
             "columns count as blank. Check that no value has slipped into the wrong column."
         )
     return names
+
+
+class Text(NamedTuple):
+    """A delimited file."""
+
+    content: bytes
+    """In UTF-8, whatever `encoding` the file has."""
+    encoding: str
+    separator: str
+    layout: Layout
+
+
+Column = tuple[str, pa.ChunkedArray | list[Any]]
+"""A name, and the cells: in Arrow if the format gives the column a type, or else as they come."""
+
+
+class Original(NamedTuple):
+    columns: Callable[[], list[Column]]
+    text: Text | None = None
+    json_lines: list[bytes] | None = None
+    parquet_metadata: dict[bytes, bytes] | None = None

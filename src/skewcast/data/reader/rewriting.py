@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from skewcast._utils.errors import SkewcastError, listing
-from skewcast.data.reader.original import Original, Text
+from skewcast.data.reader.layout import Original, Text
 
 SUFFIXES = (".csv", ".tsv", ".parquet", ".jsonl")
 

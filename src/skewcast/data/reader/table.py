@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -14,9 +15,8 @@ import pyarrow.compute as pc
 from skewcast._utils.errors import SkewcastError, listing, printable, rows, suggestion
 from skewcast.data.reader import formats
 from skewcast.data.reader.labels import as_text, folded, labels_in, matching, recoded, text_of
-from skewcast.data.reader.layout import Layout, find_table
+from skewcast.data.reader.layout import Column, Layout, Original, Text, find_table
 from skewcast.data.reader.numbers import decimal_mark
-from skewcast.data.reader.original import Column, Original, Text
 from skewcast.data.reader.text import as_utf8, find_separator, text_cells
 from skewcast.data.reader.workbook import as_value, workbook_cells
 from skewcast.storage.files import StrPath, file_sha256
@@ -89,7 +89,7 @@ def read_with_original(
             typed = formats.parquet_table(file)
             digest = file_sha256(file)
         else:
-            content = formats.content_of(file)
+            content = sys.stdin.buffer.read() if str(path) == "-" else file.read_bytes()
             digest = hashlib.sha256(content).hexdigest()
             content = formats.unpacked(content)
             typed = formats.typed_table(content)

@@ -1,7 +1,6 @@
 """The families of candidates, and how one is trained."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -40,13 +39,12 @@ STRENGTHS: dict[Family, tuple[float, ...]] = {
 _LARGEST_FACTOR = 100
 
 
-@dataclass(frozen=True)
-class Recipe:
+class Recipe(NamedTuple):
     family: Family
     strength: float = np.nan
     dropped: tuple[int, ...] = ()
     """The places of the columns."""
-    settings: Mapping[str, Any] = field(default_factory=dict)
+    settings: Mapping[str, Any] = {}
     factors: Floats | None = None
     """What a row weighs at a strength of 1, by finest group and outcome."""
 

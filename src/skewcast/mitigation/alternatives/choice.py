@@ -1,7 +1,6 @@
 """Trying candidates on the rows that are there to train and to choose."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -97,7 +96,7 @@ class Choice:
             self.skipped["penalty and tuning"] = (
                 f"they need a logistic regression with 2 to {MAX_COEFFICIENTS} coefficients"
             )
-        return [replace(kind, strength=each) for kind in kinds for each in STRENGTHS[kind.family]]
+        return [kind._replace(strength=each) for kind in kinds for each in STRENGTHS[kind.family]]
 
     def _reweighings(self) -> list[Recipe]:
         """Weights that even out the groups' outcomes, or the baseline's decisions about them."""
@@ -131,7 +130,7 @@ class Choice:
                     strength = np.interp(
                         limit, [within.marks.loss, beyond.marks.loss], [weak, strong]
                     )
-                    yield replace(beyond.recipe, strength=float(f"{strength:.2g}"))
+                    yield beyond.recipe._replace(strength=float(f"{strength:.2g}"))
                     break
 
     def _further_drops(self, count: int) -> list[Recipe]:
@@ -149,8 +148,8 @@ class Choice:
         weighings = self._helpful(self._of("reweighing_outcomes", "reweighing_decisions"))
         if not (drops and weighings):
             return []
-        both = replace(weighings[0], family="combination", dropped=drops[0].dropped)
-        return [replace(both, strength=part * both.strength) for part in (0.5, 1)]
+        both = weighings[0]._replace(family="combination", dropped=drops[0].dropped)
+        return [both._replace(strength=part * both.strength) for part in (0.5, 1)]
 
     def _of(self, *families: Family) -> list[Tried]:
         return [each for each in self.tried if each.recipe.family in families]

@@ -1,14 +1,14 @@
 """The search as a scikit-learn estimator. Pickles name this module."""
 
-import warnings
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from numpy.typing import NDArray
+from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 from sklearn.utils import check_random_state, get_tags
 from sklearn.utils.metaestimators import available_if
@@ -16,23 +16,26 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skewcast._utils.errors import as_bad_input
 from skewcast.data.outcomes import favourable_code
-from skewcast.data.training import checked_training, require_favourable
+from skewcast.data.training import Training, require_favourable
 from skewcast.measures.counts import Floats
 from skewcast.mitigation.alternatives.options import Options
 from skewcast.mitigation.alternatives.results import Candidate, Driver
 from skewcast.mitigation.alternatives.search import Search
 from skewcast.mitigation.alternatives.steps import on_kernel_columns, with_threshold
 from skewcast.mitigation.thresholds.features import as_rows
+from skewcast.mitigation.wrapper import Wrapper
 from skewcast.models.classifiers import build_classifier, check_gives_scores, own_scores
 from skewcast.reporting.progress import tracked
 
 
-class AlternativeSearch(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
+@dataclass(eq=False, repr=False)
+class AlternativeSearch(Wrapper):
     """Searches for a model that ranks about as well as yours, with less disparity.
 
     The groups serve only to train and to choose. The result has one threshold, and needs no group.
     A third of the rows is kept aside to confirm the best candidate. If they do not, the baseline is
-    kept. Either is trained on the other two thirds.
+    kept. Either is trained on the other two thirds. With too few rows, it warns and trains the
+    baseline on them all.
 
     Parameters
     ----------
@@ -64,53 +67,19 @@ class AlternativeSearch(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # 
     notes_ : what was skipped, and why.
     """
 
-    __metadata_request__fit: ClassVar = {"sensitive_features": True, "sample_weight": True}
+    selection_share: float | None = None
+    max_loss: float = 0.01
+    rate: str = "selection_rate"
+    random_state: Any = None
+    _: KW_ONLY
+    favourable: object = None
+    fixed: Collection[Any] = ()
+    param_grid: Mapping[str, Any] | Sequence[Mapping[str, Any]] | None = None
+    n_jobs: int | None = None
+    verbose: bool = False
 
-    def __init__(
-        self,
-        estimator: Any,
-        selection_share: float | None = None,
-        max_loss: float = 0.01,
-        rate: str = "selection_rate",
-        random_state: Any = None,
-        *,
-        favourable: object = None,
-        fixed: Collection[Any] = (),
-        param_grid: Mapping[str, Any] | Sequence[Mapping[str, Any]] | None = None,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.estimator = estimator
-        self.selection_share = selection_share
-        self.max_loss = max_loss
-        self.rate = rate
-        self.random_state = random_state
-        self.favourable = favourable
-        self.fixed = fixed
-        self.param_grid = param_grid
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-
-    def fit(
-        self,
-        X: Any,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        *,
-        sensitive_features: Any = None,
-        **fit_params: Any,
-    ) -> Self:
-        """`sensitive_features` has a column for each protected attribute, with any labels.
-
-        `sample_weight` counts in all measures, and goes to the classifier, as do `fit_params`.
-        With too few rows, it warns and trains the baseline on them all.
-        """
-        X = as_rows(X)
-        with as_bad_input():
-            validate_data(self, X, y, skip_check_array=True)
-        training = checked_training(X, y, sensitive_features, sample_weight)
+    def _learn(self, X: Any, training: Training, fit_params: dict[str, Any]) -> list[str]:
         training = training._replace(groups=training.groups.without_non_answers())
-        self.classes_ = training.classes
         with as_bad_input():
             options = self._options()
         estimator = build_classifier(self.estimator, options.seed)
@@ -143,9 +112,7 @@ class AlternativeSearch(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # 
         )
         self.protected_columns_ = search.protected_columns
         self.notes_ = search.warnings + search.notes
-        for line in search.warnings:
-            warnings.warn(line, stacklevel=2)
-        return self
+        return search.warnings
 
     def decision_function(self, X: Any) -> Floats:
         """The score less the threshold: not negative for those who get `classes_[1]`."""
@@ -162,13 +129,6 @@ class AlternativeSearch(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # 
         X = self._checked(X)
         with as_bad_input():
             return np.asarray(self.best_estimator_.predict_proba(X))
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
-        if hasattr(self.estimator, "__sklearn_tags__"):
-            tags.input_tags = get_tags(self.estimator).input_tags
-        return tags
 
     def _options(self) -> Options:
         settings = [] if self.param_grid is None else list(ParameterGrid(self.param_grid))

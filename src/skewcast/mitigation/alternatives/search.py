@@ -14,27 +14,14 @@ from skewcast._utils.errors import as_bad_input, listing
 from skewcast.data.groups import group_name
 from skewcast.data.training import Training
 from skewcast.measures.ranks import Ranking
-from skewcast.mitigation.alternatives import confirmation
+from skewcast.mitigation.alternatives import confirmation, results
 from skewcast.mitigation.alternatives.candidates import Problem, Recipe, Trainer
 from skewcast.mitigation.alternatives.choice import Choice, Tried, thread_pools
 from skewcast.mitigation.alternatives.confirmation import Scored
-from skewcast.mitigation.alternatives.disparity import (
-    MIN_GROUP_ROWS,
-    Disparity,
-    LargeGroups,
-    Rate,
-)
+from skewcast.mitigation.alternatives.disparity import MIN_GROUP_ROWS, Disparity, LargeGroups, Rate
 from skewcast.mitigation.alternatives.features import Revealing, hiding_values, places_of
 from skewcast.mitigation.alternatives.judging import SHARE_TOLERANCE, baseline_threshold
 from skewcast.mitigation.alternatives.options import Options
-from skewcast.mitigation.alternatives.results import (
-    Candidate,
-    Comparison,
-    Driver,
-    Made,
-    Measured,
-    Outcome,
-)
 from skewcast.mitigation.alternatives.splitting import in_order_of_content, split_rows
 from skewcast.mitigation.thresholds.features import ProtectedColumns
 from skewcast.models.classifiers import can_memorise, last_step, own_scores, weight_parameter
@@ -117,19 +104,19 @@ class Search:
             trainer.baseline, ranking, trainer.rows, self._options
         )
 
-    def run(self) -> Outcome:
+    def run(self) -> results.Outcome:
         with as_bad_input(), thread_pools().limit(limits=1, user_api="blas"):
             choice = Choice(self.problem, self.split.folds, self._options)
             best = choice.search()
             self.notes += [f"Skipped {what}: {why}." for what, why in choice.skipped.items()]
             return self._confirmed(choice, best)
 
-    def _confirmed(self, choice: Choice, best: Tried) -> Outcome:
+    def _confirmed(self, choice: Choice, best: Tried) -> results.Outcome:
         """Train the baseline and the best again, on all the searching rows, and compare them."""
         trainer = Trainer(self.problem, self.split.searching, self.split.confirming)
         rows = self.problem.rows.take(self.split.confirming)
         before, share = self._scored(trainer, rows, choice.baseline.recipe)
-        outcome = Outcome(
+        outcome = results.Outcome(
             baseline_model=before.model,
             baseline=self._on_untouched_rows(rows, before, choice.baseline.recipe),
             candidates=[self._candidate(each, each is best) for each in choice.tried],
@@ -146,7 +133,7 @@ class Search:
             same_share = abs(new_share - share) <= SHARE_TOLERANCE
             outcome.tested_model = after.model
             outcome.tested = self._on_untouched_rows(rows, after, best.recipe)
-            outcome.change = Comparison(ratio=gain, auc=auc, same_share=same_share)
+            outcome.change = results.Comparison(ratio=gain, auc=auc, same_share=same_share)
             outcome.groups = confirmation.group_changes(rows, self._selection, before, after)
             is_accurate = -auc["value"] <= self._options.max_loss
             outcome.confirmed = gain["low"] > 0 and is_accurate and same_share
@@ -170,15 +157,15 @@ class Search:
         )
         return Scored(model, ranking, threshold), setting.share(threshold)
 
-    def _made(self, recipe: Recipe) -> Made:
-        return Made(
+    def _made(self, recipe: Recipe) -> results.Made:
+        return results.Made(
             family=recipe.family,
             strength=float(recipe.strength),
             dropped=[self.problem.features[place].name for place in recipe.dropped],
             settings={name: repr(value) for name, value in recipe.settings.items()},
         )
 
-    def _candidate(self, tried: Tried, is_best: bool) -> Candidate:
+    def _candidate(self, tried: Tried, is_best: bool) -> results.Candidate:
         return {
             **self._made(tried.recipe),
             "ratio": tried.marks.ratio,
@@ -189,7 +176,9 @@ class Search:
             "best": is_best,
         }
 
-    def _on_untouched_rows(self, rows: Disparity, scored: Scored, recipe: Recipe) -> Measured:
+    def _on_untouched_rows(
+        self, rows: Disparity, scored: Scored, recipe: Recipe
+    ) -> results.Measured:
         ratio = confirmation.lowest_ratio(rows, scored.decisions)
         pair = self.large.ratios(rows.rates(scored.decisions)).argmin()
         lowest, highest = (
@@ -206,7 +195,7 @@ class Search:
             "highest": highest,
         }
 
-    def _drivers(self, choice: Choice) -> list[Driver]:
+    def _drivers(self, choice: Choice) -> list[results.Driver]:
         """The features whose dropping raises the ratio most come first."""
         problem = self.problem
         drops = [
@@ -220,7 +209,7 @@ class Search:
             (place,) = tried.recipe.dropped
             reveals, group = revealing.by(place)
             drivers.append(
-                Driver(
+                results.Driver(
                     column=problem.features[place].name,
                     ratio_without=tried.marks.ratio,
                     auc_without=tried.marks.auc,

@@ -1,6 +1,7 @@
 """What a winner has around its classifier. Pickles name this module."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -31,19 +32,20 @@ class _Stateless(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return True
 
 
+@dataclass(eq=False, repr=False)
 class HideColumns(_Stateless):
     """Gives some columns one value for everyone. Named ones may then be absent.
 
     That drops them in effect, and still suits a pipeline that picks its columns by name or place.
     """
 
-    def __init__(self, values: dict[int, pd.Series]) -> None:
-        self.values = values
+    values: dict[int, pd.Series]
 
     def transform(self, X: Any) -> Any:
         return ProtectedColumns(self.values).hidden(as_rows(X))
 
 
+@dataclass(eq=False, repr=False)
 class ReadColumns(MigratedPickle, _Stateless):
     """Reads new rows as the training file was read. Other columns are ignored.
 
@@ -52,19 +54,11 @@ class ReadColumns(MigratedPickle, _Stateless):
     in_percent: for each column of numbers, whether it was written as in 37%.
     """
 
-    def __init__(
-        self,
-        usual: Mapping[str, float | str],
-        labels: Mapping[str, Collection[str]],
-        missing: Collection[str],
-        decimal: str | None,
-        in_percent: Mapping[str, bool],
-    ) -> None:
-        self.usual = usual
-        self.labels = labels
-        self.missing = missing
-        self.decimal = decimal
-        self.in_percent = in_percent
+    usual: Mapping[str, float | str]
+    labels: Mapping[str, Collection[str]]
+    missing: Collection[str]
+    decimal: str | None
+    in_percent: Mapping[str, bool]
 
     def transform(self, X: Any) -> pd.DataFrame:
         table = UserTable(X, self.missing)

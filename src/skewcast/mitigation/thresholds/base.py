@@ -2,12 +2,12 @@
 
 import warnings
 from copy import deepcopy
-from typing import Any, ClassVar, Literal, NamedTuple, Self
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn import get_config
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import StratifiedKFold
 from sklearn.utils import _safe_indexing, get_tags
@@ -17,23 +17,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from skewcast._utils.errors import SkewcastError, as_bad_input, listing
 from skewcast.data.outcomes import favourable_code
 from skewcast.data.sensitive_features import Groups
-from skewcast.data.training import Training, checked_training, require_favourable
+from skewcast.data.training import Training, require_favourable
 from skewcast.measures.counts import Floats
 from skewcast.mitigation.thresholds.aim import ParityConstraint
-from skewcast.mitigation.thresholds.features import as_rows
 from skewcast.mitigation.thresholds.soundness import look_memorised
-from skewcast.models.classifiers import (
-    can_memorise,
-    check_gives_scores,
-    last_step,
-    log_odds,
-    n_coefficients,
-    weight_parameter,
-)
+from skewcast.mitigation.wrapper import Wrapper
+from skewcast.models import classifiers
 from skewcast.models.crossfit import FOLDS, cross_fit
-from skewcast.storage.migrations import MigratedPickle
-
-NEEDS_GROUPS = {"sensitive_features": True}
 
 
 class Scored(NamedTuple):
@@ -49,57 +39,14 @@ class Scored(NamedTuple):
     memorised: bool
 
 
-class ThresholdClassifier(MigratedPickle, ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
-    __metadata_request__fit: ClassVar = {**NEEDS_GROUPS, "sample_weight": True}
-
-    def __init__(
-        self,
-        estimator: Any,
-        min_ratio: float = 0.9,
-        *,
-        threshold: float | None = None,
-        selection_share: float | None = None,
-        prefit: bool | Literal["auto"] = "auto",
-        favourable: object = None,
-    ) -> None:
-        self.estimator = estimator
-        self.min_ratio = min_ratio
-        self.threshold = threshold
-        self.selection_share = selection_share
-        self.prefit = prefit
-        self.favourable = favourable
-
-    def fit(
-        self,
-        X: Any,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        *,
-        sensitive_features: Any = None,
-        **fit_params: Any,
-    ) -> Self:
-        """`sensitive_features` has a column for each protected attribute, with any labels.
-
-        `sample_weight` counts in the groups' rates, and goes to the classifier, as do `fit_params`.
-        """
-        check_gives_scores(self.estimator)
-        if self.prefit not in ("auto", True, False):
-            raise SkewcastError(f"prefit must be True, False or 'auto', not {self.prefit!r}.")
-        X = as_rows(X)
-        with as_bad_input():
-            validate_data(self, X, y, skip_check_array=True)
-        training = checked_training(X, y, sensitive_features, sample_weight)
-        self.classes_ = training.classes
-        for line in self._fit_thresholds(X, training, fit_params):
-            warnings.warn(line, stacklevel=2)
-        return self
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
-        if hasattr(self.estimator, "__sklearn_tags__"):
-            tags.input_tags = get_tags(self.estimator).input_tags
-        return tags
+@dataclass(eq=False, repr=False)
+class ThresholdClassifier(Wrapper):
+    min_ratio: float = 0.9
+    _: KW_ONLY
+    threshold: float | None = None
+    selection_share: float | None = None
+    prefit: bool | Literal["auto"] = "auto"
+    favourable: object = None
 
     def __sklearn_clone__(self) -> Any:
         twin = super().__sklearn_clone__()
@@ -117,11 +64,10 @@ class ThresholdClassifier(MigratedPickle, ClassifierMixin, MetaEstimatorMixin, B
     def _is_prefit(self) -> bool:
         return _is_fitted(self.estimator) if self.prefit == "auto" else bool(self.prefit)
 
-    def _fit_thresholds(self, X: Any, training: Training, fit_params: dict[str, Any]) -> list[str]:
-        """Returns warnings for the user."""
-        raise NotImplementedError
-
     def _fit_scorer(self, X: Any, training: Training, fit_params: dict[str, Any]) -> Scored:
+        classifiers.check_gives_scores(self.estimator)
+        if self.prefit not in ("auto", True, False):
+            raise SkewcastError(f"prefit must be True, False or 'auto', not {self.prefit!r}.")
         classes, target, groups, weights = training
         # Both decisions count in the ratio, so only a share depends on which is wanted.
         if self.selection_share is not None:
@@ -141,7 +87,7 @@ class ThresholdClassifier(MigratedPickle, ClassifierMixin, MetaEstimatorMixin, B
             target = target[kept]
             groups = groups.take(kept)
             weights = weights[kept]
-        in_doubt = not cross_fitted and can_memorise(self.estimator_, len(scores))
+        in_doubt = not cross_fitted and classifiers.can_memorise(self.estimator_, len(scores))
         memorised = in_doubt and look_memorised(scores, target)
         return Scored(X, scores, target, groups, weights, aim, memorised)
 
@@ -159,33 +105,35 @@ class ThresholdClassifier(MigratedPickle, ClassifierMixin, MetaEstimatorMixin, B
                 raise SkewcastError(
                     f"The classifier's classes are not those of y: {listing(self.classes_)}."
                 )
-            return log_odds(self.estimator_, X), False
+            return classifiers.log_odds(self.estimator_, X), False
         labels = self.classes_[training.target]
         weights = training.weights
         if get_config()["enable_metadata_routing"]:
             given = fit_params if weights is None else {**fit_params, "sample_weight": weights}
             fit_params = dict(process_routing(self, "fit", **given).estimator.fit)
-        elif weights is not None and (name := weight_parameter(self.estimator)):
+        elif weights is not None and (name := classifiers.weight_parameter(self.estimator)):
             fit_params = {name: weights} | fit_params
         elif weights is not None:
-            kind = type(last_step(self.estimator)).__name__
+            kind = type(classifiers.last_step(self.estimator)).__name__
             warnings.warn(
                 f"{kind} takes no sample_weight, so only the thresholds use it.", stacklevel=5
             )
         self.estimator_ = clone(self.estimator).fit(X, labels, **fit_params)
         # A flexible model knows its training rows too well for their scores to be typical.
-        is_flexible = n_coefficients(self.estimator_) is None
+        is_flexible = classifiers.n_coefficients(self.estimator_) is None
         if is_flexible and np.bincount(training.target).min() >= FOLDS:
             splits = StratifiedKFold(FOLDS, shuffle=True, random_state=0).split(labels, labels)
-            return cross_fit(self.estimator, X, labels, splits, log_odds, fit_params).scores, True
-        return log_odds(self.estimator_, X), False
+            return cross_fit(
+                self.estimator, X, labels, splits, classifiers.log_odds, fit_params
+            ).scores, True
+        return classifiers.log_odds(self.estimator_, X), False
 
     def _new_scores(self, X: Any) -> Floats:
         with as_bad_input():
             # One that knows its columns checks them itself, and may pick them by name.
             if not hasattr(self.estimator_, "feature_names_in_") and getattr(X, "ndim", 2) > 1:
                 validate_data(self, X, skip_check_array=True, reset=False)
-            return log_odds(self.estimator_, X)
+            return classifiers.log_odds(self.estimator_, X)
 
 
 def _is_fitted(estimator: Any) -> bool:

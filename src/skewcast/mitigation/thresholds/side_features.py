@@ -6,17 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
+from sklearn import preprocessing
 from sklearn.compose import ColumnTransformer, make_column_selector
 from sklearn.decomposition import TruncatedSVD
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import (
-    FunctionTransformer,
-    OneHotEncoder,
-    SplineTransformer,
-    StandardScaler,
-)
 
 from skewcast._utils.errors import SkewcastError, listing
 from skewcast._utils.randomness import stream
@@ -49,16 +44,13 @@ class SideFeatures(MigratedPickle):
         if scores is not None:
             knots = np.unique(np.quantile(scores, np.linspace(0, 1, 5)))
             if len(knots) > 1:
-                spline = SplineTransformer(degree=2, knots=knots[:, None])
+                spline = preprocessing.SplineTransformer(degree=2, knots=knots[:, None])
                 self._spline = spline.fit(scores[:, None])
         return self.transform(X, scores)
 
     def spline(self, scores: Floats) -> Floats:
-        return (
-            scores[:, None]
-            if self._spline is None
-            else np.asarray(self._spline.transform(scores[:, None]))
-        )
+        column = scores[:, None]
+        return column if self._spline is None else np.asarray(self._spline.transform(column))
 
     def transform(self, X: Any, scores: Floats | None) -> Floats:
         parts = [np.zeros((len(X), 1)) if scores is None else self.spline(scores)]
@@ -123,17 +115,19 @@ def _encoder(X: Any) -> Any:
     if issparse(X):
         wide = X.shape[1] > _MAX_SPARSE_COLUMNS
         return (
-            make_pipeline(TruncatedSVD(50, random_state=0), StandardScaler())
+            make_pipeline(TruncatedSVD(50, random_state=0), preprocessing.StandardScaler())
             if wide
-            else StandardScaler()
+            else preprocessing.StandardScaler()
         )
     if as_frame(X) is None:
         return None
-    one_hot = OneHotEncoder(
+    one_hot = preprocessing.OneHotEncoder(
         handle_unknown="ignore", max_categories=_MAX_LABELS, sparse_output=False
     )
-    labels = make_pipeline(FunctionTransformer(np.asarray, kw_args={"dtype": str}), one_hot)
+    labels = make_pipeline(
+        preprocessing.FunctionTransformer(np.asarray, kw_args={"dtype": str}), one_hot
+    )
     return ColumnTransformer(
-        [("numbers", StandardScaler(), make_column_selector(dtype_include="number"))],
+        [("numbers", preprocessing.StandardScaler(), make_column_selector(dtype_include="number"))],
         remainder=labels,
     )

@@ -3,9 +3,11 @@
 from itertools import product
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from skewcast.measures.counts import ratio
 from skewcast.measures.criteria import CRITERIA
 from skewcast.pipeline.pages import Analysis
 from skewcast.reporting.figures.panels import add_legend, panels
@@ -13,13 +15,15 @@ from skewcast.reporting.figures.plots import Series
 from skewcast.reporting.figures.style import GUIDE, shortened
 from skewcast.reporting.names import readable
 from skewcast.storage.results import read_frame
-from skewcast.studies.backtest import scores
 from skewcast.studies.backtest.report import CAPTIONS
+
+_RIVALS = ["forecast", "cross_validation", "balance_curve", "constant", "dataset_mean"]
+_CASE = ["dataset", "sample", "criterion"]
 
 
 def analyse(stored: Path) -> Analysis:
     rows, _ = read_frame(stored)
-    return Analysis(scores.tables(rows), CAPTIONS, {"forecasts": forecast_against_measured(rows)})
+    return Analysis(tables(rows), CAPTIONS, {"forecasts": forecast_against_measured(rows)})
 
 
 def forecast_against_measured(stored: pd.DataFrame) -> Figure:
@@ -39,3 +43,57 @@ def forecast_against_measured(stored: pd.DataFrame) -> Figure:
     figure.supylabel("Gap on unseen rows (points)")
     add_legend(figure, datasets.dot_legend())
     return figure
+
+
+def tables(stored: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    rows = stored.dropna(subset=["measured", *_RIVALS[:3]])
+    by_criterion = ["classifier", "criterion"]
+    rows = rows.assign(
+        constant=rows.groupby(by_criterion).measured.transform("mean"),
+        dataset_mean=rows.groupby([*by_criterion, "dataset"]).measured.transform("mean"),
+    )
+    criteria = _scores(rows, by_criterion)
+    datasets = _scores(rows, ["classifier", "dataset"])
+    held = ["coverage", "curve_coverage"]
+    actual = rows[[*_CASE, "classifier", "measured"]].rename(columns={"classifier": "trained"})
+    crossed = rows.drop(columns="measured").merge(actual, on=_CASE)
+    return {
+        "errors": criteria[[*by_criterion, *_RIVALS[:4]]],
+        "skill": criteria[[*by_criterion, "skill", "skill_within", *held]],
+        "datasets": datasets[
+            ["classifier", "dataset", "forecasts", *_RIVALS[:3], "skill_within", *held]
+        ],
+        "transfer": _scores(crossed, ["classifier", "trained"])[
+            ["classifier", "trained", "forecast", "coverage"]
+        ],
+        "more_rows": _advice(stored),
+    }
+
+
+def _scores(rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    errors = rows[_RIVALS].sub(rows.measured, axis=0) ** 2
+    for name, source in (("coverage", "forecast"), ("curve_coverage", "balance_curve")):
+        errors[name] = rows.measured.between(rows[f"{source}_low"], rows[f"{source}_high"])
+    grouped = errors.groupby([rows[key] for key in keys], sort=False)
+    means = grouped.mean()
+    return means.assign(
+        skill=1 - ratio(means.forecast, means.constant),
+        skill_within=1 - ratio(means.forecast, means.dataset_mean),
+        forecasts=grouped.size(),
+        **np.sqrt(means[_RIVALS]),
+    ).reset_index()
+
+
+def _advice(stored: pd.DataFrame) -> pd.DataFrame:
+    tried = stored.drop_duplicates(["dataset", "sample", "classifier"]).dropna(subset="true_gain")
+    tried = tried.assign(advised=tried.helps == 1, mattered=tried.true_gain > 0.01)
+    return (
+        tried.groupby(["classifier", "advised"])
+        .agg(
+            samples=("gain", "size"),
+            estimated_gain=("gain", "mean"),
+            true_gain=("true_gain", "mean"),
+            share_over_a_hundredth=("mattered", "mean"),
+        )
+        .reset_index()
+    )

@@ -9,8 +9,8 @@ from skewcast.reporting.tables import read_csv
 from skewcast.storage.files import StrPath
 from skewcast.storage.results import read_metadata
 from skewcast.studies.imbalance.analysis import paper
+from skewcast.studies.imbalance.analysis.controls import summary_of
 from skewcast.studies.imbalance.analysis.results import OUTCOMES, Results
-from skewcast.studies.imbalance.analysis.summary import summary_of
 
 CAPTIONS = {
     "cases": "Each case, and the mean correlation of its intersection's balance with unfairness: "

@@ -1,7 +1,6 @@
 """The attributes whose balance the study measures: single, intersectional, and with the target."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +13,7 @@ from skewcast.studies.imbalance.counts import Counts, Table
 from skewcast.studies.imbalance.settings import Record
 
 
-@dataclass(frozen=True)
-class Roles:
+class Roles(NamedTuple):
     """The names of the mutated attributes. In the paper: sex, education and sex_education."""
 
     share: str

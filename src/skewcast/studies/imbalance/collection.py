@@ -8,9 +8,9 @@ import numpy as np
 
 from skewcast.data.datasets.dataset import load_dataset
 from skewcast.storage import versions
-from skewcast.storage.results import Collected, check_fingerprint, read_metadata
+from skewcast.storage.results import Collected, check_fingerprint, read_arrays, read_metadata
 from skewcast.studies.imbalance.attributes import own_measures
-from skewcast.studies.imbalance.counts import Counts, Tally, join, load_counts, with_population_of
+from skewcast.studies.imbalance.counts import Counts, Tally, counts_in, join, with_population_of
 from skewcast.studies.imbalance.fitting.classifier import classifier_notes
 from skewcast.studies.imbalance.grid import mixes
 from skewcast.studies.imbalance.mutation.pools import further_shares, wanted_sizes
@@ -83,9 +83,9 @@ def _stored(grid: Grid) -> Collected:
 def _counts(paths: Iterator[str], fingerprint: str, jobs: int) -> Counts:
     parts = []
     for path in islice(paths, jobs):
-        part, metadata = load_counts(path)
+        part, metadata = read_arrays(path)
         check_fingerprint(path, metadata, fingerprint)
-        parts.append(part)
+        parts.append(counts_in(part))
     return join(parts)
 
 
@@ -104,7 +104,7 @@ def _grid(dataset: str, settings: Settings, counts: Counts, control: Counts | No
     n_predictors = len({*schema.numeric, *schema.nominal} - {schema.target, *unseen})
     record = Record(
         settings=settings,
-        schema=schema.fields(),
+        schema=vars(schema),
         origin=origin,
         n_predictors=n_predictors,
         in_data=(Tally(data).sizes(np.arange(len(data))) > 0).tolist(),

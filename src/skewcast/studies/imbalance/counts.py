@@ -9,8 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skewcast.data.datasets.dataset import Dataset, Rows
-from skewcast.storage.files import StrPath
-from skewcast.storage.results import Metadata, read_arrays, write_arrays
 from skewcast.studies.imbalance.fitting.classifier import Fit
 from skewcast.studies.imbalance.grid import Identity
 from skewcast.studies.imbalance.mutation.pools import Split
@@ -90,15 +88,6 @@ def with_population_of(counts: Counts, control: Counts) -> Counts:
     population = np.zeros_like(counts.population)
     population[[places[identity] for identity in control.identities()]] = control.population
     return replace(counts, population=population)
-
-
-def save_counts(path: StrPath, counts: Counts, metadata: Mapping[str, object]) -> None:
-    write_arrays(path, counts.arrays(), metadata)
-
-
-def load_counts(path: StrPath) -> tuple[Counts, Metadata]:
-    arrays, metadata = read_arrays(path)
-    return counts_in(arrays), metadata
 
 
 def counts_in(arrays: Arrays, prefix: str = "") -> Counts:

@@ -25,8 +25,3 @@ class Record(TypedDict):
 
 def splits_first(design: Settings) -> bool:
     return bool(design["protocol"] == "split_first")
-
-
-def population_was_seen(settings: Settings) -> bool:
-    """Without seeds for the control, mutating first scores the rows that were trained on."""
-    return not (splits_first(settings) or settings["control_seeds"])

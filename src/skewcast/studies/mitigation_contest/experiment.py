@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from skewcast.data.datasets.dataset import Dataset, Rows
-from skewcast.studies.mitigation_contest.case import Case
-from skewcast.studies.mitigation_contest.methods import METHODS, Predictor
+from skewcast.studies.mitigation_contest.methods import METHODS, Case, Predictor
 
 _FIRST_QUICK_DRAW = 1000
 

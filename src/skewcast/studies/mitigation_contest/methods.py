@@ -1,9 +1,13 @@
-"""The methods that the mitigation study compares. Each trains on a case, once for each setting."""
+"""The methods that the mitigation study compares. Each trains on a case, once for each setting.
+
+The dataset serves as the population, and training rows are drawn from it with replacement. So a
+model's DFR on the whole dataset is its true one. Its accuracy is measured on the rows not drawn.
+"""
 
 import time
 import warnings
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice, product
 from typing import Any, NamedTuple, Self
@@ -19,19 +23,46 @@ from sklearn.linear_model import LogisticRegression
 
 from skewcast._utils.errors import SkewcastError
 from skewcast._utils.randomness import stream
-from skewcast.adversarial.examples import Array, Examples
+from skewcast.adversarial.examples import Array, Examples, encode
 from skewcast.adversarial.feeder import feed
 from skewcast.adversarial.loop import stacked_rounds
-from skewcast.adversarial.presets import Method
+from skewcast.adversarial.presets import PRESETS, Method
 from skewcast.adversarial.selection import stop_on_validation
 from skewcast.adversarial.training import new_network, train
+from skewcast.data.datasets.dataset import Dataset, Rows
 from skewcast.measures.parity import FOUR_FIFTHS
 from skewcast.mitigation.estimators import BlindThresholdClassifier, GroupThresholdClassifier
 from skewcast.mitigation.reweighing import independence_weights
-from skewcast.studies.mitigation_contest.case import Case
 
 Predictor = Callable[[Examples], NDArray[Any]]
 """Gives each row's decision or, if the method decides at random, its chance of being selected."""
+
+
+def draw_rows(n_rows: int, settings: Mapping[str, Any], repeat: int) -> tuple[Rows, Rows, Rows]:
+    """Training, validation and test rows."""
+    n_training = min(round(0.7 * n_rows), settings["training_rows"])
+    drawn = stream("mitigation", settings["seed"], repeat).integers(
+        n_rows, size=n_training * 8 // 7
+    )
+    return drawn[:n_training], drawn[n_training:], np.setdiff1d(np.arange(n_rows), drawn)
+
+
+class Case:
+    def __init__(
+        self, data: Dataset, settings: Mapping[str, Any], repeat: int, *, unaware: bool, quick: bool
+    ) -> None:
+        """`unaware` keeps the attributes out of the features. `quick` leaves networks out."""
+        self.settings = settings
+        self.seed = (settings["seed"], repeat)
+        self.quick = quick
+        self.network = replace(PRESETS["corrected"], **settings["schedule"])
+        self.random_state = int(stream("baselines", *self.seed).integers(2**31))
+        parts = draw_rows(len(data), settings, repeat)
+        attributes = settings["attributes"]
+        examples: Examples = encode(data, parts[0], without=attributes if unaware else ())
+        self.population = examples.by([data.schema.protected.index(name) for name in attributes])
+        self.training, self.validation = (self.population[rows] for rows in parts[:2])
+        self.rows = {"validation": parts[1], "test": parts[2], "population": np.arange(len(data))}
 
 
 class Trained(NamedTuple):
@@ -182,12 +213,12 @@ def _chances(model: Any, examples: Examples, by_group: bool = False) -> Array:
     return np.asarray(chances)[:, 1].clip(0, 1)
 
 
+@dataclass(eq=False, repr=False)
 class PlainNetwork(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """The ethical adversary's network without its adversaries, for the other methods to wrap."""
 
-    def __init__(self, method: Method, seed: int) -> None:
-        self.method = method
-        self.seed = seed
+    method: Method
+    seed: int
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         features, target = np.asarray(X, dtype=np.float32), np.asarray(y, dtype=np.float32)

@@ -9,17 +9,8 @@ from skewcast.reporting.verdicts import ALL_CASES, span, usefulness
 from skewcast.storage.results import read_frame
 from skewcast.studies.mitigation_contest.comparison import CAPTIONS, labelled
 
-_SHOWN = [
-    "method",
-    "setting",
-    "true_dfr",
-    "dfr",
-    *UTILITY,
-    "shared_draws",
-    "repeats",
-    "failed",
-    "cpu_seconds",
-]
+_DRAWS = ["shared_draws", "repeats", "failed", "cpu_seconds"]
+_SHOWN = ["method", "setting", "true_dfr", "dfr", *UTILITY, *_DRAWS]
 _MEANS = ["own_true_dfr", "peer_true_dfr", "own_accuracy", "peer_accuracy"]
 
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -10,9 +11,21 @@ from skewcast.reporting.figures.panels import add_legend, panels
 from skewcast.reporting.figures.plots import Series
 from skewcast.reporting.figures.style import GUIDE
 from skewcast.storage.results import read_arrays
-from skewcast.studies.imbalance.analysis.paper import CORRELATION_TABLES
-from skewcast.studies.replication.readings import READINGS, compared, tables
+from skewcast.studies.imbalance.analysis import rq1, rq3
+from skewcast.studies.imbalance.analysis.paper import CORRELATION_TABLES, agreement, compare
+from skewcast.studies.imbalance.analysis.results import Results, balance_and_unfairness
+from skewcast.studies.imbalance.counts import Arrays, counts_in
+from skewcast.studies.imbalance.settings import Record
 from skewcast.studies.replication.report import CAPTIONS
+
+READINGS = {
+    "plain": "Plain reading",
+    "predictors": "Fewer predictors alone",
+    "extremes": "Rates of 0 and 1 skipped alone",
+    "fitted": "Both (fitted to the paper)",
+}
+
+_SHOWN = ["table", "row", "column", "published"]
 
 
 def analyse(stored: Path) -> Analysis:
@@ -37,3 +50,42 @@ def published_against_reproduced(numbers: pd.DataFrame) -> Figure:
     figure.supxlabel("Published correlation")
     add_legend(figure, tables.dot_legend())
     return figure
+
+
+def compared(stored: Arrays, record: Record) -> pd.DataFrame:
+    """A row for each published number, and a column for each reading."""
+    settings = record["settings"]
+    columns = {}
+    keeping = settings["scoring"].copy()
+    keeping["extreme_rates"] = "keep"
+    for name, prefix, scoring in (
+        ("plain", "plain/", keeping),
+        ("predictors", "", keeping),
+        ("extremes", "plain/", settings["scoring"]),
+        ("fitted", "", settings["scoring"]),
+    ):
+        own: Record = {**record, "settings": {**settings, "scoring": scoring}}
+        results = Results(
+            balance_and_unfairness(counts_in(stored, prefix), own, controls=False), own
+        )
+        numbers = compare(rq1.tables(results) | rq3.tables(results), own)
+        columns[name] = numbers.ours
+    return numbers[_SHOWN].assign(**columns)
+
+
+def tables(numbers: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    explained = numbers.column == "adjusted_r2"
+    summaries = []
+    for name, label in READINGS.items():
+        own = numbers.assign(ours=numbers[name], difference=numbers[name] - numbers.published)
+        table_4 = own.difference[explained & (own.table == 4)].abs().max()
+        summaries.append({"reading": label, **agreement(own), "table_4_error": table_4})
+    distance = (numbers.fitted - numbers.published).abs()
+    other_sign = numbers.table.isin(CORRELATION_TABLES) & (numbers.fitted * numbers.published < 0)
+    far = distance > np.where(numbers.column == "c_0", 0.5, 0.05)
+    headline = explained | ((numbers.table == 6) & (numbers.column == "gini"))
+    return {
+        "readings": pd.DataFrame(summaries),
+        "side_by_side": numbers.loc[headline, [*_SHOWN, "plain", "fitted"]],
+        "unexplained": numbers.loc[far | other_sign, [*_SHOWN, "fitted"]],
+    }

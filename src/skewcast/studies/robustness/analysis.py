@@ -16,8 +16,7 @@ from skewcast.reporting.figures.style import GREY, GUIDE
 from skewcast.studies.imbalance.analysis.balance_curves import transfer_table
 from skewcast.studies.imbalance.analysis.results import OUTCOMES
 from skewcast.studies.robustness.report import CAPTIONS, shown
-from skewcast.studies.robustness.tables import claim_shares, evaluate, unexplained
-from skewcast.studies.robustness.variants import Variants
+from skewcast.studies.robustness.tables import Variants, claim_shares, evaluate, unexplained
 
 _RING: dict[str, Any] = {"color": "black", "marker": "o", "mfc": "none", "ms": 8, "ls": "none"}
 _RANGE: dict[str, Any] = {"color": "C0", "alpha": 0.2}

@@ -7,6 +7,7 @@ from skewcast.measures.parity import UTILITY
 from skewcast.pipeline.pages import StudyFiles
 from skewcast.reporting.document import Block, Folded, Heading, Table
 from skewcast.reporting.verdicts import IDLE, span
+from skewcast.studies.imbalance.analysis.results import OUTCOMES
 from skewcast.studies.imbalance.report import SEEN_POPULATION
 
 CAPTIONS = {
@@ -17,15 +18,7 @@ CAPTIONS = {
 }
 
 _FITTED = "fitted to the paper"
-_SHOWN = [
-    "variant",
-    "datasets",
-    "observed",
-    "fair_null",
-    "fixed_population",
-    "mean_absolute_error",
-    *UTILITY,
-]
+_SHOWN = ["variant", "datasets", *OUTCOMES, "mean_absolute_error", *UTILITY]
 
 
 def shown(table: pd.DataFrame) -> pd.DataFrame:

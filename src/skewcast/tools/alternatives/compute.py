@@ -110,6 +110,8 @@ def find_alternatives(
     reader = _reader(given, features.drop(columns=[*copies, *outcome.chosen["dropped"]]))
     model = Pipeline([("read", reader), ("model", outcome.model)])
     model = with_threshold(model, outcome.chosen["threshold"])
+    given.notes += search.notes
+    given.warnings += search.warnings
     result: Alternatives = {
         "confirmed": outcome.confirmed,
         "baseline": outcome.baseline,
@@ -134,9 +136,7 @@ def find_alternatives(
         "max_loss": float(max_loss),
         "seed": int(seed),
         "saved": None,
-        "notes": given.notes + search.notes,
-        "warnings": given.warnings + search.warnings,
-        "record": given.record(),
+        **given.reading(),
     }
     report, files = to_save(Report(result, describe, model=model), save)
     write_together(files)

@@ -8,17 +8,8 @@ import pandas as pd
 
 from skewcast.data.groups import group_name
 from skewcast.mitigation.alternatives.results import Candidate, Change, Measured
-from skewcast.reporting.charts import Axis, Point, Points
-from skewcast.reporting.document import (
-    Block,
-    Charts,
-    Document,
-    Folded,
-    Opening,
-    PageOnly,
-    Section,
-    Table,
-)
+from skewcast.reporting.charts import Axis, Chart, Charts, Line, Point
+from skewcast.reporting.document import Block, Document, Folded, Opening, PageOnly, Section, Table
 from skewcast.reporting.names import readable
 from skewcast.reporting.numbers import percent, with_ends, with_interval
 from skewcast.reporting.report import data_section
@@ -87,10 +78,11 @@ def _chart(result: Alternatives) -> Charts:
     limit = result["candidates"][0]["auc"] - result["max_loss"]
     near = [each for each in points if each.x >= limit - max(result["max_loss"], 0.005)]
 
-    def chart(shown: list[Point]) -> Points:
+    def chart(shown: list[Point]) -> Chart:
         across = Axis.of("AUC", [limit, *(each.x for each in shown)], ".3f", finest=-3)
         title = f"{sentences.ratio_name(result).capitalize()}, smoothed"
-        return Points(shown, across, Axis.of(title, (each.y for each in shown), ".2f"), limit)
+        up = Axis.of(title, (each.y for each in shown), ".2f")
+        return Chart([], across, up, Line((limit, limit), (up.low, up.high)), shown)
 
     caption = (
         f"On the {result['choosing_rows']:,} rows that chose, which flatter the best candidate. It "

@@ -3,29 +3,23 @@
 from typing import TypedDict
 
 from skewcast.data.user_table import Reading, Target
-from skewcast.mitigation.alternatives.results import (
-    Candidate,
-    Comparison,
-    Driver,
-    GroupChange,
-    Measured,
-)
+from skewcast.mitigation.alternatives import results
 
 
 class Entry(TypedDict):
     columns: list[str]
-    groups: list[GroupChange]
+    groups: list[results.GroupChange]
 
 
 class Alternatives(Reading):
     confirmed: bool
-    baseline: Measured
-    chosen: Measured
-    tested: Measured | None
-    change: Comparison | None
+    baseline: results.Measured
+    chosen: results.Measured
+    tested: results.Measured | None
+    change: results.Comparison | None
     attributes: list[Entry]
-    drivers: list[Driver]
-    candidates: list[Candidate]
+    drivers: list[results.Driver]
+    candidates: list[results.Candidate]
     rows: int
     choosing_rows: int
     confirming_rows: int

@@ -19,6 +19,7 @@ from skewcast.measures.counts import ratio
 from skewcast.measures.criteria import CRITERIA
 from skewcast.measures.parity import NEARLY_EVERYONE, utility
 from skewcast.reporting.report import Report
+from skewcast.tools.audit import harms
 from skewcast.tools.audit.comparison import compare_models
 from skewcast.tools.audit.decisions import (
     Decisions,
@@ -28,14 +29,7 @@ from skewcast.tools.audit.decisions import (
     scores_without_threshold,
 )
 from skewcast.tools.audit.describe import describe
-from skewcast.tools.audit.entries import entries_by_part, entry_of
-from skewcast.tools.audit.gaps import assess_gaps
-from skewcast.tools.audit.harms import (
-    AgainstReference,
-    against_references,
-    effect_of_strata,
-    find_harms,
-)
+from skewcast.tools.audit.gaps import assess_gaps, entries_by_part, entry_of
 from skewcast.tools.audit.impact import gate, opposite_impacts
 from skewcast.tools.audit.periods.compute import audit_periods
 from skewcast.tools.audit.rates import DECISION_CELLS, Settings
@@ -156,38 +150,38 @@ def audit_decisions(
     quality = utility(overall[None, :2])
     attributes = disaggregate(people, cells, DECISION_CELLS)
     assessments = assess_gaps(attributes, settings)
-    compared = against_references(attributes, settings, references)
+    compared = harms.against_references(attributes, settings, references)
     entries = [
         _with_references(entry_of(attribute, assessment, settings), by_rate, references)
         for attribute, assessment, by_rate in zip(attributes, assessments, compared, strict=True)
     ]
     gaps = [gap for each in assessments for gap in each.gaps.values()]
-    audit: Audit = {
-        "rows": people.number(),
-        "rows_without_outcome": people.number((cells < 0) | (decisions.actual < 0)),
-        "rows_without_decision": people.number(cells < 0),
-        "not_reported": list(people.not_reported),
-        "min_size": settings.min_size,
-        "positive": decisions.labels[1],
-        "favourable": decisions.labels[decisions.favourable],
-        "unfavourable": decisions.labels[1 - decisions.favourable],
-        "favourable_assumed": decisions.favourable_assumed,
-        "prediction": decisions.prediction,
-        "accuracy": float(quality["accuracy"]) if decisions.target else np.nan,
-        "f1": float(quality["f1"]) if decisions.target else np.nan,
-        "positive_rate": float(overall[:, 1].sum() / overall.sum()),
-        "constant_model": not overall.sum(axis=0).all(),
-        "alpha": settings.alpha,
-        "tests": sum(not isnan(gap["p_value"]) for gap in gaps),
-        "draws": settings.draws(len(attributes)),
-        "flagged": any(gap["flagged"] for gap in gaps),
-        "harms": find_harms(compared, [each.gaps for each in assessments]),
-        "attributes": entries,
-        "weighted": people.weights is not None,
-        "notes": table.notes,
-        "warnings": table.warnings,
-        "record": table.record(),
-    }
+    audit = Audit(
+        rows=people.number(),
+        rows_without_outcome=people.number((cells < 0) | (decisions.actual < 0)),
+        rows_without_decision=people.number(cells < 0),
+        not_reported=list(people.not_reported),
+        min_size=settings.min_size,
+        positive=decisions.labels[1],
+        favourable=decisions.labels[decisions.favourable],
+        unfavourable=decisions.labels[1 - decisions.favourable],
+        favourable_assumed=decisions.favourable_assumed,
+        prediction=decisions.prediction,
+        accuracy=float(quality["accuracy"]) if decisions.target else np.nan,
+        f1=float(quality["f1"]) if decisions.target else np.nan,
+        positive_rate=float(overall[:, 1].sum() / overall.sum()),
+        constant_model=not overall.sum(axis=0).all(),
+        alpha=settings.alpha,
+        tests=sum(not isnan(gap["p_value"]) for gap in gaps),
+        draws=settings.draws(len(attributes)),
+        flagged=any(gap["flagged"] for gap in gaps),
+        harms=harms.find_harms(compared, [each.gaps for each in assessments]),
+        attributes=entries,
+        weighted=people.weights is not None,
+        notes=table.notes,
+        warnings=table.warnings,
+        record=table.reading()["record"],
+    )
     if decisions.target:
         audit["target"] = decisions.target
     favoured = overall[:, decisions.favourable].sum() / overall.sum()
@@ -203,7 +197,9 @@ def audit_decisions(
             for value, own in zip(values, entries_by_part(attributes, parts, settings), strict=True)
         ]
         for attribute, entry in zip(attributes, entries, strict=True):
-            if effect := effect_of_strata(attribute, entry["impact"]["large_groups"], settings):
+            if effect := harms.effect_of_strata(
+                attribute, entry["impact"]["large_groups"], settings
+            ):
                 entry["within"] = effect
     n_tests = audit["tests"]
     if decisions.target and decisions.scores is not None:
@@ -238,7 +234,7 @@ def _refuse_without_threshold(column: str, **options: object) -> None:
 
 
 def _with_references(
-    entry: Entry, by_rate: Mapping[str, AgainstReference], named: Mapping[str, str]
+    entry: Entry, by_rate: Mapping[str, harms.AgainstReference], named: Mapping[str, str]
 ) -> Entry:
     if not by_rate:
         return entry

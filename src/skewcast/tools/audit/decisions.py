@@ -1,6 +1,6 @@
 """Each person's true outcome and decision, from labels, scores or counts."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -44,8 +44,7 @@ class OutcomeOptions(NamedTuple):
     threshold: Threshold = None
 
 
-@dataclass(frozen=True)
-class Decisions:
+class Decisions(NamedTuple):
     """Codes are 1 for the positive label, 0 for the other, and -1 for a blank."""
 
     people: People

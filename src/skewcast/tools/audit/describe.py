@@ -170,9 +170,6 @@ def _lowest_ratio(entry: Entry) -> float:
 
 
 def _threshold(audit: Audit) -> dict[str, str]:
+    text = "above the median, {}" if audit["prediction"]["kind"] == "median" else "from {} up"
     threshold = audit["prediction"]["threshold"]
-    if threshold is None:
-        return {}
-    if audit["prediction"]["kind"] == "median":
-        return {"Threshold": f"above the median, {in_full(threshold)}"}
-    return {"Threshold": f"from {in_full(threshold)} up"}
+    return {} if threshold is None else {"Threshold": text.format(in_full(threshold))}

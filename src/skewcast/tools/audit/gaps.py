@@ -16,7 +16,8 @@ from skewcast.measures.uncertainty import gap_test, holm, wilson_interval
 from skewcast.reporting.progress import in_parallel
 from skewcast.tools.audit.impact import ImpactRatios, impact_ratios, pairs_of_groups
 from skewcast.tools.audit.rates import Settings, rate_counts
-from skewcast.tools.audit.results import Gap, Rate
+from skewcast.tools.audit.results import Entry, Gap, Group, Rate
+from skewcast.tools.balance.compute import balance_entry
 
 _WORTH_THREADS = 500_000
 """Groups times draws. With fewer, threads would mostly wait for each other."""
@@ -87,3 +88,43 @@ def _rates(k: Floats, n: Floats, pooled: Floats) -> list[Rate]:
         Rate(value=value, low=low, high=high, pooled=middle, pooled_low=lower, pooled_high=upper)
         for value, low, high, middle, lower, upper in columns.T.tolist()
     ]
+
+
+def entry_of(attribute: Attribute, assessment: Assessment, settings: Settings) -> Entry:
+    balance = balance_entry(attribute, settings.min_size)
+    impact = assessment.impact
+    favoured = attribute.people[..., settings.favourable :: 2].sum(axis=(0, 2)).tolist()
+    groups: list[Group] = [
+        {
+            "values": size["values"],
+            "n": size["n"],
+            "too_small": size["too_small"],
+            "share": size["share"],
+            "n_favourable": round(favoured[index]),
+            "rates": {name: rates[index] for name, rates in assessment.rates.items()},
+            "impact_ratio": impact.among_all[index],
+            "impact_ratio_large_groups": impact.among_large[index],
+        }
+        for index, size in enumerate(balance["groups"])
+    ]
+    return Entry(
+        columns=attribute.columns,
+        rows_unknown=balance["rows_unknown"],
+        balance=balance["balance"],
+        groups=groups,
+        unfairness=assessment.gaps,
+        dfr=impact.dfr,
+        impact=impact.lowest,
+    )
+
+
+def entries_by_part(
+    attributes: Sequence[Attribute], parts: Sequence[slice], settings: Settings
+) -> list[list[Entry]]:
+    """The entries within each range of strata. Their tests are corrected together."""
+    within = [attribute.among(part) for part in parts for attribute in attributes]
+    entries = (
+        entry_of(attribute, assessment, settings)
+        for attribute, assessment in zip(within, assess_gaps(within, settings), strict=True)
+    )
+    return [[next(entries) for _ in attributes] for _ in parts]

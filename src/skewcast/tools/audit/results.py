@@ -16,10 +16,7 @@ class Prediction(TypedDict):
     kind: Literal["labels", "scores", "median", "selected"]
 
 
-class Rate(TypedDict):
-    value: float
-    low: float
-    high: float
+class Rate(Estimate):
     pooled: float
     pooled_low: float
     pooled_high: float
@@ -36,9 +33,7 @@ class Contrast(TypedDict):
     ratio_high: float
 
 
-class Harm(Contrast):
-    columns: list[str]
-    values: list[str]
+class Harm(NamedGroup, Contrast):
     rate: str
     reference: list[str]
     value: float
@@ -46,14 +41,11 @@ class Harm(Contrast):
     beyond_attributes: bool
 
 
-class Change(TypedDict):
-    """A number for the audited model and for the other, and the change between them."""
+class Change(Estimate):
+    """A number for the audited model and for the other. `low` and `high` bound the change."""
 
-    value: float
     other: float
     change: float
-    low: float
-    high: float
 
 
 class ChangedGroup(TypedDict):
@@ -130,12 +122,9 @@ class ScoredGroup(GroupSize):
     score: NotRequired[Score]
 
 
-class PeriodChange(Tested):
-    """`low` and `high` bound the change."""
+class PeriodChange(NamedGroup, Tested):
+    """`low` and `high` bound the change. For all people together, the group's names are empty."""
 
-    columns: list[str]
-    values: list[str]
-    """Both are empty for all people together."""
     measure: str
     before: float
     change: float
@@ -143,11 +132,9 @@ class PeriodChange(Tested):
     from_mix: float
 
 
-class Trend(Test):
+class Trend(NamedGroup, Test):
     """Whether a group's favourable rate is the same in all periods."""
 
-    columns: list[str]
-    values: list[str]
     course: Literal["rose", "fell", "varied"]
     periods: list[str]
     """The first and the last. If it varied, those that are most clearly low and high."""
@@ -165,13 +152,10 @@ class Group(ScoredGroup):
     """In a period: to the group that is the reference in all of them."""
 
 
-class Gap(TypedDict):
+class Gap(Test):
     value: float
     noise_floor: float
     noise_high: float
-    p_value: float
-    p_adjusted: float
-    flagged: bool
     estimate: float
     estimate_low: float
     estimate_high: float

@@ -11,7 +11,8 @@ from skewcast.data.groups import group_name
 from skewcast.measures.counts import ratio
 from skewcast.measures.criteria import CRITERIA_BY_KEY
 from skewcast.measures.parity import FOUR_FIFTHS
-from skewcast.reporting.document import Dot, Dots, Table, largest_groups
+from skewcast.reporting.charts import Dot, Dots, largest_groups
+from skewcast.reporting.document import Table
 from skewcast.reporting.names import capitalised, readable
 from skewcast.reporting.numbers import percent, points, ratio_text, with_ends, with_interval
 from skewcast.reporting.table_text import p_value_text

@@ -57,15 +57,15 @@ def measure_balance(
         _entry_with_target(attribute, min_size) if labels else balance_entry(attribute, min_size)
         for attribute in disaggregate(people, cells, 1 + len(labels))
     ]
-    balance: Balance[BalanceEntry[GroupSize]] = {
-        "rows": people.number(),
-        "min_size": min_size,
-        "attributes": entries,
-        "not_reported": list(people.not_reported),
-        "notes": given.notes,
-        "warnings": given.warnings,
-        "record": given.record(),
-    }
+    balance = Balance[BalanceEntry[GroupSize]](
+        rows=people.number(),
+        min_size=min_size,
+        attributes=entries,
+        not_reported=list(people.not_reported),
+        notes=given.notes,
+        warnings=given.warnings,
+        record=given.reading()["record"],
+    )
     if labels:
         balance["target"] = Target(column=outcomes.name, values=labels)
         balance["rows_without_outcome"] = people.number(cells == 0)

@@ -7,17 +7,8 @@ import pandas as pd
 
 from skewcast._utils.errors import listing, rows
 from skewcast.data.groups import group_name
-from skewcast.reporting.document import (
-    Block,
-    Document,
-    Dot,
-    Dots,
-    Opening,
-    PageOnly,
-    Section,
-    Table,
-    largest_groups,
-)
+from skewcast.reporting.charts import Dot, Dots, largest_groups
+from skewcast.reporting.document import Block, Document, Opening, PageOnly, Section, Table
 from skewcast.reporting.numbers import percent
 from skewcast.reporting.report import data_section
 from skewcast.tools.balance.results import Balance, BalanceEntry, GroupSize

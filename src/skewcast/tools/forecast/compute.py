@@ -19,7 +19,7 @@ from skewcast.measures.ranks import plain_auc
 from skewcast.models.classifiers import build_classifier
 from skewcast.reporting.progress import tracked
 from skewcast.reporting.report import Report
-from skewcast.tools.forecast.describe import describe
+from skewcast.tools.forecast.describe import all_warnings, describe
 from skewcast.tools.forecast.expectation import POWER, PlannedAudit, forecast_entry
 from skewcast.tools.forecast.results import Entry, Forecast, Model
 from skewcast.tools.forecast.trial import MIN_ROWS, Trial
@@ -98,10 +98,11 @@ def forecast_fairness(
         "model": model,
         "attributes": entries,
         "small_groups_untried": untried,
-        "notes": given.notes,
-        "warnings": given.warnings,
-        "record": given.record(),
+        **given.reading(),
     }
+    if untried:
+        given.notes.append(f"More rows were not tried for {untried:,} of the many small groups.")
+    forecast["warnings"] = all_warnings(forecast)
     return Report(forecast, describe)
 
 

@@ -8,17 +8,8 @@ import pandas as pd
 from skewcast._utils.errors import listing
 from skewcast.data.groups import group_name
 from skewcast.measures.criteria import CRITERIA_BY_KEY
-from skewcast.reporting.document import (
-    Block,
-    Document,
-    Dot,
-    Dots,
-    Opening,
-    PageOnly,
-    Section,
-    Table,
-    largest_groups,
-)
+from skewcast.reporting.charts import Dot, Dots, largest_groups
+from skewcast.reporting.document import Block, Document, Opening, PageOnly, Section, Table
 from skewcast.reporting.names import meaning_of, readable
 from skewcast.reporting.numbers import chance, furthest_apart, points, with_interval
 from skewcast.reporting.report import data_section
@@ -37,10 +28,8 @@ _HOW_TO_READ = (
 
 def describe(forecast: Forecast) -> Document:
     answers = _answers(forecast) if forecast["model"]["learns"] else []
-    opening = Opening(_lead(forecast), _warnings(forecast), answers)
-    notes = list(forecast["notes"])
-    if untried := forecast["small_groups_untried"]:
-        notes.append(f"There are many small groups, so more rows were not tried for {untried:,}.")
+    opening = Opening(_lead(forecast), forecast["warnings"], answers)
+    notes = forecast["notes"]
     facts = {
         "Predictors": ", ".join(forecast["model"]["predictors"]) or "those that the Pipeline picks",
         "Threshold": f"{forecast['model']['threshold']:g}",
@@ -52,7 +41,7 @@ def describe(forecast: Forecast) -> Document:
         sections.append(Section(group_name(entry["columns"]), shown))
     sections.append(data_section(forecast["record"], notes, **facts))
     findings = [*opening.sentences(), *answers, _model(forecast), *notes]
-    return Document(findings, sections, {"warnings": opening.warnings, "notes": notes})
+    return Document(findings, sections)
 
 
 def _is_main(entry: Entry, forecast: Forecast) -> bool:
@@ -110,7 +99,7 @@ def _lowest_ratio(forecast: Forecast, entries: list[Entry], label: str) -> str:
     )
 
 
-def _warnings(forecast: Forecast) -> list[str]:
+def all_warnings(forecast: Forecast) -> list[str]:
     model = forecast["model"]
     lines = []
     if not model["learns"]:

@@ -13,15 +13,7 @@ from skewcast.measures.counts import Floats, ratio
 from skewcast.measures.criteria import CRITERIA_BY_KEY, mean_pairwise_gap, rate_counts
 from skewcast.measures.parity import SMALL_SHARE, passes_four_fifths
 from skewcast.measures.pooling import pooled_draws, summary
-from skewcast.tools.forecast.results import (
-    Entry,
-    Expected,
-    ExpectedGap,
-    Group,
-    LowestRatio,
-    MoreRows,
-    SizeNeeded,
-)
+from skewcast.tools.forecast import results
 
 MIN_TEST_ROWS = 10
 """The test rows that a group needs for its rates to be worth comparing."""
@@ -29,7 +21,7 @@ LEVEL = 0.9
 POWER = 0.8
 
 _DRAWS = 1000
-_UNTRIED = MoreRows(gain=np.nan, low=np.nan, high=np.nan, helps=None)
+_UNTRIED = results.MoreRows(gain=np.nan, low=np.nan, high=np.nan, helps=None)
 
 
 class PlannedAudit(NamedTuple):
@@ -41,17 +33,17 @@ class PlannedAudit(NamedTuple):
     seed: int = 0
 
 
-def forecast_entry(attribute: Attribute, plan: PlannedAudit) -> Entry:
+def forecast_entry(attribute: Attribute, plan: PlannedAudit) -> results.Entry:
     """The attribute's cells are those of a confusion table."""
     confusion = attribute.people.reshape(-1, 2, 2)
     sizes = attribute.sizes
     unknown = int(attribute.unknown.sum())
     rows = int(sizes.sum()) + unknown
     groups = [
-        Group(values=list(values), n=int(n), rates={}, rows_needed={}, more_rows=_UNTRIED)
+        results.Group(values=list(values), n=int(n), rates={}, rows_needed={}, more_rows=_UNTRIED)
         for values, n in zip(attribute.groups, sizes, strict=True)
     ]
-    entry = Entry(
+    entry = results.Entry(
         columns=attribute.columns,
         rows_unknown=unknown,
         comparable=bool((sizes * plan.test_rows >= MIN_TEST_ROWS * rows).sum() > 1),
@@ -72,7 +64,7 @@ def forecast_entry(attribute: Attribute, plan: PlannedAudit) -> Entry:
                 group["rows_needed"][criterion] = ceil(total * group["n"] / rows)
         gaps = mean_pairwise_gap(measured)
         (real, real_low, real_high) = summary(mean_pairwise_gap(true), LEVEL)
-        entry["forecast"][criterion] = ExpectedGap(
+        entry["forecast"][criterion] = results.ExpectedGap(
             **_expected(gaps),
             noise_floor=_expected(mean_pairwise_gap(noise))["expected"],
             true_gap=real,
@@ -94,11 +86,11 @@ def forecast_entry(attribute: Attribute, plan: PlannedAudit) -> Entry:
     return entry
 
 
-def _expected(draws: Floats) -> Expected:
+def _expected(draws: Floats) -> results.Expected:
     if not len(defined := draws[~np.isnan(draws)]):
-        return Expected(expected=np.nan, low=np.nan, high=np.nan)
+        return results.Expected(expected=np.nan, low=np.nan, high=np.nan)
     _, low, high = summary(defined, LEVEL).tolist()
-    return Expected(expected=float(defined.mean()), low=low, high=high)
+    return results.Expected(expected=float(defined.mean()), low=low, high=high)
 
 
 def _share(events: np.ndarray, draws: Floats) -> float:
@@ -107,7 +99,9 @@ def _share(events: np.ndarray, draws: Floats) -> float:
     return float(ratio(events[defined].sum(), defined.sum()))
 
 
-def _lowest_ratio(rates: Floats, places: np.ndarray, groups: Sequence[Group]) -> LowestRatio:
+def _lowest_ratio(
+    rates: Floats, places: np.ndarray, groups: Sequence[results.Group]
+) -> results.LowestRatio:
     """Among the groups at these places. Its group is the one that is the lowest most often."""
     rates = rates[:, places]
     ratios = np.full(len(rates), np.nan)
@@ -117,39 +111,35 @@ def _lowest_ratio(rates: Floats, places: np.ndarray, groups: Sequence[Group]) ->
         lowest = np.bincount(np.nan_to_num(rates, nan=np.inf).argmin(axis=1)).argmax()
         group = groups[places[lowest]]["values"]
     below = _share(passes_four_fifths(ratios) == 0, ratios)
-    return LowestRatio(**_expected(ratios), group=group, chance_below_four_fifths=below)
+    return results.LowestRatio(**_expected(ratios), group=group, chance_below_four_fifths=below)
 
 
-def _size_needed(groups: Sequence[Group], needed: Floats, criterion: str) -> SizeNeeded | None:
+def _size_needed(
+    groups: Sequence[results.Group], needed: Floats, criterion: str
+) -> results.SizeNeeded | None:
     if np.isnan(needed).all():
         return None
     index = int(np.nanargmax(needed))
     hardest = groups[index]
-    return SizeNeeded(
+    return results.SizeNeeded(
         rows=ceil(needed[index]),
         group=hardest["values"],
         group_rows=hardest["rows_needed"][criterion],
     )
 
 
-class SimulatedRates(NamedTuple):
-    """One rate in many simulated test sets. Arrays are draws by groups, and NaN where undefined."""
-
-    true: Floats
-    measured: Floats
-    noise_alone: Floats
-    """Measured, if all groups had the overall rate."""
-
-
 def simulate_test_sets(
     k: Floats, n: Floats, levels: Sequence[int], scale: float, rng: np.random.Generator
-) -> SimulatedRates:
-    """Simulate test sets of `scale` times the training rows, in whose groups the rate is k of n."""
+) -> tuple[Floats, Floats, Floats]:
+    """Simulate test sets of `scale` times the training rows, in whose groups the rate is k of n.
+
+    By draw and group: the true rate, the measured one, and that if all had the overall rate.
+    """
     true = pooled_draws(k, n, levels, rng, _DRAWS)
     trials = rng.poisson(scale * rng.gamma(n + 0.5, size=true.shape)) * (n > 0)
     measured = ratio(rng.binomial(trials, np.nan_to_num(true)), trials)
     noise = ratio(rng.binomial(trials, np.nan_to_num(ratio(k.sum(), n.sum()))), trials)
-    return SimulatedRates(true, measured, noise)
+    return true, measured, noise
 
 
 def rows_to_see(gap: float, k: Floats, n: Floats, rows: int, alpha: float) -> Floats:

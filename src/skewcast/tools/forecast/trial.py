@@ -13,13 +13,7 @@ from skewcast._utils.errors import SkewcastError
 from skewcast._utils.randomness import stream
 from skewcast.data.datasets.dataset import Dataset, Rows
 from skewcast.measures.counts import Floats, is_rare
-from skewcast.models.classifiers import (
-    ENCODERS,
-    check_gives_scores,
-    encoders_in,
-    n_coefficients,
-    probabilities,
-)
+from skewcast.models import classifiers
 from skewcast.models.crossfit import FOLDS, CrossFit, cross_fit
 from skewcast.models.encoding import encoded
 from skewcast.tools.forecast.results import MoreRows
@@ -35,7 +29,7 @@ class Trial:
     """A classifier, cross-fitted on a table."""
 
     def __init__(self, estimator: Any, data: Dataset, seed: int, threshold: object = None) -> None:
-        check_gives_scores(estimator)
+        classifiers.check_gives_scores(estimator)
         self.threshold, self.threshold_from = _decision_threshold(threshold, estimator, data.target)
         if (rarer := np.bincount(data.target, minlength=2).min()) < FOLDS:
             raise SkewcastError(
@@ -67,7 +61,7 @@ class Trial:
         while hasattr(first, "steps"):
             first = first[0]
         if not isinstance(first, ColumnTransformer):
-            return list(self._features) if isinstance(first, ENCODERS) else []
+            return list(self._features) if isinstance(first, classifiers.ENCODERS) else []
         header = self._features[:0]
         taken: set[str] = set()
         for _, step, picked in first.transformers_:
@@ -81,7 +75,7 @@ class Trial:
         For a linear model, counting each member four times acts like new rows. A flexible one would
         only learn the copies by heart, so there the step up from a quarter of the rows stands in.
         """
-        is_linear = n_coefficients(self._model) is not None
+        is_linear = classifiers.n_coefficients(self._model) is not None
         copies = np.ones(len(members), dtype=np.intp)
         if is_linear:
             copies[members] = TIMES
@@ -105,7 +99,9 @@ class Trial:
             if len(held_out := np.flatnonzero(scored & (self._folds == fold)))
         )
         try:
-            fit = cross_fit(self.estimator, self._features, self.data.target, splits, probabilities)
+            fit = cross_fit(
+                self.estimator, self._features, self.data.target, splits, classifiers.probabilities
+            )
         except (ValueError, TypeError, KeyError) as error:
             raise SkewcastError(f"The classifier failed on these predictors: {error}") from error
         self.converged &= fit.converged
@@ -135,7 +131,7 @@ def _features_for(estimator: Any, data: Dataset) -> Any:
 
     Protected attributes are among them only if such a Pipeline asks for them by name.
     """
-    if not (encoders := encoders_in(estimator)):
+    if not (encoders := classifiers.encoders_in(estimator)):
         return encoded(data)
     steps = (step for each in encoders for step in getattr(each, "transformers", []))
     named = {str(name) for *_, names in steps for name in np.atleast_1d(names)}

@@ -136,6 +136,7 @@ def fit_rule(
     shown = checked or written
     ratio_before, lowest_before = _lowest_ratio(rows, written.before == favourable)
     ratio_after, _ = _lowest_ratio(rows, written.after == favourable)
+    table.warnings[:0] = final.warnings
     return rule, Mitigation(
         rows=len(scores),
         rows_held_out=int(held_out.sum()),
@@ -159,9 +160,7 @@ def fit_rule(
         held_out_is_independent=checked is not None,
         before=audited(shown.before),
         after=audited(shown.after),
-        notes=table.notes,
-        warnings=[*final.warnings, *table.warnings],
-        record=table.record(),
+        **table.reading(),
     )
 
 

@@ -6,16 +6,8 @@ from math import inf, isnan, nextafter
 import pandas as pd
 
 from skewcast.data.groups import group_name
-from skewcast.reporting.charts import Axis, Line, Lines
-from skewcast.reporting.document import (
-    Block,
-    Charts,
-    Document,
-    Opening,
-    PageOnly,
-    Section,
-    Table,
-)
+from skewcast.reporting.charts import Axis, Chart, Charts, Line
+from skewcast.reporting.document import Block, Document, Opening, PageOnly, Section, Table
 from skewcast.reporting.numbers import chance, in_full, percent, ratio_text
 from skewcast.reporting.report import data_section
 from skewcast.tools.audit import sentences, tables
@@ -157,5 +149,5 @@ def _frontier_chart(result: Mitigation) -> Iterator[Block]:
         if frontier[names].notna().any(axis=None):
             lines = [Line(frontier.dfr, frontier[name]) for name in names]
             lines.append(Line(chosen.dfr, *[chosen[names[0]]] * 3))
-            chart = Lines(lines, across, Axis.of(title, frontier[names].to_numpy().ravel()))
+            chart = Chart(lines, across, Axis.of(title, frontier[names].to_numpy().ravel()))
             yield Charts([chart], [*columns, "The dot is your choice"], caption)

@@ -1,6 +1,7 @@
 """Learning balance → expected unfairness from a study, and measuring whether that has any skill."""
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 from itertools import product
 from typing import NamedTuple, Self
 
@@ -100,20 +101,13 @@ def skill_table(results: Results) -> pd.DataFrame:
     for attribute, measure, criterion in product(
         results.roles.studied, [*MEASURES, *results.own_measures], CRITERIA
     ):
-        rows = results.by_attribute[attribute]
-        row: dict[str, object] = {
-            "attribute": attribute,
-            "measure": measure,
-            "criterion": criterion,
-        }
-        for by in ("distribution", "seed"):
-            row[f"skill_{by}s"], row[f"coverage_{by}s"] = held_out_skill(
-                rows, measure, criterion, by
-            )
-        fixed = column_of(criterion, "fixed_population")
-        row["skill_fixed_population"] = held_out_skill(rows, measure, fixed, "distribution")[0]
-        table.append(row)
-    return pd.DataFrame(table)
+        skill = partial(held_out_skill, results.by_attribute[attribute], measure)
+        fixed, _ = skill(column_of(criterion, "fixed_population"), "distribution")
+        held_out = *skill(criterion, "distribution"), *skill(criterion, "seed")
+        table.append((attribute, measure, criterion, *held_out, fixed))
+    scores = [f"{name}_{by}s" for by in ("distribution", "seed") for name in ("skill", "coverage")]
+    columns = ["attribute", "measure", "criterion", *scores, "skill_fixed_population"]
+    return pd.DataFrame(table, columns=columns)
 
 
 def transfer_table(study: Results, others: Mapping[str, Results]) -> pd.DataFrame:

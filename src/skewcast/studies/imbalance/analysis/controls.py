@@ -11,6 +11,9 @@ from skewcast.measures.balance import MEASURES
 from skewcast.measures.contrasts import Bounded
 from skewcast.measures.counts import Floats, ratio
 from skewcast.measures.criteria import CRITERIA
+from skewcast.measures.parity import UTILITY
+from skewcast.reporting.verdicts import decide_nothing
+from skewcast.studies.imbalance.analysis import paper, rq2
 from skewcast.studies.imbalance.analysis.results import OUTCOMES, Results, column_of
 from skewcast.studies.imbalance.attributes import with_target
 
@@ -79,3 +82,19 @@ def _spearman(orders: np.ndarray, n_first: int) -> Floats:
         row[:] = (np.cumsum(tied) - (tied + len(order)) / 2)[order]
     spread = np.linalg.norm(ranks, axis=1)
     return ratio(ranks[:n_first] @ ranks[n_first:].T, np.outer(spread[:n_first], spread[n_first:]))
+
+
+def summary_of(results: Results) -> dict[str, float]:
+    """The classifiers' mean quality, and the mean of Table 6 with those of its controls."""
+    rows = results.by_attribute[results.roles.intersection]
+    summary: dict[str, float] = {"datasets": len(rows), "unconverged": int((~rows.converged).sum())}
+    summary |= rows[UTILITY].mean().to_dict()
+    summary["decides_nothing"] = decide_nothing(rows)
+    summary["population_was_seen"] = results.population_was_seen
+    for kind in OUTCOMES:
+        cells = product(paper.MEASURES, paper.CRITERIA)
+        rho = pd.Series([rq2.spearman(rows[m], rows[column_of(c, kind)])[0] for m, c in cells])
+        summary[kind] = rho.mean()
+        if kind == "observed":
+            summary |= {"observed_lowest": rho.min(), "observed_highest": rho.max()}
+    return summary

@@ -19,7 +19,7 @@ from skewcast.studies.imbalance.analysis import paper
 from skewcast.studies.imbalance.attributes import Roles, group_sizes, labels, measure_name, roles_in
 from skewcast.studies.imbalance.counts import Arrays, Counts, Table
 from skewcast.studies.imbalance.grid import Identity
-from skewcast.studies.imbalance.settings import Record, population_was_seen
+from skewcast.studies.imbalance.settings import Record, splits_first
 
 OUTCOMES = ("observed", "fair_null", "fixed_population")
 """Where unfairness is measured: on the test rows, and in the two controls."""
@@ -83,7 +83,9 @@ class Results:
 
     @property
     def population_was_seen(self) -> bool:
-        return population_was_seen(self.record["settings"])
+        """Without seeds for the control, mutating first scores the rows that were trained on."""
+        settings = self.record["settings"]
+        return not (splits_first(settings) or settings["control_seeds"])
 
     def _left_out_of(self, table: str) -> str:
         """Why a table rests on fewer datasets than the study has, if it does."""

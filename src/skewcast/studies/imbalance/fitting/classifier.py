@@ -1,9 +1,8 @@
 """Classifiers that train on rows of a pool, and predict the test rows and the population."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from math import log
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -18,8 +17,7 @@ from skewcast.studies.imbalance.mutation.source import Source
 from skewcast.studies.imbalance.settings import Settings
 
 
-@dataclass(frozen=True)
-class Fit:
+class Fit(NamedTuple):
     test: Mask
     population: Mask
     converged: bool

@@ -6,7 +6,7 @@ intercept. Convergence is judged by the Newton decrement, which is the distance 
 standard errors.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,8 +22,7 @@ _MAX_STEPS = 100
 _MAX_HALVINGS = 50
 
 
-@dataclass(frozen=True)
-class Solution:
+class Solution(NamedTuple):
     coefficients: Array
     hessian: Array
     converged: bool

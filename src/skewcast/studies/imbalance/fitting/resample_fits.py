@@ -7,7 +7,7 @@ the estimates. See `logistic` for the terms.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,8 +25,7 @@ _MAX_STEPS = 20
 _N_OUTLYING = 1500
 
 
-@dataclass(frozen=True)
-class Fits:
+class Fits(NamedTuple):
     """The fits of some resamples, along axis 0. Those that did not converge need `newton`."""
 
     coefficients: Array

@@ -1,7 +1,6 @@
 """The real rows that a seed's datasets are made from."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,8 +31,7 @@ class Partition:
         return self._neighbors
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(NamedTuple):
     partitions: list[Partition]
     """One of all rows, or, when the split comes first, the training rows and the test rows."""
     rare_class: int

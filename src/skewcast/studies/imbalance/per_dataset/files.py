@@ -4,9 +4,8 @@ Each file records a fingerprint of the settings and code behind it. A step check
 fingerprints, so files of different settings cannot mix even if Snakemake's own records are lost.
 """
 
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,8 +21,7 @@ from skewcast.studies.imbalance.settings import Settings
 Labels = dict[str, list[str]]
 
 
-@dataclass(frozen=True)
-class DatasetFiles:
+class DatasetFiles(NamedTuple):
     folder: Path
     identity: Identity
     source: Source

@@ -8,6 +8,7 @@ import numpy as np
 
 from skewcast.data.datasets.dataset import concatenate
 from skewcast.storage.files import write_text
+from skewcast.storage.results import write_arrays
 from skewcast.studies.imbalance import counts
 from skewcast.studies.imbalance.fitting.classifier import Fit, make_classifier
 from skewcast.studies.imbalance.mutation.pools import Pool, Split, pool_of
@@ -44,7 +45,7 @@ def score(files: DatasetFiles) -> list[list[object]]:
     tallies = counts.Tally(pool.data), counts.Tally(files.source.population)
     counted = counts.score(rows, fitted, *tallies)
     metadata = {"fingerprint": files.fingerprints["score"]}
-    counts.save_counts(files.folder / "counts.npz", counted, metadata)
+    write_arrays(files.folder / "counts.npz", counted.arrays(), metadata)
 
     schema = pool.data.schema
     columns = [*schema.protected, schema.target]

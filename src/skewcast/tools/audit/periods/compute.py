@@ -14,7 +14,7 @@ from skewcast.measures.contrasts import Bounded
 from skewcast.measures.counts import Floats, intersections
 from skewcast.tools.audit.added_tests import Family, adjust, estimates
 from skewcast.tools.audit.decisions import Decisions
-from skewcast.tools.audit.entries import entries_by_part
+from skewcast.tools.audit.gaps import entries_by_part
 from skewcast.tools.audit.periods.changes import Rates, Snapshot, changes_between
 from skewcast.tools.audit.periods.trends import trends_of
 from skewcast.tools.audit.rates import DECISION_CELLS, Settings, favourable_counts

@@ -10,8 +10,8 @@ import pandas as pd
 
 from skewcast.data.groups import group_name
 from skewcast.measures.parity import FOUR_FIFTHS
-from skewcast.reporting.charts import Axis, Line, Lines
-from skewcast.reporting.document import Block, Charts, Findings, Folded, PageOnly, Section, Table
+from skewcast.reporting.charts import Axis, Chart, Charts, Line
+from skewcast.reporting.document import Block, Findings, Folded, PageOnly, Section, Table
 from skewcast.reporting.names import capitalised, readable
 from skewcast.reporting.numbers import percent, points, ratio_text, with_interval
 from skewcast.tools.audit.results import Audit, PeriodChange, reference_of
@@ -213,7 +213,7 @@ def _charts(audit: Audit, index: int) -> Charts:
         Line.of(own, [group["rates"]["favourable_rate"] for group in periods])
         for own, periods in zip(places, by_group, strict=True)
     ]
-    charts = [Lines(lines, x, Axis.of(capitalised(rate_name(audit)), _ends(lines)))]
+    charts = [Chart(lines, x, Axis.of(capitalised(rate_name(audit)), _ends(lines)))]
     caption = f"By {group_name(entry['columns'])}, with 95% intervals."
     if reference := reference_of(entry):
         lines = [
@@ -223,7 +223,7 @@ def _charts(audit: Audit, index: int) -> Charts:
         values = [value for line in lines for value in line.y]
         ends = [FOUR_FIFTHS, *values, *(min(end, _HIGHEST_SHOWN_RATIO) for end in _ends(lines))]
         y = Axis.of(capitalised(ratio_name(audit)), ends, ".2f")
-        charts.append(Lines(lines, x, y, level=FOUR_FIFTHS))
+        charts.append(Chart(lines, x, y, Line((x.low, x.high), (FOUR_FIFTHS, FOUR_FIFTHS))))
         caption += f" The ratios are to {group_name(reference)}; the dashed line is four fifths."
     if len(shown) < sum(bool(group["n"]) for group in groups):
         caption += " The smallest groups are only in the table."

@@ -63,9 +63,7 @@ def audit_scores(
         flagged=assessed.flagged or not assessed.n_tests,
         score=assessed.overall,
         attributes=entries,
-        notes=table.notes,
-        warnings=table.warnings,
-        record=table.record(),
+        **table.reading(),
     )
 
 

@@ -8,17 +8,8 @@ import pandas as pd
 
 from skewcast._utils.errors import listing
 from skewcast.data.groups import group_name
-from skewcast.reporting.charts import Axis, Line, Lines
-from skewcast.reporting.document import (
-    Block,
-    Charts,
-    Document,
-    Findings,
-    Opening,
-    PageOnly,
-    Section,
-    Table,
-)
+from skewcast.reporting.charts import Axis, Chart, Charts, Line
+from skewcast.reporting.document import Block, Document, Findings, Opening, PageOnly, Section, Table
 from skewcast.reporting.numbers import percent, points, with_ends, with_interval
 from skewcast.reporting.report import data_section
 from skewcast.tools.audit.results import AgainstOthers, Audit, Score, ScoreAudit, ScoredEntry
@@ -124,13 +115,13 @@ def _curves(entry: ScoredEntry[Any]) -> Charts:
     roc = [Line(each["false_positive_rates"], each["true_positive_rates"]) for each in curves]
     unit = (0, 1)
     axes = Axis.of("False-positive rate", unit), Axis.of("True-positive rate", unit)
-    charts = [Lines(roc, *axes, diagonal=True)]
+    charts = [Chart(roc, *axes, Line((0, 1), (0, 1)))]
     caption = "ROC curves: the further above the diagonal, the better the score ranks."
     if curves[0]["observed"]:
         lines = [Line.of(each["mean_scores"], each["observed"]) for each in curves]
         ends = [0, *(end for line in lines for end in (*line.x, *line.high))]
         axes = Axis.of("Mean score", ends), Axis.of("Observed rate", ends)
-        charts.append(Lines(lines, *axes, diagonal=True))
+        charts.append(Chart(lines, *axes, Line((0, 1), (0, 1))))
         caption += (
             " Reliability curves, with 95% intervals: above the diagonal, scores are too low."
         )
