@@ -59,7 +59,7 @@ def test_the_grid_gives_the_same_counts_on_the_credit_data(credit_source, monkey
 
 def test_an_archive_of_all_four_studies_is_redrawn(tmp_path):
     assert main(["unpack", str(FROZEN / "study.zip"), str(tmp_path)]) == 0
-    run(tmp_path, "figures")
+    run(tmp_path, "figures", "--config", "figures={formats: [png]}")
     assert len(pd.read_parquet(tmp_path / MEASURES)) == 2 * 4 * 3 * 6
     assert (tmp_path / "results" / "report.html").read_text().count("<h2") == 4
 

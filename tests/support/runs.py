@@ -24,6 +24,7 @@ THREE_ATTRIBUTES = {
 BAYES = {"seeds": 1, "classifier": {"name": "sklearn.naive_bayes.GaussianNB"}, **THREE_ATTRIBUTES}
 CASES = [{"name": "same", "changes": {}}, {"name": "naive Bayes", "changes": BAYES}]
 SMALL = {
+    "figures": {"formats": ["png"]},
     "studies": ["imbalance"],
     "datasets": {
         "loans": {

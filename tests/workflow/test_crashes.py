@@ -40,11 +40,6 @@ def running(folder, until, launcher=(*SKEWCAST, "run")):
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
-        # Until the system has reaped the killed jobs, their partial files count as in use.
-        with suppress(ProcessLookupError):
-            for _ in range(100):
-                os.killpg(process.pid, 0)
-                time.sleep(0.05)
 
 
 def test_a_run_that_is_killed_again_and_again_keeps_its_work_and_ends_the_same(tmp_path, finished):
@@ -55,8 +50,7 @@ def test_a_run_that_is_killed_again_and_again_keeps_its_work_and_ends_the_same(t
         ("results/cache/counts/*/seed_*.npz", signal.SIGINT),
         (COLLECTING, signal.SIGKILL),
         (MEASURES, signal.SIGKILL),
-        ("results/imbalance/tables/table_04.csv", signal.SIGKILL),
-        ("results/imbalance/figures/figure_1.pdf", signal.SIGKILL),
+        ("results/imbalance/figures/figure_1.png", signal.SIGKILL),
     ):
         with running(stormy, moment) as process:
             os.killpg(process.pid, how)

@@ -16,7 +16,14 @@ def folder(tmp_path_factory):
     """The paper's study on the real data, with one seed."""
     folder = tmp_path_factory.mktemp("credit")
     (folder / "small.yaml").write_text(yaml.safe_dump({"imbalance": {"seeds": 1}}))
-    run(folder, "imbalance", "readings", "replication_rq2_spearman", "--configfile", "small.yaml")
+    run(
+        folder,
+        "imbalance",
+        "results/replication/readings.csv",
+        "replication_rq2_spearman",
+        "--configfile",
+        "small.yaml",
+    )
     return folder
 
 

@@ -253,7 +253,7 @@ def analysis_code(wildcards):
 def captioned(name, caption):
     """An output in a study's folder, marked for `snakemake --report`."""
     return report(
-        "results/{study}/" + name,
+        f"results/{{study}}/{name}",
         category=lambda wildcards: study_named(wildcards.study).title,
         labels={"result": Path(name).name, "shows": caption},
     )
@@ -263,13 +263,13 @@ def figure_files(caption, *names):
     """Each as PNG under its own name, and all in the other formats."""
     images = {name: captioned(f"figures/{name}.png", caption) for name in names}
     others = [f"{name}.{kind}" for name in names for kind in FIGURES["formats"] if kind != "png"]
-    return {**images, "other_formats": ["results/{study}/figures/" + file for file in others]}
+    return {**images, "other_formats": [f"results/{{study}}/figures/{file}" for file in others]}
 
 
 def table_files(caption, *names):
     return {
         "tables": [captioned(f"tables/{name}.csv", caption) for name in names],
-        "latex": ["results/{study}/tables/" + f"{name}.tex" for name in names],
+        "latex": [f"results/{{study}}/tables/{name}.tex" for name in names],
     }
 
 
