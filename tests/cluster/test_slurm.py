@@ -1,3 +1,4 @@
+import re
 import subprocess
 
 import pytest
@@ -39,8 +40,10 @@ def test_the_jobs_of_a_cases_dataset_travel_together(tmp_path):
     local = configure(tmp_path / "local", imbalance=grid, comparison=cases)
     grid["jobs"] = "per_dataset"
     cluster = configure(tmp_path / "cluster", imbalance=grid, comparison=cases)
-    before = len(states())
     run(local, measures)
-    run(cluster, "comparison", *ON_SLURM)
-    assert 0 < len(states()) - before <= 6
+    output = run(cluster, "comparison", *ON_SLURM).stdout
+    submitted = re.findall(r"has been submitted .*slurm_logs/(\w+)", output)
+    assert [name for name in submitted if re.search("mutate|split|fit|score", name)] == [
+        "group_dataset_fit_mutate_score_split"
+    ]
     assert_same(measures, local, cluster)

@@ -150,4 +150,4 @@ def _frontier_chart(result: Mitigation) -> Iterator[Block]:
             lines = [Line(frontier.dfr, frontier[name]) for name in names]
             lines.append(Line(chosen.dfr, *[chosen[names[0]]] * 3))
             chart = Chart(lines, across, Axis.of(title, frontier[names].to_numpy().ravel()))
-            yield Charts([chart], [*columns, "The dot is your choice"], caption)
+            yield Charts([chart], list(columns), f"{caption} The dot is your choice.")
