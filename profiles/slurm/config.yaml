@@ -51,6 +51,7 @@ set-resources:
   mitigation_analysis: *small
   alternatives_analysis: *small
   backtest_analysis: *small
+  representation_analysis: *small
   comparison_analysis: *small
   robustness_analysis: {mem_mb: 1000 * attempt, runtime: 15 * attempt}  # 3 minutes
   grid: {mem_mb: 800 * attempt, runtime: 10 * attempt}  # 2 s and 100 MB; trees take 4 minutes

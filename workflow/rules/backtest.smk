@@ -6,7 +6,7 @@ use rule analyse as backtest_analysis with:
     output:
         **table_files(
             "The forecast's error, coverage and skill",
-            *("errors", "skill", "datasets", "transfer", "more_rows"),
+            *("errors", "skill", "datasets", "transfer"),
         ),
         **figure_files("Forecast gaps against measured ones", "forecasts"),
     wildcard_constraints:

@@ -14,6 +14,7 @@ from skewcast._utils.validation import DistinctList, Key, Section, described, on
 from skewcast._utils.yaml_files import overlay
 from skewcast.data.datasets.definition import DatasetConfig
 from skewcast.pipeline.registry import STUDIES
+from skewcast.storage import migrations
 
 _SEABORN_PALETTES = (
     *("colorblind", "deep", "muted", "pastel", "bright", "dark", "hls", "husl"),
@@ -65,6 +66,9 @@ class Config(Section):
             )
         return self.datasets[name]
 
+    def own_datasets(self) -> list[str]:
+        return [name for name, each in self.datasets.items() if each.file and not each.source]
+
     @property
     def is_on_credit_data(self) -> bool:
         dataset = self.datasets.get(self.imbalance.dataset)
@@ -78,7 +82,7 @@ class Config(Section):
 
 def validate(*layers: Mapping[str, Any]) -> Config:
     """The bundled defaults, with each layer merged over the one before."""
-    settings = reduce(overlay, layers, bundled_config())
+    settings = reduce(overlay, layers, migrations.without_names_taken(bundled_config(), layers))
     try:
         return _with_studies().model_validate(settings)
     except ValidationError as error:

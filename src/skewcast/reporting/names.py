@@ -28,7 +28,6 @@ _NAMES = {
     "gain_se": "± gain",
     "auc_loss": "Loss of AUC",
     "baseline_ratio": "Baseline's ratio",
-    "share_over_a_hundredth": "Share with a gain over 0.01",
     "min_ratio": "Ratio asked for",
     "chance_of_four_fifths": "Chance of 0.8",
     "true_dfr": "True DFR",

@@ -1,5 +1,6 @@
 """What earlier releases stored, brought up to date as it is read. `tests/released/` has samples."""
 
+from collections.abc import Iterable
 from math import inf, nan
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
@@ -16,6 +17,24 @@ _ADDED_ATTRIBUTES: dict[str, dict[str, Any]] = {
 """By class: those that a pickle may lack, with the value under which it decides as it did.
 
 A parameter that it lacks has its class's default."""
+
+
+def without_names_taken(bundled: dict[str, Any], layers: Iterable[Any]) -> dict[str, Any]:
+    """A config can give a dataset of its own a name that a bundled one has got since."""
+    entries = [layer["datasets"] for layer in layers if isinstance(layer.get("datasets"), dict)]
+    taken = {
+        name
+        for each in entries
+        for name, entry in each.items()
+        if isinstance(entry, dict) and {"target", "protected"} <= set(entry)
+        and ("file" in entry or "bundled" in entry) and "source" not in entry
+    } - {"credit", "adult", "german", "compas"}
+
+    def free(by_name: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in by_name.items() if name not in taken}
+
+    study = bundled["representation"] | {"groups": free(bundled["representation"]["groups"])}
+    return bundled | {"datasets": free(bundled["datasets"]), "representation": study}
 
 
 def imbalance_section(given: Any) -> Any:

@@ -12,7 +12,7 @@ from urllib.request import urlopen
 
 from skewcast._utils.bundled import workflow_root
 from skewcast._utils.errors import SkewcastError
-from skewcast.data.datasets.definition import SourceConfig
+from skewcast.data.datasets.definition import PICKLED, SourceConfig, bundled_sources
 from skewcast.storage.files import atomic, file_sha256
 
 
@@ -48,7 +48,14 @@ def table_file(source: SourceConfig, download: str | None) -> Iterator[Path]:
     with TemporaryDirectory() as folder, zipfile.ZipFile(path) as archive:
         if source.member not in archive.namelist():
             raise SkewcastError(f"{source.url or source.wheel} has no member {source.member}.")
-        yield Path(archive.extract(source.member, folder))
+        file = Path(archive.extract(source.member, folder))
+        # A pickle can run code, so only one from a wheel that skewcast itself names is loaded.
+        trusted = {each.sha256 for each in bundled_sources().values()}
+        if file.name.endswith(PICKLED) and source.sha256 in trusted:
+            import pandas as pd
+
+            pd.read_pickle(file, compression="xz").to_csv(file, index=False)
+        yield file
 
 
 def _download(source: SourceConfig, folder: Path) -> Path:

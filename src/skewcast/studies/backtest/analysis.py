@@ -66,7 +66,6 @@ def tables(stored: pd.DataFrame) -> dict[str, pd.DataFrame]:
         "transfer": _scores(crossed, ["classifier", "trained"])[
             ["classifier", "trained", "forecast", "coverage"]
         ],
-        "more_rows": _advice(stored),
     }
 
 
@@ -82,18 +81,3 @@ def _scores(rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
         forecasts=grouped.size(),
         **np.sqrt(means[_RIVALS]),
     ).reset_index()
-
-
-def _advice(stored: pd.DataFrame) -> pd.DataFrame:
-    tried = stored.drop_duplicates(["dataset", "sample", "classifier"]).dropna(subset="true_gain")
-    tried = tried.assign(advised=tried.helps == 1, mattered=tried.true_gain > 0.01)
-    return (
-        tried.groupby(["classifier", "advised"])
-        .agg(
-            samples=("gain", "size"),
-            estimated_gain=("gain", "mean"),
-            true_gain=("true_gain", "mean"),
-            share_over_a_hundredth=("mattered", "mean"),
-        )
-        .reset_index()
-    )

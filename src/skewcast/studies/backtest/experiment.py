@@ -18,10 +18,10 @@ from skewcast.models.classifiers import build_classifier, probabilities
 from skewcast.models.crossfit import FOLDS
 from skewcast.models.encoding import encoded
 from skewcast.tools.forecast.expectation import PlannedAudit, forecast_entry
-from skewcast.tools.forecast.trial import MIN_ROWS, TIMES, Trial, log_loss
+from skewcast.tools.forecast.trial import Trial
 
 _MOST_USED = 0.6
-"""The largest share of a dataset in a sample, which leaves rows to skew it with and to add."""
+"""The largest share of a dataset in a sample, which leaves rows to skew it with."""
 _RAREST_WEIGHT = 0.1
 
 
@@ -39,8 +39,8 @@ def run(data: Dataset, settings: Mapping[str, Any], repeat: int) -> pd.DataFrame
 
 def skewed_sample(
     data: Dataset, settings: Mapping[str, Any], rng: np.random.Generator
-) -> tuple[Rows, Rows, Rows]:
-    """Training, test and spare rows. No row is in two, and each class has a random weight."""
+) -> tuple[Rows, Rows]:
+    """Training and test rows. No row is in both, and each class has a random weight."""
     order = rng.gumbel(size=len(data))
     for name in data.schema.protected:
         log_weights = rng.uniform(np.log(_RAREST_WEIGHT), 0, len(data.schema.nominal[name]))
@@ -49,47 +49,26 @@ def skewed_sample(
         [np.exp(rng.uniform(*np.log(settings["training_rows"]))), settings["test_rows"]]
     )
     n_training, n_test = (sizes * min(1, _MOST_USED * len(data) / sizes.sum())).astype(int)
-    used, spare = np.split(np.argsort(-order), [n_training + n_test])
-    used = rng.permutation(used)
-    return used[:n_training], used[n_training:], spare
+    used = rng.permutation(np.argsort(-order)[: n_training + n_test])
+    return used[:n_training], used[n_training:]
 
 
 def _scored(
-    data: Dataset, training: Rows, test: Rows, spare: Rows, estimator: Any, seed: int
+    data: Dataset, training: Rows, test: Rows, estimator: Any, seed: int
 ) -> list[dict[str, object]]:
     trial = Trial(estimator, data.take(training), seed)
     intersection = _intersection(trial.data, trial.cells())
     forecast = forecast_entry(intersection, PlannedAudit(len(test), seed=seed))["forecast"]
     counts = intersection.people.reshape(-1, 2, 2)
-
-    def trained_on(rows: Rows, scored: Rows) -> np.ndarray:
-        seen, unseen = encoded(data.take(rows)), encoded(data.take(scored), data.take(rows))
-        return probabilities(clone(estimator).fit(seen, data.target[rows]), unseen)
-
-    chances = np.full(len(data), np.nan)
-    unseen = np.concatenate([test, spare])
-    chances[unseen] = trained_on(training, unseen)
-    cells = 2 * data.target[test] + (chances[test] > trial.threshold)
+    model = clone(estimator).fit(encoded(trial.data), trial.data.target)
+    chances = probabilities(model, encoded(data.take(test), trial.data))
+    cells = 2 * data.target[test] + (chances > trial.threshold)
     tested = _intersection(data.take(test), cells).people.reshape(-1, 2, 2)
     common: dict[str, object] = {
         "training_rows": len(training),
         "balance": float(gini(counts.sum(axis=(1, 2)), count_empty=False)),
         **{name: float(utility(tested)[name]) for name in UTILITY},
-        **dict.fromkeys(["gain", "helps", "true_gain"], np.nan),
     }
-    if (members := _class_to_grow(data, training, spare)) is not None:
-        added, rest = np.split(spare[members[spare]], [(TIMES - 1) * members[training].sum()])
-        judged = np.concatenate([test[members[test]], rest])
-        before, after = (
-            log_loss(each, data.target[judged]).mean()
-            for each in (chances[judged], trained_on(np.concatenate([training, added]), judged))
-        )
-        advice = trial.more_rows(members[training], groups_tried=1)
-        common |= {
-            "gain": advice["gain"],
-            "helps": float(bool(advice["helps"])),
-            "true_gain": before - after,
-        }
     measured, cross_validated = unfairness(tested), unfairness(counts)
     return [
         {
@@ -107,16 +86,3 @@ def _scored(
 
 def _intersection(data: Dataset, cells: np.ndarray) -> Attribute:
     return disaggregate(People.in_dataset(data), cells, 4)[-1]
-
-
-def _class_to_grow(data: Dataset, training: Rows, spare: Rows) -> np.ndarray | None:
-    """The smallest class that has enough spare rows to quadruple it, and to judge by."""
-    classes = [
-        data.column(name) == code
-        for name in data.schema.protected
-        for code in np.unique(data.column(name))
-    ]
-    able = [
-        c for c in classes if MIN_ROWS <= c[training].sum() <= (c[spare].sum() - 50) / (TIMES - 1)
-    ]
-    return min(able, key=lambda members: members[training].sum(), default=None)

@@ -34,8 +34,7 @@ def plan(settings: Settings, planner: Planner) -> StudyPlan:
     config = planner.config
     if settings.training_rows != sorted(settings.training_rows):
         raise ValueError("backtest.training_rows: must be the fewest, and then the most")
-    own = [name for name, dataset in config.datasets.items() if dataset.file and not dataset.source]
-    names = settings.datasets or own or _USUAL_DATASETS
+    names = settings.datasets or config.own_datasets() or _USUAL_DATASETS
     with under("backtest"):
         excerpt = planner.excerpt(names, backtest=settings)
     shared = settings.model_dump(include={"samples", "training_rows", "test_rows", "seed"})

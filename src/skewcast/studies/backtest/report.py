@@ -12,7 +12,6 @@ CAPTIONS = {
     "datasets": "For each dataset, over all criteria: the error, and how often the 90% intervals "
     "hold.",
     "transfer": "A forecast made with one classifier, set against the gaps of a model of another.",
-    "more_rows": "The advice on more rows, beside the gain in log loss from really adding them.",
 }
 
 

@@ -21,11 +21,12 @@ from skewcast.reporting.progress import tracked
 from skewcast.reporting.report import Report
 from skewcast.tools.forecast.describe import all_warnings, describe
 from skewcast.tools.forecast.expectation import POWER, PlannedAudit, forecast_entry
-from skewcast.tools.forecast.results import Entry, Forecast, Model
-from skewcast.tools.forecast.trial import MIN_ROWS, Trial
+from skewcast.tools.forecast.results import Entry, Forecast, Model, Representation
+from skewcast.tools.forecast.harm import MIN_ROWS, RuleGap
+from skewcast.tools.forecast.trial import Trial
 from skewcast.tools.training_table import read_training
 
-_MAX_GROUPS_TRIED = 30
+_MAX_GROUPS_TRIED = 200
 _MAX_TEST_ROWS = 10**9
 
 
@@ -81,8 +82,7 @@ def forecast_fairness(
     model = _model(trial)
     untried = 0
     if model["learns"]:
-        untried = _try_more_rows(trial, people, entries)
-        model["converged"] = trial.converged
+        untried = _forecast_harms(trial, people, entries, seed)
     else:
         _withhold_chances(entries)
     forecast: Forecast = {
@@ -101,7 +101,7 @@ def forecast_fairness(
         **given.reading(),
     }
     if untried:
-        given.notes.append(f"More rows were not tried for {untried:,} of the many small groups.")
+        given.notes.append(f"The harm was not forecast for {untried:,} of the many small groups.")
     forecast["warnings"] = all_warnings(forecast)
     return Report(forecast, describe)
 
@@ -126,19 +126,29 @@ def _model(trial: Trial) -> Model:
     )
 
 
-def _try_more_rows(trial: Trial, people: People, entries: list[Entry]) -> int:
-    """Try the groups under four fifths of an equal share. Returns how many were left untried."""
+def _forecast_harms(trial: Trial, people: People, entries: list[Entry], seed: int) -> int:
+    """For the groups under an equal share. Returns how many were left out, as there are so many."""
     small = []
     for entry in entries:
         sizes = np.array([group["n"] for group in entry["groups"]])
-        is_small = (sizes >= MIN_ROWS) & (
-            sizes < 0.8 * sizes.sum() / max(np.count_nonzero(sizes), 1)
-        )
-        small += [(entry, index) for index in np.flatnonzero(is_small)]
+        # People of no known group stay as they are, among the others.
+        equal = sizes.sum() / max(np.count_nonzero(sizes), 1)
+        small += [(entry, i, equal) for i in np.flatnonzero((sizes >= MIN_ROWS) & (sizes < equal))]
     tried = small[:_MAX_GROUPS_TRIED]
-    for entry, index in tracked(tried, len(tried), "Trying more rows"):
-        members = people.groups(entry["columns"]) == index
-        entry["groups"][index]["more_rows"] = trial.more_rows(members, len(tried))
+    residuals, rows = trial.residuals(), len(trial.data)
+    for entry, index, equal in tracked(tried, len(tried), "Forecasting the harm"):
+        gap = RuleGap(residuals, people.groups(entry["columns"]) == index, seed)
+        harm, cost = gap.against(equal / rows)
+        group = entry["groups"][index]
+        group["more_rows"] = gap.more_rows()
+        group["representation"] = Representation(
+            share=group["n"] / rows,
+            equal_share=float(equal / rows),
+            brier=gap.group_brier,
+            harm=harm,
+            cost_to_others=cost,
+            harmed=gap.is_harmed(harm),
+        )
     return len(small) - len(tried)
 
 

@@ -15,7 +15,7 @@ from skewcast.reporting.numbers import chance, furthest_apart, points, with_inte
 from skewcast.reporting.report import data_section
 from skewcast.tools.forecast.expectation import MIN_TEST_ROWS
 from skewcast.tools.forecast.results import Entry, Forecast, Group
-from skewcast.tools.forecast.trial import MIN_ROWS, TIMES
+from skewcast.tools.forecast.harm import MIN_ROWS, TIMES
 
 _MANY_LACKING = 0.05
 _HOW_TO_READ = (

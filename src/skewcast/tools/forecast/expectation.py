@@ -40,7 +40,9 @@ def forecast_entry(attribute: Attribute, plan: PlannedAudit) -> results.Entry:
     unknown = int(attribute.unknown.sum())
     rows = int(sizes.sum()) + unknown
     groups = [
-        results.Group(values=list(values), n=int(n), rates={}, rows_needed={}, more_rows=_UNTRIED)
+        results.Group(
+            values=list(values), n=int(n), rates={}, rows_needed={}, more_rows=_UNTRIED, representation=None
+        )
         for values, n in zip(attribute.groups, sizes, strict=True)
     ]
     entry = results.Entry(

@@ -35,12 +35,30 @@ class MoreRows(TypedDict):
     helps: bool | None
 
 
+class Estimate(TypedDict):
+    value: float
+    low: float
+    high: float
+
+
+class Representation(TypedDict):
+    """Brier scores, against an equal share of the attribute's groups."""
+
+    share: float
+    equal_share: float
+    brier: float
+    harm: Estimate
+    cost_to_others: Estimate
+    harmed: bool
+
+
 class Group(TypedDict):
     values: list[str]
     n: int
     rates: dict[str, Expected]
     rows_needed: dict[str, int]
     more_rows: MoreRows
+    representation: Representation | None
 
 
 class LowestRatio(Expected):
@@ -88,4 +106,4 @@ class Forecast(Reading):
     model: Model
     attributes: list[Entry]
     small_groups_untried: int
-    """The small groups for which more rows were not tried, as there were too many of them."""
+    """The small groups whose harm was not forecast, as there were too many of them."""

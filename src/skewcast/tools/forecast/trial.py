@@ -1,4 +1,4 @@
-"""Trying a classifier on a training table, and trying whether more rows of a group would help."""
+"""Trying a classifier on a training table."""
 
 from typing import Any
 
@@ -16,13 +16,7 @@ from skewcast.measures.counts import Floats, is_rare
 from skewcast.models import classifiers
 from skewcast.models.crossfit import FOLDS, CrossFit, cross_fit
 from skewcast.models.encoding import encoded
-from skewcast.tools.forecast.results import MoreRows
-
-TIMES = 4
-MIN_ROWS = 20
-
-_GAIN_THAT_MATTERS = 0.01
-"""A fall in log loss. The folds share rows, so an interval above 0 alone is too eager."""
+from skewcast.tools.forecast.harm import Residuals
 
 
 class Trial:
@@ -37,14 +31,16 @@ class Trial:
             )
         self.estimator = estimator
         self.data = data
-        self.converged = True
-        self._seed = seed
         self._features = _features_for(estimator, data)
-        shuffled = stream("folds", seed).permutation(len(data))
-        by_outcome = shuffled[np.argsort(data.target[shuffled], kind="stable")]
-        self._folds = np.empty(len(data), dtype=np.int8)
-        self._folds[by_outcome] = np.arange(len(data)) % FOLDS
-        fit = self._cross_fit(np.ones(len(data), dtype=np.intp), np.ones(len(data), dtype=bool))
+        folds = stratified_folds(data.target, seed)
+        splits = ((np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in range(FOLDS))
+        try:
+            fit = cross_fit(
+                estimator, self._features, data.target, splits, classifiers.probabilities
+            )
+        except (ValueError, TypeError, KeyError) as error:
+            raise SkewcastError(f"The classifier failed on these predictors: {error}") from error
+        self.converged = fit.converged
         self._model = fit.last_model
         self.chances = fit.scores
         """Each row's chance of the positive label, from a model that did not see it."""
@@ -69,48 +65,17 @@ class Trial:
                 taken.update(pd.DataFrame(_safe_indexing(header, picked, axis=1)))
         return [name for name in header if name in taken]
 
-    def more_rows(self, members: np.ndarray, groups_tried: int) -> MoreRows:
-        """The fall in the members' log loss, with a 90% interval that allows for the groups tried.
-
-        For a linear model, counting each member four times acts like new rows. A flexible one would
-        only learn the copies by heart, so there the step up from a quarter of the rows stands in.
-        """
-        is_linear = classifiers.n_coefficients(self._model) is not None
-        copies = np.ones(len(members), dtype=np.intp)
-        if is_linear:
-            copies[members] = TIMES
-        else:
-            order = stream("thinning", self._seed).permutation(int(members.sum()))
-            copies[members] = order % TIMES == 0
-        target = self.data.target[members]
-        now = log_loss(self.chances[members], target)
-        changed = log_loss(self._cross_fit(copies, members).scores[members], target)
-        gains = now - changed if is_linear else changed - now
-        gain = float(gains.mean())
-        margin = float(ndtri(1 - 0.05 / groups_tried) * gains.std(ddof=1) / np.sqrt(len(gains)))
-        helps = gain > max(margin, _GAIN_THAT_MATTERS)
-        return MoreRows(gain=gain, low=gain - margin, high=gain + margin, helps=helps)
-
-    def _cross_fit(self, copies: Rows, scored: np.ndarray) -> CrossFit:
-        """Score the rows in `scored`, with each row trained on `copies` times."""
-        splits = (
-            (np.repeat(np.arange(len(copies)), copies * (self._folds != fold)), held_out)
-            for fold in range(FOLDS)
-            if len(held_out := np.flatnonzero(scored & (self._folds == fold)))
-        )
-        try:
-            fit = cross_fit(
-                self.estimator, self._features, self.data.target, splits, classifiers.probabilities
-            )
-        except (ValueError, TypeError, KeyError) as error:
-            raise SkewcastError(f"The classifier failed on these predictors: {error}") from error
-        self.converged &= fit.converged
-        return fit
+    def residuals(self) -> Residuals:
+        is_encoded = isinstance(self._features, np.ndarray)
+        features = self._features if is_encoded else encoded(self.data)
+        return Residuals(features, self.chances, self.data.target)
 
 
-def log_loss(chances: Floats, target: np.ndarray) -> Floats:
-    """Each row's log loss. Chances are kept above 0.001, or one mistake would decide the mean."""
-    return np.asarray(-np.log(np.where(target, chances, 1 - chances).clip(1e-3)))
+def stratified_folds(target: np.ndarray, seed: int) -> np.ndarray:
+    shuffled = stream("folds", seed).permutation(len(target))
+    folds = np.empty(len(target), dtype=np.int8)
+    folds[shuffled[np.argsort(target[shuffled], kind="stable")]] = np.arange(len(target)) % FOLDS
+    return folds
 
 
 def _decision_threshold(given: object, estimator: Any, target: np.ndarray) -> tuple[float, str]:

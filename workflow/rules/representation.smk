@@ -1,0 +1,12 @@
+# What a small share costs a group: real rows at each share → harm, forecasts and remedies.
+
+
+use rule analyse as representation_analysis with:
+    output:
+        **table_files(
+            "The harm, what forecasts it, and what wins it back",
+            *("harm", "groups", "changes", "indexes", "intervals", "remedies"),
+        ),
+        **figure_files("The harm, its forecast and its remedies", "harm", "indexes", "remedies"),
+    wildcard_constraints:
+        study="representation",
