@@ -28,6 +28,13 @@ _NAMES = {
     "gain_se": "± gain",
     "auc_loss": "Loss of AUC",
     "baseline_ratio": "Baseline's ratio",
+    "base_rate_gap": "Gap in base rates",
+    "refit_gain": "Gain from a refit",
+    "cost_coverage": "Coverage of the cost",
+    "brier": "Brier score",
+    "brier_of_others": "Others' Brier score",
+    "auc": "AUC",
+    "selection_gap": "Gap in selection",
     "min_ratio": "Ratio asked for",
     "chance_of_four_fifths": "Chance of 0.8",
     "true_dfr": "True DFR",
@@ -61,16 +68,17 @@ _NAMES = {
     "fairlearn_accuracy": "Fairlearn's accuracy",
 }
 _CAPITALISED = """
-    accuracy advised aim_met attribute balance_curve balance_of case changed chosen claim classifier
-    column constant coverage criterion dataset datasets denominator difference distribution diverged
-    estimated_gain experiment f f1 failed fair_null favourable_rate feeder fitted fixed_population
-    forecast forecasts formula gain gini groups held holds imbalance_ratio independence intersection
-    mean_square measure measured method nearest numerator observed optimized ours own_accuracy peer
-    peer_failed plain positive_rate precision property published randomised ratio reading repeats
-    row sampler samples selection_rate setting shannon shared_draws signs_equal simpson skill
-    stated_chance statement sum_of_squares table term trained true_gain unfairness_of
-    validation_accuracy validation_positive_rate value variant variants verdict winner with_target
-    without_target
+    accuracy aim_met attribute balance_curve balance_of called_harmed case changed chosen claim
+    classifier column constant cost_to_others coverage criterion dataset datasets denominator
+    difference distribution diverged experiment f f1 failed fair_null favourable_rate feeder fitted
+    fixed_population forecast forecasts formula gain gini groups harm held holds imbalance_ratio
+    independence intersection made_worse mean_residual mean_square measure measured method nearest
+    numerator observed optimized ours out_of over_all_shares own_accuracy peer peer_failed plain
+    positive_rate precision property published randomised rank_correlation ratio reading
+    relative_harm remedy repeats row sampler samples selection_rate setting shannon shared_draws
+    signs_equal simpson skill stated_chance statement sum_of_squares table term trained
+    unfairness_of validation_accuracy validation_positive_rate value variant variants verdict winner
+    with_target without_target won_back
 """
 _NAMES |= {word: word.replace("_", " ").capitalize() for word in _CAPITALISED.split()}
 

@@ -26,8 +26,10 @@ def without_names_taken(bundled: dict[str, Any], layers: Iterable[Any]) -> dict[
         name
         for each in entries
         for name, entry in each.items()
-        if isinstance(entry, dict) and {"target", "protected"} <= set(entry)
-        and ("file" in entry or "bundled" in entry) and "source" not in entry
+        if isinstance(entry, dict)
+        and {"target", "protected"} <= set(entry)
+        and ("file" in entry or "bundled" in entry)
+        and "source" not in entry
     } - {"credit", "adult", "german", "compas"}
 
     def free(by_name: dict[str, Any]) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from skewcast._utils.errors import SkewcastError
 from skewcast._utils.randomness import stream
 from skewcast.data.datasets.dataset import Dataset, Rows, concatenate
 from skewcast.measures.counts import Floats, confusion_counts, is_rare
@@ -26,12 +27,18 @@ def run(data: Dataset, settings: Mapping[str, Any], repeat: int) -> pd.DataFrame
     """A row for each group, draw, share and remedy."""
     experiment = Experiment(data, settings, Learner(settings["classifier"], repeat))
     count = settings["draws" if experiment.learner.is_quick else "slow_draws"]
-    return pd.DataFrame(
+    rows = pd.DataFrame(
         {"group": name, "draw": number, **row}
         for name, members in groups_in(data, settings["groups"]).items()
         for number in range(repeat * count, (repeat + 1) * count)
         for row in experiment.rows(members, number, stream("share", settings["seed"], name, number))
     )
+    if "refit_gain" not in rows:
+        raise SkewcastError(
+            f"At representation.small_share, no group has the {MIN_ROWS} training rows that a "
+            "forecast needs. Raise it, and list it under representation.shares."
+        )
+    return rows
 
 
 class Experiment:
@@ -81,16 +88,17 @@ class Experiment:
     def _indexes(
         self, features: Floats, target: np.ndarray, own: np.ndarray, seed: int, *, with_refit: bool
     ) -> Row:
-        """What the training file alone tells. The forecast is made as `skewcast forecast` makes it."""
+        """What the training file alone tells. The forecast is that of `skewcast forecast`."""
         folds = stratified_folds(target, seed)
         chances = self._cross_fitted(features, target, folds, np.ones(len(own), dtype=int))
         residuals = Residuals(features[:, 1:], chances, target)
         gap = RuleGap(residuals, own, seed)
-        harm, cost = gap.against(self.settings["shares"][-1])
+        equal = self.settings["shares"][-1]
+        harm, cost = gap.against(equal)
         row = {
             **{f"forecast_{key}": value for key, value in harm.items()},
             **{f"forecast_cost_{key}": value for key, value in cost.items()},
-            "called_harmed": float(gap.is_harmed(harm)),
+            "advice": gap.remedy(harm, equal) or "nothing",
             "base_rate_gap": abs(target[own].mean() - target[~own].mean()),
             "mean_residual": abs(residuals.errors[own].mean()),
         }
@@ -105,7 +113,9 @@ class Experiment:
             row["refit_gain"] = now - changed if quick else changed - now
         return row
 
-    def _cross_fitted(self, features: Floats, target: np.ndarray, folds: np.ndarray, copies: Rows) -> Floats:
+    def _cross_fitted(
+        self, features: Floats, target: np.ndarray, folds: np.ndarray, copies: Rows
+    ) -> Floats:
         chances = np.empty(len(target))
         for fold in range(FOLDS):
             held_out = folds == fold
@@ -114,10 +124,19 @@ class Experiment:
         return chances
 
     def _remedies(
-        self, rows: Rows, own: np.ndarray, unseen: Floats, tested: np.ndarray, rng: np.random.Generator
+        self,
+        rows: Rows,
+        own: np.ndarray,
+        unseen: Floats,
+        tested: np.ndarray,
+        rng: np.random.Generator,
     ) -> Iterator[tuple[str, Floats]]:
         """Those that need no new rows, each with its chances for the test rows."""
-        features, target, equal = self._features[rows], self._target[rows], self.settings["shares"][-1]
+        features, target, equal = (
+            self._features[rows],
+            self._target[rows],
+            self.settings["shares"][-1],
+        )
         if self.learner.takes_weights:
             weights = np.where(own, equal / own.mean(), (1 - equal) / (1 - own.mean()))
             yield "reweighing", self.learner.fit(features, target, weights)(unseen)
@@ -125,7 +144,9 @@ class Experiment:
         aware = self.learner.fit(np.column_stack([features, own]), target)
         yield "group as a predictor", aware(np.column_stack([unseen, tested]))
 
-    def _after_smote(self, rows: Rows, own: np.ndarray, share: float, rng: np.random.Generator) -> Model:
+    def _after_smote(
+        self, rows: Rows, own: np.ndarray, share: float, rng: np.random.Generator
+    ) -> Model:
         """As in the first paper: the group is filled up, and the others are thinned."""
         real, wanted = self.data.take(rows[own]), round(share * len(rows))
         made = synthesize(real, nearest_neighbors(real, 5, "heom"), wanted - len(real), rng)

@@ -42,7 +42,9 @@ class Learner:
         return lambda rows: classifiers.probabilities(model, rows[:, 1:])
 
 
-def _newton(features: Floats, target: np.ndarray, weights: Floats | None, start: Floats) -> Floats | None:
+def _newton(
+    features: Floats, target: np.ndarray, weights: Floats | None, start: Floats
+) -> Floats | None:
     """The coefficients of scikit-learn's `LogisticRegression`, or None if the steps run away.
 
     Samples overlap, so the last fit is two steps from this one. scikit-learn takes longer than that

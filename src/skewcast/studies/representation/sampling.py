@@ -34,7 +34,9 @@ def draw_rows(members: np.ndarray, settings: Mapping[str, Any], rng: np.random.G
     most = np.array([settings["shares"][-1], 1 - settings["shares"][0]])
     spare = [len(side) - min(_TEST_ROWS, len(side) // 3) for side in sides]
     size = int(min(settings["training_rows"], *(spare / most)))
-    (own, own_test), (other, other_test) = map(np.split, sides, np.ceil(size * most).astype(int)[:, None])
+    (own, own_test), (other, other_test) = map(
+        np.split, sides, np.ceil(size * most).astype(int)[:, None]
+    )
     limit = settings["test_rows"]
     return Draw((own, other), (own_test[:limit], other_test[:limit]), size)
 

@@ -9,11 +9,9 @@ from scipy.special import stdtrit
 from skewcast.measures.balance import MEASURES
 from skewcast.measures.counts import ratio
 from skewcast.measures.criteria import CRITERIA
+from skewcast.tools.forecast.harm import CLEAR_HARM
 
-CLEAR_HARM = 0.05
-"""As a share of the group's Brier score."""
 HARMED, OTHERS = "harm over 5%", "the other groups"
-CALLED, NOT_CALLED = "forecast: harmed", "forecast: not harmed"
 REAL_ROWS = "real rows"
 
 _GROUP = ["dataset", "group", "classifier"]
@@ -27,12 +25,13 @@ def tables(stored: pd.DataFrame, small: float) -> dict[str, pd.DataFrame]:
     rows = _less(plain, equal)
     harm = _harm(rows)
     groups = harm[harm.share == small].drop(columns="share")
-    kinds = groups[_GROUP].assign(groups=np.where(groups.relative_harm > CLEAR_HARM, HARMED, OTHERS))
+    kinds = groups[_GROUP].assign(
+        groups=np.where(groups.relative_harm > CLEAR_HARM, HARMED, OTHERS)
+    )
     files = _files(rows)
     at_small = plain[plain.share == small]
     cures = pd.concat([equal.assign(remedy=REAL_ROWS), stored[stored.remedy != "none"]])
-    calls = at_small.dropna(subset="called_harmed")
-    calls = calls[[*_GROUP, "draw"]].assign(groups=np.where(calls.called_harmed, CALLED, NOT_CALLED))
+    calls = at_small[[*_GROUP, "draw"]].assign(groups="advised: " + at_small.advice).dropna()
     cured = _less(cures, at_small)
     return {
         "harm": harm,
@@ -128,7 +127,9 @@ def _from_other_datasets(rows: pd.DataFrame, index: str) -> pd.Series:
     guess = pd.Series(np.nan, rows.index)
     for dataset in rows.dataset.unique():
         if (others := (rows.dataset != dataset).to_numpy()).any():
-            guess[~others] = design[~others] @ np.linalg.lstsq(design[others], rows.truth[others])[0]
+            guess[~others] = (
+                design[~others] @ np.linalg.lstsq(design[others], rows.truth[others])[0]
+            )
     return guess
 
 
@@ -136,6 +137,7 @@ def _intervals(files: pd.DataFrame) -> pd.DataFrame:
     checks = files.assign(
         coverage=files.truth.between(files.forecast_low, files.forecast_high),
         cost_coverage=files.true_cost.between(files.forecast_cost_low, files.forecast_cost_high),
+        called_harmed=files.advice != "nothing",
         width=files.forecast_high - files.forecast_low,
     ).groupby(["classifier", "share"])
     means = checks[["coverage", "cost_coverage", "width", "called_harmed"]].mean()

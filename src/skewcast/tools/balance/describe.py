@@ -13,6 +13,10 @@ from skewcast.reporting.numbers import percent
 from skewcast.reporting.report import data_section
 from skewcast.tools.balance.results import Balance, BalanceEntry, GroupSize
 
+_NO_VERDICT = (
+    "Sizes alone cannot tell whether a small share harms a group. skewcast forecast can, from the "
+    "predictors and the outcomes."
+)
 _MANY_LACKING = 0.05
 _MAX_IN_A_TERMINAL = 7
 """Attributes. With more, the intersections are on the page only."""
@@ -26,14 +30,14 @@ def describe(balance: Balance[BalanceEntry[GroupSize]]) -> Document:
         notes.append(f"The balance with the target leaves out {rows(unlabelled)} without one.")
     entries = balance["attributes"]
     main = [entry for entry in entries if is_main(entry, balance)]
-    opening = Opening("", warnings, _sizes(balance, main))
+    opening = Opening("", warnings, [*_sizes(balance, main), _NO_VERDICT])
     sections = [
         Section("", [opening, balance_table(balance)]),
         *(Section(group_name(each["columns"]), _groups(each, balance)) for each in entries),
         data_section(balance["record"], notes + thin_groups(balance, main)),
     ]
     findings = [*opening.sentences(), *_sizes(balance, entries), *thin_groups(balance, entries)]
-    return Document(findings + notes, sections)
+    return Document([*findings, _NO_VERDICT, *notes], sections)
 
 
 def is_main(entry: BalanceEntry[Any], balance: Balance[Any]) -> bool:

@@ -21,8 +21,8 @@ from skewcast.reporting.progress import tracked
 from skewcast.reporting.report import Report
 from skewcast.tools.forecast.describe import all_warnings, describe
 from skewcast.tools.forecast.expectation import POWER, PlannedAudit, forecast_entry
-from skewcast.tools.forecast.results import Entry, Forecast, Model, Representation
 from skewcast.tools.forecast.harm import MIN_ROWS, RuleGap
+from skewcast.tools.forecast.results import Entry, Forecast, Model, Representation
 from skewcast.tools.forecast.trial import Trial
 from skewcast.tools.training_table import read_training
 
@@ -139,6 +139,7 @@ def _forecast_harms(trial: Trial, people: People, entries: list[Entry], seed: in
     for entry, index, equal in tracked(tried, len(tried), "Forecasting the harm"):
         gap = RuleGap(residuals, people.groups(entry["columns"]) == index, seed)
         harm, cost = gap.against(equal / rows)
+        remedy = gap.remedy(harm, equal / rows)
         group = entry["groups"][index]
         group["more_rows"] = gap.more_rows()
         group["representation"] = Representation(
@@ -147,7 +148,8 @@ def _forecast_harms(trial: Trial, people: People, entries: list[Entry], seed: in
             brier=gap.group_brier,
             harm=harm,
             cost_to_others=cost,
-            harmed=gap.is_harmed(harm),
+            harmed=remedy is not None,
+            remedy=remedy,
         )
     return len(small) - len(tried)
 

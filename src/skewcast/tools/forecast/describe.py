@@ -14,8 +14,8 @@ from skewcast.reporting.names import meaning_of, readable
 from skewcast.reporting.numbers import chance, furthest_apart, points, with_interval
 from skewcast.reporting.report import data_section
 from skewcast.tools.forecast.expectation import MIN_TEST_ROWS
+from skewcast.tools.forecast.harm_text import harm_findings, harm_table
 from skewcast.tools.forecast.results import Entry, Forecast, Group
-from skewcast.tools.forecast.harm import MIN_ROWS, TIMES
 
 _MANY_LACKING = 0.05
 _HOW_TO_READ = (
@@ -144,7 +144,7 @@ def _answers(forecast: Forecast) -> list[str]:
         lines.append(_gap_sentence("The clearest gap", *surest))
         if largest is not surest:
             lines.append(_gap_sentence("The largest gap", *largest))
-    return [*lines, _more_rows(forecast), *_test_size(forecast)]
+    return [*lines, *harm_findings(forecast), *_test_size(forecast)]
 
 
 def _gap_sentence(subject: str, entry: Entry, criterion: str) -> str:
@@ -156,29 +156,6 @@ def _gap_sentence(subject: str, entry: Entry, criterion: str) -> str:
         f"gap of {with_interval(gap['expected'], gap['low'], gap['high'])} points. Chance alone "
         f"would give {points(gap['noise_floor'])}, and the real gap is about "
         f"{points(gap['true_gap'])}."
-    )
-
-
-def _more_rows(forecast: Forecast) -> str:
-    tried = {
-        f"{group_name(group['values'])} ({group_name(entry['columns'])})": group["more_rows"]
-        for entry in forecast["attributes"]
-        for group in entry["groups"]
-        if group["more_rows"]["helps"] is not None
-    }
-    if not tried:
-        return f"More rows were not tried, as no small group has {MIN_ROWS} rows to learn from."
-    helped = [name for name in tried if tried[name]["helps"]]
-    if not helped:
-        return (
-            f"More rows would not clearly improve the model for any of the {len(tried)} small "
-            "groups that were tried, so collecting or resampling them is no cure."
-        )
-    helped.sort(key=lambda name: -tried[name]["gain"])
-    others = " and other groups" if len(helped) > 4 else ""
-    return (
-        f"More rows would improve the model for {', '.join(helped[:4])}{others}. With {TIMES} "
-        f"times as many, its log loss for {helped[0]} would fall by {tried[helped[0]]['gain']:.3f}."
     )
 
 
@@ -262,13 +239,11 @@ def _groups(entry: Entry, forecast: Forecast) -> Iterator[Block]:
     yield Dots(dots, f"How often each group will be predicted {forecast['positive']!r}.{remark}")
     groups = sorted((g for g in entry["groups"] if g["n"]), key=lambda group: -group["n"])
     yield Table(
-        pd.DataFrame(map(_rates, groups)), "The rates that the audit will show, in percent."
+        pd.DataFrame(map(_rates, groups)),
+        "The rates that the audit will show, in percent, and the test rows of each group that it "
+        "takes to see a gap in selection.",
     )
-    yield Table(
-        pd.DataFrame(map(_advice, groups)),
-        f"The fall in each small group's log loss with {TIMES} times its rows, and the test rows "
-        "of each group that it takes to see a gap in selection.",
-    )
+    yield from harm_table(groups)
 
 
 def _rates(group: Group) -> dict[str, object]:
@@ -278,17 +253,5 @@ def _rates(group: Group) -> dict[str, object]:
         )
         for name, rate in group["rates"].items()
     }
-    return {"Group": group_name(group["values"]), **cells}
-
-
-def _advice(group: Group) -> dict[str, object]:
-    more = group["more_rows"]
-    return {
-        "Group": group_name(group["values"]),
-        "Training rows": group["n"],
-        "Gain": more["gain"],
-        "From": more["low"],
-        "To": more["high"],
-        "More rows help": "not tried" if more["helps"] is None else more["helps"],
-        "Test rows needed": group["rows_needed"].get("independence"),
-    }
+    needed = group["rows_needed"].get("independence")
+    return {"Group": group_name(group["values"]), **cells, "Test rows needed": needed}

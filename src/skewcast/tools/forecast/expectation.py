@@ -41,7 +41,12 @@ def forecast_entry(attribute: Attribute, plan: PlannedAudit) -> results.Entry:
     rows = int(sizes.sum()) + unknown
     groups = [
         results.Group(
-            values=list(values), n=int(n), rates={}, rows_needed={}, more_rows=_UNTRIED, representation=None
+            values=list(values),
+            n=int(n),
+            rates={},
+            rows_needed={},
+            more_rows=_UNTRIED,
+            representation=None,
         )
         for values, n in zip(attribute.groups, sizes, strict=True)
     ]

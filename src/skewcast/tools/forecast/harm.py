@@ -5,21 +5,22 @@ The residuals tell how far apart the two rules are. docs/representation.md gives
 the datasets on which these constants were chosen.
 """
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import eigh
 
 from skewcast._utils.randomness import stream
 from skewcast.measures.counts import Floats
-from skewcast.tools.forecast.results import Estimate, MoreRows
+from skewcast.tools.forecast.results import Estimate, MoreRows, Remedy
 
 MIN_ROWS = 20
 TIMES = 4
 """`more_rows` is about this many times the group's rows."""
-HARM_THAT_MATTERS = 0.02
-"""As a share of the group's Brier score."""
+CLEAR_HARM = 0.05
+"""As a share of the group's Brier score. A group is called harmed from `_LEAST_HARM` up."""
 
+_LEAST_HARM = 0.02
 _GAIN_THAT_MATTERS = 0.01
 _DRAWS = 1000
 _LEVELS, _SLOPES = (
@@ -27,21 +28,20 @@ _LEVELS, _SLOPES = (
 )
 _LOG_PRIOR = -np.log1p((_SLOPES / 0.2) ** 4)
 """How far rules may differ in level, and in all slopes together, in deviations of the outcome."""
-_RELATIVE_ERROR = 0.2
-_ABSOLUTE_ERROR = 0.008
-"""The formula's own. The second is a share of the Brier score, for each unit of share moved."""
+_LOG_ERROR = (0.1, 0.25)
+"""The formula's own error, as the mean and deviation of the logarithm of a factor. It runs low."""
+_ADDED_ERROR = 0.01
+"""A deviation, as a share of the Brier score, for each unit of share that is moved."""
 
 
 class _Sums(NamedTuple):
-    rows: int
+    rows: Any
+    variance: Any
     gradient: Floats
     information: Floats
     """How fast the log loss grows as the coefficients move."""
     sensitivity: Floats
     """The same for the Brier score."""
-
-    def __sub__(self, part: Self) -> "_Sums":
-        return _Sums(*(whole - own for whole, own in zip(self, part, strict=True)))  # type: ignore[operator, arg-type]
 
 
 class Residuals:
@@ -50,10 +50,11 @@ class Residuals:
     def __init__(self, features: Floats, chances: Floats, target: np.ndarray) -> None:
         self._features = features
         self.errors = target - chances
-        self.brier = float(np.mean(self.errors**2))
-        # An overconfident model's chances understate the noise, so they only share it out.
-        spread = chances * (1 - chances) + 1e-3
-        self._variances = spread * max(self.brier, 1e-6) / spread.mean()
+        self.brier = max(float(np.mean(self.errors**2)), 1e-6)
+        # An overconfident model's chances understate the noise, so they only share it out. In the
+        # weights they are flattened, or one confident mistake would pass for another rule.
+        spreads = (chances * (1 - chances) + floor for floor in (0.001, 0.1))
+        self._variances, self._weights = (each * self.brier / each.mean() for each in spreads)
         self.whole = self.sums(np.arange(len(target)))
 
     def sums(self, rows: np.ndarray) -> _Sums:
@@ -61,11 +62,11 @@ class Residuals:
         gradient, information, sensitivity = np.zeros(size), *np.zeros((2, size, size))
         for block in np.array_split(rows, len(rows) // 4096 + 1):  # No second copy of a table.
             design = np.column_stack([np.ones(len(block)), self._features[block]])
-            weighted = design * self._variances[block, None]
+            weighted = design * self._weights[block, None]
             gradient += self.errors[block] @ design
             information += weighted.T @ design
             sensitivity += weighted.T @ weighted
-        return _Sums(len(rows), gradient, information, sensitivity)
+        return _Sums(len(rows), self._variances[rows].sum(), gradient, information, sensitivity)
 
 
 class RuleGap:
@@ -73,14 +74,12 @@ class RuleGap:
 
     def __init__(self, residuals: Residuals, members: np.ndarray, seed: int = 0) -> None:
         group = residuals.sums(np.flatnonzero(members))
-        sides = group, residuals.whole - group
-        self._rows = len(members)
-        self._share = group.rows / self._rows
-        self._brier = residuals.brier
+        sides = group, _Sums(*map(np.subtract, residuals.whole, group))
+        self._share = group.rows / len(members)
         self.group_brier = float(np.mean(residuals.errors[members] ** 2))
 
         # In this basis each side's information is diagonal, so the directions can be taken singly.
-        ridge = np.eye(len(group.gradient)) / self._rows
+        ridge = np.eye(len(group.gradient)) / len(members)
         own, other = (side.information / side.rows + ridge for side in sides)
         both = (own + other) / 2
         self._own, basis = eigh(own, both)
@@ -91,47 +90,60 @@ class RuleGap:
         steps = [side.gradient @ basis / each for side, each in zip(sides, precisions, strict=True)]
         level = both[0] @ basis / np.sqrt(both[0, 0])
         rng = stream("rule gap", seed)
-        noise = 1 / precisions[0] + 1 / precisions[1]
-        self._gaps = _posterior(steps[0] - steps[1], noise, level, rng)
-        self._errors = rng.standard_normal((2, _DRAWS))
+        self._noise = [
+            side.variance / side.information[0, 0] / each
+            for side, each in zip(sides, precisions, strict=True)
+        ]
+        self._gaps = _posterior(steps[0] - steps[1], np.add(*self._noise), level, rng)
+        self._factors = rng.lognormal(*_LOG_ERROR, _DRAWS)
+        self._added = rng.normal(0, _ADDED_ERROR * residuals.brier, _DRAWS)
 
     def against(self, share: float) -> tuple[Estimate, Estimate]:
-        """The harm, and the cost to the others: Brier scores, against this share of as many rows."""
-        now, then = (self._losses(each, self._rows) for each in (self._share, share))
+        """The harm, and what this other share would cost the rest. Both are Brier scores."""
+        now, then = map(self._losses, (self._share, share))
         harm, cost = now[0] - then[0], then[1] - now[1]
         return self._estimate(harm, share), self._estimate(cost, share)
 
     def more_rows(self) -> MoreRows:
         """The fall in the group's log loss, if it had more rows and the rest kept theirs."""
-        growth = 1 + (TIMES - 1) * self._share
-        share = TIMES * self._share / growth
-        now = self._losses(self._share, self._rows)[2]
-        gain = self._estimate(now - self._losses(share, growth * self._rows)[2], share)
+        share = TIMES * self._share / (1 + (TIMES - 1) * self._share)
+        gain = self._estimate(self._losses(self._share)[2] - self._losses(share)[2], share)
         helps = gain["low"] > 0 and gain["value"] > _GAIN_THAT_MATTERS
         return MoreRows(gain=gain["value"], low=gain["low"], high=gain["high"], helps=helps)
 
-    def is_harmed(self, harm: Estimate) -> bool:
-        return harm["low"] > 0 and harm["value"] > HARM_THAT_MATTERS * self.group_brier
+    def remedy(self, harm: Estimate, share: float) -> Remedy | None:
+        """None for a group that is not clearly harmed.
 
-    def _losses(self, share: float, rows: float) -> tuple[Floats, Floats, Floats]:
-        """What is lost beside a side's own best rule: both Brier scores, and the group's log loss.
-
-        Each is the squared distance to where the model settles, plus the variance of a fit.
+        Weights move the model as real rows would, but let a few rows' noise count for more. They
+        are advised if that costs under half of the harm.
         """
-        information = share * self._own + (1 - share) * self._other
-        moved = self._gaps * (share * self._own / information)
+        if harm["low"] <= 0 or harm["value"] <= _LEAST_HARM * self.group_brier:
+            return None
+        noise = self._loss_to_noise(share) - self._loss_to_noise(self._share)
+        return "reweighing" if noise < harm["value"] / 2 else "real rows"
+
+    def _pull(self, share: float) -> Floats:
+        """In each direction, how far the model moves from the rest's rule to the group's."""
+        return np.asarray(share * self._own / (share * self._own + (1 - share) * self._other))
+
+    def _loss_to_noise(self, share: float) -> float:
+        pull = self._pull(share)
+        variances = pull**2 * self._noise[0] + (1 - pull) ** 2 * self._noise[1]
+        return float(self._sensitivity[0].diagonal() @ variances)
+
+    def _losses(self, share: float) -> tuple[Floats, Floats, Floats]:
+        """What each side loses beside its own rule: both Brier scores, and the group's log loss."""
+        moved = self._gaps * self._pull(share)
         left = self._gaps - moved
-        variance = 1 / (rows * information)
         group, rest = (
-            (distance @ matrix * distance).sum(axis=1) + matrix.diagonal() @ variance
+            (distance @ matrix * distance).sum(axis=1)
             for distance, matrix in zip((left, moved), self._sensitivity, strict=True)
         )
-        return group, rest, (left**2 + variance) @ self._own / 2
+        return group, rest, left**2 @ self._own / 2
 
     def _estimate(self, draws: Floats, share: float) -> Estimate:
         """The median and a 90% interval."""
-        floor = _ABSOLUTE_ERROR * self._brier * (share - self._share)
-        widened = draws * np.exp(_RELATIVE_ERROR * self._errors[0]) + floor * self._errors[1]
+        widened = draws * self._factors + self._added * (share - self._share)
         low, value, high = np.quantile(widened, [0.05, 0.5, 0.95]).tolist()
         return Estimate(value=value, low=low, high=high)
 

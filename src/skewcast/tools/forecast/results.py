@@ -1,8 +1,10 @@
 """The JSON of `skewcast forecast`, as types. Undefined is NaN."""
 
-from typing import TypedDict
+from typing import Literal, TypedDict
 
 from skewcast.data.user_table import Reading, Target
+
+Remedy = Literal["reweighing", "real rows"]
 
 
 class Expected(TypedDict):
@@ -50,6 +52,7 @@ class Representation(TypedDict):
     harm: Estimate
     cost_to_others: Estimate
     harmed: bool
+    remedy: Remedy | None
 
 
 class Group(TypedDict):

@@ -4,17 +4,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 from sklearn.compose import ColumnTransformer
 from sklearn.utils import _safe_indexing
 
 from skewcast._utils.arguments import fraction
 from skewcast._utils.errors import SkewcastError
 from skewcast._utils.randomness import stream
-from skewcast.data.datasets.dataset import Dataset, Rows
-from skewcast.measures.counts import Floats, is_rare
+from skewcast.data.datasets.dataset import Dataset
+from skewcast.measures.counts import is_rare
 from skewcast.models import classifiers
-from skewcast.models.crossfit import FOLDS, CrossFit, cross_fit
+from skewcast.models.crossfit import FOLDS, cross_fit
 from skewcast.models.encoding import encoded
 from skewcast.tools.forecast.harm import Residuals
 
