@@ -30,7 +30,7 @@ def credit(rows: int) -> pd.DataFrame:
 
 
 def forecast(table: pd.DataFrame) -> None:
-    forecast_fairness(table, PROTECTED, target=TARGET).to_dict()
+    forecast_fairness(table, PROTECTED, target=TARGET, allow=["AGE"]).to_dict()
 
 
 def cross_validate(table: pd.DataFrame) -> None:

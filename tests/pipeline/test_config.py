@@ -124,3 +124,19 @@ def test_a_job_finds_its_task_by_its_key_alone():
 
 def test_a_stored_config_may_have_a_number_of_resamples():
     assert configured(imbalance={"bootstrap": 500}) == configured()
+
+
+def test_a_dataset_of_your_own_may_have_the_name_of_one_that_the_study_downloads():
+    own = {"file": "mine.csv", "target": "admitted", "positive": "yes", "protected": ["sex"]}
+    config = configured(datasets={"admissions": own})
+    assert (config.datasets["admissions"].source, config.own_datasets()) == (None, ["admissions"])
+    assert "admissions" not in config.representation.groups
+    assert configured(datasets={"law": {"file": "copy.csv"}}).datasets["law"].target == "PF_1"
+
+
+def test_the_study_of_shares_covers_eleven_datasets_and_is_not_run_by_default():
+    config = configured()
+    groups = [group for listed in config.representation.groups.values() for group in listed]
+    assert len({each["dataset"] for each in plan_of("representation").params["labels"]}) == 11
+    assert (len(groups), sum(len(group) > 1 for group in groups)) == (28, 5)
+    assert "representation" not in config.default_studies()

@@ -13,7 +13,15 @@ from support.configs import ROOT, loans
 
 SKEWCAST = [sys.executable, "-m", "skewcast"]
 
-STUDIES = ["imbalance", "robustness", "adversarial", "mitigation", "alternatives", "backtest"]
+STUDIES = [
+    "imbalance",
+    "robustness",
+    "adversarial",
+    "mitigation",
+    "alternatives",
+    "backtest",
+    "representation",
+]
 SCHEDULE = {"epochs": 5, "batch_size": 64, "attack_points": 5}
 THREE_ATTRIBUTES = {
     "dataset": "german",
@@ -87,6 +95,13 @@ SMALL = {
         "classifiers": {"boosted trees": None},
         "decisions": {"loans": {"favourable": "positive"}},
         "repeats": 1,
+    },
+    "representation": {
+        "shares": [0.1, 0.2, 0.5],
+        "small_share": 0.2,
+        "repeats": 1,
+        "draws": 3,
+        "classifiers": {"boosted trees": None},
     },
     "backtest": {
         "repeats": 1,

@@ -54,7 +54,7 @@ def test_no_target_keeps_a_result_of_other_settings(folder, with_records):
     if not with_records:
         shutil.rmtree(folder / ".snakemake")
         assert planned(folder, "all", *STUDIES) == {}
-    seeded = ("adversarial", "mitigation", "alternatives", "backtest")
+    seeded = ("adversarial", "mitigation", "alternatives", "backtest", "representation")
     changes = {study: {"seed": 1} for study in seeded}
     changes |= {study: {"test_fraction": 0.25} for study in ("imbalance", "replication")}
     configure(folder, studies=list(STUDIES), **changes)

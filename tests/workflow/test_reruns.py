@@ -41,6 +41,7 @@ COMPUTATION = {
     "mitigation": ("mitigation/thresholds/by_group.py", "run_repeat"),
     "alternatives": ("mitigation/alternatives/linear.py", "run_repeat"),
     "backtest": ("models/crossfit.py", "run_repeat"),
+    "representation": ("tools/forecast/harm.py", "run_repeat"),
 }
 WORDING = re.compile(
     r"^reporting/.*\.py|/(report|describe|sentences|tables|figures|analysis|claims|comparison)\.py"

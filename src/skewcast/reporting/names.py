@@ -34,6 +34,7 @@ _NAMES = {
     "brier": "Brier score",
     "brier_of_others": "Others' Brier score",
     "auc": "AUC",
+    "calibration": "Calibration gap",
     "selection_gap": "Gap in selection",
     "min_ratio": "Ratio asked for",
     "chance_of_four_fifths": "Chance of 0.8",

@@ -7,6 +7,7 @@ import pytest
 from support.configs import ROOT, configured, loans, made_up_compas, plan_of
 
 from skewcast import SkewcastError
+from skewcast.data.datasets import sources
 from skewcast.data.datasets.preparation import prepare_file
 from skewcast.data.datasets.sources import fetch
 from skewcast.pipeline.registry import STUDIES
@@ -68,6 +69,23 @@ def test_a_file_with_another_hash_is_never_opened(entry, tmp_path, monkeypatch):
 def test_a_wrong_entry_is_named(entry, tmp_path, wrong, message):
     with pytest.raises(SkewcastError, match=message):
         prepare_file(defined(entry, **wrong), tmp_path / "survey.zip")
+
+
+def test_a_pickled_table_is_loaded_only_from_a_wheel_that_skewcast_names(
+    entry, tmp_path, monkeypatch
+):
+    TABLE.to_pickle(pickled := tmp_path / "loans.pkl.compress", compression="xz")
+    with zipfile.ZipFile(wheel := tmp_path / "tables.whl", "w") as packed:
+        packed.write(pickled, pickled.name)
+    definition = defined(entry, sha256=file_sha256(wheel), member=pickled.name)
+    with pytest.raises(SkewcastError):
+        prepare_file(definition, wheel)
+    monkeypatch.setattr(sources, "bundled_sources", lambda: {"survey": definition.source})
+    data, origin = prepare_file(definition, wheel)
+    assert (len(data), origin["file"]) == (
+        TABLE.income[TABLE.housing == "rent"].count(),
+        "loans.csv",
+    )
 
 
 def test_a_copy_of_compas_is_screened_and_loses_its_names(tmp_path):

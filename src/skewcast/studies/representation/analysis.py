@@ -80,8 +80,8 @@ def _remedies(remedies: pd.DataFrame) -> Figure:
     names = list(dict.fromkeys(remedies.remedy))
     labels, height = tick_labels(names)
     titles = {
-        "won_back": "Won back for the group (Brier score)",
-        "cost_to_others": "Cost to the others (Brier score)",
+        "won_back": "Brier score won back",
+        "cost_to_others": "Cost to the others",
         "selection_gap": "Change in the gap in selection rates",
     }
     kinds = [HARMED, OTHERS]

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from skewcast.pipeline.pages import StudyFiles
-from skewcast.reporting.document import Block, Folded, Heading, Table
-from skewcast.reporting.names import capitalised, readable
+from skewcast.reporting.document import Block, Findings, Folded, Heading, Table
+from skewcast.reporting.names import readable
 from skewcast.reporting.verdicts import span
 from skewcast.studies.representation.tables import HARMED, OTHERS, REAL_ROWS
 
@@ -35,7 +35,8 @@ def for_people(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def findings(files: StudyFiles) -> list[str]:
-    return [*_costs(files), *_forecasts(files), *_remedies(files)]
+    """The three verdicts for the first classifier."""
+    return [text for answers in (_costs, _forecasts, _remedies) for text in [*answers(files)][:1]]
 
 
 def blocks(files: StudyFiles) -> list[Block]:
@@ -46,14 +47,17 @@ def blocks(files: StudyFiles) -> list[Block]:
         "Only the group's share of the training rows varies. Every model is tested on real rows "
         "that it did not train on, and the same rows for every share.",
         Heading("How much does a small share cost a group?"),
+        Findings(list(_costs(files))),
         files.figure("harm", "The harm, as a share of the group's error at the equal share."),
         table("changes"),
         Folded("Every group", [table("groups")]),
         Heading("What forecasts it from the training file?"),
+        Findings(list(_forecasts(files))),
         files.figure("indexes", "On the dashed line, a group's harm was forecast exactly."),
         table("indexes"),
         table("intervals"),
         Heading("What wins it back?"),
+        Findings(list(_remedies(files))),
         files.figure("remedies", "Each remedy, against doing nothing. Real rows: an equal share."),
         table("remedies"),
     ]
@@ -61,18 +65,20 @@ def blocks(files: StudyFiles) -> list[Block]:
 
 def _costs(files: StudyFiles) -> Iterator[str]:
     changes = files.csv("tables/changes")
+    small = f"{100 * files.record['settings']['small_share']:g}%"
     for classifier, rows in files.csv("tables/groups").groupby("classifier", sort=False):
         mean = _part(changes, classifier, HARMED).set_index("measure")
         text = (
-            f"With {classifier}, a share of {100 * files.record['settings']['small_share']:g}% "
-            f"changes a group's error by {span(100 * rows.relative_harm, 0)}%. It rises by over 5% "
-            f"for {mean.out_of.max() if len(mean) else 0} of {len(rows)} groups."
+            f"At a share of {small}, a group's error is "
+            f"{span(round(100 * rows.relative_harm) + 0.0, 0)}% higher than at the equal share "
+            f"({classifier}). The harm is over 5% for {mean.out_of.max() if len(mean) else 0} of "
+            f"{len(rows)} groups."
         )
         if len(mean):
             text += (
-                f" For those, AUC changes by {span(mean.change.auc, 3)} and the calibration gap by "
-                f"{span(mean.change.calibration, 3)}. For {mean.lower.independence} of them, "
-                "the gap in selection rates is wider at the equal share."
+                f" Their AUC differs by {span(mean.change.auc, 3)} on average, and their "
+                f"calibration gap by {span(mean.change.calibration, 3)}. For "
+                f"{mean.lower.independence} of them, the equal share widens the gap in selection."
             )
         yield text
 
@@ -81,19 +87,20 @@ def _forecasts(files: StudyFiles) -> Iterator[str]:
     intervals = files.csv("tables/intervals")
     for classifier, rows in files.csv("tables/indexes").groupby("classifier", sort=False):
         held = span(100 * intervals.coverage[intervals.classifier == classifier], 0)
-        text = (
-            f"With {classifier}, the forecast's 90% intervals hold {held}% of the time, by share."
-        )
+        text = f"The forecast's 90% intervals hold {held}% of the time, by share ({classifier})."
         own, rivals = rows.iloc[-1], rows.iloc[:-1].dropna(subset="rank_correlation")
         if len(rivals):
             best = rivals.loc[rivals.rank_correlation.idxmax()]
             text += (
-                f" From one file, its skill is {span(own.skill)}, and its rank correlation with the "
-                f"harm {span(own.rank_correlation)}. The rival that ranks best, the "
-                f"{readable(best['index']).lower()}, has {span(best.skill)} and "
-                f"{span(best.rank_correlation)}. The balance measures cannot rank groups of one size."
+                f" From one file, its rank correlation with the harm is {_scores(own)}. That of "
+                f"the best rival, the {readable(best['index']).lower()}, is {_scores(best)}. The "
+                "balance measures cannot rank groups of one size."
             )
         yield text
+
+
+def _scores(index: pd.Series) -> str:
+    return f"{span(index.rank_correlation)}, and its skill {span(index.skill)}"
 
 
 def _remedies(files: StudyFiles) -> Iterator[str]:
@@ -102,21 +109,20 @@ def _remedies(files: StudyFiles) -> Iterator[str]:
         harmed, others = (
             _part(remedies, classifier, kind).set_index("remedy") for kind in (HARMED, OTHERS)
         )
-        parts = []
+        text = f"No group has a harm of over 5% to win back ({classifier})."
         if len(harmed):
             won = (harmed.won_back / harmed.won_back[REAL_ROWS]).drop(REAL_ROWS)
-            shares = ", ".join(f"{name} {share:.0%}" for name, share in won.items())
-            parts.append(
-                f"of a harm over 5%, the remedies win back: {shares}. They change the gap in "
-                f"selection rates by {span(100 * harmed.selection_gap, 0)} points."
+            shares = ", ".join(f"{share:.0%} by {name}" for name, share in won.items())
+            text = (
+                f"Without new rows, this much of a harm over 5% is won back ({classifier}): "
+                f"{shares}. The gap in selection rates changes by "
+                f"{span(100 * harmed.selection_gap, 0)} points."
             )
         if len(others):
             worse = others.made_worse.drop(REAL_ROWS)
-            counts = ", ".join(f"{name} {count}" for name, count in worse.items())
-            parts.append(
-                f"of the {others.out_of.max()} groups with less harm, they hurt: {counts}."
-            )
-        yield f"With {classifier}, " + " ".join([parts[0], *map(capitalised, parts[1:])])
+            counts = ", ".join(f"{count} by {name}" for name, count in worse.items())
+            text += f" Of {others.out_of.max()} other groups, this many are made worse: {counts}."
+        yield text
 
 
 def _part(table: pd.DataFrame, classifier: object, kind: str) -> pd.DataFrame:

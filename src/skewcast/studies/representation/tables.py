@@ -121,7 +121,7 @@ def _rank(rows: pd.DataFrame, index: str) -> float:
 
 
 def _from_other_datasets(rows: pd.DataFrame, index: str) -> pd.Series:
-    """A rival is not in units of harm. It gets a line, or a parabola if it is a gap in rates."""
+    """A rival is not in units of harm, so it gets a line. All but a gain are squared first."""
     values = rows[index] ** (1 if index == "refit_gain" else 2)
     design = np.column_stack([np.ones(len(rows)), values])
     guess = pd.Series(np.nan, rows.index)
