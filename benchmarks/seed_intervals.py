@@ -46,7 +46,7 @@ def main() -> None:
             for _ in range(STUDIES):
                 own = rows[rows.seed.isin(rng.choice(SEEDS, n, replace=False))]
                 x, y = own[MEASURES].to_numpy(), own[gaps].to_numpy()
-                _, low, high = spearman_by_seeds(x, y, own.seed.to_numpy())
+                _, low, high = spearman_by_seeds(x, y, own.seed.to_numpy()).bounded()
                 held.append(np.where(np.isnan(low), np.nan, (low <= truth) & (truth <= high)))
             by_kind = np.reshape(held, (-1, len(OUTCOMES), len(CRITERIA))).mean(axis=(0, 2))
             print(f"{name:8} {n:5}  " + "  ".join(f"{share:9.1%}" for share in by_kind))

@@ -6,6 +6,7 @@ dependencies:
   - chardet>=7.4
   - imbalanced-learn>=0.14
   - jinja2>=3.1
+  - joblib>=1.3
   - matplotlib-base>=3.10
   - numba>=0.61
   - numpy>=2.1

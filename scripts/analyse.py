@@ -7,6 +7,7 @@ from skewcast.pipeline.drawing import drawing
 from skewcast.pipeline.job import job
 from skewcast.pipeline.registry import STUDIES
 from skewcast.reporting.tables import write_csv, write_tables
+from skewcast.storage.files import write_text
 from skewcast.storage.results import write_frame
 
 with job(snakemake), drawing(snakemake.params.figures) as save:
@@ -18,5 +19,6 @@ with job(snakemake), drawing(snakemake.params.figures) as save:
     )
     for name, figure in made.figures.items():
         save(figure, folder / "figures" / f"{name}.png")
-    for name, table in made.files.items():
-        (write_csv if name.endswith(".csv") else write_frame)(folder / name, table)
+    writers = {".csv": write_csv, ".parquet": write_frame, ".tex": write_text}
+    for name, content in made.files.items():
+        writers[Path(name).suffix](folder / name, content)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from skewcast._utils.errors import SkewcastError
 
 if TYPE_CHECKING:
+    from skewcast._utils.bundled import snakefile
     from skewcast.adversarial.estimator import EthicalAdversaryClassifier
     from skewcast.data.reader.table import read_table
     from skewcast.mitigation.alternatives.estimator import AlternativeSearch
@@ -33,6 +34,7 @@ __all__ = [
     "forecast_fairness",
     "measure_balance",
     "read_table",
+    "snakefile",
 ]
 
 _HOMES = {
@@ -46,6 +48,7 @@ _HOMES = {
     "forecast_fairness": "tools.forecast.compute",
     "measure_balance": "tools.balance.compute",
     "read_table": "data.reader.table",
+    "snakefile": "_utils.bundled",
 }
 
 

@@ -37,8 +37,13 @@ if workflow.is_main_process:
     mark_run()
 for path in workflow.overwrite_configfiles:  # Snakemake has passed over a key that stands twice.
     exit_on_bad_input(load_yaml, path)
-own_config = exit_on_bad_input(read_yaml, "config.yaml") if Path("config.yaml").is_file() else {}
-settings = exit_on_bad_input(validate, own_config, config)
+if Path("config.yaml").is_file():
+    exit_on_bad_input(read_yaml, "config.yaml")
+
+    configfile: "config.yaml"  # A module that is given a config skips this.
+
+
+settings = exit_on_bad_input(validate, config)
 planner = Planner(settings)
 plan_of = partial(exit_on_bad_input, planner.plan)
 FIGURES = settings.figures.model_dump()

@@ -7,7 +7,8 @@ use rule analyse as comparison_analysis with:
         **STORED,
         cases=lambda wildcards: results_of(*cases()),
     output:
-        **table_files("The cases side by side", "cases", "correlations", "findings"),
+        **table_files("The cases side by side", "cases", "correlations", "differences", "findings"),
         **figure_files("Each case's correlations", "correlations"),
+        methods="results/{study}/methods.tex",
     wildcard_constraints:
         study="comparison",

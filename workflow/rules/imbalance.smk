@@ -3,12 +3,13 @@
 
 
 rule derive_measures:
-    """Derive each dataset's balance and unfairness from its counts, and Tables 1 to 3."""
+    """Derive each dataset's balance and unfairness from its counts, and describe the design."""
     input:
         **STORED,
     output:
         **table_files("The study's design", "table_01", "table_02", "table_03"),
         measures="results/{study}/measures.parquet",
+        methods="results/{study}/methods.tex",
     log:
         "logs/{study}/derive_measures.log",
     conda:

@@ -18,6 +18,11 @@ def workflow_root() -> Path:
     return checkout if in_checkout else package / "_workflow"
 
 
+def snakefile() -> str:
+    """The workflow's path, for Snakemake's `include` and `module`."""
+    return str(workflow_root() / "Snakefile")
+
+
 @cache
 def bundled_config() -> dict[str, Any]:
     """The defaults. All callers get the same mapping, so none may change it."""

@@ -38,6 +38,7 @@ def parser() -> ArgumentParser:
     _mitigate(command("mitigate", "even out the groups' decisions, with a threshold for each"))
     text = "search for a model with less disparity, one threshold and about the same AUC"
     _alternatives(command("alternatives", text))
+    _predict(command("predict", "apply a saved model or saved thresholds to a new file"))
     _init(command("init", "write the config of a study on your own file"))
     _run(command("run", "run the studies that this folder's config.yaml sets, or the two papers"))
     pack = command("pack", "pack a folder's stored results into one small archive")
@@ -77,7 +78,7 @@ def _audit(command: ArgumentParser) -> None:
     text = "the periods from the first to the last, if their labels do not tell"
     add("--period-order", metavar="LABEL", help=text, **_SEVERAL)
     add("--date-format", metavar="FORMAT", help="how the dates are written, such as %%d/%%m/%%y")
-    add("--compare", metavar="COL", help="another model's predictions for the same rows")
+    add("--compare", metavar="COL", help="another model's decisions or scores for the same rows")
     add("--alpha", type=float, help="the chance of flagging fair decisions (default: 0.05)")
     add("--seed", type=int, help="for the random draws of the tests (default: 0)")
     add = command.add_argument_group("a summary for New York City's Local Law 144").add_argument
@@ -108,8 +109,7 @@ def _mitigate(command: ArgumentParser) -> None:
     _tool(command, required=False)
     add = command.add_argument
     add("--score", metavar="COL", help="the model's scores, higher for the positive label")
-    text = "where to write the rows with their new decision: .csv, .tsv, .parquet or .jsonl"
-    add("--output", required=True, metavar="OUT", type=Path, help=text)
+    _output(command)
     _target(command, required=False)
     text = "the lowest ratio to allow between two groups' rates of a decision (default: 0.9)"
     add("--min-ratio", type=float, metavar="RATIO", help=text)
@@ -135,11 +135,26 @@ def _alternatives(command: ArgumentParser) -> None:
     rates = [criterion.rate for criterion in CRITERIA_BY_KEY.values()]
     text = f"the rate to even out: {', '.join(rates)} (default: the first)"
     add("--rate", choices=rates, metavar="RATE", help=text)
+    text = "the control group, to which the others' ratios are raised (default: the highest)"
+    add("--reference", type=_pair, action=_ByColumn, help=text, **_PAIRS)
     add("--fixed", metavar="COL", help="columns that are never dropped", **_SEVERAL)
     add("--save", metavar="MODEL", type=Path, help="write the model that is kept, as a pickle")
     add("--cores", type=_cores, metavar="N", help="how many cores to use, or all (default: 1)")
     add("--seed", type=int, help="for splitting the rows, and the classifier (default: 0)")
     _reading(command)
+
+
+def _predict(command: ArgumentParser) -> None:
+    text = "a pickled model, or the thresholds that mitigate saved"
+    command.add_argument("apply", metavar="MODEL", type=Path, help=text)
+    command.add_argument("file", metavar="FILE", type=Path, help="the rows to decide on")
+    _output(command)
+    _reading(command)
+
+
+def _output(command: ArgumentParser) -> None:
+    text = "where to write the rows with their new decision: .csv, .tsv, .parquet or .jsonl"
+    command.add_argument("--output", required=True, metavar="OUT", type=Path, help=text)
 
 
 def _init(command: ArgumentParser) -> None:
@@ -201,7 +216,10 @@ def _training(command: ArgumentParser) -> None:
     text = "columns that the model may learn from, although they are named like age or sex"
     command.add_argument("--allow", metavar="COL", help=text, **_SEVERAL)
     text = "the model to try: a name in scikit-learn, or an import path (default: logistic)"
-    command.add_argument("--classifier", metavar="NAME", help=text)
+    either = command.add_mutually_exclusive_group().add_argument
+    either("--classifier", metavar="NAME", help=text)
+    text = "your own pickled scikit-learn estimator or Pipeline, to train anew with its settings"
+    either("--model", metavar="PKL", type=Path, help=text)
 
 
 def _counting(command: ArgumentParser) -> None:
@@ -218,6 +236,8 @@ def _reading(command: ArgumentParser) -> None:
     add("--keep", metavar="VALUE", help=text, **_SEVERAL)
     text = "what a blank stands for in a column, as in hired=no"
     add("--blank", type=_pair, action=_ByColumn, help=text, **_PAIRS)
+    text = "merge a column's labels, as in: sex F=Female M=Male; give it again for another column"
+    add("--relabel", nargs="+", action=_Relabel, metavar=("COL OLD=NEW", "OLD=NEW"), help=text)
     add("--sheet", metavar="NAME", help="the sheet of a workbook")
     add("--encoding", metavar="NAME", help="the encoding of the text, such as cp1250")
     add("--separator", metavar="CHAR", help="between cells: one character, or 'tab' or 'space'")
@@ -248,6 +268,19 @@ class _ByColumn(Action):
                 raise SkewcastError(f"--{self.dest} names {name!r} twice. Name it once.")
             gathered[name] = value
         setattr(options, self.dest, gathered)
+
+
+class _Relabel(Action):
+    def __call__(self, _: ArgumentParser, options: Namespace, words: Any, *__: Any) -> None:
+        name, *pairs = words
+        options.relabel = options.relabel or {}
+        labels = options.relabel.setdefault(name, {})
+        for old, _equals, new in (pair.rpartition("=") for pair in pairs or [""]):
+            if not (old and new.strip()) or labels.setdefault(old, new) != new:
+                raise SkewcastError(
+                    "--relabel takes a column, and then each label once with its new spelling, as "
+                    "in --relabel sex F=Female M=Male."
+                )
 
 
 def _pair(text: str) -> tuple[str, str]:

@@ -2,9 +2,12 @@
 
 import shlex
 from argparse import Namespace
+from typing import Any
+
+import pandas as pd
 
 from skewcast._utils.errors import printable
-from skewcast.cli.files import keywords_for, read, show
+from skewcast.cli.files import check_outputs, keywords_for, read, show
 from skewcast.data.reader.table import read_table
 
 
@@ -31,7 +34,7 @@ def forecast(options: Namespace) -> int:
     from skewcast.tools.forecast.compute import forecast_fairness
 
     table = read(options, all_columns=True)
-    keywords = keywords_for(forecast_fairness, options)
+    keywords = keywords_for(forecast_fairness, options) | _own_model(options, table)
     show(forecast_fairness(table, options.protected, target=options.target, **keywords), options)
     return 0
 
@@ -40,7 +43,7 @@ def alternatives(options: Namespace) -> int:
     from skewcast.tools.alternatives.compute import find_alternatives, to_save
 
     table = read(options, all_columns=True)
-    keywords = keywords_for(find_alternatives, options)
+    keywords = keywords_for(find_alternatives, options) | _own_model(options, table)
     save = keywords.pop("save", None)
     report = find_alternatives(table, options.protected, target=options.target, **keywords)
     report, files = to_save(report, save)
@@ -52,6 +55,13 @@ def mitigate(options: Namespace) -> int:
     from skewcast.cli import mitigate
 
     return mitigate.mitigate(options)
+
+
+def predict(options: Namespace) -> int:
+    from skewcast.cli import predict
+
+    check_outputs(options)
+    return predict.predict(options)
 
 
 def init(options: Namespace) -> int:
@@ -81,3 +91,13 @@ def unpack(options: Namespace) -> int:
     archive.unpack(options.archive, options.folder)
     print(f"Unpacked into {options.folder.resolve()}. There, run: skewcast run figures --cores 2")
     return 0
+
+
+def _own_model(options: Namespace, table: pd.DataFrame) -> dict[str, Any]:
+    from skewcast.models.pickles import load_model, unused_columns
+
+    if not options.model:
+        return {}
+    model = load_model(options.model)
+    unused = unused_columns(model, table, options.protected, options.target)
+    return {"classifier": model, "ignore": [*options.ignore, *unused]}

@@ -13,6 +13,7 @@ from typing import Any
 import pandas as pd
 
 from skewcast._utils.errors import SkewcastError, printable
+from skewcast.data.reader.rewriting import SUFFIXES
 from skewcast.data.reader.table import read_table
 from skewcast.reporting.report import Report
 from skewcast.storage.files import check_writable, write_together
@@ -34,7 +35,7 @@ def keywords_for(function: Callable[..., object], options: Namespace) -> dict[st
 
 def reading_options(options: Namespace) -> dict[str, Any]:
     named = [getattr(options, name, None) for name in _NAMING_COLUMNS]
-    columns = [*options.protected, *filter(None, named)]
+    columns = [*getattr(options, "protected", []), *filter(None, named)]
     return {"columns": columns, **keywords_for(read_table, options)}
 
 
@@ -63,11 +64,18 @@ def show(
 
 
 def check_outputs(options: Namespace) -> None:
-    about = getattr(options, "about", None)
+    about, output = (getattr(options, name, None) for name in ("about", "output"))
+    if output and output.suffix.lower() not in SUFFIXES:
+        raise SkewcastError(
+            f"--output must end in .csv, .tsv, .parquet or .jsonl, and {output} does not."
+        )
     if about and not options.summary:
         raise SkewcastError("--about is for --summary, so name a file for that.")
     taken = {"the data in": options.file, "--about's file": about}
-    taken["--apply's file"] = getattr(options, "apply", None)
+    taken["--apply's file" if options.command == "mitigate" else "the model"] = getattr(
+        options, "apply", None
+    )
+    taken["--model's file"] = getattr(options, "model", None)
     for flag in ("output", "save", "html", "summary"):
         if not (path := getattr(options, flag, None)):
             continue

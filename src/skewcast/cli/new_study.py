@@ -27,6 +27,7 @@ from skewcast.studies.imbalance.config import MAX_GROUP_COUNTS
 from skewcast.studies.imbalance.grid import mixes
 
 _NAME = "own"
+_SNAKEFILE = "import skewcast\n\n\ninclude: skewcast.snakefile()\n"
 _MIN_CLASS_ROWS = 30
 _MOST_LEFT_OUT = 0.05
 _DATASET_COMMENTS = {
@@ -105,6 +106,14 @@ def create(
     for study in planner.config.studies:
         planner.plan(study)
     write_text(path, text)
+    profile = Path("profiles/default/config.yaml")
+    for_snakemake = {
+        Path("Snakefile"): _SNAKEFILE,
+        profile: (workflow_root() / profile).read_text(),
+    }
+    if not any((folder / name).exists() for name in (*for_snakemake, Path("workflow/Snakefile"))):
+        for name, content in for_snakemake.items():
+            write_text(folder / name, content)
     return [*notes, f"{len(prepared):,} rows. The predictors are {', '.join(schema.predictors)}."]
 
 

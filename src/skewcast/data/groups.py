@@ -94,6 +94,23 @@ def band_edges(bands: Bands | None, protected: Collection[str]) -> dict[str, lis
     return edges
 
 
+def reference_classes(given: object, classes: Mapping[str, Sequence[str]]) -> dict[str, str]:
+    """The named references, in the table's own spelling."""
+    if not isinstance(given, Mapping | None):
+        raise SkewcastError(f"reference must map columns to classes, not {given!r}.")
+    named = {}
+    for name, value in (given or {}).items():
+        if not (column := matching(name, classes)):
+            raise SkewcastError(
+                f"The reference's column {name!r} is not one of {listing(classes)}."
+            )
+        if not (label := matching(value, classes[column[0]])):
+            known = listing(classes[column[0]])
+            raise SkewcastError(f"The reference {value!r} is not a class of {name!r}: {known}.")
+        named[column[0]] = label[0]
+    return named
+
+
 def bands_of(numbers: pd.Series, edges: Sequence[float]) -> pd.Series:
     """Cut numbers at `edges`. A band includes its lower edge."""
     if not (len(edges) and np.isfinite(edges).all() and (np.diff(edges) > 0).all()):

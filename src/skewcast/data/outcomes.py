@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from skewcast._utils.errors import SkewcastError, listing
+from skewcast.data.non_answers import is_non_answer
 from skewcast.data.reader.labels import LOOKS_MISSING, as_labels, as_text, folded, relabel
 from skewcast.data.reader.numbers import is_number
 
@@ -21,6 +22,7 @@ _EVIDENT = [
 ]
 """Pairs of a negative and a positive label that nobody needs to explain."""
 _MOST_SPELLINGS = 20
+_MOST_CLASSES = 10
 
 
 def outcome_key(label: object) -> str:
@@ -74,12 +76,27 @@ def decisions(
         other = next(each for each in others if outcome_key(each) != outcome_key(values[0]))
         return labels.cat.add_categories([other])
     if len(values) != 2:
-        hint = "give a threshold" if all(map(is_number, values)) else "merge them, or use --missing"
+        hint = "merge them with --relabel, or use --missing"
+        if all(map(is_number, values)):
+            hint = "give a threshold. If they are classes, give them names with --relabel"
         raise SkewcastError(
             f"The decisions in {str(cells.name)!r} must have two values, but have {len(values):,} "
             f"({listing(values, limit=6)}): {hint}."
         )
     return labels
+
+
+def several_classes(
+    cells: pd.Series, notes: list[str], missing: Collection[str]
+) -> pd.Series | None:
+    """Three or more, such as tiers. None for numbers, or for two decisions and a stray label."""
+    if cells[:1000].astype(str).nunique() > _MOST_SPELLINGS:
+        return None
+    keys = set(map(outcome_key, _outcomes(cells, [], missing).cat.categories))
+    has_strays = any(map(is_non_answer, keys)) or any(keys >= set(pair) for pair in _EVIDENT)
+    if not 2 < len(keys) <= _MOST_CLASSES or has_strays or any(map(is_number, keys)):
+        return None
+    return _outcomes(cells, notes, missing)
 
 
 def with_positive(

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from skewcast._utils.bundled import workflow_root
+from skewcast._utils.bundled import snakefile, workflow_root
 from skewcast.pipeline.locks import clear_dead_runs
 
 FULL_LOG = "--full-log"
@@ -21,7 +21,7 @@ _LOOKING = [
 
 def run(arguments: Sequence[str]) -> NoReturn:
     """Become Snakemake, so that signals reach it."""
-    command = [sys.executable, "-m", "snakemake", "--snakefile", str(workflow_root() / "Snakefile")]
+    command = [sys.executable, "-m", "snakemake", "--snakefile", snakefile()]
     passed = [argument for argument in _with_nested_config(arguments) if argument != FULL_LOG]
     if not any(map(only_looks, arguments)):
         parser = ArgumentParser(prog="skewcast run", add_help=False, allow_abbrev=False)

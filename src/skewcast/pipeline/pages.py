@@ -38,8 +38,8 @@ class Analysis(NamedTuple):
     figures: Mapping[str, "Figure"]
     for_people: Callable[[pd.DataFrame], pd.DataFrame] = lambda table: table
     """From a table as its CSV file has it to the table in LaTeX."""
-    files: Mapping[str, pd.DataFrame] = {}
-    """Further tables for programs, whose names end in .csv or .parquet."""
+    files: Mapping[str, pd.DataFrame | str] = {}
+    """Texts, and further tables for programs, whose names end in .csv or .parquet."""
 
 
 class StudyFiles:

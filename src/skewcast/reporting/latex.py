@@ -50,10 +50,12 @@ def to_latex(table: pd.DataFrame, caption: str, label: str, p_values: Collection
         texts = texts.mask(values < 0.001, "<0.001") if key in p_values else texts
         widths.append(max([6, *map(len, name.split()), *map(len, texts)]))
         side = "r" if is_numeric else "l"
-        wraps = widths[-1] > _LETTERS_IN_A_CELL
-        alignments += "p{15em}" if wraps else side
-        heading = r"\\".join(map(escaped, wrap(name, widths[-1])))
-        cells = list(map(_cell, values, texts, repeat(wraps)))
+        alignments += side
+        heading = r"\\".join(map(escaped, wrap(name, widths[-1], break_on_hyphens=False)))
+        ems = (15 if widths[-1] < 2 * _LETTERS_IN_A_CELL else 26) * (
+            widths[-1] > _LETTERS_IN_A_CELL
+        )
+        cells = list(map(_cell, values, texts, repeat(ems)))
         columns.append(pd.Series(cells, name=rf"\shortstack[{side}]{{{heading}}}", dtype=object))
     body = pd.concat(columns, axis=1)
     is_wide = sum(min(width, _LETTERS_IN_A_CELL) + 1 for width in widths) > _LETTERS_IN_A_COLUMN
@@ -70,9 +72,12 @@ def to_latex(table: pd.DataFrame, caption: str, label: str, p_values: Collection
     return "".join(floats)
 
 
-def _cell(value: object, text: str, wraps: bool) -> str:
+def _cell(value: object, text: str, ems: int) -> str:
+    """It wraps at that width, unless that is 0."""
     if isinstance(value, Formula):
         return rf"$\displaystyle {value.latex}$\rule[-3ex]{{0pt}}{{7.5ex}}"
-    # TeX breaks a word such as a_very_long_name_of_a_group only where it is told that it may.
-    parts = re.findall(r"(?s).*?\S{14}(?=\S)|.+", text) if wraps else [text]
-    return r"\linebreak[1]".join(map(escaped, parts))
+    if not ems:
+        return escaped(text)
+    # Only a word that is longer than a line may break.
+    parts = r"\linebreak[1]".join(map(escaped, re.findall(r"(?s).*?\S{24}(?=\S)|.+", text)))
+    return rf"\parbox[t]{{{ems}em}}{{\raggedright\hyphenpenalty=10000 \strut {parts}\strut}}"

@@ -69,17 +69,17 @@ _NAMES = {
     "fairlearn_accuracy": "Fairlearn's accuracy",
 }
 _CAPITALISED = """
-    accuracy aim_met attribute balance_curve balance_of called_harmed case changed chosen claim
-    classifier column constant cost_to_others coverage criterion dataset datasets denominator
+    accuracy aim_met attribute balance_curve balance_of called_harmed case change changed chosen
+    claim classifier column constant cost_to_others coverage criterion dataset datasets denominator
     difference distribution diverged experiment f f1 failed fair_null favourable_rate feeder fitted
-    fixed_population forecast forecasts formula gain gini groups harm held holds imbalance_ratio
-    independence intersection made_worse mean_residual mean_square measure measured method nearest
-    numerator observed optimized ours out_of over_all_shares own_accuracy peer peer_failed plain
-    positive_rate precision property published randomised rank_correlation ratio reading
-    relative_harm remedy repeats row sampler samples selection_rate setting shannon shared_draws
-    signs_equal simpson skill stated_chance statement sum_of_squares table term trained
-    unfairness_of validation_accuracy validation_positive_rate value variant variants verdict winner
-    with_target without_target won_back
+    fixed_population forecast forecasts formula gain gini group groups harm held high higher holds
+    imbalance_ratio independence index intersection low lower made_worse mean_residual mean_square
+    measure measured method nearest numerator observed optimized ours out_of over_all_shares
+    own_accuracy peer peer_failed plain positive_rate precision property published randomised
+    rank_correlation ratio reading relative_harm remedy repeats row sampler samples selection_rate
+    setting shannon share shared_draws signs_equal simpson skill stated_chance statement
+    sum_of_squares table term trained unfairness_of validation_accuracy validation_positive_rate
+    value variant variants verdict width winner with_target without_target won_back
 """
 _NAMES |= {word: word.replace("_", " ").capitalize() for word in _CAPITALISED.split()}
 

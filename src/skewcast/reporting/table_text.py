@@ -7,7 +7,7 @@ from skewcast.reporting.names import readable
 UNDEFINED = "–"
 
 
-_KEY_COLUMNS = ["measure", "criterion", "row", "column"]
+_KEY_COLUMNS = ["measure", "criterion", "index", "row", "column"]
 
 
 def formatted(table: pd.DataFrame) -> pd.DataFrame:

@@ -50,7 +50,7 @@ def test_the_interval_is_the_jackknife_of_scipys_correlation_over_the_seeds_that
     x, y = rng.integers(8, size=(2, 60, 2)).astype(float)
     seeds = np.arange(60) % 5
     y[(rng.random(60) < 0.2) | (seeds == 4), 0] = np.nan
-    found = spearman_by_seeds(x, y, seeds)
+    found = spearman_by_seeds(x, y, seeds).bounded()
     for column, n in enumerate((4, 5)):
         rho, *without = (
             spearmanr(x[seeds != k, 1], y[seeds != k, column], nan_policy="omit").statistic
@@ -75,13 +75,13 @@ def test_the_seeds_intervals_hold_with_few_seeds(n_seeds):
 
     balance, gaps, _ = study(5000, 1)
     truth = spearmanr(balance, gaps).statistic
-    _, low, high = spearman_by_seeds(*study(n_seeds, 2000))
+    _, low, high = spearman_by_seeds(*study(n_seeds, 2000)).bounded()
     assert 0.92 <= ((low <= truth) & (truth <= high)).mean() <= 0.98
 
 
 def test_one_seed_gives_no_interval():
     x = np.arange(9.0)[:, None]
-    rho, low, high = np.ravel(spearman_by_seeds(x, -x, np.zeros(9)))
+    rho, low, high = np.ravel(spearman_by_seeds(x, -x, np.zeros(9)).bounded())
     assert rho == pytest.approx(-1)
     assert np.isnan([low, high]).all()
 

@@ -64,6 +64,7 @@ class ReadConfig(Section):
     decimal: Literal[".", ","] | None = None
     names: list[Label] | None = None
     blank: dict[Label, Label] | None = None
+    relabel: dict[Label, dict[Label, Label]] | None = None
 
 
 class SourceConfig(Section):

@@ -1,4 +1,4 @@
-"""A user's rows as they came in, with one more column."""
+"""A user's rows as they came in, with more columns."""
 
 import csv
 import io
@@ -20,7 +20,7 @@ SUFFIXES = (".csv", ".tsv", ".parquet", ".jsonl")
 _QUOTED = r' *"[^"]*+(?:""[^"]*+)*+"'
 
 
-def as_parquet(original: Original, added: pd.Series, notes: list[str]) -> bytes:
+def as_parquet(original: Original, added: pd.DataFrame, notes: list[str]) -> bytes:
     columns = original.columns()
     typed = [cells if isinstance(cells, pa.ChunkedArray) else _typed(cells) for _, cells in columns]
     if mixed := [name for (name, _), each in zip(columns, typed, strict=True) if each is None]:
@@ -31,46 +31,47 @@ def as_parquet(original: Original, added: pd.Series, notes: list[str]) -> bytes:
         pa.array(_texts(cells), pa.string()) if each is None else each
         for (_, cells), each in zip(columns, typed, strict=True)
     ]
-    names = [*(name for name, _ in columns), str(added.name)]
-    table = pa.table([*arrays, pa.array(added)], names, metadata=original.parquet_metadata)
+    names = [*(name for name, _ in columns), *added]
+    arrays += [pa.array(cells) for _, cells in added.items()]
+    table = pa.table(arrays, names, metadata=original.parquet_metadata)
     file = io.BytesIO()
     pq.write_table(table, file)
     return file.getvalue()
 
 
-def as_json_lines(original: Original, added: pd.Series) -> bytes:
+def as_json_lines(original: Original, added: pd.DataFrame) -> bytes:
     if original.json_lines is None:
         raise SkewcastError("Only JSON Lines can be written as JSON Lines. Use .parquet or .csv.")
 
-    def extended(line: bytes, value: str | None) -> bytes:
+    def extended(line: bytes, values: dict[str, Any]) -> bytes:
         start, _, end = line.rpartition(b"}")
-        field = json.dumps({added.name: value}, ensure_ascii=False)[1:].encode()
+        field = json.dumps(values, ensure_ascii=False)[1:].encode()
         return start + (b"" if start.rstrip().endswith(b"{") else b", ") + field + end
 
-    return b"".join(map(extended, original.json_lines, _values(added)))
+    return b"".join(map(extended, original.json_lines, _rows(added)))
 
 
-def as_delimited(original: Original, added: pd.Series, source: Path, output: Path) -> bytes:
+def as_delimited(original: Original, added: pd.DataFrame, source: Path, output: Path) -> bytes:
     """Delimited text keeps its own separator, unless the output's name asks for another."""
     text = original.text
     separator = "\t" if output.suffix.lower() == ".tsv" else ","
     if text and separator == "," and text.separator != " ":
         is_csv = text.separator != "\t" or ".csv" in source.name.lower()
         separator = text.separator if is_csv else separator
-    cells = [str(added.name), *(value or "" for value in _values(added))]
+    cells = [list(added), *([value or "" for value in row.values()] for row in _rows(added))]
     if text and text.separator == separator:
         written = "".join(_extended_records(text, cells))
     else:
         columns = [[name, *_texts(each)] for name, each in original.columns()]
         file = io.StringIO()
         csv.writer(file, delimiter=separator, lineterminator="\n").writerows(
-            zip(*columns, cells, strict=True)
+            [*own, *new] for *own, new in zip(*columns, cells, strict=True)
         )
         written = file.getvalue()
     return _encoded(written, text.encoding if text else "utf-8")
 
 
-def _extended_records(text: Text, cells: list[str]) -> Iterator[str]:
+def _extended_records(text: Text, cells: list[list[str]]) -> Iterator[str]:
     """Each record is copied to the letter, since a writer would choose its own quotes."""
     separator = text.separator
     layout = text.layout
@@ -91,8 +92,8 @@ def _extended_records(text: Text, cells: list[str]) -> Iterator[str]:
     widths = [quotes.sub("", record).count(separator) for record, _ in kept]
     widths[0] += layout.has_row_names
     widest = max(widths)
-    for (record, ending), width, cell in zip(kept, widths, cells, strict=True):
-        yield record + separator * (1 + widest - width) + quoted(cell) + ending
+    for (record, ending), width, new in zip(kept, widths, cells, strict=True):
+        yield record + separator * (1 + widest - width) + separator.join(map(quoted, new)) + ending
 
 
 def _encoded(text: str, encoding: str) -> bytes:
@@ -104,8 +105,8 @@ def _encoded(text: str, encoding: str) -> bytes:
         ) from error
 
 
-def _values(added: pd.Series) -> list[str | None]:
-    return list(pa.array(added).to_pylist())
+def _rows(added: pd.DataFrame) -> list[dict[str, Any]]:
+    return list(pa.Table.from_pandas(added, preserve_index=False).to_pylist())
 
 
 def _typed(values: list[Any]) -> pa.Array | None:

@@ -21,6 +21,8 @@ from skewcast.data.reader.text import as_utf8, find_separator, text_cells
 from skewcast.data.reader.workbook import as_value, workbook_cells
 from skewcast.storage.files import StrPath, file_sha256
 
+Relabelling = Mapping[str, Mapping[str, str]]
+
 FEW_CELLS = 20_000
 """A table this small is read whole, so that an audit can see whether it holds counts."""
 _COUNT_NAME = re.compile(
@@ -42,6 +44,7 @@ def read_table(
     separator: str | None = None,
     decimal: str | None = None,
     blank: Mapping[str, object] | None = None,
+    relabel: Relabelling | None = None,
 ) -> pd.DataFrame:
     """Read a table, with cells as text in their own spelling. Only a blank cell is missing.
 
@@ -51,6 +54,7 @@ def read_table(
     names: the columns' names, for a file without a header.
     missing: labels that stand for no value, so that a row of them is not taken for a header.
     blank: by column, the value that its blank cells stand for.
+    relabel: by column, labels and what they are to be read as, such as {"sex": {"F": "Female"}}.
 
     The other options are worked out from the file if they are not given. Parquet, JSON Lines and
     Stata keep their types. The index is the file's row number. `attrs` holds `notes` on what was
@@ -58,8 +62,8 @@ def read_table(
     `separator`.
     """
     layout = {"columns": columns, "names": names, "missing": missing, "sheet": sheet}
-    text = {"encoding": encoding, "separator": separator, "decimal": decimal, "blank": blank}
-    options: dict[str, Any] = layout | text
+    text = {"encoding": encoding, "separator": separator, "decimal": decimal}
+    options: dict[str, Any] = layout | text | {"blank": blank, "relabel": relabel}
     return read_with_original(path, only=only, verbatim=verbatim, keep_text=False, **options)[0]
 
 
@@ -77,12 +81,13 @@ def read_with_original(
     separator: str | None = None,
     decimal: str | None = None,
     blank: Mapping[str, object] | None = None,
+    relabel: Relabelling | None = None,
 ) -> tuple[pd.DataFrame, Original]:
     """Read a table, and keep its rows as they are stored, since a pipe can be read only once."""
     notes: list[str] = []
     columns, names = labels_in(columns, "columns"), labels_in(names, "names")
     unused = {"sheet": sheet, "encoding": encoding, "separator": separator, "names": names}
-    wanted = set(map(folded, [*columns, *(blank or {})]))
+    wanted = set(map(folded, [*columns, *(blank or {}), *(relabel or {})]))
     typed: tuple[pd.DataFrame, Original] | None
     try:
         if (file := Path(path)).is_dir():
@@ -140,7 +145,25 @@ def read_with_original(
     table.attrs["separator"] = separator
     for name, value in (blank or {}).items():
         _fill_blanks(table, name, text_of(value))
+    for name, labels in (relabel or {}).items():
+        found = as_text(column(table, name)).cat.categories
+        if absent := [old for old in labels if not matching(old, found)]:
+            raise SkewcastError(
+                f"{name!r} has no label {absent[0]!r} to relabel. It has {listing(found)}."
+            )
+        merge_labels(table, name, labels)
     return table, original
+
+
+def merge_labels(table: pd.DataFrame, name: str, labels: Mapping[str, str]) -> None:
+    """In place. `attrs` keeps the labels, so that saved thresholds can merge them too."""
+    cells = as_text(column(table, name))
+    new = {folded(old): text_of(label) for old, label in labels.items()}
+    merged = (new.get(folded(label), label) for label in cells.cat.categories)
+    table[cells.name] = recoded(cells.cat.codes.to_numpy(), merged)
+    table.attrs.setdefault("relabel", {})[cells.name] = {str(k): str(v) for k, v in labels.items()}
+    pairs = "; ".join(f"{str(old)!r} as {str(label)!r}" for old, label in labels.items())
+    table.attrs["notes"].append(f"In {cells.name!r}, these labels are read as others: {pairs}.")
 
 
 def is_named_like_counts(name: str) -> bool:

@@ -11,7 +11,7 @@ from skewcast.measures import contrasts
 from skewcast.measures.contrasts import Estimate
 from skewcast.measures.counts import Floats, ratio
 from skewcast.measures.ranks import Ranking
-from skewcast.measures.scores import Scores, auc
+from skewcast.measures.scores import Scores, auc, calibration, mean_score
 from skewcast.mitigation.alternatives.disparity import Disparity, LargeGroups, Rate
 from skewcast.mitigation.alternatives.judging import SMOOTHING
 from skewcast.mitigation.alternatives.results import Change, GroupChange
@@ -49,13 +49,26 @@ def lowest_ratio(rows: Disparity, decisions: np.ndarray) -> Estimate:
 
 
 def auc_estimate(rows: Disparity, scores: Floats) -> Estimate:
+    return _around(*np.ravel(auc(_tallied(rows, scores)).bounded()))
+
+
+def _calibration_gap(rows: Disparity, scored: Scored, place: int, positive: int) -> Estimate:
+    """A large group's mean chance of the positive label, less its observed rate."""
+    members = np.flatnonzero(rows.large.members[rows.codes, place] * rows.weights)
+    if not (hasattr(scored.model, "predict_proba") and len(members)):
+        return _around(np.nan, np.nan, np.nan)
+    tallied = _tallied(rows.take(members), scored.ranking.scores[members])
+    means = mean_score(tallied).value
+    value, *ends = (2 * positive - 1) * np.ravel(means - calibration(tallied, means).bounded())
+    return _around(value, *sorted(ends))
+
+
+def _tallied(rows: Disparity, scores: Floats) -> Scores:
     order = np.argsort(scores)
     weights = rows.weights[order] / rows.weights.max()
     one_group = np.zeros(len(order), dtype=np.intp)
-    tallied = Scores.tally(
-        scores[order], rows.outcomes[order], one_group, 1, [None, weights, weights**2]
-    )
-    return _around(*np.ravel(auc(tallied).bounded()))
+    amounts = [None, weights, weights**2]
+    return Scores.tally(scores[order], rows.outcomes[order], one_group, 1, amounts)
 
 
 def auc_change(rows: Disparity, baseline: Scored, tested: Scored) -> Estimate:
@@ -92,7 +105,7 @@ def _gain_bounds(rows: Disparity, decisions: list[np.ndarray]) -> tuple[float, f
 
 
 def group_changes(
-    rows: Disparity, selection: Rate, baseline: Scored, tested: Scored
+    rows: Disparity, selection: Rate, baseline: Scored, tested: Scored, positive: int
 ) -> list[GroupChange]:
     """A large group is worse off if it is selected less often, by more than chance explains."""
     decisions = [baseline.decisions, tested.decisions]
@@ -106,8 +119,14 @@ def group_changes(
             selection_rate=change,
             rate=rate,
             worse_off=change["change"]["high"] < 0,
+            calibration_gap={
+                "baseline": _calibration_gap(rows, baseline, place, positive),
+                "tested": _calibration_gap(rows, tested, place, positive),
+            },
         )
-        for group, n, change, rate in zip(rows.large.groups, sizes, selected, aimed, strict=True)
+        for place, (group, n, change, rate) in enumerate(
+            zip(rows.large.groups, sizes, selected, aimed, strict=True)
+        )
     ]
 
 
@@ -121,11 +140,12 @@ def _lowest_pairs(large: LargeGroups, rates: Floats, model: int) -> _Ratios:
     """One model's ratios. Each pair is taken the way round in which it could be the lowest."""
     offset = model * len(large.groups)
     ratios = large.ratios(rates[offset:])
-    lowest = np.argsort(ratios)[: min(len(ratios) // 2, _MOST_PAIRS)]
+    distinct = len(set(map(frozenset, zip(*large.pairs, strict=True))))
+    lowest = np.argsort(ratios)[: min(distinct, _MOST_PAIRS)]
     top, bottom = (offset + side[lowest] for side in large.pairs)
     unit = np.eye(len(rates))
     slopes = ratio(unit[top] - ratios[lowest, None] * unit[bottom], rates[bottom, None])
-    return _Ratios(ratios[lowest], slopes)
+    return _Ratios(np.minimum(ratios[lowest], 1), slopes)
 
 
 def _changes(rows: Disparity, decisions: list[np.ndarray]) -> list[Change]:

@@ -1,5 +1,6 @@
 """What the search raises: the lowest ratio of a rate between two large groups of one attribute."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import permutations
@@ -58,9 +59,13 @@ class LargeGroups:
     members: Floats
     """1 where one of the finest groups is part of a large one."""
     too_thin: list[Group]
+    reference: Mapping[str, str]
+    """By column: the class of the control group."""
 
     @classmethod
-    def of(cls, finest: Groups, weights: Floats, counted: np.ndarray) -> Self:
+    def of(
+        cls, finest: Groups, weights: Floats, counted: np.ndarray, reference: Mapping[str, str] = {}
+    ) -> Self:
         """`counted` are the rows that can be in the rate's denominator."""
         shares = np.bincount(finest.codes, weights) / weights.sum()
         names = finest.names or [f"column {place}" for place in range(len(finest.keys[0]))]
@@ -85,14 +90,28 @@ class LargeGroups:
         matrix = np.zeros((len(finest.keys), len(members)))
         for place, part in enumerate(members.values()):
             matrix[part, place] = 1
-        return cls(list(members), matrix, too_thin)
+        for name, label in reference.items():
+            if Group((name,), (label,)) not in members:
+                raise SkewcastError(
+                    f"The reference {label!r} and one more class of {name!r} each need 2% of the "
+                    f"people, and {MIN_GROUP_ROWS} rows. Name a larger group."
+                )
+        return cls(list(members), matrix, too_thin, reference)
 
     @cached_property
     def pairs(self) -> tuple[Rows, Rows]:
         """The top and the bottom of every ratio between two groups of one attribute."""
         columns = [group.columns for group in self.groups]
+        is_control = [
+            all(
+                self.reference.get(name, label) == label for name, label in zip(*group, strict=True)
+            )
+            for group in self.groups
+        ]
         pairs = [
-            (a, b) for a, b in permutations(range(len(columns)), 2) if columns[a] == columns[b]
+            (a, b)
+            for a, b in permutations(range(len(columns)), 2)
+            if columns[a] == columns[b] and is_control[b]
         ]
         top, bottom = np.array(pairs).T
         return top, bottom
@@ -105,7 +124,7 @@ class LargeGroups:
     def lowest(self, rates: Floats) -> float:
         """Undefined if any rate is, or a model could gain by selecting nobody from a group."""
         lowest = float(self.ratios(rates).min())
-        return lowest if lowest <= 1 else np.nan
+        return min(lowest, 1) if np.isfinite(lowest) else np.nan
 
 
 @dataclass(frozen=True)
@@ -148,7 +167,7 @@ class Disparity:
         total = np.logaddexp.reduce(exponents)
         value = float(np.exp(-_SOFTNESS * total))
         blend = value * np.exp(exponents - total)
-        by_log = np.bincount(top, blend) - np.bincount(bottom, blend)
+        by_log = np.bincount(top, blend, len(logs)) - np.bincount(bottom, blend, len(logs))
         by_hit, by_trial = (self.large.members @ (by_log / each) for each in (hits, trials))
         slopes = self._lines[1]
         return value, slopes[0] * by_hit[self.codes] - slopes[1] * by_trial[self.codes]

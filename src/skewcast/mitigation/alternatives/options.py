@@ -1,7 +1,7 @@
 """What a search is asked for."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from skewcast._utils.arguments import fraction, real_number, whole_number
@@ -19,6 +19,7 @@ class Options:
     favourable: int = 1
     fixed: Collection[Any] = ()
     settings: Sequence[Mapping[str, Any]] = ()
+    reference: Mapping[str, str] = field(default_factory=dict)
     seed: int
     n_jobs: int | None = None
     track: Callable[[Iterable[Any], int, str], Iterable[Any]] | None = None

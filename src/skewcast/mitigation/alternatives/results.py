@@ -57,6 +57,8 @@ class GroupChange(NamedGroup):
     selection_rate: Change
     rate: Change
     worse_off: bool
+    calibration_gap: dict[str, Estimate]
+    """For the `baseline` and the `tested` model."""
 
 
 class Comparison(TypedDict):

@@ -49,7 +49,9 @@ class Search:
         weights = np.ones(len(outcomes)) if given is None else given
         rate = Rate.named(options.rate, options.positive, options.favourable)
         self._selection = Rate.named("selection_rate", options.positive, options.favourable)
-        self.large = LargeGroups.of(groups, weights, rate.trials.sum(axis=1)[outcomes] > 0)
+        self.large = LargeGroups.of(
+            groups, weights, rate.trials.sum(axis=1)[outcomes] > 0, options.reference
+        )
         self.split = split_rows(groups.ranks()[groups.codes], outcomes)
         table = None if is_kernel else X
         protected = ProtectedColumns.found_in(table, groups)
@@ -121,7 +123,9 @@ class Search:
             baseline=self._on_untouched_rows(rows, before, choice.baseline.recipe),
             candidates=[self._candidate(each, each is best) for each in choice.tried],
             drivers=self._drivers(choice),
-            groups=confirmation.group_changes(rows, self._selection, before, before),
+            groups=confirmation.group_changes(
+                rows, self._selection, before, before, self._options.positive
+            ),
         )
         reached = self._options.favoured(share)
         if abs(reached - (self._options.share or reached)) > SHARE_TOLERANCE:
@@ -134,7 +138,9 @@ class Search:
             outcome.tested_model = after.model
             outcome.tested = self._on_untouched_rows(rows, after, best.recipe)
             outcome.change = results.Comparison(ratio=gain, auc=auc, same_share=same_share)
-            outcome.groups = confirmation.group_changes(rows, self._selection, before, after)
+            outcome.groups = confirmation.group_changes(
+                rows, self._selection, before, after, self._options.positive
+            )
             is_accurate = -auc["value"] <= self._options.max_loss
             outcome.confirmed = gain["low"] > 0 and is_accurate and same_share
         if not trainer.converged:

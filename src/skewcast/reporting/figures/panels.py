@@ -14,9 +14,10 @@ from skewcast.reporting.figures.style import figure_width, scaled, shortened
 
 Sharing = Literal["all", "row", "column", "none"]
 
-_PAGE_HEIGHT = 8
-_LEAST_SQUEEZE = 0.75
-"""Panels get lower to keep a figure on one page, but no lower than this share."""
+_PAGE_HEIGHT = 7
+"""Inches, which leaves room for a caption on a page of LaTeX's article."""
+_LEAST_SQUEEZE = 0.6
+"""Panels get lower to keep a figure on one page. Below this share, they get narrower instead."""
 _TITLE_AND_TICKS = 0.45
 _LINE = 0.135
 _LETTER = 0.058
@@ -39,15 +40,16 @@ def panels(
     each row, and `margin` the width of the labels on the left. All three are inches at 8 points.
     """
     most = max(int((figure_width() - scaled(margin)) / scaled(least_width)), 1)
-    n_blocks = ceil(len(columns) / most)
-    across = ceil(len(columns) / n_blocks)
     wanted = np.broadcast_to(height, len(rows))
-    room = _PAGE_HEIGHT / scaled(n_blocks) - _TITLE_AND_TICKS
-    heights = (wanted * np.clip(room / wanted.sum(), _LEAST_SQUEEZE, 1)).tolist()
+    fitting = int(_PAGE_HEIGHT / scaled(_LEAST_SQUEEZE * wanted.sum() + _TITLE_AND_TICKS))
+    n_blocks = min(ceil(len(columns) / most), max(fitting, 1))
+    across = ceil(len(columns) / n_blocks)
+    room = max(_PAGE_HEIGHT / scaled(n_blocks) - _TITLE_AND_TICKS, 0.5)
+    heights = (wanted * min(room / wanted.sum(), 1)).tolist()
     width = (figure_width() / scaled(1) - margin) / across - 0.15
     titles = [wrapped(title, width) for title in columns]
     above = _TITLE_AND_TICKS + _LINE * max(title.count("\n") for title in titles)
-    size = figure_width(), scaled(n_blocks * (sum(heights) + above) + _LINE)
+    size = figure_width(), min(scaled(n_blocks * (sum(heights) + above) + _LINE), _PAGE_HEIGHT)
     figure = Figure(size, layout="constrained")
     FigureCanvasAgg(figure)  # The legend is measured with its renderer.
     cells = figure.add_gridspec(n_blocks * len(rows), across, height_ratios=heights * n_blocks)
@@ -70,7 +72,7 @@ def panels(
 
 def wrapped(text: str, inches: float) -> str:
     """In lines of that length at 8 points. No word is broken."""
-    return fill(text, max(int(inches / _LETTER), 1), break_long_words=False)
+    return fill(text, max(int(inches / _LETTER), 1), break_long_words=False, break_on_hyphens=False)
 
 
 def tick_labels(labels: Sequence[str]) -> tuple[list[str], float]:
@@ -91,6 +93,7 @@ def add_legend(figure: Figure, entries: Mapping[str, Artist]) -> None:
         legend = figure.legend(list(entries.values()), labels, ncols=across, **place)
         extent = legend.get_window_extent()
         if extent.width <= 0.96 * figure.bbox.width or across == 1:
-            figure.set_figheight(figure.get_figheight() + extent.height / figure.dpi)
+            grown = figure.get_figheight() + extent.height / figure.dpi
+            figure.set_figheight(min(grown, _PAGE_HEIGHT))
             return
         legend.remove()

@@ -18,7 +18,7 @@ from skewcast.studies.imbalance.variation import Variant, VariantConfig, variant
 
 _TAKEN = (
     *("tables", "figures", "figures.json", "cases.npz", "report.html", "findings.txt"),
-    *("measure", "criterion"),
+    *("methods.tex", "measure", "criterion"),
 )
 """What else is in results/comparison/, and the columns that stand beside the cases' own."""
 
@@ -63,14 +63,11 @@ def plan(settings: Settings, planner: Planner) -> StudyPlan:
     listed = list(variants_of("comparison", settings.cases, config, config.imbalance.model_dump()))
     if not listed:
         raise ValueError("comparison.cases: all are only_for_credit, and the data is other")
-    changed = {case.name for case in settings.cases if case.changes}
     cases = {}
     for case in listed:
         key = case_key(case.name)
         excerpt = planner.excerpt([case.settings.dataset], imbalance=case.settings)
-        # Without changes, its tables are those of `imbalance`, down to their captions.
-        name = case.name if case.name in changed else ""
-        planned = first_paper(planner, key, [case], config=excerpt, case=name)
+        planned = first_paper(planner, key, [case], config=excerpt, case=case.name)
         cases[key] = replace(planned, check=partial(_check, case, config))
     datasets = [config.imbalance.dataset, *(case.settings.dataset for case in listed)]
     params = {

@@ -6,8 +6,9 @@ from skewcast._utils.errors import listing
 from skewcast.measures.parity import UTILITY
 from skewcast.pipeline.pages import StudyFiles
 from skewcast.reporting.document import Block, Folded, Heading, Table
+from skewcast.reporting.numbers import with_ends
 from skewcast.reporting.verdicts import IDLE, span
-from skewcast.studies.comparison.tables import CAPTIONS, side_by_side
+from skewcast.studies.comparison.tables import captions, side_by_side
 from skewcast.studies.imbalance.report import SEEN_POPULATION
 
 
@@ -35,6 +36,12 @@ def findings(files: StudyFiles) -> list[str]:
             f"Sampling noise alone gives {span(case.fair_null)}"
             f"{'' if case.population_was_seen else fixed}."
         )
+        if pd.notna(case.low):
+            verdict = "could be chance" if case.low <= 0 <= case.high else "is beyond chance"
+            change = with_ends(case._asdict(), "+z.3f", "difference")
+            lines[-1] += (
+                f" The first figure differs from {cases.case[0]}'s by {change}, which {verdict}."
+            )
     return lines + _warnings(cases)
 
 
@@ -42,7 +49,7 @@ def blocks(files: StudyFiles) -> list[Block]:
     cases = files.csv("tables/cases")
 
     def table(name: str) -> Table:
-        return Table(side_by_side(files.csv(f"tables/{name}"), cases), CAPTIONS[name])
+        return Table(side_by_side(files.csv(f"tables/{name}"), cases), captions(cases)[name])
 
     choices = cases[["case", "dataset", "classifier", "sampler", *UTILITY]]
     return [
@@ -53,6 +60,7 @@ def blocks(files: StudyFiles) -> list[Block]:
         Heading("Does an intersection's balance detect unfairness?"),
         files.figure("correlations", "Further left, balance detects unfairness better."),
         table("correlations"),
+        *([table("differences")] if len(cases) > 1 else []),
         (
             "An interval needs two seeds. Each case has all of the paper's tables and figures, and "
             "a report of its own, in its folder under results/comparison/."

@@ -1,7 +1,6 @@
 """The search for a less discriminatory model, on a table."""
 
-import pickle
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ from sklearn.pipeline import Pipeline
 
 from skewcast._utils.arguments import whole_number
 from skewcast._utils.errors import SkewcastError, listing
-from skewcast.data.groups import Bands
+from skewcast.data.groups import Bands, reference_classes
 from skewcast.data.outcomes import stated_favourable
 from skewcast.data.reader.labels import labels_in
 from skewcast.data.reader.numbers import is_in_percent
@@ -26,6 +25,7 @@ from skewcast.mitigation.alternatives.search import Search
 from skewcast.mitigation.alternatives.steps import ReadColumns, with_threshold
 from skewcast.models.classifiers import build_classifier, check_gives_scores, encoders_in, last_step
 from skewcast.models.encoding import encoder_for
+from skewcast.models.pickles import pickled
 from skewcast.reporting.progress import tracked
 from skewcast.reporting.report import Report, with_fields
 from skewcast.storage.files import StrPath, check_writable, write_together
@@ -55,6 +55,7 @@ def find_alternatives(
     missing: Collection[str] = (),
     keep: Collection[str] = (),
     seed: int = 0,
+    reference: Mapping[str, object] | None = None,
 ) -> Report:
     """Search for a model with less disparity and about the same AUC, and confirm it.
 
@@ -64,6 +65,7 @@ def find_alternatives(
     share: of people who are to get the favourable decision. By default, the classifier's own.
     max_loss: how much AUC an alternative may lose.
     rate: the key of one of the audit's rates, whose lowest ratio between groups is to rise.
+    reference: the control group's class, by column. Only ratios to it then count.
     fixed: columns that are never dropped.
     save: a file to pickle that model to.
     cores: how many to use, or -1 for all.
@@ -90,6 +92,7 @@ def find_alternatives(
         positive=int(codes[1]),
         favourable=int(codes[wanted]),
         fixed=[column(given.frame, name).name for name in labels_in(fixed, "fixed")],
+        reference=reference_classes(reference, {n: schema.nominal[n] for n in schema.protected}),
         seed=int(seed),
         n_jobs=cores,
         track=tracked,
@@ -110,6 +113,7 @@ def find_alternatives(
     reader = _reader(given, features.drop(columns=[*copies, *outcome.chosen["dropped"]]))
     model = Pipeline([("read", reader), ("model", outcome.model)])
     model = with_threshold(model, outcome.chosen["threshold"])
+    model.positive_ = sorted_labels[codes[1]]  # Whose chance `skewcast predict` calls the score.
     given.notes += search.notes
     given.warnings += search.warnings
     result: Alternatives = {
@@ -132,6 +136,7 @@ def find_alternatives(
         "predictors": [name for name in features if name not in copies],
         "allowed": [name for name in named_like_protected(schema) if name in reader.usual],
         "rate": rate,
+        "reference": dict(options.reference),
         "share": None if share is None else float(share),
         "max_loss": float(max_loss),
         "seed": int(seed),
@@ -147,7 +152,7 @@ def to_save(report: Report, path: StrPath | None) -> tuple[Report, dict[Path, by
     """The report that says where its model is, and that file, for the caller to write."""
     if path is None:
         return report, {}
-    return with_fields(report, saved=Path(path).name), {Path(path): _pickled(report.model)}
+    return with_fields(report, saved=Path(path).name), {Path(path): pickled(report.model)}
 
 
 def _as_users_have_them(texts: list[str]) -> np.ndarray:
@@ -171,13 +176,6 @@ def _reader(table: UserTable, features: pd.DataFrame) -> ReadColumns:
     decimal = table.decimal or decimal_mark_of(numbers[:200])
     in_percent = {name: is_in_percent(column(numbers, name)) for name in usual.keys() - labels}
     return ReadColumns(usual, labels, table.missing, decimal, in_percent)
-
-
-def _pickled(model: Any) -> bytes:
-    try:
-        return pickle.dumps(model)
-    except (pickle.PicklingError, AttributeError, TypeError) as error:
-        raise SkewcastError(f"The classifier cannot be saved: {error}") from error
 
 
 def _entries(groups: list[GroupChange]) -> list[Entry]:

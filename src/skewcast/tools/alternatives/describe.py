@@ -35,6 +35,7 @@ def describe(result: Alternatives) -> Document:
         Section("", [opening, _confirmation(result)]),
         Section("Every candidate", [_chart(result)]),
         Section("Who gains and who loses", list(_groups(result))),
+        Section("Calibration by group", list(_calibration(result))),
         Section("Drivers", [*drivers, _NOT_CAUSES, _drivers(result)] if drivers else []),
         Section("What was tried", [PageOnly(_tried(result))]),
         data_section(result["record"], result["notes"], **facts),
@@ -124,6 +125,25 @@ def _groups(result: Alternatives) -> Iterator[Block]:
         rows = [[*names, *cells(group["rate"])] for names, group in groups]
         caption = f"{readable(result['rate'])}, on the same rows."
         yield Table(pd.DataFrame(rows, columns=columns), caption, columns[3:])
+
+
+def _calibration(result: Alternatives) -> Iterator[Block]:
+    models = {"Baseline": "baseline"}
+    if result["tested"]:
+        models["Winner" if result["confirmed"] else "Best candidate"] = "tested"
+    rows = [
+        {"By": group_name(entry["columns"]), "Group": group_name(group["values"])}
+        | {name: with_interval(**gaps[key], sign="+") for name, key in models.items()}
+        for entry in result["attributes"]
+        for group in entry["groups"]
+        if isfinite((gaps := group["calibration_gap"])["baseline"]["value"])
+    ]
+    if rows:
+        caption = (
+            f"The mean chance of {result['positive']!r} less its observed rate on the untouched "
+            "rows, in points, with a 95% interval. Below 0, the chances are too low."
+        )
+        yield Table(pd.DataFrame(rows), caption, models)
 
 
 def _drivers(result: Alternatives) -> Table:

@@ -32,6 +32,7 @@ class Alternatives(Reading):
     allowed: list[str]
     """The kept model's predictors that are named like a protected attribute."""
     rate: str
+    reference: dict[str, str]
     share: float | None
     max_loss: float
     seed: int

@@ -9,7 +9,7 @@ from skewcast.measures.parity import FOUR_FIFTHS
 from skewcast.mitigation.alternatives.candidates import Family
 from skewcast.mitigation.alternatives.results import Made, Measured
 from skewcast.reporting.names import readable
-from skewcast.reporting.numbers import percent, ratio_text, with_ends
+from skewcast.reporting.numbers import percent, points, ratio_text, with_ends, with_interval
 from skewcast.tools.alternatives.results import Alternatives
 
 FAMILIES: dict[Family, tuple[str, str]] = {
@@ -76,7 +76,10 @@ def answers(result: Alternatives) -> list[str]:
         *_levelling_down(result),
         *_worse_off(result),
         *_still_lowest(result, result["chosen"]),
+        *_calibration(result),
     ]
+    if named := [f"{label} ({name})" for name, label in result["reference"].items()]:
+        lines.append(f"The ratios are to the control group: {', '.join(named)}.")
     uses = "no protected column is needed to decide"
     if result["allowed"]:
         uses = f"the model decides by {listing(result['allowed'])} too, as you allowed"
@@ -145,6 +148,26 @@ def _worse_off(result: Alternatives) -> list[str]:
         "As the share selected is held, some must lose. These large groups are worse off, and get "
         f"the favourable decision less often: {', '.join(losers[:6])}{more}."
     ]
+
+
+def _calibration(result: Alternatives) -> list[str]:
+    """Evening out the decisions can make a score mean something else for one group."""
+    whose, key = ("winner", "tested") if result["confirmed"] else ("baseline", "baseline")
+    groups = [group for entry in result["attributes"] for group in entry["groups"]]
+    gaps = [(group["calibration_gap"][key], group) for group in groups]
+    if all(isnan(gap["value"]) for gap, _ in gaps):
+        return []
+    if not (off := [pair for pair in gaps if pair[0]["low"] > 0 or pair[0]["high"] < 0]):
+        return [f"The {whose}'s chances fit every large group's observed rate, within chance."]
+    gap, group = max(off, key=lambda pair: max(pair[0]["low"], -pair[0]["high"]))
+    least, most = sorted([abs(gap["low"]), abs(gap["high"])])
+    text = (
+        f"The {whose}'s calibration is off for {name_of(group)}: it "
+        f"{'over' if gap['value'] > 0 else 'under'}states their rate of {result['positive']!r} by "
+        f"{with_interval(abs(gap['value']), least, most)} points."
+    )
+    before = points(group["calibration_gap"]["baseline"]["value"], "+")
+    return [f"{text} The baseline's gap is {before}." if result["confirmed"] else text]
 
 
 def _levelling_down(result: Alternatives) -> list[str]:

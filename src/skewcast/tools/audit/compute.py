@@ -1,19 +1,21 @@
 """An audit of decisions: who is worse off, by how much, and how sure that is."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from math import isnan
 
 import numpy as np
 import pandas as pd
 
 from skewcast._utils.arguments import real_number, whole_number
-from skewcast._utils.errors import SkewcastError, listing
+from skewcast._utils.errors import SkewcastError
 from skewcast.data.amounts import COUNT_OR_ONE_EACH, refuse_counts
 from skewcast.data.disaggregation import disaggregate
-from skewcast.data.groups import Bands
-from skewcast.data.people import People, find_people
+from skewcast.data.groups import Bands, reference_classes
+from skewcast.data.outcomes import favourable_code
+from skewcast.data.people import find_people
 from skewcast.data.periods import Dating
-from skewcast.data.reader.labels import labels_in, matching
+from skewcast.data.reader.labels import labels_in
 from skewcast.data.user_table import UserTable
 from skewcast.measures.counts import ratio
 from skewcast.measures.criteria import CRITERIA
@@ -25,15 +27,23 @@ from skewcast.tools.audit.decisions import (
     Decisions,
     OutcomeOptions,
     Threshold,
+    one_against_the_rest,
     read_decisions,
     scores_without_threshold,
 )
 from skewcast.tools.audit.describe import describe
 from skewcast.tools.audit.gaps import assess_gaps, entries_by_part, entry_of
-from skewcast.tools.audit.impact import gate, opposite_impacts
+from skewcast.tools.audit.impact import (
+    add_ratios_by_share,
+    gate,
+    opposite_impacts,
+    pairs_of_groups,
+    to_reference,
+)
 from skewcast.tools.audit.periods.compute import audit_periods
 from skewcast.tools.audit.rates import DECISION_CELLS, Settings
-from skewcast.tools.audit.results import Audit, Entry, Stratum
+from skewcast.tools.audit.results import Audit, Class, Entry, Stratum
+from skewcast.tools.audit.scores.comparison import compare_scores
 from skewcast.tools.audit.scores.compute import add_scores, audit_scores
 from skewcast.tools.audit.scores.describe import describe as describe_scores
 from skewcast.tools.audit.sentences import require_favourable
@@ -82,7 +92,7 @@ def audit_predictions(
     period: a column of dates, years or labels such as 2024-Q1, each audited and compared.
     period_order, date_format: the labels from first to last, or a format such as "%d/%m/%y", where
         the labels leave their order open.
-    compare: another model's predictions for the same rows.
+    compare: another model's decisions or scores for the same rows.
     fail_below: sets the report's `fails` if an impact ratio among the large groups is below it,
         or if a protected column has none.
     alpha: the chance of flagging anything at all, if the decisions are fair.
@@ -110,18 +120,39 @@ def audit_predictions(
         _refuse_without_threshold(
             scores.name,
             within=within,
-            compare=compare,
             period=period,
             fail_below=fail_below,
             reference=reference or None,
         )
         actual = given.target(str(target), positive)
         result = audit_scores(given, people, scores, actual, Settings([], 1, min_size, alpha))
+        wanted = favourable_code(favourable, list(actual.cat.categories))
+        if favourable is not None:
+            result["favourable"] = actual.cat.categories[wanted]
+        add_ratios_by_share(result["attributes"], people, scores.to_numpy() * (2 * wanted - 1), {})
+        if compare is not None:
+            other = scores_without_threshold(
+                given, options._replace(prediction=compare), "the other model"
+            )
+            if other is None:
+                _refuse_without_threshold(scores.name, compare=compare)
+            result["comparison"] = compare_scores(
+                people, scores, other, actual.cat.codes.to_numpy()
+            )
         return Report(result, describe_scores, flagged=result["flagged"])
     decisions = read_decisions(given, people, options)
     criteria = CRITERIA if decisions.target else ["independence"]
+    if decisions.classes is not None and decisions.favourable_assumed:
+        alpha /= decisions.classes.nunique()  # A gap in any of them is a finding.
     settings = Settings(criteria, decisions.favourable, min_size, alpha, seed)
-    audit = audit_decisions(given, decisions, settings, _references(reference, people), fail_below)
+    classes = {str(each.name): list(each.cat.categories) for each in people.classes}
+    references = reference_classes(reference, classes)
+    audit = audit_decisions(given, decisions, settings, references, fail_below)
+    if decisions.classes is not None:
+        audit["classes"] = _by_class(given, decisions, decisions.classes, settings)
+        entries = (entry for each in audit["classes"] for entry in each["attributes"])
+        is_uneven = any(entry["unfairness"]["independence"]["flagged"] for entry in entries)
+        audit["flagged"] |= decisions.favourable_assumed and is_uneven
     if fail_below is not None:
         require_favourable(audit)
     return Report(
@@ -188,6 +219,15 @@ def audit_decisions(
     if decisions.favourable_assumed or favoured >= NEARLY_EVERYONE:
         for entry, impact in zip(entries, opposite_impacts(attributes, settings), strict=True):
             entry["opposite_impact"] = impact
+    for attribute, entry in zip(attributes, entries, strict=True):
+        for side, wanted in (
+            (entry["impact"], settings),
+            (entry.get("opposite_impact"), settings.opposite()),
+        ):
+            if side and references.keys() & set(attribute.columns):
+                side["to_reference"] = to_reference(
+                    attribute, references, wanted, pairs_of_groups(attributes)
+                )
     if people.strata is not None:
         audit["within"] = str(people.strata.name)
         values = people.strata.cat.categories
@@ -217,6 +257,13 @@ def audit_decisions(
         )
     if decisions.other:
         audit["comparison"] = compare_models(decisions, *decisions.other, settings)
+        if decisions.target and decisions.other[0]["kind"] != "labels":
+            name = decisions.other[0]["column"]
+            other = pd.Series(table.numbers(table.frame[name]), name=name)
+            compare_scores(people, scores, other, decisions.actual, audit["comparison"])
+    if decisions.scores is not None:
+        favoured_first = decisions.scores * (2 * decisions.favourable - 1)
+        add_ratios_by_share(entries, people, favoured_first, references)
     if fail_below is not None:
         impacts = [entry["impact"] for entry in entries]
         audit["fail_below"] = gate(attributes, impacts, fail_below, settings)
@@ -224,6 +271,20 @@ def audit_decisions(
         if audit["constant_model"] and decisions.prediction["threshold"] is not None:
             audit["fail_below"]["failed"] = True
     return audit
+
+
+def _by_class(
+    table: UserTable, decisions: Decisions, classes: pd.Series, settings: Settings
+) -> list[Class]:
+    people = replace(decisions.people, periods=None)
+    audited = []
+    for label in classes.cat.categories:
+        labels, predicted = one_against_the_rest(classes, label)
+        own = decisions._replace(people=people, labels=labels, predicted=predicted, favourable=1)
+        audit = audit_decisions(table, own, settings._replace(favourable=1), {})
+        strata = audit.get("strata", [])
+        audited.append(Class(value=label, attributes=audit["attributes"], strata=strata))
+    return audited
 
 
 def _refuse_without_threshold(column: str, **options: object) -> None:
@@ -249,21 +310,3 @@ def _with_references(
             own = group["rates"]["favourable_rate"]["value"]
             group["impact_ratio_to_reference"] = float(ratio(own, theirs))
     return entry
-
-
-def _references(given: object, people: People) -> dict[str, str]:
-    """The named references, in the table's own spelling."""
-    if not isinstance(given, Mapping | None):
-        raise SkewcastError(f"reference must map columns to classes, not {given!r}.")
-    classes = {str(each.name): each.cat.categories for each in people.classes}
-    named = {}
-    for name, value in (given or {}).items():
-        if not (column := matching(name, classes)):
-            raise SkewcastError(
-                f"The reference's column {name!r} is not one of {listing(classes)}."
-            )
-        if not (label := matching(value, classes[column[0]])):
-            known = listing(classes[column[0]])
-            raise SkewcastError(f"The reference {value!r} is not a class of {name!r}: {known}.")
-        named[column[0]] = label[0]
-    return named

@@ -15,6 +15,7 @@ from skewcast.data.outcomes import (
     outcome_key,
     predicted_codes,
     refuse_one_value_and_blanks,
+    several_classes,
     with_positive,
 )
 from skewcast.data.people import People
@@ -59,6 +60,8 @@ class Decisions(NamedTuple):
     other: tuple[Prediction, np.ndarray] | None
     scores: Floats | None
     """Those that a threshold turned into `predicted`."""
+    classes: pd.Series | None = None
+    """If a tool sorts people into three or more. `predicted` is then about one of them."""
 
     def cells(self) -> np.ndarray:
         """Each row's place among the `DECISION_CELLS`, or -1 without a decision."""
@@ -80,6 +83,8 @@ def read_decisions(table: UserTable, people: People, options: OutcomeOptions) ->
     ):
         if column is not None:
             refuse_one_value_and_blanks(table.cells(column, role), table.missing)
+    if (in_classes := _in_classes(table, people, options)) is not None:
+        return in_classes
     target = None
     labels = ["0", "1"]
     actual = np.zeros(len(table.frame), dtype=np.int8)
@@ -123,14 +128,41 @@ def read_decisions(table: UserTable, people: People, options: OutcomeOptions) ->
     )
 
 
-def scores_without_threshold(table: UserTable, options: OutcomeOptions) -> pd.Series | None:
+def one_against_the_rest(classes: pd.Series, label: str) -> tuple[list[str], np.ndarray]:
+    """The two labels, and each row's code."""
+    return [f"not {label}", label], np.where(classes.isna(), np.int8(-1), classes == label)
+
+
+def _in_classes(table: UserTable, people: People, options: OutcomeOptions) -> Decisions | None:
+    if any(
+        each is not None
+        for each in (options.target, options.selected, options.threshold, options.compare)
+    ):
+        return None
+    cells = table.cells(str(options.prediction), "the prediction")
+    if (classes := several_classes(cells, table.notes, table.missing)) is None:
+        return None
+    named = options.positive if options.favourable is None else options.favourable
+    values = list(classes.cat.categories)
+    label = values[0] if named is None else find_outcome(named, values, "favourable outcome")
+    labels, predicted = one_against_the_rest(classes, label)
+    prediction = Prediction(column=cells.name, threshold=None, kind="labels")
+    assumed, nobody = options.favourable is None, np.zeros(len(classes), dtype=np.int8)
+    return Decisions(
+        people, labels, 1, assumed, None, nobody, prediction, predicted, None, None, classes
+    )
+
+
+def scores_without_threshold(
+    table: UserTable, options: OutcomeOptions, role: str = "the prediction"
+) -> pd.Series | None:
     """The prediction as numbers, if it is plainly a score that can be set against a target.
 
     A few whole numbers are more likely labels with a stray code among them.
     """
     if options.threshold is not None or options.target is None or options.prediction is None:
         return None
-    cells = table.cells(options.prediction, "the prediction")
+    cells = table.cells(options.prediction, role)
     sample = as_text(cells.drop_duplicates()[:1000]).cat.categories
     numbers = {outcome_key(label) for label in sample if is_number(label)}
     are_whole = all(label.lstrip("-").isdigit() for label in numbers)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 import numpy as np
+import pandas as pd
 
 from skewcast.data.groups import group_name
 from skewcast.measures.criteria import CRITERIA_BY_KEY
@@ -17,7 +18,7 @@ from skewcast.reporting.document import (
     Table,
 )
 from skewcast.reporting.names import readable
-from skewcast.reporting.numbers import in_full
+from skewcast.reporting.numbers import in_full, ratio_text
 from skewcast.reporting.report import data_section
 from skewcast.tools.audit import sentences, tables
 from skewcast.tools.audit.periods import describe as periods
@@ -54,6 +55,8 @@ def describe(audit: Audit) -> Document:
         sections.append(Section("All groups that are worse off", [PageOnly([Findings(harms)])]))
     if "strata" in audit:
         sections.append(Section(f"Within {audit['within']}", _strata(audit)))
+    if "classes" in audit:
+        sections.append(Section("Each class", _classes(audit)))
     if "comparison" in audit:
         sections.append(Section("The other model", _comparison(audit)))
     if "periods" in audit:
@@ -72,6 +75,7 @@ def describe(audit: Audit) -> Document:
         *harms,
         *sentences.strata_sentences(audit),
         *sentences.comparison_sentences(audit),
+        *scores.changes(audit),
         *([periods.verdict(audit), *periods.findings(audit)] if "periods" in audit else []),
         *(scores.findings(audit) if "score" in audit else []),
         sentences.summary(audit),
@@ -86,10 +90,17 @@ def _headlines(audit: Audit) -> list[str]:
     if audit["favourable_assumed"]:
         singles = sentences.single_columns(audit)
         harms = [line for entry in singles for line in sentences.flags(entry, audit)[:1]]
-    strata = sentences.strata_sentences(audit)[:2]
+    strata = sentences.gaps_in_strata(audit)[:4] + sentences.effects_of_strata(audit)[:2]
     changes = periods.headlines(audit) or [periods.verdict(audit)] if "periods" in audit else []
     of_scores = scores.headlines(audit) if "score" in audit else []
-    return harms + strata + changes + of_scores + sentences.comparison_sentences(audit)
+    return (
+        harms
+        + strata
+        + changes
+        + of_scores
+        + sentences.comparison_sentences(audit)
+        + scores.changes(audit)
+    )
 
 
 def _first_chart(audit: Audit) -> Block:
@@ -101,8 +112,9 @@ def _first_chart(audit: Audit) -> Block:
 
 
 def _ratios(audit: Audit) -> Iterator[Block]:
-    yield (_RATIOS)
+    yield _RATIOS
     yield tables.lowest_ratios(audit)
+    yield from scores.ratios_by_share(audit)
     yield from _by_attribute(
         audit, lambda entry: tables.impact_table(entry, audit), sentences.impact_findings
     )
@@ -131,6 +143,22 @@ def _strata(audit: Audit) -> Iterator[Block]:
     yield PageOnly(tables.strata_table(audit, i) for i in range(1, len(audit["attributes"])))
 
 
+def _classes(audit: Audit) -> Iterator[Block]:
+    rows = [
+        {
+            "Class": each["value"],
+            "By": group_name(entry["columns"]),
+            "Lowest ratio": ratio_text(found["ratio"]),
+            "Least often": group_name(found["lowest"]),
+            "Most often": group_name(found["highest"]),
+        }
+        for each in audit["classes"]
+        for entry in each["attributes"]
+        if (found := entry["impact"]["large_groups"])["lowest"] and found["highest"]
+    ]
+    yield Table(pd.DataFrame(rows), "How often the large groups are put into each class.")
+
+
 def _comparison(audit: Audit) -> Iterator[Block]:
     comparison = audit["comparison"]
     yield (
@@ -138,6 +166,7 @@ def _comparison(audit: Audit) -> Iterator[Block]:
         f"{comparison['rows']:,} people, and brackets hold 95% intervals of the change."
     )
     yield tables.ratio_changes(audit)
+    yield from scores.changes_tables(audit)
     changes = {readable(name): change for name, change in comparison["overall"].items()}
     for entry in comparison["attributes"]:
         for criterion, change in entry["unfairness"].items():
@@ -157,7 +186,7 @@ def _comparison(audit: Audit) -> Iterator[Block]:
 
 
 def _rates(audit: Audit) -> Iterator[Block]:
-    yield (_RATES)
+    yield _RATES
     for entry in audit["attributes"]:
         yield Heading(group_name(entry["columns"]))
         for rate in entry["groups"][0]["rates"]:

@@ -1,17 +1,24 @@
 """Impact ratios: how they stand to four fifths, and to the ratio that `fail_below` requires."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from skewcast.data.disaggregation import Attribute
+from skewcast.data.disaggregation import Attribute, disaggregate
 from skewcast.data.groups import NamedGroup
-from skewcast.measures.contrasts import bounded, difference, four_fifths, times_the_rows
+from skewcast.data.people import People
+from skewcast.measures.contrasts import Bounded, bounded, difference, four_fifths, times_the_rows
 from skewcast.measures.counts import Floats, ratio
-from skewcast.measures.parity import differential_fairness_ratio, passes_four_fifths
+from skewcast.measures.parity import FOUR_FIFTHS, differential_fairness_ratio, passes_four_fifths
 from skewcast.tools.audit.rates import Settings, favourable_counts, rate_counts
-from skewcast.tools.audit.results import Gate, Impact, ImpactRatio
+from skewcast.tools.audit.results import Gate, Impact, ImpactRatio, ScoredEntry
+
+_SHARES = np.arange(1, 20) / 20
+_NO_RATIO = ImpactRatio(
+    ratio=np.nan, passes=None, lowest=None, highest=None, verdict="undecided", more_rows=None
+)
 
 
 class ImpactRatios(NamedTuple):
@@ -32,14 +39,7 @@ def impact_ratios(
 
     def lowest(rates: Floats) -> ImpactRatio:
         ratios = _to_the_highest(rates)
-        result = ImpactRatio(
-            ratio=np.nan,
-            passes=None,
-            lowest=None,
-            highest=None,
-            verdict="undecided",
-            more_rows=None,
-        )
+        result = _NO_RATIO.copy()
         if np.isnan(ratios).all():
             return result
         result["ratio"] = np.nanmin(ratios)
@@ -69,6 +69,70 @@ def impact_ratios(
     )
 
 
+def to_reference(
+    attribute: Attribute, named: Mapping[str, str], settings: Settings, pairs: int
+) -> ImpactRatio:
+    """The lowest ratio of another large group to the named one, which is `highest`."""
+    (favoured,), (sizes,), _ = favourable_counts(attribute.merged(), settings)
+    rates = ratio(favoured, sizes)
+    top = _reference(attribute, named, rates)
+    others = np.flatnonzero(~attribute.small & (sizes > 0))
+    if not (rates[top] > 0 and len(others := others[others != top])):
+        return _NO_RATIO.copy()
+
+    def margins(tail: float) -> Bounded:
+        own, theirs = (bounded(rates[each], sizes[each], tail) for each in (others, top))
+        return difference(own, theirs, FOUR_FIFTHS)
+
+    lowest = others[rates[others].argmin()]
+    fails = (margins(settings.alpha / pairs).high < 0).any()
+    passes = (margins(settings.alpha).low >= 0).all()
+    return ImpactRatio(
+        ratio=float(rates[lowest] / rates[top]),
+        passes=bool(passes_four_fifths(rates[lowest] / rates[top])),
+        lowest=list(attribute.groups[lowest]),
+        highest=list(attribute.groups[top]),
+        verdict="fails" if fails else "passes" if passes else "undecided",
+        more_rows=None,
+    )
+
+
+def add_ratios_by_share(
+    entries: Sequence[ScoredEntry[Any]], people: People, scores: Floats, named: Mapping[str, str]
+) -> None:
+    """The lowest ratio among the large groups, for each share of the highest scores."""
+    known, mass = ~np.isnan(scores), people.mass()
+    weights = None if mass is None else mass[known]
+    if not known.any() or (weights is not None and not weights.any()):
+        return
+    cuts = np.unique(np.quantile(scores[known], _SHARES, weights=weights, method="inverted_cdf"))
+    cuts = cuts[cuts < scores[known].max()]
+    # A row's cell is the number of cuts that it does not pass.
+    cells = np.where(known, len(cuts) - np.searchsorted(cuts, scores), -1)
+    everyone = np.bincount(cells[known], weights).cumsum()
+    attributes = disaggregate(replace(people, strata=None), cells, len(cuts) + 1)
+    for entry, attribute in zip(entries, attributes, strict=True):
+        selected = attribute.weights[0].cumsum(axis=1)
+        rates = ratio(selected[:, :-1], selected[:, -1:])
+        if (large := ~attribute.small & (attribute.sizes > 0)).sum() > 1:
+            top = rates[large].max(axis=0)
+            if named.keys() & set(attribute.columns):
+                top = np.array([each[_reference(attribute, named, each)] for each in rates.T])
+            entry["ratio_by_share"] = {
+                "shares": (everyone[:-1] / everyone[-1]).tolist(),
+                "ratios": ratio(rates[large].min(axis=0), top).tolist(),
+            }
+
+
+def _reference(attribute: Attribute, named: Mapping[str, str], rates: Floats) -> int:
+    """In an intersection, the best-off group with the named classes, and a large one if any is."""
+    classes = np.array(attribute.groups).T
+    eligible = attribute.sizes > 0
+    for name, labels in zip(attribute.columns, classes, strict=True):
+        eligible &= labels == named.get(name, labels)
+    return int(np.lexsort([np.nan_to_num(rates), ~attribute.small, eligible])[-1])
+
+
 def pairs_of_groups(attributes: Sequence[Attribute]) -> int:
     """How many ratios could be low by chance."""
     groups = np.array([np.count_nonzero(each.sizes) for each in attributes])
@@ -77,7 +141,7 @@ def pairs_of_groups(attributes: Sequence[Attribute]) -> int:
 
 def opposite_impacts(attributes: Sequence[Attribute], settings: Settings) -> list[Impact]:
     """The lowest ratios if the other decision were the favourable one."""
-    opposite = settings._replace(favourable=1 - settings.favourable)
+    opposite = settings.opposite()
     pairs = pairs_of_groups(attributes)
     impacts = []
     for overall in (each.merged() for each in attributes):

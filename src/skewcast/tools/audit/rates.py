@@ -27,6 +27,9 @@ class Settings(NamedTuple):
     def has_target(self) -> bool:
         return len(self.criteria) > 1
 
+    def opposite(self) -> "Settings":
+        return self._replace(favourable=1 - self.favourable)
+
     def draws(self, n_attributes: int) -> int:
         """Enough for the smallest possible p-value to pass the correction with room to spare."""
         return max(FIRST_DRAWS, ceil(4 * len(self.criteria) * n_attributes / self.alpha))

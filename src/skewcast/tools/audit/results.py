@@ -48,7 +48,15 @@ class Change(Estimate):
     change: float
 
 
-class ChangedGroup(TypedDict):
+class ChangedScore(TypedDict, total=False):
+    """If both models give scores. The last two need probabilities."""
+
+    auc: Change
+    calibration_gap: Change
+    brier: Change
+
+
+class ChangedGroup(ChangedScore):
     values: list[str]
     rates: dict[str, Change]
 
@@ -61,7 +69,7 @@ class ChangedEntry(TypedDict):
     groups: list[ChangedGroup]
 
 
-class Comparison(TypedDict):
+class Comparison(ChangedScore):
     prediction: Prediction
     rows: int
     overall: dict[str, Change]
@@ -176,10 +184,12 @@ class Impact(TypedDict):
     left_out: list[list[str]]
     reference: NotRequired[list[str]]
     """The group that the user named."""
+    to_reference: NotRequired[ImpactRatio]
 
 
 class ScoredEntry(BalanceEntry[GroupType]):
     score_curves: NotRequired[list[Curves]]
+    ratio_by_share: NotRequired[dict[Literal["shares", "ratios"], list[float]]]
 
 
 class Entry(ScoredEntry[Group]):
@@ -195,6 +205,12 @@ class Entry(ScoredEntry[Group]):
 class Stratum(TypedDict):
     value: str
     attributes: list[Entry]
+
+
+class Class(Stratum):
+    """One of three or more that a tool sorts people into. Being in it counts as favourable."""
+
+    strata: list[Stratum]
 
 
 class Period(Stratum):
@@ -231,6 +247,7 @@ class Audit(Balance[Entry]):
     harms: list[Harm]
     within: NotRequired[str]
     strata: NotRequired[list[Stratum]]
+    classes: NotRequired[list[Class]]
     comparison: NotRequired[Comparison]
     fail_below: NotRequired[Gate]
     weighted: bool
@@ -249,6 +266,9 @@ class ScoreAudit(Balance[ScoredEntry[ScoredGroup]]):
     alpha: float
     flagged: bool
     score: OverallScore
+    favourable: NotRequired[str]
+    comparison: NotRequired[Comparison]
+    """With only what `ChangedScore` has, for all people and for each group."""
 
 
 def reference_of(entry: Entry) -> list[str] | None:

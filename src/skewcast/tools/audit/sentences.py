@@ -55,6 +55,8 @@ def lead(audit: Audit) -> str:
             f"No gap could be tested, as no two groups have rows{_alike(audit)}. That is not a "
             "sign of fairness."
         ]
+    elif audit["favourable_assumed"] and "classes" in audit:
+        sentences = [_all_classes(audit)]
     elif audit["favourable_assumed"]:
         sentences = [
             f"If people want {decision(audit, label)}, {_lowest_ratio(audit, side)}"
@@ -70,7 +72,8 @@ def lead(audit: Audit) -> str:
     if "fail_below" in audit:
         gate = audit["fail_below"]
         outcome = "NOT met" if gate["failed"] else "met"
-        sentences.append(f"The ratio of {gate['ratio']:g} that you required is {outcome}.")
+        required = f"{gate['ratio']:g} that you required{_against_highest(audit)}"
+        sentences.append(f"The ratio of {required} is {outcome}.")
     return " ".join(sentences)
 
 
@@ -174,11 +177,12 @@ def impact_findings(entry: Entry, audit: Audit) -> list[str]:
     lines = []
     for side, label in sides(audit).items():
         impact = entry[side]
-        if impact["all_groups"]["passes"] is not False:
+        result = impact.get("to_reference", impact["all_groups"])
+        if result["passes"] is not False:
             continue
         what = decision(audit, label) if audit["favourable_assumed"] else "the favourable decision"
-        text = f"By {group_name(entry['columns'])}, {compared(impact['all_groups'], what)}."
-        if impact["left_out"]:
+        text = f"By {group_name(entry['columns'])}, {compared(result, what)}."
+        if impact["left_out"] and "to_reference" not in impact:
             small = listing(map(group_name, impact["left_out"]), 8)
             text += f" Without the groups under 2% ({small}), "
             text += f"{compared(impact['large_groups'], what)}."
@@ -209,13 +213,17 @@ def flags(entry: Entry, audit: Audit) -> list[str]:
 
 
 def strata_sentences(audit: Audit) -> list[str]:
+    return effects_of_strata(audit) + gaps_in_strata(audit)
+
+
+def effects_of_strata(audit: Audit) -> list[str]:
     endings = {
         "explains": "So {} explains the overall gap.",
         "reverses": "So {} reverses the overall gap.",
         "remains": "So {} does not explain the gap away.",
         "unclear": "The data cannot tell what {} does to the gap.",
     }
-    lines = [
+    return [
         f"The {rate_name(audit)} of {group_name(found['lowest'])} differs from that of "
         f"{group_name(found['highest'])} by {points(found['overall_difference'], '+')} points "
         f"overall, and by {with_interval(found['difference'], found['low'], found['high'], '+')}"
@@ -223,20 +231,22 @@ def strata_sentences(audit: Audit) -> list[str]:
         for entry in audit["attributes"]
         if (found := entry.get("within"))
     ]
-    for stratum in audit.get("strata", []):
-        for entry in stratum["attributes"]:
-            ends = entry["impact"]["large_groups"]
-            is_flagged = entry["unfairness"]["independence"]["flagged"]
-            if is_flagged and ends["lowest"] and ends["highest"]:
-                verb = "is favoured over"
-                if audit["favourable_assumed"]:
-                    verb = f"has a higher {rate_name(audit)} than"
-                lines.append(
-                    f"Where {audit['within']} is {stratum['value']}, {group_name(ends['highest'])} "
-                    f"{verb} {group_name(ends['lowest'])}, and the groups differ by more than "
-                    "chance explains."
-                )
-    return lines
+
+
+def gaps_in_strata(audit: Audit) -> list[str]:
+    """Those beyond chance, single columns first."""
+    flagged = [
+        (stratum["value"], entry)
+        for stratum in audit.get("strata", [])
+        for entry in stratum["attributes"]
+        if entry["unfairness"]["independence"]["flagged"]
+    ]
+    return [
+        f"Where {audit['within']} is {value}, the groups by {group_name(entry['columns'])} differ "
+        f"in {meaning('favourable_rate', audit)}, by more than chance explains "
+        f"({furthest_apart(entry['groups'], 'favourable_rate', 'value')})."
+        for value, entry in sorted(flagged, key=lambda pair: len(pair[1]["columns"]))
+    ]
 
 
 def comparison_sentences(audit: Audit) -> list[str]:
@@ -252,8 +262,9 @@ def comparison_sentences(audit: Audit) -> list[str]:
         ratio = entry["impact_ratio"]
         if not isnan(ratio["change"]):
             lines.append(
-                f"Using {name} would take the lowest {ratio_name(audit)} by {column} from "
-                f"{ratio_text(ratio['value'])} to {ratio_text(ratio['other'])}, a change of "
+                f"Using {name} would take the lowest {ratio_name(audit)} by {column}"
+                f"{_against_highest(audit)} from {ratio_text(ratio['value'])} to "
+                f"{ratio_text(ratio['other'])}, a change of "
                 f"{with_ends(ratio, '+z.3f', 'change')}."
             )
     parts = [
@@ -265,6 +276,31 @@ def comparison_sentences(audit: Audit) -> list[str]:
 
 def described(columns: list[str], values: list[str]) -> str:
     return " and ".join(f"{name} is {value}" for name, value in zip(columns, values, strict=True))
+
+
+def _against_highest(audit: Audit) -> str:
+    """For a ratio that is not to the reference, if the user named one."""
+    is_named = any("to_reference" in entry["impact"] for entry in audit["attributes"])
+    return " against the highest group" if is_named else ""
+
+
+def _all_classes(audit: Audit) -> str:
+    uneven = [
+        each["value"]
+        for each in audit["classes"]
+        if any(
+            entry["unfairness"]["independence"]["flagged"]
+            for part in (each, *each["strata"])
+            for entry in part["attributes"]
+        )
+    ]
+    verdict = "No class has a gap between groups that is larger than chance explains."
+    if uneven:
+        verdict = f"Groups get {listing(uneven)} at rates that differ by more than chance explains."
+    return (
+        f"The tool sorts people into {len(audit['classes'])} classes. {verdict} The details below "
+        f"are for {audit['favourable']!r}. To say which class people want, give --favourable."
+    )
 
 
 def _alike(audit: Audit) -> str:
@@ -318,17 +354,23 @@ def _standing(result: ImpactRatio) -> tuple[int, float]:
 
 def _lowest_ratio(audit: Audit, side: Side) -> str:
     """It starts in lower case."""
-    tested = [e for e in audit["attributes"] if e[side]["large_groups"]["passes"] is not None]
+
+    def ratio_of(entry: Entry) -> ImpactRatio:
+        return entry[side].get("to_reference", entry[side]["large_groups"])
+
+    tested = [each for each in audit["attributes"] if ratio_of(each)["passes"] is not None]
     if not tested:
         return "there is no impact ratio among the groups with at least 2% of the people."
-    entry = min(tested, key=lambda each: _standing(each[side]["large_groups"]))
-    result = entry[side]["large_groups"]
+    entry = min(tested, key=lambda each: _standing(ratio_of(each)))
+    result = ratio_of(entry)
     lowest = next(group for group in entry["groups"] if group["values"] == result["lowest"])
     text = "overall, the" if "within" in audit else "the"
     text += f" lowest impact ratio by {group_name(entry['columns'])} is "
     text += f"{ratio_text(result['ratio'])}, for {group_name(lowest['values'])}"
     if result["verdict"] == "undecided":
         text += f" ({lowest['n']:,} people)"
+    if "to_reference" in entry[side]:
+        text += f" against the reference, {group_name(result['highest'] or [])}"
     if entry["impact"]["left_out"]:
         text += ", leaving out the groups under 2% of the people"
     text += f". That is {against_four_fifths(result)}."
@@ -349,6 +391,8 @@ def _groups_worse_off(audit: Audit) -> str:
     if any(flags(entry, audit) for entry in audit["attributes"]):
         end = "" if audit["favourable_assumed"] else ", but no single group is clearly worse off"
         return f"The groups differ{_alike(audit)} by more than chance explains{end}."
+    if gaps_in_strata(audit):
+        return f"In at least one {audit['within']}, the groups differ by more than chance explains."
     return (
         f"No gap{_alike(audit)} is larger than chance explains. That does not prove the decisions "
         "fair."

@@ -1,7 +1,7 @@
 """Thresholds with all that it takes to apply them to another file, saved as JSON."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -44,6 +44,7 @@ class Rule:
     groups: list[GroupThreshold]
     share_selected: float | None = None
     """The second label's share among the rows that it was set on."""
+    relabel: dict[str, dict[str, str]] = field(default_factory=dict)
 
     def to_json(self) -> str:
         content = {"format_version": FORMAT_VERSION, **asdict(self)}

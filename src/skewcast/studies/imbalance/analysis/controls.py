@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from itertools import product
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -30,7 +31,9 @@ def controls(results: Results) -> pd.DataFrame:
         pair = (plain, with_target(plain))
         balance = np.hstack([frames[name][measures] for name in pair])
         found = spearman_by_seeds(balance, frames[plain][gaps].to_numpy(), seeds)
-        rho, low, high = np.reshape(found, (3, -1, len(OUTCOMES), len(CRITERIA)))
+        rho, low, high = np.clip(found.bounded(), -1, 1).reshape(
+            3, -1, len(OUTCOMES), len(CRITERIA)
+        )
         for (i, (name, measure)), (j, criterion) in product(
             enumerate(product(pair, measures)), enumerate(CRITERIA)
         ):
@@ -42,13 +45,42 @@ def controls(results: Results) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def spearman_by_seeds(x: Floats, y: Floats, seeds: np.ndarray) -> Bounded:
-    """Spearman's correlation of each column of x with each of y, with its 95% interval.
+class Jackknifed(NamedTuple):
+    """Estimates, with each seed's part in their error: the squares add up to the variance.
 
     Datasets of one seed share their synthetic rows, so the jackknife leaves out whole seeds. Unlike
     a bootstrap, with Student's t it holds for a few seeds too. One seed gives no interval.
     """
-    found = np.full((3, x.shape[1], y.shape[1]), np.nan)
+
+    value: Floats
+    errors: dict[int, Any]
+    n_seeds: np.ndarray
+
+    def bounded(self) -> Bounded:
+        variance = sum(np.square(each) for each in self.errors.values())
+        half = stdtrit(self.n_seeds - 1, 0.975) * np.sqrt(variance)
+        return Bounded(self.value, self.value - half, self.value + half)
+
+    def less(self, other: "Jackknifed") -> "Jackknifed":
+        """What a seed does to both studies cancels."""
+        seeds = sorted({*self.errors, *other.errors})
+        errors = {seed: self.errors.get(seed, 0.0) - other.errors.get(seed, 0.0) for seed in seeds}
+        return Jackknifed(self.value - other.value, errors, np.minimum(self.n_seeds, other.n_seeds))
+
+    def mean(self) -> "Jackknifed":
+        """Of the estimates that are defined."""
+        defined = ~np.isnan(self.value)
+        count = defined.sum() or np.nan
+        errors = {seed: each[defined].sum() / count for seed, each in self.errors.items()}
+        n_seeds = self.n_seeds[defined].min(initial=len(errors))
+        return Jackknifed(self.value[defined].sum() / count, errors, n_seeds)
+
+
+def spearman_by_seeds(x: Floats, y: Floats, seeds: np.ndarray) -> Jackknifed:
+    """Spearman's correlation of each column of x with each of y."""
+    shape = x.shape[1], y.shape[1]
+    errors = {seed: np.zeros(shape) for seed in np.unique(seeds).tolist()}
+    found = Jackknifed(np.full(shape, np.nan), errors, np.zeros(shape))
     for x_columns, y_columns in product(_by_missing_rows(x), _by_missing_rows(y)):
         defined = ~np.isnan(x[:, x_columns[0]]) & ~np.isnan(y[:, y_columns[0]])
         if defined.sum() < 3:
@@ -58,12 +90,13 @@ def spearman_by_seeds(x: Floats, y: Floats, seeds: np.ndarray) -> Bounded:
         orders = np.array([np.unique(column, return_inverse=True)[1] for column in columns.T])
         own = seeds[defined]
         cells = np.ix_(x_columns, y_columns)
-        found[0][cells] = rho = _spearman(orders, len(x_columns))
-        if (n := len(distinct := np.unique(own))) > 1:
-            without = [_spearman(orders[:, own != seed], len(x_columns)) for seed in distinct]
-            half = stdtrit(n - 1, 0.975) * np.sqrt((n - 1) * np.var(without, axis=0))
-            found[1][cells], found[2][cells] = np.clip([rho - half, rho + half], -1, 1)
-    return Bounded(*found)
+        found.value[cells] = _spearman(orders, len(x_columns))
+        found.n_seeds[cells] = n = len(distinct := np.unique(own).tolist())
+        if n > 1:
+            without = np.array([_spearman(orders[:, own != s], len(x_columns)) for s in distinct])
+            for seed, error in zip(distinct, without - without.mean(axis=0), strict=True):
+                errors[seed][cells] = error * np.sqrt((n - 1) / n)
+    return found
 
 
 def _by_missing_rows(values: Floats) -> list[list[int]]:

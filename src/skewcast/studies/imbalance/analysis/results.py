@@ -76,8 +76,10 @@ class Results:
     def captions(self) -> dict[str, str]:
         texts = paper.captions(self.roles, self.labels)
         remark = f"Case: {self.record['case']}." if "case" in self.record else self.caveat
+        seeds = dict.fromkeys(texts, f"Seeds: {self.record['settings']['seeds']}.")
+        seeds |= dict.fromkeys(["table_01", "table_02", "table_03"], "")
         return {
-            name: " ".join(filter(None, [text, self._left_out_of(name), remark]))
+            name: " ".join(filter(None, [text, self._left_out_of(name), seeds[name], remark]))
             for name, text in texts.items()
         }
 

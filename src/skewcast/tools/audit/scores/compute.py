@@ -63,7 +63,9 @@ def audit_scores(
         flagged=assessed.flagged or not assessed.n_tests,
         score=assessed.overall,
         attributes=entries,
-        **table.reading(),
+        notes=table.notes,
+        warnings=table.warnings,
+        record=table.reading()["record"],
     )
 
 

@@ -12,7 +12,14 @@ from skewcast.reporting.charts import Axis, Chart, Charts, Line
 from skewcast.reporting.document import Block, Document, Findings, Opening, PageOnly, Section, Table
 from skewcast.reporting.numbers import percent, points, with_ends, with_interval
 from skewcast.reporting.report import data_section
-from skewcast.tools.audit.results import AgainstOthers, Audit, Score, ScoreAudit, ScoredEntry
+from skewcast.tools.audit.results import (
+    AgainstOthers,
+    Audit,
+    Change,
+    Score,
+    ScoreAudit,
+    ScoredEntry,
+)
 from skewcast.tools.audit.sentences import described
 from skewcast.tools.balance.describe import data_warnings, is_main, thin_groups
 
@@ -26,6 +33,7 @@ _CALIBRATION = (
 )
 _NO_CALIBRATION = "The scores are not all from 0 to 1, so they have no calibration."
 _MOST_NAMED = 2
+_COMPARED = {"auc": "AUC", "calibration_gap": "calibration gap", "brier": "Brier score"}
 
 
 def describe(audit: ScoreAudit) -> Document:
@@ -33,12 +41,80 @@ def describe(audit: ScoreAudit) -> Document:
     lacking = {"have no score or no outcome": audit["rows_without_outcome"]}
     notes = [*audit["notes"], *thin_groups(audit, audit["attributes"])]
     lead = f"{_overall(audit)} {verdict(audit)}"
-    opening = Opening(lead, data_warnings(audit, lacking), headlines(audit))
-    remark = "No threshold was given, so there are no decisions to audit, and no impact ratios."
+    opening = Opening(lead, data_warnings(audit, lacking), [*changes(audit), *headlines(audit)])
+    remark = "No threshold was given, so there are no decisions to audit."
     return Document(
-        [*opening.sentences(), remark, *findings(audit), *notes],
-        [Section("", [opening, remark]), section(audit), data_section(audit["record"], notes)],
+        [*opening.sentences(), remark, *changes(audit), *findings(audit), *notes],
+        [
+            Section("", [opening, remark, *ratios_by_share(audit)]),
+            *([Section("The other score", changes_tables(audit))] if "comparison" in audit else []),
+            section(audit),
+            data_section(audit["record"], notes),
+        ],
     )
+
+
+def ratios_by_share(audit: Audit | ScoreAudit) -> Iterator[Block]:
+    entries: list[Any] = audit["attributes"]
+    shown = [each for each in entries if len(each["columns"]) == 1 or each is entries[-1]]
+    curves = {group_name(e["columns"]): e["ratio_by_share"] for e in shown if "ratio_by_share" in e}
+    if lines := [Line(each["shares"], each["ratios"]) for each in curves.values()]:
+        side = (
+            "highest"
+            if audit.get("favourable", audit["positive"]) == audit["positive"]
+            else "lowest"
+        )
+        across = Axis.of(f"Share selected, with the {side} scores", (0, 1))
+        up = Axis.of("Lowest impact ratio", [0, 1, *(y for line in lines for y in line.y)], ".1f")
+        chart = Chart(lines, across, up, Line((0, 1), (0.8, 0.8)))
+        caption = (
+            "The lowest ratio among the large groups at each threshold. Dashed: four fifths."
+        )
+        yield Charts([chart], list(curves), caption)
+
+
+def changes(audit: Audit | ScoreAudit) -> list[str]:
+    if "auc" not in audit.get("comparison", {}):
+        return []
+    comparison: Any = audit["comparison"]
+    parts = [
+        f"the {name} from {_moved(comparison[key], key)}"
+        for key, name in _COMPARED.items()
+        if key in comparison
+    ]
+    return [f"Using {comparison['prediction']['column']!r} would take {'; '.join(parts)}."]
+
+
+def changes_tables(audit: Audit | ScoreAudit) -> Iterator[Block]:
+    comparison: Any = audit["comparison"]
+    for key in ("auc", "calibration_gap"):
+        if key in comparison:
+            groups = [("", "Everyone", comparison)] + [
+                (group_name(entry["columns"]), group_name(group["values"]), group)
+                for entry in comparison["attributes"]
+                for group in entry["groups"]
+                if is_main(entry, audit) and not isnan(group[key]["value"])
+            ]
+            rows = [
+                (by, name, each[key]["value"], each[key]["other"], _change(each[key], key))
+                for by, name, each in groups
+            ]
+            yield Table(
+                pd.DataFrame(rows, columns=["By", "Group", "This score", "The other", "Change"]),
+                f"The {_COMPARED[key]}, with a paired 95% interval where there are enough people.",
+                ["Change"],
+            )
+
+
+def _moved(change: Change, key: str) -> str:
+    form = "z.4f" if key == "brier" else "z.3f"
+    text = f"{change['value']:{form}} to {change['other']:{form}}".replace("-", "−")
+    return f"{text}, a change of {_change(change, key)}"
+
+
+def _change(change: Change, key: str) -> str:
+    text = with_ends(change, "+z.4f" if key == "brier" else "+z.3f", "change")
+    return text.partition(" ")[0] if isnan(change["low"]) else text
 
 
 def section(audit: Audit | ScoreAudit) -> Section:

@@ -17,7 +17,8 @@ ITEMS = {
     "first_use_date": "Date of the tool's first use (its distribution date)",
     "data_source": "Source of the data",
     "data_explanation": "Explanation of the data",
-    "exclusion_reason": "The auditor's reason for leaving them out",
+    "exclusion_reason": "The auditor's reason for excluding them",
+    "statements": "The auditor's statements",
 }
 
 
@@ -33,6 +34,12 @@ def read_about(about: About) -> dict[str, str]:
             raise SkewcastError(
                 f"about has the unknown item {key!r}.{hint} Known: {listing(ITEMS)}."
             )
+        if (
+            key == "statements"
+            and isinstance(value, list)
+            and all(isinstance(v, str) for v in value)
+        ):
+            value = "\n\n".join(value)
         if isinstance(value, Mapping | list | tuple):
             raise SkewcastError(f"In about, {key} must be one piece of text. Put it in quotes.")
         if value is not None and (text := str(value).strip()) not in ("", "null", "~"):

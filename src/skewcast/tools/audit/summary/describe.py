@@ -5,12 +5,14 @@ from collections.abc import Iterator, Mapping
 import pandas as pd
 
 from skewcast._utils.errors import listing
-from skewcast.data.groups import group_name
-from skewcast.reporting.document import Block, Document, Findings, Heading, Section, Table
+from skewcast.data.people import BLANK_STRATUM
+from skewcast.reporting.document import Block, Document, Heading, Section, Table
+from skewcast.reporting.names import capitalised
 from skewcast.reporting.numbers import in_full, percent, ratio_text
-from skewcast.tools.audit.results import Audit, Entry
-from skewcast.tools.audit.sentences import decision, require_favourable, single_columns
+from skewcast.tools.audit.results import Audit, Class, Entry
+from skewcast.tools.audit.sentences import require_favourable, single_columns
 from skewcast.tools.audit.summary.about import ITEMS, About, read_about
+from skewcast.tools.audit.summary.categories import public_names, refuse_repeats
 from skewcast.tools.balance.describe import not_reported_in
 
 _NOT_STATED = "not stated"
@@ -21,29 +23,46 @@ _SCOPE = (
     "compliance."
 )
 _UNDECIDED = "Of known category, without a result"
-_AMONG_LARGE = "Impact ratio without categories under 2%"
+_OPTIONAL = ("exclusion_reason", "statements")
 
 
 def summarise(audit: Audit, about: About) -> Document:
     """The document's findings are warnings for its author, and not a part of it."""
-    require_favourable(audit)
+    if "classes" not in audit:
+        require_favourable(audit)
+    refuse_repeats(single_columns(audit))
     stated = read_about(about)
+    names = public_names(single_columns(audit))
+    excludes = "exclusion_reason" in stated
     sections = [
         Section("", _opening(stated)),
-        Section("The data", _data(audit, stated)),
-        Section("Results", _results(audit)),
-        Section("Categories under 2%", _left_out(audit, stated)),
-        Section("How the figures were made", _record(audit)),
+        Section("The data", _data(audit, stated, names)),
+        Section("How to read the tables", _method(audit, stated)),
+        *(
+            Section(title, _results(entries, audit, names, excludes, is_whole=is_whole))
+            for title, entries, is_whole in _parts(audit)
+        ),
     ]
+    if "statements" in stated:
+        sections.append(Section(ITEMS["statements"], _paragraphs(stated["statements"])))
+    sections.append(Section("How the figures were made", _record(audit)))
     return Document(_warnings(audit, stated), sections)
 
 
+def _parts(audit: Audit) -> Iterator[tuple[str, list[Entry], bool]]:
+    """Each set of tables, with its title and whether it covers all people."""
+    whole = Class(value="", attributes=audit["attributes"], strata=audit.get("strata", []))
+    for each in audit.get("classes", [whole]):
+        title = f"Results for the class {each['value']}" if each["value"] else "Results"
+        yield f"{title}: all people" if each["strata"] else title, each["attributes"], True
+        for stratum in each["strata"]:
+            value = _NOT_STATED if stratum["value"] == BLANK_STRATUM else stratum["value"]
+            yield f"{title}: {value}", stratum["attributes"], False
+
+
 def _warnings(audit: Audit, stated: Mapping[str, str]) -> list[str]:
-    needed = list(ITEMS)
-    if not any(entry["impact"]["left_out"] for entry in audit["attributes"]):
-        needed.remove("exclusion_reason")
     lines = []
-    if missing := [key for key in needed if key not in stated]:
+    if missing := [key for key in ITEMS if key not in (*stated, *_OPTIONAL)]:
         lines.append(
             f"The summary says '{_NOT_STATED}' for {listing(missing)}. State them with --about."
         )
@@ -58,41 +77,77 @@ def _warnings(audit: Audit, stated: Mapping[str, str]) -> list[str]:
 def _opening(stated: Mapping[str, str]) -> Iterator[Block]:
     rows = [(ITEMS[key], stated.get(key, _NOT_STATED)) for key in _IN_THE_TABLE]
     yield Table(pd.DataFrame(rows, columns=["About this audit", ""]), "")
-    yield (_SCOPE)
+    yield _SCOPE
 
 
-def _data(audit: Audit, stated: Mapping[str, str]) -> Iterator[Block]:
+def _data(audit: Audit, stated: Mapping[str, str], names: Mapping[str, str]) -> Iterator[Block]:
     yield from _stated("data_source", stated)
     yield from _stated("data_explanation", stated)
     yield Heading("People assessed")
-    rows = [
-        {"Table": f"By {' and '.join(entry['columns'])}", **_people(entry, audit)}
-        for entry in audit["attributes"]
-    ]
+    rows = [{"Table": _by(entry, names), **_people(entry, audit)} for entry in audit["attributes"]]
     yield Table(pd.DataFrame(rows), "")
-    yield Findings(audit["warnings"])
 
 
-def _results(audit: Audit) -> Iterator[Block]:
+def _method(audit: Audit, stated: Mapping[str, str]) -> Iterator[Block]:
     _, rate = _terms(audit)
     text = (
-        f"The result that counts here is {decision(audit, audit['favourable'])}. A category's "
-        f"{rate.lower()} is the share of its people with that result. Its impact ratio is that "
-        "rate divided by the highest category's."
+        f"{_who_counts(audit)} A category's {rate.lower()} is the share of its people who count. "
+        "Its impact ratio is that rate divided by the highest category's."
     )
-    if audit["prediction"]["kind"] == "median":
-        median = in_full(audit["prediction"]["threshold"] or 0)
-        text += f" The median score of the full sample is {median}."
     if audit["weighted"]:
         text += " The rates use sampling weights, and the numbers of people do not."
-    yield (text)
-    for entry in audit["attributes"]:
-        yield Heading(f"By {' and '.join(entry['columns'])}")
-        yield _table(entry, audit)
+    yield text
+    if not any(entry["impact"]["left_out"] for _, part, _ in _parts(audit) for entry in part):
+        return
+    if "exclusion_reason" not in stated:
+        yield "Every category is included in the impact ratios, however small it is."
+        return
+    whose = "people in its set of tables" if "strata" in audit else "people"
+    yield (
+        f"A category with under 2% of the {whose} is excluded from the impact ratios, as the rule "
+        "allows. The tables still give its people and its rate."
+    )
+    yield from _stated("exclusion_reason", stated)
+
+
+def _who_counts(audit: Audit) -> str:
+    kind, cut = audit["prediction"]["kind"], in_full(audit["prediction"]["threshold"] or 0)
+    is_high = audit["favourable"] == audit["positive"]
+    if "classes" in audit:
+        classes = ", ".join(each["value"] for each in audit["classes"])
+        return (
+            f"The tool sorts people into classes: {classes}. In a class's tables, a person counts "
+            "as selected if the tool put them into that class."
+        )
+    if kind == "median":
+        side = "above it" if is_high else "at or below it"
+        return (
+            f"The median score of the full sample is {cut}. A person counts if they score {side}."
+        )
+    condition = {
+        "selected": f"the tool {'moved' if is_high else 'did not move'} them forward",
+        "scores": f"their score is {f'{cut} or more' if is_high else f'below {cut}'}",
+        "labels": f"the tool's result for them is “{audit['favourable']}”",
+    }
+    return f"A person counts as selected if {condition[kind]}."
+
+
+def _results(
+    entries: list[Entry], audit: Audit, names: Mapping[str, str], excludes: bool, *, is_whole: bool
+) -> Iterator[Block]:
+    for entry in entries:
+        yield Heading(_by(entry, names))
+        yield _table(
+            entry, audit, names, excludes, not_reported_in(entry, audit) if is_whole else []
+        )
         text = f"People of unknown category, not in this table: {entry['rows_unknown']:,}."
-        if undecided := _people(entry, audit).get(_UNDECIDED):
+        if is_whole and (undecided := _people(entry, audit).get(_UNDECIDED)):
             text += f" People of known category who have no result, also not in it: {undecided:,}."
-        yield (text)
+        yield text
+
+
+def _by(entry: Entry, names: Mapping[str, str]) -> str:
+    return f"By {' and '.join(names[column] for column in entry['columns'])}"
 
 
 def _people(entry: Entry, audit: Audit) -> dict[str, int]:
@@ -104,50 +159,29 @@ def _people(entry: Entry, audit: Audit) -> dict[str, int]:
     return counts | {"All people": audit["rows"]}
 
 
-def _table(entry: Entry, audit: Audit) -> Table:
-    number, rate = _terms(audit)
-    left_out = entry["impact"]["left_out"]
-    suppressed = not_reported_in(entry, audit)
-    figures = ["People", number, rate, "Impact ratio", *([_AMONG_LARGE] if left_out else [])]
+def _table(
+    entry: Entry,
+    audit: Audit,
+    names: Mapping[str, str],
+    excludes: bool,
+    suppressed: list[list[str | None]],
+) -> Table:
+    figures = ["People", *_terms(audit), "Impact ratio"]
     rows = []
     for group in entry["groups"]:
-        is_small = group["values"] in left_out
+        ratio = ratio_text(group["impact_ratio_large_groups" if excludes else "impact_ratio"])
         cells = [
             f"{group['n']:,}",
             f"{group['n_favourable']:,}",
             percent(group["rates"]["favourable_rate"]["value"]),
-            ratio_text(group["impact_ratio"]),
-            "left out" if is_small else ratio_text(group["impact_ratio_large_groups"]),
+            "excluded" if excludes and group["values"] in entry["impact"]["left_out"] else ratio,
         ]
         if group["values"] in suppressed:
             remark = f"{cells[0]}, and more not reported" if group["n"] else "not reported"
             cells[:2] = remark, cells[1] if group["n"] else remark
-        rows.append([*group["values"], *cells[: len(figures)]])
-    return Table(pd.DataFrame(rows, columns=[*entry["columns"], *figures]), "", figures)
-
-
-def _left_out(audit: Audit, stated: Mapping[str, str]) -> Iterator[Block]:
-    _, rate = _terms(audit)
-    rows = [
-        (
-            group_name(group["values"]),
-            group["n"],
-            percent(group["rates"]["favourable_rate"]["value"]),
-        )
-        for entry in audit["attributes"]
-        for group in entry["groups"]
-        if group["values"] in entry["impact"]["left_out"]
-    ]
-    if not rows:
-        yield ("No category that has people has under 2% of them, so none is left out.")
-        return
-    yield (
-        f"Each of these categories has under 2% of the {audit['rows']:,} people. The rule lets an "
-        "auditor leave such a category out of the impact ratios. The tables above give the ratios "
-        "both with them and without."
-    )
-    yield Table(pd.DataFrame(rows, columns=["Category left out", "People", rate]), "", [rate])
-    yield from _stated("exclusion_reason", stated)
+        rows.append([*group["values"], *cells])
+    headings = [capitalised(names[column]) for column in entry["columns"]]
+    return Table(pd.DataFrame(rows, columns=[*headings, *figures]), "", figures)
 
 
 def _record(audit: Audit) -> Iterator[Block]:
@@ -161,7 +195,11 @@ def _record(audit: Audit) -> Iterator[Block]:
 
 def _stated(key: str, stated: Mapping[str, str]) -> Iterator[Block]:
     yield Heading(ITEMS[key])
-    yield from filter(str.strip, stated.get(key, _NOT_STATED).split("\n\n"))
+    yield from _paragraphs(stated.get(key, _NOT_STATED))
+
+
+def _paragraphs(text: str) -> list[Block]:
+    return [each for each in text.split("\n\n") if each.strip()]
 
 
 def _terms(audit: Audit) -> tuple[str, str]:

@@ -1,0 +1,84 @@
+"""Two scores for the same people: the change in AUC and calibration, with paired intervals."""
+
+from collections.abc import Iterator
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from skewcast._utils.errors import SkewcastError
+from skewcast.data.disaggregation import disaggregate
+from skewcast.data.people import People
+from skewcast.measures.counts import Floats
+from skewcast.measures.ranks import Ranking
+from skewcast.measures.scores import are_probabilities
+from skewcast.tools.audit.results import Change, Comparison, Prediction
+
+_FEWEST_PEOPLE = 10
+"""For an interval: of each outcome for an AUC, and in all for a mean."""
+
+
+def compare_scores(
+    people: People, own: pd.Series, other: pd.Series, actual: np.ndarray, into: Any = None
+) -> Comparison:
+    """Adds to `into`, the comparison of the two models' decisions, if there is one."""
+    scores = np.array([own, other])
+    counts = np.ones(len(actual)) if people.counts is None else people.counts
+    mass = counts if people.weights is None else counts * people.weights
+    known = ~np.isnan(scores).any(axis=0) & (actual >= 0) & (mass > 0)
+    if not known.any():
+        raise SkewcastError("No row has a target and the scores of both models.")
+    are_chances = are_probabilities(scores[:, known])
+
+    def changes(rows: np.ndarray) -> dict[str, Change]:
+        return dict(_changes(scores[:, rows], actual[rows], mass[rows], counts[rows], are_chances))
+
+    comparison: Any = into or {
+        "prediction": Prediction(column=other.name, threshold=None, kind="scores"),
+        "rows": people.number(known),
+        "attributes": [
+            {"columns": each.columns, "groups": [{"values": list(g)} for g in each.groups]}
+            for each in disaggregate(people, np.where(known, 0, -1), 1)
+        ],
+    }
+    rows = np.flatnonzero(known)
+    comparison |= changes(rows)
+    for entry in comparison["attributes"]:
+        members = pd.Series(rows).groupby(people.groups(entry["columns"])[rows]).indices
+        for index, group in enumerate(entry["groups"]):
+            group |= changes(rows[members.get(index, [])])
+    return cast(Comparison, comparison)
+
+
+def _changes(
+    scores: Floats, outcomes: np.ndarray, mass: Floats, counts: Floats, are_chances: bool
+) -> Iterator[tuple[str, Change]]:
+    def change(values: Any, influence: Floats, people: float) -> Change:
+        """A row's influence is that of all its people, who are independent."""
+        own, other = map(float, values)
+        half = np.nan
+        if people >= _FEWEST_PEOPLE:
+            variance = (influence**2 / counts).sum() * people / (people - 1)
+            half = float(stdtrit(people - 1, 0.975) * np.sqrt(variance))
+        by = other - own
+        return Change(value=own, other=other, change=by, low=by - half, high=by + half)
+
+    def effective(rows: np.ndarray) -> float:
+        return float(mass[rows].sum() ** 2 / (mass[rows] ** 2 / counts[rows]).sum())
+
+    undefined = change([np.nan, np.nan], mass, 0)
+    if 0 < outcomes.sum() < len(outcomes):
+        own, other = (Ranking(each, mass).auc(outcomes) for each in scores)
+        rarer = min(effective(outcomes == 0), effective(outcomes == 1))
+        yield "auc", change([own.value, other.value], other.influence - own.influence, rarer)
+    else:
+        yield "auc", undefined
+    for name, power in (("calibration_gap", 1), ("brier", 2)) if are_chances else ():
+        if not len(outcomes):
+            yield name, undefined
+            continue
+        errors, weights = (scores - outcomes) ** power, mass / mass.sum()
+        means = errors @ weights
+        influence = weights * (errors[1] - errors[0] - (means[1] - means[0]))
+        yield name, change(means, influence, effective(outcomes >= 0))
