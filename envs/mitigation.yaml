@@ -4,6 +4,7 @@ channels:
 dependencies:
   - python>=3.11
   - chardet>=7.4
+  - joblib>=1.3
   - numba>=0.61
   - numpy>=2.1
   - pandas>=2.2

@@ -18,12 +18,32 @@ def with_cases(folder, *cases, **changes):
     return configure(folder, comparison={"cases": list(cases)}, **changes)
 
 
-def test_a_case_without_changes_has_the_very_files_of_imbalance(finished):
+def test_a_case_without_changes_has_the_numbers_and_figures_of_imbalance(finished):
     plain, same = finished / "results/imbalance", finished / "results/comparison/same"
     files = {path.relative_to(plain) for path in plain.rglob("*.*")}
     assert files == {path.relative_to(same) for path in same.rglob("*.*")}
     differing = {f.name for f in files if (plain / f).read_bytes() != (same / f).read_bytes()}
-    assert differing == {"counts.npz", "measures.parquet", "report.html"}  # These name the study.
+    latex = {file.name for file in files if file.parent.name == "tables" and file.suffix == ".tex"}
+    assert differing == {"counts.npz", "measures.parquet", "report.html", *latex}  # They name it.
+    assert (
+        "Seeds: 2. Case: same.}\\label{tab:comparison:same:"
+        in (same / "tables/table_06.tex").read_text()
+    )
+
+
+def test_differences_are_to_the_first_case_and_the_methods_say_what_differs(finished):
+    results = finished / "results/comparison"
+    rho = pd.read_csv(results / "tables/correlations.csv", index_col=[0, 1, 2, 3]).rho.sort_index()
+    table = pd.read_csv(results / "tables/differences.csv")
+    assert set(table.case) == {"naive Bayes"}
+    own = table[table.attributes == "sex_age_origin"].set_index(["measure", "criterion"])
+    expected = rho["naive Bayes", "sex_age_origin"] - rho["same", "gender_region"]
+    assert dict(own.difference) == pytest.approx(dict(expected))
+    cases = pd.read_csv(results / "tables/cases.csv")
+    assert cases.difference[1] == pytest.approx(cases.observed[1] - cases.observed[0])
+    first, other = (results / "methods.tex").read_text().split("The case naive Bayes")
+    assert all(text in first for text in ("500 rows of loans.csv", "2 seeds", "HEOM", "dropped"))
+    assert ("GaussianNB" in other, "Hofmann" in other, "HEOM" in other) == (True, True, False)
 
 
 def test_the_correlations_and_findings_are_each_cases_own(finished):

@@ -1,6 +1,7 @@
 """What Snakemake's users expect of a workflow, and what a study refuses before it starts."""
 
 import json
+import re
 import shutil
 import sys
 
@@ -14,22 +15,33 @@ from skewcast.storage.results import read_arrays
 
 
 def test_as_a_module_with_a_prefix_it_keeps_to_that_folder(finished, tmp_path):
-    shutil.copytree(finished / "results", tmp_path / "sub/results")
+    shutil.copytree(finished / "results", tmp_path / "fairness/results")
     shutil.copy(finished / "config.yaml", tmp_path / "study.yaml")
     shutil.copy(finished / "loans.csv", tmp_path)
     (tmp_path / "Snakefile").write_text(
-        f"configfile: 'study.yaml'\nmodule study:\n    snakefile: {str(ROOT / 'Snakefile')!r}\n"
-        "    config: config\n    prefix: 'sub'\nuse rule * from study\n"
+        re.search(r"(?s)```python\n(.*?)```", (ROOT / "docs/running.md").read_text())[1]
     )
+    (tmp_path / "config.yaml").write_text("samples: [a, b]  # The outer workflow's own.\n")
     for gone in ("counts.npz", "report.html"):
-        (tmp_path / "sub/results/imbalance" / gone).unlink()
+        (tmp_path / "fairness/results/imbalance" / gone).unlink()
     snakemake = [sys.executable, "-m", "snakemake"]
-    assert "grid" not in planned(tmp_path, "imbalance", launcher=snakemake)
-    run(tmp_path, "sub/results/imbalance/counts.npz", launcher=snakemake)
-    made, kept = (each / "results/imbalance/counts.npz" for each in (tmp_path / "sub", finished))
+    assert "grid" not in planned(tmp_path, "skewcast_imbalance", launcher=snakemake)
+    run(tmp_path, "fairness/results/imbalance/counts.npz", launcher=snakemake)
+    made, kept = (
+        each / "results/imbalance/counts.npz" for each in (tmp_path / "fairness", finished)
+    )
     assert (read_arrays(made)[0]["test"] == read_arrays(kept)[0]["test"]).all()
-    assert not (tmp_path / "sub/sub").exists()
+    assert not (tmp_path / "fairness/fairness").exists()
     assert not (tmp_path / "results").exists()
+
+
+def test_plain_snakemake_plans_what_skewcast_run_does_in_a_new_folder(tmp_path):
+    data = configure(tmp_path) / "loans.csv"
+    columns = ["--target", "repaid", "--protected", "gender", "region"]
+    assert main(["init", str(folder := tmp_path / "study"), "--data", str(data), *columns]) == 0
+    jobs = planned(folder, launcher=[sys.executable, "-m", "snakemake"])
+    assert jobs["grid"] == 50
+    assert jobs == planned(folder)
 
 
 def test_a_dotted_key_on_the_command_line_is_a_nested_one(tmp_path):

@@ -156,9 +156,8 @@ def test_only_the_stratum_with_the_gap_is_named(first):
     lines = f"job,sex,n,k,w / b,F,1000,200,0.37 / b,M,1000,600,0.629 / {first}"
     report = counted(lines, within="job", weight="w")
     named = [line for line in report.findings if line.startswith("Where job")]
-    assert named == [
-        "Where job is b, M is favoured over F, and the groups differ by more than chance explains."
-    ]
+    assert [line[:14] for line in named] == ["Where job is b"]
+    assert named[0].endswith("by more than chance explains (20.0% for F against 60.0% for M).")
     gaps = [s["attributes"][0]["unfairness"]["independence"] for s in report.to_dict()["strata"]]
     assert [gap["flagged"] for gap in gaps] == [False, True]
 

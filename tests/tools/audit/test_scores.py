@@ -140,7 +140,7 @@ def test_the_curves_are_those_of_the_numbers_and_labels_stay_text():
     assert "nan" not in page.lower()
 
 
-@pytest.mark.parametrize("option", [{"fail_below": 0.8}, {"compare": "s"}, {"period": "year"}])
+@pytest.mark.parametrize("option", [{"fail_below": 0.8}, {"compare": "y"}, {"period": "year"}])
 def test_what_needs_decisions_asks_for_a_threshold(option):
     with pytest.raises(SkewcastError, match=f"{next(iter(option))} needs decisions"):
         audited(scored().assign(year=2024), **option)

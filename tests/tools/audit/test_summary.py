@@ -58,10 +58,9 @@ def test_it_has_what_the_rule_asks_for(summarise):
         ["By race", "997", "3", "1,000"],
         ["By sex and race", "990", "10", "1,000"],
         ["f", "493", "145", "29.4%", "0.623"],
-        ["B", "180", "72", "40.0%", "0.444", "1.000"],
-        ["f", "A", "400", "100", "25.0%", "0.278", "0.500"],
-        ["m", "<C>", "10", "9", "90.0%", "1.000", "left out"],
-        ["m × <C>", "10", "90.0%"],
+        ["B", "180", "72", "40.0%", "1.000"],
+        ["f", "A", "400", "100", "25.0%", "0.500"],
+        ["m", "<C>", "10", "9", "90.0%", "excluded"],
     ]:
         assert row in rows
     assert all(text in page for text in ("May 2025", "All of 2025.", "Too few for a rate."))
@@ -71,9 +70,9 @@ def test_it_has_what_the_rule_asks_for(summarise):
 def test_a_missing_item_is_not_stated_and_warned_of(summarise):
     done, page = summarise("--json", "employer: A firm\nauditor:\n")
     assert done.json["rows"] == 1000
-    assert page.count("not stated") == 7
+    assert page.count("not stated") == 6
     assert ["Date of the audit", "not stated"] in rows_of(page)
-    assert all(key in done.error for key in ("'auditor'", "'audit_date'", "'exclusion_reason'"))
+    assert all(key in done.error for key in ("'auditor'", "'audit_date'"))
     assert "employer" not in done.error
 
 
@@ -82,7 +81,7 @@ def test_no_unknown_people_and_a_suppressed_count_are_both_said(summarise):
     done, page = summarise(counts=counts)
     assert page.count("People of unknown category, not in this table: 0.") == 3
     assert ["m", "B", "not reported", "not reported", "–", "–"] in rows_of(page)
-    assert "none is left out" in page
+    assert "excluded" not in page
     assert "exclusion_reason" not in done.error
 
 
@@ -93,7 +92,7 @@ def test_scores_are_counted_above_the_whole_samples_median_and_no_row_is_shown()
         page = report.to_summary({"audit_date": date(2026, 3, 1)})
     assert len(caught) == 2
     rows = rows_of(page)
-    assert ["sex", "People", "Scoring above the median", "Scoring rate", "Impact ratio"] in rows
+    assert ["Sex", "People", "Scoring above the median", "Scoring rate", "Impact ratio"] in rows
     assert ["f", "4", "1", "25.0%", "0.333"] in rows
     assert ["Date of the audit", "2026-03-01"] in rows
     assert "median score of the full sample is 4.5" in page

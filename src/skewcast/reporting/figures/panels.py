@@ -5,6 +5,7 @@ from math import ceil
 from textwrap import fill
 from typing import Any, Literal
 
+import matplotlib as mpl
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -61,13 +62,20 @@ def panels(
             cells[block * len(rows) + row, place], sharex=first[sharex], sharey=first[sharey]
         )
         label = wrapped(rows[row], heights[row])
-        axes.set(title="" if row else titles[column], ylabel="" if place else label)
+        axes.set_title("" if row else titles[column], size=_size_to_fit(titles, width + 0.1))
+        axes.set_ylabel("" if place else label, size=_size_to_fit(rows, 0.9 * min(heights)))
         axes.locator_params("x", nbins=int(np.clip(width / 0.4, 2, 7)))
         if row < len(rows) - 1 and sharex in ("all", "column"):
             axes.tick_params(labelbottom=False)
         if place and sharey in ("all", "row"):
             axes.tick_params(labelleft=False)
     return figure, grid
+
+
+def _size_to_fit(labels: Sequence[str], inches: float) -> float:
+    """A word that is longer than its panel gets smaller letters, and is not broken."""
+    longest = _LETTER * max(map(len, " ".join(labels).split()), default=1)
+    return float(mpl.rcParams["font.size"] * np.clip(inches / longest, 0.65, 1))
 
 
 def wrapped(text: str, inches: float) -> str:

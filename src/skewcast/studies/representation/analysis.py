@@ -10,7 +10,7 @@ from skewcast.measures.balance import MEASURES
 from skewcast.pipeline.pages import Analysis
 from skewcast.reporting.figures.panels import add_legend, panels, tick_labels
 from skewcast.reporting.figures.plots import Series, correlation_axes
-from skewcast.reporting.figures.style import GREY, GUIDE
+from skewcast.reporting.figures.style import GREY, GUIDE, figure_width, scaled
 from skewcast.reporting.names import readable
 from skewcast.storage.results import read_frame
 from skewcast.studies.representation.report import CAPTIONS, for_people
@@ -30,13 +30,20 @@ def analyse(stored: Path) -> Analysis:
 
 
 def _harm(harm: pd.DataFrame, small: float) -> Figure:
-    """Each group's harm at the small share, and at every share."""
-    harm = harm.assign(name=harm.dataset + ", " + harm.group, percent=100 * harm.relative_harm)
+    """Each group's harm at the small share, and where there is room, at every share."""
+    names = harm.dataset + ", " + harm.group
+    is_wide = figure_width() > scaled(5)
+    if (
+        not is_wide
+        and (short := names.str.replace(r"\S+: ", "", regex=True)).nunique() == names.nunique()
+    ):
+        names = short
+    harm = harm.assign(name=names, percent=100 * harm.relative_harm)
     rows = harm[harm.share == small]
     order = rows.groupby("name").percent.mean().sort_values(ascending=False).index
     labels, height = tick_labels(list(order))
-    titles = [f"At a share of {100 * small:g}%", "At every share"]
-    figure, ((dots, curves),) = panels([""], titles, max(height, 1.5), margin=1.5, sharey="none")
+    titles = [f"At a share of {100 * small:g}%", "At every share"][: 1 + is_wide]
+    figure, ((dots, *beside),) = panels([""], titles, max(height, 1.5), margin=1.5, sharey="none")
     scale = rows.percent / rows.harm
     rows = rows.assign(
         place=order.get_indexer(rows.name), low=rows.low * scale, high=rows.high * scale
@@ -45,10 +52,11 @@ def _harm(harm: pd.DataFrame, small: float) -> Figure:
     classifiers.intervals(dots, rows, "percent", "place")
     correlation_axes(dots, labels)
     dots.set_xlabel("Rise in its Brier score (%)")
-    for _, each in harm.groupby("name"):
-        classifiers.lines(curves, each.assign(share=100 * each.share), "share", "percent", lw=0.7)
-    curves.axvline(100 * small, **GUIDE)
-    curves.set(xlabel="Share of the training rows (%)", ylabel="Rise in its Brier score (%)")
+    for curves in beside:
+        for _, each in harm.assign(share=100 * harm.share).groupby("name"):
+            classifiers.lines(curves, each, "share", "percent", lw=0.7)
+        curves.axvline(100 * small, **GUIDE)
+        curves.set(xlabel="Share of the training rows (%)", ylabel="Rise in its Brier score (%)")
     add_legend(figure, classifiers.dot_legend())
     return figure
 
@@ -85,7 +93,7 @@ def _remedies(remedies: pd.DataFrame) -> Figure:
         "selection_gap": "Change in the gap in selection rates",
     }
     kinds = [HARMED, OTHERS]
-    figure, grid = panels(kinds, list(titles.values()), 2 * height, margin=1.5)
+    figure, grid = panels(kinds, list(titles.values()), 1.7 * height, margin=1.5)
     classifiers = Series("classifier", remedies.classifier)
     for axes, (kind, column) in zip(grid.flat, product(kinds, titles), strict=True):
         rows = remedies[remedies.groups == kind]

@@ -21,7 +21,7 @@ from skewcast.reporting.progress import tracked
 from skewcast.reporting.report import Report
 from skewcast.tools.forecast.describe import all_warnings, describe
 from skewcast.tools.forecast.expectation import POWER, PlannedAudit, forecast_entry
-from skewcast.tools.forecast.harm import MIN_ROWS, RuleGap
+from skewcast.tools.forecast.harm import MIN_ROWS, SMALL, RuleGap
 from skewcast.tools.forecast.results import Entry, Forecast, Model, Representation
 from skewcast.tools.forecast.trial import Trial
 from skewcast.tools.training_table import read_training
@@ -141,7 +141,8 @@ def _forecast_harms(trial: Trial, people: People, entries: list[Entry], seed: in
         harm, cost = gap.against(equal / rows)
         remedy = gap.remedy(harm, equal / rows)
         group = entry["groups"][index]
-        group["more_rows"] = gap.more_rows()
+        if group["n"] < SMALL * equal:
+            group["more_rows"] = gap.more_rows()
         group["representation"] = Representation(
             share=group["n"] / rows,
             equal_share=float(equal / rows),

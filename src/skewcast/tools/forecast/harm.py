@@ -15,6 +15,8 @@ from skewcast.measures.counts import Floats
 from skewcast.tools.forecast.results import Estimate, MoreRows, Remedy
 
 MIN_ROWS = 20
+SMALL = 0.8
+"""A group is small below this part of an equal share."""
 TIMES = 4
 """`more_rows` is about this many times the group's rows."""
 CLEAR_HARM = 0.05

@@ -7,7 +7,7 @@ import pandas as pd
 from skewcast.data.groups import group_name
 from skewcast.reporting.document import Table
 from skewcast.reporting.numbers import percent, with_ends
-from skewcast.tools.forecast.harm import CLEAR_HARM, MIN_ROWS, TIMES
+from skewcast.tools.forecast.harm import CLEAR_HARM, MIN_ROWS, SMALL, TIMES
 from skewcast.tools.forecast.results import Forecast, Group, Representation
 
 _MOST_NAMED = 3
@@ -27,7 +27,7 @@ def harm_findings(forecast: Forecast) -> Iterator[str]:
             name = f"{group_name(group['values'])} ({group_name(entry['columns'])})"
             if (found := group["representation"]) is None:
                 tiny += [name] if 0 < group["n"] < MIN_ROWS else []
-            elif found["harmed"] or found["share"] < 0.8 * found["equal_share"]:
+            elif found["harmed"] or found["share"] < SMALL * found["equal_share"]:
                 kinds[_verdict(found)][name] = found
     harmed, unharmed, unclear = kinds.values()
     worst = sorted(harmed, key=lambda name: -_rise(harmed[name])["value"])

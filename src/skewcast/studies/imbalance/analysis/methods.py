@@ -63,7 +63,7 @@ def _data(results: Results) -> Iterator[str]:
     yield f"The protected attributes are {_listed(classes)}."
     for note in origin["notes"]:  # Those on what was done to the rows, without their advice.
         if found := re.match(r"(Left out|Filled|Class) .*?\.(?= [A-Z]|$)", shareable_note(note)):
-            yield re.sub(r"(?<!\w)'(.*?)'(?!\w)", r"‘\1’", found[0])
+            yield re.sub(r"(?<!\w)'(.*?)'(?!\w)", "“\\1”", found[0])
 
 
 def _grid(results: Results) -> Iterator[str]:

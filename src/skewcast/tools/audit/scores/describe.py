@@ -67,9 +67,7 @@ def ratios_by_share(audit: Audit | ScoreAudit) -> Iterator[Block]:
         across = Axis.of(f"Share selected, with the {side} scores", (0, 1))
         up = Axis.of("Lowest impact ratio", [0, 1, *(y for line in lines for y in line.y)], ".1f")
         chart = Chart(lines, across, up, Line((0, 1), (0.8, 0.8)))
-        caption = (
-            "The lowest ratio among the large groups at each threshold. Dashed: four fifths."
-        )
+        caption = "The lowest ratio among the large groups at each threshold. Dashed: four fifths."
         yield Charts([chart], list(curves), caption)
 
 

@@ -1,0 +1,119 @@
+"""A validator's own pickled model: as the classifier to try, and applied to a new file."""
+
+import json
+import pickle
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+import sklearn.base
+from sklearn.compose import make_column_transformer
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from support.configs import loans
+
+from skewcast import forecast_fairness
+from skewcast.cli import main
+
+TABLE = loans(1500).replace({"repaid": {"yes": "approved", "no": "denied"}})
+OUTCOME = ["--protected", "gender", "--target", "repaid", "--positive", "approved"]
+OUTCOME += ["--favourable", "approved"]
+
+
+def pipeline(numbers=("income",), labels=("housing",)):
+    steps = (StandardScaler(), list(numbers)), (OneHotEncoder(), list(labels))
+    model = make_pipeline(make_column_transformer(*steps), LogisticRegression(C=0.01))
+    return model.fit(TABLE[["income", "housing"]], TABLE.repaid)
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    TABLE.to_csv("loans.csv", index=False)
+    joblib.dump(pipeline(), "own.pkl")
+    return tmp_path
+
+
+def test_a_pickled_model_is_tried_with_its_settings_and_its_columns(capsys):
+    plain = LogisticRegression(C=1e-4).fit(TABLE[["debt"]], TABLE.repaid)
+    for model, predictors in ((pipeline(), ["income", "housing"]), (plain, ["debt"])):
+        joblib.dump(model, "own.pkl")
+        assert main(["forecast", "loans.csv", *OUTCOME, "--model", "own.pkl", "--json"]) == 0
+        expected = forecast_fairness(
+            TABLE[[*predictors, "gender", "repaid"]],
+            "gender",
+            target="repaid",
+            positive="approved",
+            classifier=sklearn.base.clone(model),
+        )
+        found = json.loads(capsys.readouterr().out)["model"]
+        assert (found, found["predictors"]) == (expected.to_dict()["model"], predictors)
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        (FrozenEstimator(pipeline()), "cannot be trained anew"),
+        (pipeline([0], [1]), "by their place"),
+        (LogisticRegression().fit(pd.get_dummies(TABLE[["housing"]]), TABLE.repaid), "file lacks"),
+        (LogisticRegression().fit(TABLE[["gender"]] == "F", TABLE.repaid), "protected column"),
+        ({"model": 1}, "holds a dict"),
+    ],
+)
+def test_a_model_that_would_not_be_the_users_own_is_refused(model, message, capsys):
+    joblib.dump(model, "own.pkl")
+    assert main(["forecast", "loans.csv", *OUTCOME, "--model", "own.pkl"]) == 2
+    assert message in capsys.readouterr().err
+
+
+def test_a_model_of_another_scikit_learn_is_refused(folder, monkeypatch, capsys):
+    with monkeypatch.context() as patch:
+        patch.setattr(sklearn.base, "__version__", "1.2.2")
+        (folder / "old.pkl").write_bytes(pickle.dumps(pipeline()))
+    assert main(["predict", "old.pkl", "loans.csv", "--output", "out.csv"]) == 2
+    assert "pip install scikit-learn==1.2.2" in capsys.readouterr().err
+    assert main(["predict", "own.pkl", "loans.csv", "--output", "own.pkl"]) == 2
+    assert not (folder / "out.csv").exists()
+
+
+@pytest.mark.parametrize("saving", [{}, {"sep": ";", "decimal": ","}])
+def test_predict_adds_scikit_learns_scores_to_unchanged_rows(folder, saving):
+    TABLE.drop(columns="repaid").to_csv("new.csv", index=False, lineterminator="\r\n", **saving)
+    assert main(["predict", "own.pkl", "new.csv", "--output", "out.csv"]) == 0
+    given, written = (
+        (folder / name).read_bytes().split(b"\r\n") for name in ("new.csv", "out.csv")
+    )
+    assert all(after.startswith(before) for before, after in zip(given, written, strict=True))
+    out = pd.read_csv("out.csv", **saving)
+    np.testing.assert_allclose(out.score, pipeline().predict_proba(TABLE)[:, 1])
+    assert list(out.decision) == list(pipeline().predict(TABLE))
+
+
+def test_a_searched_models_score_is_the_chance_of_the_positive_label(folder):
+    search = ["alternatives", "loans.csv", *OUTCOME, "--model", "own.pkl", "--save", "kept.pkl"]
+    assert main(search) == 0
+    assert main(["predict", "kept.pkl", "loans.csv", "--output", "out.parquet"]) == 0
+    out, model = pd.read_parquet("out.parquet"), pickle.loads((folder / "kept.pkl").read_bytes())
+    assert model.classes_[0] == "approved"
+    np.testing.assert_allclose(out.score, model.predict_proba(TABLE)[:, 0])
+    assert list(out.decision) == list(model.predict(TABLE))
+
+
+def test_saved_thresholds_merge_the_labels_that_were_merged_to_set_them(folder):
+    scored = TABLE.assign(risk=pipeline().predict_proba(TABLE)[:, 0])
+    scored.loc[::3, "gender"] = scored.gender.map({"F": "Female", "M": "Male"})
+    scored.to_csv("scored.csv", index=False)
+    merging = ["--relabel", "gender", "f=Female", "M=Male"]
+    fit = ["mitigate", "scored.csv", *OUTCOME, "--score", "risk", "--output", "fit.csv"]
+    assert main([*fit, *merging]) == 0
+    assert len(json.loads((folder / "fit.thresholds.json").read_text())["groups"]) == 2
+    for command in (
+        ["predict", "fit.thresholds.json", "scored.csv"],
+        ["mitigate", "scored.csv", "--apply", "fit.thresholds.json", *merging],
+    ):
+        assert main([*command, "--output", "out.csv"]) == 0
+        assert (folder / "out.csv").read_bytes() == (folder / "fit.csv").read_bytes()
+    assert list(pd.read_csv("out.csv").gender) == list(scored.gender)

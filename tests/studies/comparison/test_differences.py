@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from skewcast.studies.imbalance.analysis.controls import spearman_by_seeds
+
+
+def studies(rng, n_seeds, rows=40):
+    """Two cases that share what each seed does to them. The second has the weaker link."""
+    seeds = np.repeat(np.arange(n_seeds), rows)
+    x = rng.normal(size=(len(seeds), 1))
+    shared = x * rng.normal(0.6, 0.2, n_seeds)[seeds, None] + rng.normal(size=x.shape)
+    return x, shared, shared + 0.7 * rng.normal(size=x.shape), seeds
+
+
+def test_a_difference_equals_a_plain_jackknife():
+    x, first, second, seeds = studies(np.random.default_rng(0), 6)
+
+    def difference(rows):
+        return stats.spearmanr(x[rows], second[rows])[0] - stats.spearmanr(x[rows], first[rows])[0]
+
+    half = stats.t.ppf(0.975, 5) * np.sqrt(5 * np.var([difference(seeds != s) for s in range(6)]))
+    found = spearman_by_seeds(x, second, seeds).less(spearman_by_seeds(x, first, seeds))
+    expected = difference(seeds >= 0) + np.array([0, -half, half])
+    assert np.ravel(found.bounded()) == pytest.approx(expected)
+    assert np.ravel(found.mean().bounded()) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("own", "theirs"), [(3, 3), (10, 10), (3, 10)])
+def test_the_intervals_hold_with_few_seeds_and_with_unequal_numbers(own, theirs):
+    rng = np.random.default_rng(0)
+    x, first, second, _ = studies(rng, 20_000)
+    truth = stats.spearmanr(x, second)[0] - stats.spearmanr(x, first)[0]
+    held = []
+    for _ in range(1000):
+        x, first, second, seeds = studies(rng, theirs)
+        case = spearman_by_seeds(*(each[seeds < own] for each in (x, second, seeds)))
+        _, low, high = np.ravel(case.less(spearman_by_seeds(x, first, seeds)).bounded())
+        held.append(low <= truth <= high)
+    assert 0.92 <= np.mean(held) <= (0.99 if own == theirs else 1)
