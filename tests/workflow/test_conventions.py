@@ -38,7 +38,8 @@ def test_as_a_module_with_a_prefix_it_keeps_to_that_folder(finished, tmp_path):
 def test_plain_snakemake_plans_what_skewcast_run_does_in_a_new_folder(tmp_path):
     data = configure(tmp_path) / "loans.csv"
     columns = ["--target", "repaid", "--protected", "gender", "region"]
-    assert main(["init", str(folder := tmp_path / "study"), "--data", str(data), *columns]) == 0
+    folder = tmp_path / "study"
+    assert main(["init", str(folder), "--data", str(data), *columns]) == 0
     jobs = planned(folder, launcher=[sys.executable, "-m", "snakemake"])
     assert jobs["grid"] == 50
     assert jobs == planned(folder)
