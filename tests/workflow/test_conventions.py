@@ -42,6 +42,7 @@ def test_plain_snakemake_plans_what_skewcast_run_does_in_a_new_folder(tmp_path):
     assert main(["init", str(folder), "--data", str(data), *columns]) == 0
     jobs = planned(folder, launcher=[sys.executable, "-m", "snakemake"])
     assert jobs["grid"] == 50
+    jobs["all"] = jobs.pop("default")
     assert jobs == planned(folder)
 
 

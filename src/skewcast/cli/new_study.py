@@ -27,7 +27,17 @@ from skewcast.studies.imbalance.config import MAX_GROUP_COUNTS
 from skewcast.studies.imbalance.grid import mixes
 
 _NAME = "own"
-_SNAKEFILE = "import skewcast\n\n\ninclude: skewcast.snakefile()\n"
+_SNAKEFILE = """import skewcast
+
+
+include: skewcast.snakefile()
+
+
+rule default:  # An included file cannot set the default target.
+    input:
+        rules.all.input,
+    localrule: True
+"""
 _MIN_CLASS_ROWS = 30
 _MOST_LEFT_OUT = 0.05
 _DATASET_COMMENTS = {

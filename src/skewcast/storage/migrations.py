@@ -59,7 +59,8 @@ def stored_record(record: dict[str, Any]) -> dict[str, Any]:
     """A grid's settings can lack keys. Each gets the value under which the grid was run."""
     for part in [record, *record.get("grids", []), *record.get("variants", [])]:
         if "share_attribute" in (settings := part.get("settings", {})):
-            added = {"further_attributes": [], "measures": [], "control_seeds": 0}
+            added: dict[str, Any] = {"further_attributes": [], "measures": []}
+            added |= {"control_seeds": 0, "predictors": None}
             settings |= added | settings
             settings["scoring"].setdefault("extreme_rates", "keep")
     return record

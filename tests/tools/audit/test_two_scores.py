@@ -103,8 +103,10 @@ def test_a_search_raises_the_ratio_to_the_control_group_and_reports_calibration(
     gap = b["calibration_gap"]["baseline"]
     assert gap["low"] < gap["value"] < gap["high"]
     assert gap["value"] == pytest.approx(-0.11 if positive else 0.11, abs=0.04)
-    verb = "understates" if positive else "overstates"
-    assert any(f"calibration is off for b: it {verb}" in line for line in result["findings"])
+    # b's extra positives raise everyone's chances, and a is large enough to show that best.
+    verb, size = "overstates" if positive else "understates", a["calibration_gap"]["tested"]
+    said = f"off for a: it {verb} their rate of '{positive}' by {100 * abs(size['value']):.1f} "
+    assert any(said in line for line in result["findings"])
 
 
 def test_a_control_group_must_be_large():
