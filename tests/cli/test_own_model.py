@@ -8,9 +8,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import sklearn.base
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.frozen import FrozenEstimator
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from support.configs import loans
@@ -90,6 +94,68 @@ def test_predict_adds_scikit_learns_scores_to_unchanged_rows(folder, saving):
     out = pd.read_csv("out.csv", **saving)
     np.testing.assert_allclose(out.score, pipeline().predict_proba(TABLE)[:, 1])
     assert list(out.decision) == list(pipeline().predict(TABLE))
+
+
+def tolerant(*before):
+    labels = make_pipeline(*before, OneHotEncoder(handle_unknown="ignore"))
+    encode = make_column_transformer((labels, ["housing"]), (StandardScaler(), ["income"]))
+    return make_pipeline(encode, LogisticRegression())
+
+
+def scores_of(model, rows, **saving):
+    joblib.dump(model, "own.pkl")
+    rows.to_csv("new.csv", index=False, **saving)
+    code = main(["predict", "own.pkl", "new.csv", "--output", "out.parquet"])
+    return code or pd.read_parquet("out.parquet").score
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        tolerant(),
+        tolerant(SimpleImputer(strategy="most_frequent")),
+        GridSearchCV(tolerant(), {"logisticregression__C": [1]}, cv=2),
+        CalibratedClassifierCV(tolerant(), cv=2),
+        HistGradientBoostingClassifier(max_iter=5, categorical_features=["housing"]),
+    ],
+)
+@pytest.mark.parametrize(
+    ("learnt", "written"),
+    [
+        (["1", "2", "3+"], ["1", "2"]),
+        (["01", "02", "03"], ["01", "02"]),
+        (["None", "own", "rent"], ["None", " OWN"]),
+        ([1, 2, 3], ["1.0", "2"]),
+        (np.array([False, True, True], dtype=object), ["FALSE", "true"]),
+    ],
+)
+def test_predict_gives_a_model_its_labels_as_it_learnt_them(model, learnt, written):
+    codes = np.where(TABLE.index % 5 == 0, 2, TABLE.repaid == "approved")
+    X = TABLE[["income"]].assign(housing=np.array(learnt)[codes])
+    model = sklearn.base.clone(model).fit(X, TABLE.repaid)
+    new = X[codes < 2].assign(housing=np.array(written)[codes[codes < 2]])
+    np.testing.assert_allclose(scores_of(model, new), model.predict_proba(X[codes < 2])[:, 1])
+
+
+@pytest.mark.parametrize(("mark", "sep"), [(",", ","), (".", ";")])
+def test_predict_reads_marks_for_thousands(mark, sep):
+    X = TABLE[["housing", "debt"]].assign(income=(TABLE.income.rank() * 37).round())
+    model = tolerant().fit(X[["housing", "income"]], TABLE.repaid)
+    new = X.assign(income=X.income.map("{:,.0f}".format).str.replace(",", mark))
+    scores = scores_of(model, new, sep=sep, decimal="." if sep == "," else ",")
+    np.testing.assert_allclose(scores, model.predict_proba(X)[:, 1])
+
+
+def test_predict_names_what_a_model_cannot_know(capsys):
+    X = TABLE[["housing", "income"]]
+    model = tolerant().fit(X, TABLE.repaid)
+    one_new = X.assign(housing=X.housing.where(X.index > 0, "boat"))
+    np.testing.assert_allclose(scores_of(model, one_new), model.predict_proba(one_new)[:, 1])
+    assert "'boat', which the model has not seen, in 1 row" in capsys.readouterr().out
+    assert scores_of(model, X.assign(housing=X.housing + "er")) == 2
+    assert "as it knows them: 'own', 'rent'" in capsys.readouterr().err
+    assert scores_of(model, X.assign(income="37%")) == 2
+    assert "37 or as 0.37" in capsys.readouterr().err
 
 
 def test_a_searched_models_score_is_the_chance_of_the_positive_label(folder):

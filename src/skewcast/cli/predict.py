@@ -1,6 +1,5 @@
 """`skewcast predict`: a file's rows as they came in, with a model's or thresholds' decisions."""
 
-import io
 from argparse import Namespace
 from itertools import chain, count
 from typing import Any
@@ -71,6 +70,7 @@ def _by_thresholds(options: Namespace) -> tuple[Original, pd.DataFrame, UserTabl
 
 def _by_model(options: Namespace) -> tuple[Original, pd.DataFrame, UserTable]:
     from skewcast.models.classifiers import check_gives_scores, own_scores
+    from skewcast.models.own_columns import columns_for
     from skewcast.models.pickles import load_model
 
     model = load_model(options.apply)
@@ -87,7 +87,7 @@ def _by_model(options: Namespace) -> tuple[Original, pd.DataFrame, UserTable]:
     table = UserTable(frame, options.missing)
     if reader:
         reader.missing = [*reader.missing, *table.missing]
-    X = frame if reader else _as_pandas_reads(table, names)
+    X = frame if reader else columns_for(model, table)
     try:
         scores, decisions = own_scores(model, X), model.predict(X)
     except (ValueError, TypeError, KeyError) as error:
@@ -103,13 +103,6 @@ def _by_model(options: Namespace) -> tuple[Original, pd.DataFrame, UserTable]:
     )
     added = {"score": scores, "decision": pd.Categorical(decisions.astype(str))}
     return original, pd.DataFrame(added), table
-
-
-def _as_pandas_reads(table: UserTable, names: list[str]) -> pd.DataFrame:
-    """A user's own model will have been trained on the types that `read_csv` gives."""
-    text = pd.DataFrame({name: column(table.frame, name) for name in names}).to_csv()
-    reading = {"decimal": _decimal_mark(table), "na_values": table.missing, "low_memory": False}
-    return pd.read_csv(io.StringIO(text), **reading).iloc[:, 1:]
 
 
 def _decimal_mark(table: UserTable) -> str:
