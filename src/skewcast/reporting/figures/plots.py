@@ -41,6 +41,8 @@ class Series:
         """Dots with a line from `low` to `high`. The labels share the height around `place`."""
         n = len(self.colors)
         shifts = {label: 0.7 * (i - (n - 1) / 2) / n for i, label in enumerate(self.colors)}
+        if rows.empty:  # Before pandas 3.1, its columns would keep the type of the labels.
+            return
         rows = rows.assign(height=rows[place] + rows[self.column].map(shifts))
         axes.hlines(rows.height, rows.low, rows.high, list(rows[self.column].map(self.colors)))
         self.dots(axes, rows, value, "height")
