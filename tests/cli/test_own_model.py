@@ -2,6 +2,7 @@
 
 import json
 import pickle
+from functools import partial
 
 import joblib
 import numpy as np
@@ -14,13 +15,20 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import (
+    FixedThresholdClassifier,
+    GridSearchCV,
+    PredefinedSplit,
+    cross_validate,
+)
+from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from support.configs import loans
 
-from skewcast import forecast_fairness
 from skewcast.cli import main
+from skewcast.tools.forecast.trial import stratified_folds
 
 TABLE = loans(1500).replace({"repaid": {"yes": "approved", "no": "denied"}})
 OUTCOME = ["--protected", "gender", "--target", "repaid", "--positive", "approved"]
@@ -41,20 +49,72 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
-def test_a_pickled_model_is_tried_with_its_settings_and_its_columns(capsys):
-    plain = LogisticRegression(C=1e-4).fit(TABLE[["debt"]], TABLE.repaid)
-    for model, predictors in ((pipeline(), ["income", "housing"]), (plain, ["debt"])):
-        joblib.dump(model, "own.pkl")
-        assert main(["forecast", "loans.csv", *OUTCOME, "--model", "own.pkl", "--json"]) == 0
-        expected = forecast_fairness(
-            TABLE[[*predictors, "gender", "repaid"]],
-            "gender",
-            target="repaid",
-            positive="approved",
-            classifier=sklearn.base.clone(model),
-        )
-        found = json.loads(capsys.readouterr().out)["model"]
-        assert (found, found["predictors"]) == (expected.to_dict()["model"], predictors)
+RICH = TABLE.assign(
+    renting=TABLE.housing == "rent",
+    branch=np.array([3, 1, 20])[TABLE.index % 3],
+    # Blank for many who are denied, so a median in its place would change the model.
+    savings=TABLE.debt.mask((TABLE.repaid == "denied") & (TABLE.index % 2 == 0)),
+)
+boosted = partial(HistGradientBoostingClassifier, max_iter=10, random_state=0)
+OWN = {
+    "encoding": (pipeline(), ["income", "housing"]),
+    "raw scale": (LogisticRegression(C=1e-4), ["debt"]),
+    "class weights": (LogisticRegression(class_weight={"approved": 1, "denied": 4}), ["income"]),
+    "monotonic": (boosted(monotonic_cst={"debt": 1, "income": -1}), ["income", "debt"]),
+    "categories": (boosted(categorical_features=["housing", "branch"]), ["housing", "branch"]),
+    "booleans": (LogisticRegression(), ["income", "renting"]),
+    "blanks": (boosted(), ["income", "savings"]),
+    "imputer": (make_pipeline(SimpleImputer(add_indicator=True), GaussianNB()), ["savings"]),
+    "threshold": (FixedThresholdClassifier(LogisticRegression(), threshold=0.7), ["income"]),
+}
+
+
+def saved(name):
+    model, columns = OWN[name]
+    model = sklearn.base.clone(model).fit(RICH[columns], RICH.repaid)
+    joblib.dump(model, "own.pkl")
+    RICH.to_csv("loans.csv", index=False)
+    return model, RICH[columns]
+
+
+def result_of(command, capsys, *flags):
+    assert main([command, "loans.csv", *OUTCOME, "--model", "own.pkl", "--json", *flags]) == 0
+    return json.loads(capsys.readouterr().out)
+
+
+@pytest.mark.parametrize("name", OWN)
+def test_a_pickled_model_is_trained_anew_as_scikit_learn_would(name, capsys):
+    model, X = saved(name)
+    found, approved = result_of("forecast", capsys)["model"], RICH.repaid == "approved"
+    folds = PredefinedSplit(stratified_folds(approved.to_numpy(), seed=0))
+    # Unlike cross_val_predict, this leaves the labels as they are.
+    fits = cross_validate(model, X, RICH.repaid, cv=folds, return_estimator=True)["estimator"]
+    chances, decisions = np.empty(len(X)), np.empty(len(X))
+    for fit, (_, rows) in zip(fits, folds.split(), strict=True):
+        chances[rows] = fit.predict_proba(X.iloc[rows])[:, 0]
+        decisions[rows] = fit.predict(X.iloc[rows]) == "approved"
+    assert found["auc"] == pytest.approx(roc_auc_score(approved, chances))
+    assert found["positive_rate"] == pytest.approx(decisions.mean())
+    assert sorted(found["predictors"]) == sorted(X)
+    assert found["classifier"] != "Pipeline"
+
+
+@pytest.mark.parametrize("name", ["class weights", "blanks", "imputer", "threshold"])
+def test_the_search_starts_from_the_users_model_and_saves_one_that_predicts(name, capsys):
+    model, X = saved(name)
+    kept = result_of("alternatives", capsys, "--save", "kept.pkl")["baseline"]
+    approved = model.predict(X) == "approved"
+    assert kept["share"] == pytest.approx(approved.mean(), abs=0.04)
+    assert main(["predict", "kept.pkl", "loans.csv", "--output", "out.parquet"]) == 0
+    assert np.mean(pd.read_parquet("out.parquet").decision == model.predict(X)) > 0.9
+
+
+def test_blank_numbers_get_the_median_only_if_the_model_has_no_rule(capsys):
+    saved("blanks")
+    assert "Left missing values to the model" in str(result_of("forecast", capsys)["notes"])
+    complete = RICH.dropna()
+    joblib.dump(LogisticRegression().fit(complete[["savings"]], complete.repaid), "own.pkl")
+    assert "with the median" in str(result_of("forecast", capsys)["notes"])
 
 
 @pytest.mark.parametrize(
@@ -64,6 +124,11 @@ def test_a_pickled_model_is_tried_with_its_settings_and_its_columns(capsys):
         (pipeline([0], [1]), "by their place"),
         (LogisticRegression().fit(pd.get_dummies(TABLE[["housing"]]), TABLE.repaid), "file lacks"),
         (LogisticRegression().fit(TABLE[["gender"]] == "F", TABLE.repaid), "protected column"),
+        (
+            LogisticRegression(class_weight={1: 4}).fit(TABLE[["debt"]], TABLE.index % 2),
+            "--relabel repaid denied=0 approved=1",
+        ),
+        (FixedThresholdClassifier(GaussianNB()).fit([[0], [1]], [0, 1]), "with --threshold"),
         ({"model": 1}, "holds a dict"),
     ],
 )

@@ -119,6 +119,16 @@ def with_positive(
     return outcomes.cat.reorder_categories(sorted(values, key=lambda value: value == chosen))
 
 
+def as_users_have_them(texts: list[str]) -> np.ndarray:
+    """The two labels as pandas reads them, so that predictions compare with the target column."""
+    labels = pd.Series(texts)
+    if set(labels.str.casefold()) == {"true", "false"}:
+        return np.asarray(labels.str.casefold() == "true")
+    if labels.str.fullmatch(r"[+-]?\d{1,15}(\.0*)?").all():
+        return np.asarray(labels.astype(float).astype(int))
+    return np.asarray(labels, dtype=object)
+
+
 def favourable_code(favourable: object, labels: list[str]) -> int:
     """The favourable label's place among the two labels. By default it is the positive one."""
     if favourable is None:

@@ -17,9 +17,11 @@ from sklearn.utils import all_estimators
 from skewcast._utils.errors import SkewcastError, suggestion
 from skewcast._utils.own_code import imported
 from skewcast.measures.counts import Floats
+from skewcast.models.own_columns import OwnColumns
 
 ENCODERS = (
     ColumnTransformer,
+    OwnColumns,
     preprocessing.OneHotEncoder,
     preprocessing.OrdinalEncoder,
     preprocessing.TargetEncoder,

@@ -2,20 +2,14 @@
 
 import pickle
 import warnings
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import joblib
-import numpy as np
-import pandas as pd
 from sklearn.base import BaseEstimator, is_classifier
 from sklearn.exceptions import InconsistentVersionWarning
-from sklearn.frozen import FrozenEstimator
 
-from skewcast._utils.errors import SkewcastError, listing
-from skewcast.data.reader.labels import matching
-from skewcast.models.classifiers import encoders_in
+from skewcast._utils.errors import SkewcastError
 
 
 def pickled(model: Any) -> bytes:
@@ -42,32 +36,3 @@ def load_model(path: Path) -> Any:
     if not (isinstance(model, BaseEstimator) and is_classifier(model)):
         raise SkewcastError(f"{path} holds a {type(model).__name__}, and no classifier.")
     return model
-
-
-def unused_columns(
-    model: Any, table: pd.DataFrame, protected: Sequence[str], target: str
-) -> list[str]:
-    """Those that a fitted model did not learn from. Refuses one that cannot be retrained."""
-    if any(isinstance(part, FrozenEstimator) for part in [model, *model.get_params().values()]):
-        raise SkewcastError(
-            "This model is frozen, so it cannot be trained anew. Score a file with skewcast "
-            "predict, and audit that."
-        )
-    steps = [step for each in encoders_in(model) for step in getattr(each, "transformers", [])]
-    if any(
-        np.asarray(picked).dtype.kind in "ib" or isinstance(picked, slice) for *_, picked in steps
-    ):
-        raise SkewcastError("The model picks columns by their place. Let it pick them by name.")
-    if not (names := list(getattr(model, "feature_names_in_", []))):
-        return []
-    if absent := [name for name in names if name not in table]:
-        raise SkewcastError(
-            f"The model learnt from {listing(absent)}, which the file lacks. If you made those "
-            "columns from others, save a Pipeline that makes them."
-        )
-    if not steps and (used := [name for name in names if matching(name, protected)]):
-        raise SkewcastError(
-            f"The model learnt from {listing(used)}, and a protected column is no predictor here. "
-            "Save it without, or audit its scores."
-        )
-    return [name for name in table if not matching(name, [*names, *protected, target])]

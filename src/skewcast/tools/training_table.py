@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Collection, Sequence
+from typing import Any
 
 from skewcast._utils.errors import SkewcastError, listing
 from skewcast.data.amounts import refuse_counts
@@ -14,6 +15,7 @@ from skewcast.data.people import find_people
 from skewcast.data.reader.labels import labels_in
 from skewcast.data.reader.table import column
 from skewcast.data.user_table import UserTable
+from skewcast.models.own_columns import is_users_own
 
 _PROTECTED_NAME = re.compile(
     r"\b(sex|gender|race|racial|ethnic(ity|group)?|age(group|grp|band|cat|range|gte?|lte?)?"
@@ -30,11 +32,14 @@ def read_training(
     categorical: Collection[str],
     allow: Collection[str],
     bands: Bands | None,
+    estimator: Any,
 ) -> Dataset:
     """The coded rows, with those of unknown group."""
     classes = {each.name: each for each in find_people(table, protected, bands).classes}
     outcomes = table.target(target, positive)
     options = PredictorOptions(labels_in(categorical, "categorical"), labels_in(ignore, "ignore"))
+    if is_users_own(estimator) and estimator[0].takes_blanks:
+        options = options._replace(missing="keep")
     allowed = [column(table.frame, name).name for name in labels_in(allow, "allow")]
     remedy = (
         "A model needs a row for each person. If each row is one, give --ignore {0} or --allow {0}."

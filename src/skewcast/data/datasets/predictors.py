@@ -31,6 +31,7 @@ class PredictorOptions(NamedTuple):
     ignore: Sequence[str]
     only: Sequence[str] | None = None
     missing: str = "impute"
+    """As in a config, or "keep" for a model with its own rule for blank numbers."""
 
 
 def read_predictors(table: UserTable, known: pd.Series, options: PredictorOptions) -> pd.DataFrame:
@@ -153,13 +154,17 @@ def _without_missing(frame: pd.DataFrame, policy: str, notes: list[str]) -> pd.D
         complete = frame.dropna()
         notes.append(f"Left out {rows(len(frame) - len(complete))} with missing values: {counts}.")
         return complete
-    notes.append(f"Filled missing values with the median, or a category of their own: {counts}.")
+    notes.append(
+        f"Left missing values to the model: {counts}."
+        if policy == "keep"
+        else f"Filled missing values with the median, or a category of their own: {counts}."
+    )
     filled = frame.copy()
     for name in missing.index:
         if isinstance(frame[name].dtype, pd.CategoricalDtype):
             labels = frame[name].cat.categories.union([MISSING_LABEL], sort=False)
             filled[name] = frame[name].cat.set_categories(labels).fillna(MISSING_LABEL)
-        else:
+        elif policy != "keep":
             filled[name] = frame[name].fillna(frame[name].median()).fillna(0)
     return filled
 

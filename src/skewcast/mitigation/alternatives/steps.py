@@ -2,11 +2,10 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import Pipeline
@@ -21,19 +20,12 @@ from skewcast.data.reader.table import column, decimal_mark_of
 from skewcast.data.sensitive_features import respelled
 from skewcast.data.user_table import UserTable
 from skewcast.mitigation.thresholds.features import ProtectedColumns, as_rows
+from skewcast.models.own_columns import Stateless
 from skewcast.storage.migrations import MigratedPickle
 
 
-class _Stateless(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    def fit(self, X: Any, y: Any = None) -> Self:
-        return self
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return True
-
-
 @dataclass(eq=False, repr=False)
-class HideColumns(_Stateless):
+class HideColumns(Stateless):
     """Gives some columns one value for everyone. Named ones may then be absent.
 
     That drops them in effect, and still suits a pipeline that picks its columns by name or place.
@@ -46,10 +38,11 @@ class HideColumns(_Stateless):
 
 
 @dataclass(eq=False, repr=False)
-class ReadColumns(MigratedPickle, _Stateless):
+class ReadColumns(MigratedPickle, Stateless):
     """Reads new rows as the training file was read. Other columns are ignored.
 
-    usual: for each column, the median, which fills a blank number, or the commonest label.
+    usual: for each column, the median, which fills a blank number, or the commonest label. NaN
+        leaves blank numbers to the model.
     labels: for each column of categories, those that the model knows.
     in_percent: for each column of numbers, whether it was written as in 37%.
     """
@@ -85,7 +78,7 @@ class ReadColumns(MigratedPickle, _Stateless):
         self, table: UserTable, cells: pd.Series, name: str, decimal: str | None
     ) -> np.ndarray:
         numbers, usual = predictor_numbers(table, cells, decimal), float(self.usual[name])
-        if not numbers.count():
+        if not (numbers.count() or np.isnan(usual)):
             raise _wholly_blank(name, f"the training rows' median, {usual:g}")
         in_percent = is_in_percent(cells)
         is_far = not abs(usual) / 10 <= numbers.abs().median() <= 10 * abs(usual)

@@ -12,7 +12,7 @@ from sklearn.pipeline import Pipeline
 from skewcast._utils.arguments import whole_number
 from skewcast._utils.errors import SkewcastError, listing
 from skewcast.data.groups import Bands, reference_classes
-from skewcast.data.outcomes import stated_favourable
+from skewcast.data.outcomes import as_users_have_them, stated_favourable
 from skewcast.data.reader.labels import labels_in
 from skewcast.data.reader.numbers import is_in_percent
 from skewcast.data.reader.table import column, decimal_mark_of
@@ -76,7 +76,9 @@ def find_alternatives(
     given = UserTable(table, missing, keep)
     estimator = build_classifier(classifier, whole_number(seed, "seed"))
     check_gives_scores(estimator)
-    data = read_training(given, protected, target, positive, ignore, categorical, allow, bands)
+    data = read_training(
+        given, protected, target, positive, ignore, categorical, allow, bands, estimator
+    )
     schema = data.schema
     labels = list(schema.nominal[schema.target])
     wanted = stated_favourable(favourable, labels, schema.target)
@@ -84,7 +86,7 @@ def find_alternatives(
     features = frame.drop(columns=[*schema.protected, schema.target])
 
     # scikit-learn sorts the classes, so the positive one may come first.
-    sorted_labels, codes = np.unique(_as_users_have_them(labels), return_inverse=True)
+    sorted_labels, codes = np.unique(as_users_have_them(labels), return_inverse=True)
     options = Options(
         share=share,
         max_loss=max_loss,
@@ -155,21 +157,11 @@ def to_save(report: Report, path: StrPath | None) -> tuple[Report, dict[Path, by
     return with_fields(report, saved=Path(path).name), {Path(path): pickled(report.model)}
 
 
-def _as_users_have_them(texts: list[str]) -> np.ndarray:
-    """The two labels as pandas reads them, so that predictions compare with the target column."""
-    labels = pd.Series(texts)
-    if set(labels.str.casefold()) == {"true", "false"}:
-        return np.asarray(labels.str.casefold() == "true")
-    if labels.str.fullmatch(r"[+-]?\d{1,15}(\.0*)?").all():
-        return np.asarray(labels.astype(float).astype(int))
-    return np.asarray(labels, dtype=object)
-
-
 def _reader(table: UserTable, features: pd.DataFrame) -> ReadColumns:
     nominal = features.select_dtypes("category")
     labels = {name: list(cells.cat.categories) for name, cells in nominal.items()}
     usual = {
-        name: cells.mode()[0] if name in labels else float(cells.median())
+        name: cells.mode()[0] if name in labels else float(cells.median(skipna=False))
         for name, cells in features.items()
     }
     numbers = table.frame.loc[:, table.frame.columns.astype(str).isin(usual.keys() - labels)]

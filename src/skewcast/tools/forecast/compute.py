@@ -16,7 +16,7 @@ from skewcast.data.user_table import UserTable
 from skewcast.measures.criteria import CRITERIA
 from skewcast.measures.parity import near_constant, utility
 from skewcast.measures.ranks import plain_auc
-from skewcast.models.classifiers import build_classifier
+from skewcast.models.classifiers import build_classifier, last_step
 from skewcast.reporting.progress import tracked
 from skewcast.reporting.report import Report
 from skewcast.tools.forecast.describe import all_warnings, describe
@@ -65,7 +65,9 @@ def forecast_fairness(
         raise SkewcastError(f"test_rows can be at most {_MAX_TEST_ROWS:,}.")
     given = UserTable(table, missing, keep)
     estimator = build_classifier(classifier, seed)
-    data = read_training(given, protected, target, positive, ignore, categorical, allow, bands)
+    data = read_training(
+        given, protected, target, positive, ignore, categorical, allow, bands, estimator
+    )
     schema = data.schema
     labels = list(schema.nominal[schema.target])
     wanted = favourable_code(favourable, labels)
@@ -113,7 +115,7 @@ def _model(trial: Trial) -> Model:
     noise = np.sqrt((1 / np.bincount(target)).sum() / 12)  # Of a useless model's AUC.
     constant = near_constant(quality["true_positive_rate"], quality["positive_rate"])
     return Model(
-        classifier=type(trial.estimator).__name__,
+        classifier=type(last_step(trial.estimator)).__name__,
         predictors=trial.predictors(),
         threshold=trial.threshold,
         threshold_from=trial.threshold_from,

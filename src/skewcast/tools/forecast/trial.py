@@ -11,10 +11,12 @@ from skewcast._utils.arguments import fraction
 from skewcast._utils.errors import SkewcastError
 from skewcast._utils.randomness import stream
 from skewcast.data.datasets.dataset import Dataset
+from skewcast.data.outcomes import as_users_have_them
 from skewcast.measures.counts import is_rare
 from skewcast.models import classifiers
 from skewcast.models.crossfit import FOLDS, cross_fit
 from skewcast.models.encoding import encoded
+from skewcast.models.own_columns import is_users_own
 from skewcast.tools.forecast.harm import Residuals
 
 
@@ -33,15 +35,18 @@ class Trial:
         self._features = _features_for(estimator, data)
         folds = stratified_folds(data.target, seed)
         splits = ((np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in range(FOLDS))
+        classes = np.arange(2)
+        if is_users_own(estimator):  # Its settings can name the labels, or follow their order.
+            classes = as_users_have_them(data.schema.nominal[data.schema.target])
         try:
             fit = cross_fit(
-                estimator, self._features, data.target, splits, classifiers.probabilities
+                estimator, self._features, classes[data.target], splits, classifiers.probabilities
             )
         except (ValueError, TypeError, KeyError) as error:
             raise SkewcastError(f"The classifier failed on these predictors: {error}") from error
         self.converged = fit.converged
         self._model = fit.last_model
-        self.chances = fit.scores
+        self.chances = fit.scores if classes[0] < classes[1] else 1 - fit.scores
         """Each row's chance of the positive label, from a model that did not see it."""
 
     def cells(self) -> np.ndarray:
@@ -52,7 +57,9 @@ class Trial:
         """The columns that the model uses. Empty if a Pipeline's own steps leave that open."""
         if isinstance(self._features, np.ndarray):
             return self.data.schema.predictors
-        first = self._model
+        first = self._model[1] if is_users_own(self._model) else self._model
+        if first is not self._model and not classifiers.encoders_in(first):
+            return list(self._features)
         while hasattr(first, "steps"):
             first = first[0]
         if not isinstance(first, ColumnTransformer):
@@ -66,7 +73,7 @@ class Trial:
 
     def residuals(self) -> Residuals:
         is_encoded = isinstance(self._features, np.ndarray)
-        features = self._features if is_encoded else encoded(self.data)
+        features = self._features if is_encoded else np.nan_to_num(encoded(self.data))
         return Residuals(features, self.chances, self.data.target)
 
 
