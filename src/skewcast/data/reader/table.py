@@ -148,9 +148,8 @@ def read_with_original(
     for name, labels in (relabel or {}).items():
         found = as_text(column(table, name)).cat.categories
         if absent := [old for old in labels if not matching(old, found)]:
-            raise SkewcastError(
-                f"{name!r} has no label {absent[0]!r} to relabel. It has {listing(found)}."
-            )
+            held = listing(found) or "only blanks"
+            raise SkewcastError(f"{name!r} has no label {absent[0]!r} to relabel. It has {held}.")
         merge_labels(table, name, labels)
     return table, original
 
