@@ -15,7 +15,7 @@ from skewcast._utils.errors import SkewcastError, listing
 from skewcast.data.outcomes import as_users_have_them, favourable_code
 from skewcast.data.reader.labels import matching
 from skewcast.data.user_table import UserTable
-from skewcast.models.classifiers import encoders_in, last_step, probabilities
+from skewcast.models.classifiers import last_step, picked_columns, probabilities
 from skewcast.models.own_columns import OwnColumns, columns_for
 from skewcast.models.pickles import load_model
 
@@ -60,17 +60,15 @@ def _check_retrainable(
             "This model is frozen, so it cannot be trained anew. Score a file with skewcast "
             "predict, and audit that."
         )
-    steps = [step for each in encoders_in(model) for step in getattr(each, "transformers", [])]
-    if any(
-        np.asarray(picked).dtype.kind in "ib" or isinstance(picked, slice) for *_, picked in steps
-    ):
+    picks = picked_columns(model)
+    if any(np.asarray(picked).dtype.kind in "ib" or isinstance(picked, slice) for picked in picks):
         raise SkewcastError("The model picks columns by their place. Let it pick them by name.")
     if absent := [name for name in names if name not in frame]:
         raise SkewcastError(
             f"The model learnt from {listing(absent)}, which the file lacks. If you made those "
             "columns from others, save a Pipeline that makes them."
         )
-    if not steps and (used := [name for name in names if matching(name, protected)]):
+    if not picks and (used := [name for name in names if matching(name, protected)]):
         raise SkewcastError(
             f"The model learnt from {listing(used)}, and a protected column is no predictor here. "
             "Save it without, or audit its scores."

@@ -106,6 +106,12 @@ def encoders_in(estimator: Any) -> list[Any]:
     return [part for part in estimator.get_params().values() if isinstance(part, ENCODERS)]
 
 
+def picked_columns(estimator: Any) -> list[Any]:
+    """For each step of its ColumnTransformers, the names, places or selector that it was given."""
+    steps = (step for each in encoders_in(estimator) for step in getattr(each, "transformers", []))
+    return [picked for *_, picked in steps]
+
+
 def last_step(model: Any) -> Any:
     return last_step(model[-1]) if hasattr(model, "steps") else model
 

@@ -57,9 +57,11 @@ class Trial:
         """The columns that the model uses. Empty if a Pipeline's own steps leave that open."""
         if isinstance(self._features, np.ndarray):
             return self.data.schema.predictors
-        first = self._model[1] if is_users_own(self._model) else self._model
-        if first is not self._model and not classifiers.encoders_in(first):
-            return list(self._features)
+        first = self._model
+        if is_users_own(first):
+            first = first[1]
+            if not classifiers.encoders_in(first):
+                return list(self._features)
         while hasattr(first, "steps"):
             first = first[0]
         if not isinstance(first, ColumnTransformer):
@@ -102,9 +104,9 @@ def _features_for(estimator: Any, data: Dataset) -> Any:
 
     Protected attributes are among them only if such a Pipeline asks for them by name.
     """
-    if not (encoders := classifiers.encoders_in(estimator)):
+    if not classifiers.encoders_in(estimator):
         return encoded(data)
-    steps = (step for each in encoders for step in getattr(each, "transformers", []))
-    named = {str(name) for *_, names in steps for name in np.atleast_1d(names)}
+    picks = classifiers.picked_columns(estimator)
+    named = {str(name) for names in picks for name in np.atleast_1d(names)}
     frame = data.to_frame().astype(dict.fromkeys(data.schema.nominal, object))
     return frame.drop(columns=[data.schema.target, *(set(data.schema.protected) - named)])
