@@ -161,3 +161,64 @@ def test_counts_equal_their_expanded_rows_with_subtotals_or_without(cells, by, p
     for field in ("rows", "attributes", "harms", "positive_rate"):
         assert counted[field] == expanded[field]
     assert measure_balance(table, protected, count="n").to_dict()["rows"] == len(rows)
+
+
+EVEN = "F,A,50,22 / M,A,50,22 / F,B,50,28 / M,B,50,28"
+
+
+@pytest.mark.parametrize("protected", ["sex race", "race", "sex"])
+@pytest.mark.parametrize(
+    "totals",
+    [
+        ",A,100,44 / ,B,100,56",
+        ",A,100,44 / ,B,100,56 / ,,200,100",
+        ",Company-wide,200,100",
+        ",A,100,44 / ,B,100,56 / ,Company-wide,200,100",
+        ",A,100,44 / ,B,100,56 / Total,,200,100",
+        ",A,100,44 / ,B,100,56 / F,,100,50 / M,,100,50 / ,,200,100",
+    ],
+)
+def test_a_subtotal_with_a_blank_label_is_known_by_its_sums(audit, totals, protected):
+    result = audit(f"{HEADER} / {EVEN} / {totals}", f"--protected {protected}").json
+    assert (result["rows"], result["flagged"]) == (200, False)
+
+
+@pytest.mark.parametrize(
+    ("totals", "names"),
+    [
+        ("F,Company-wide,100,50 / M,Company-wide,100,50", ["race"]),
+        ("Company-wide,Company-wide,200,100", ["sex", "race"]),
+    ],
+)
+def test_any_other_label_that_sums_the_rest_is_refused_with_advice_that_works(audit, totals, names):
+    lines, flags = f"{HEADER} / {EVEN} / {totals}", "--protected sex race"
+    for name in names:
+        advice = f"--relabel {name} Company-wide=Total"
+        assert f"give {advice}," in audit(lines, flags).error
+        flags += f" {advice}"
+    assert audit(lines, flags).json["rows"] == 200
+
+
+def test_a_total_under_any_name_is_found_in_a_column_that_the_audit_does_not_use(audit):
+    lines = "sex,site,n,k / F,x,10,5 / M,x,20,5 / F,y,5,1 / M,y,7,3 / F,Firm,15,6 / M,Firm,27,8"
+    assert "--relabel site Firm=Total" in audit(lines, "--protected sex").text
+
+
+def test_people_who_are_by_chance_as_many_as_the_rest_can_be_kept(audit):
+    lines = "race,n,k / W,200,100 / B,100,50 / H,100,50"
+    assert "--keep W" in audit(lines, "--protected race").text
+    assert audit(lines, "--protected race --keep W").json["rows"] == 400
+    assert audit(lines.replace("200,100", "200,99"), "--protected race").json["rows"] == 400
+    assert audit(lines.replace("W", ""), "--protected race --keep ''").json["rows"] == 400
+
+
+def test_people_of_unknown_class_are_no_subtotal(audit):
+    assert audit(f"{HEADER} / {EVEN} / ,A,100,40 / ,B,7,3").json["rows"] == 307
+
+
+def test_an_empty_column_does_not_make_people_look_like_counts(tmp_path):
+    people = " / ".join(f"{'FM'[i % 2]},{i // 2 % 2},{30_000 + 137 * i},," for i in range(4, 8))
+    people += " / " + " / ".join(f"{'FM'[i % 2]},{i % 3 % 2},{41_000 + i},," for i in range(2))
+    for lines in (people, people.rsplit(" / ", 2)[0]):
+        path = write(tmp_path / "people.csv", f"sex,hired,income,remark, / {lines}")
+        assert skewcast(f"audit {path} --protected sex --prediction hired").code == 0

@@ -112,6 +112,7 @@ def refuse_counts(table: UserTable, remedy: str, ignore: Collection[str] = ()) -
     ]
     # An ID or a measurement would make any rows distinct.
     keys = [i for i in names if i not in free or (i not in amounts and 2 * levels[i] <= len(frame))]
+    keys = [i for i in keys if levels[i]]  # An empty column tells no rows apart.
     combinations = prod(levels[keys].tolist())
     is_crossed = len(frame) > 4 and combinations <= 2 * len(frame)
     is_listed = named and combinations <= _SPARSEST * len(frame)

@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import islice, product
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +24,9 @@ _ORDINARY = -2
 _MAX_TRIED_ONE_BY_ONE = 2000
 _NEARLY = 0.98
 """A total can miss its rows' sum by rounding, or exceed it by people whom they leave out."""
+_LARGEST_ROWS = 5
+"""If a table has totals, they are among its largest rows, so the labels of these are tried."""
+_ROWS_TRIED = 50
 
 
 class _Column(NamedTuple):
@@ -46,11 +49,11 @@ class _Candidate(NamedTuple):
 
 
 def find_totals(table: UserTable, grouping: Sequence[str], amounts: Amounts) -> np.ndarray:
-    """The rows that are named like a total, and sum the rows beside them.
+    """The rows that sum the rows beside them, and are named like a total or have a blank label.
 
     `grouping` names the protected columns and the strata. A total can stand in any other column
     too. One that does not add up is refused if it may well be a total all the same. Otherwise that
-    is an ordinary label.
+    is an ordinary label. Any other label whose rows are such sums is refused too.
     """
     totals = np.zeros(len(table.frame), dtype=bool)
     summed = [each for each in (amounts.counts, amounts.selected) if each is not None]
@@ -63,6 +66,8 @@ def find_totals(table: UserTable, grouping: Sequence[str], amounts: Amounts) -> 
     _mark_totals(totals, coarse, grouping, values)
     if sum((each.is_total & ~totals).sum() for each in labelled) <= _MAX_TRIED_ONE_BY_ONE:
         _mark_totals(totals, labelled, grouping, values)
+    while summed and _mark_unnamed_totals(totals, table, labelled, grouping, values):
+        _mark_totals(totals, coarse, grouping, values)
     doubts: dict[object, str] = {}
     for candidate in _candidates(coarse, ~totals):
         siblings = next(_siblings(candidate, coarse, ~totals), None)
@@ -94,6 +99,82 @@ def _mark_totals(
             )
 
 
+def _mark_unnamed_totals(
+    totals: np.ndarray,
+    table: UserTable,
+    labelled: list[_Column],
+    grouping: Sequence[str],
+    values: Floats,
+) -> bool:
+    """Mark the rows of one blank label that are sums of others. Returns whether there were any.
+
+    A real group can be exactly as large as the others together, so a label with text is refused.
+    """
+    sizes = np.where(totals, 0, np.nan_to_num(values[:, 0]))
+    largest = np.argsort(-sizes, kind="stable")[:_LARGEST_ROWS]
+    for place, column in enumerate(labelled):
+        for key in dict.fromkeys([_BLANK, *column.keys[largest]]):
+            rows = (column.keys == key) & ~totals & ~column.is_total
+            label = "" if key == _BLANK else column.labels.cat.categories[key]
+            if not rows.any() or matching(label, table.keep):
+                continue
+            supposed = _supposing(labelled, place, rows)
+            coarse = [each if each.labels.name in grouping else _coarse(each) for each in supposed]
+            for columns in (coarse, supposed):
+                are_sums, are_exact = _sums_among(columns, place, ~totals, values)
+                if are_exact.any() and are_sums.all() and key == _BLANK:
+                    totals |= rows
+                    return True
+                if (are_exact.any() and are_sums.all()) or 2 * are_exact.sum() > len(are_exact):
+                    raise _may_be_a_total(
+                        str(column.labels.name), label, table.frame.index[rows][0]
+                    )
+    return False
+
+
+def _supposing(labelled: list[_Column], place: int, rows: np.ndarray) -> list[_Column]:
+    """The columns, if these rows' label in one of them stood for a total.
+
+    In another column, a label that only these rows have then stands for all of its values.
+    """
+    return [
+        each._replace(is_total=rows if i == place else ~np.isin(each.keys, each.keys[~rows]))
+        for i, each in enumerate(labelled)
+    ]
+
+
+def _sums_among(
+    labelled: list[_Column], place: int, left: np.ndarray, values: Floats
+) -> tuple[np.ndarray, np.ndarray]:
+    """Whether each of a column's candidates may be a total, and whether it is an exact one.
+
+    An exact one has no suppressed count, and sums the people of at least two labels.
+    """
+    column = labelled[place]
+    verdicts = []
+    for candidate in islice(_candidates_in(column, labelled, left), _ROWS_TRIED):
+        stated = values[candidate.rows]
+        parts = [s for s in _siblings(candidate, labelled, left) if _adds_up(stated, values[s])]
+        is_exact = any(
+            np.isfinite([*stated[:, 0], *values[rows, 0]]).all()
+            and len(np.unique(column.keys[rows & (values[:, 0] > 0) & (column.keys != _BLANK)])) > 1
+            for rows in parts
+        )
+        verdicts.append((bool(parts), is_exact))
+    are_sums, are_exact = np.transpose(verdicts)
+    return are_sums, are_exact
+
+
+def _may_be_a_total(name: str, label: str, row: object) -> SkewcastError:
+    renaming = shlex.join(["--relabel", name, f"{label}=Total"])
+    return SkewcastError(
+        f"Row {row} has {repr(label) if label else 'a blank'} in {name!r}, and such rows are the "
+        "sums of the rows beside them. If they are totals, "
+        f"{f'give {renaming}' if label else 'write Total there'}, or their people count twice. If "
+        f"they are people of their own, give --keep {shlex.quote(label)}."
+    )
+
+
 def _label_columns(
     table: UserTable, grouping: Sequence[str], others_too: bool
 ) -> Iterator[_Column]:
@@ -116,10 +197,15 @@ def _coarse(column: _Column) -> _Column:
 
 def _candidates(labelled: list[_Column], left: np.ndarray) -> Iterator[_Candidate]:
     for column in labelled:
-        rows = np.flatnonzero(column.is_total & left)
-        keys = [each.keys[rows] for each in labelled]
-        for _, alike in pd.Series(rows).groupby(keys):
-            yield _Candidate(column, alike.to_numpy())
+        yield from _candidates_in(column, labelled, left)
+
+
+def _candidates_in(
+    column: _Column, labelled: list[_Column], left: np.ndarray
+) -> Iterator[_Candidate]:
+    rows = np.flatnonzero(column.is_total & left)
+    for _, alike in pd.Series(rows).groupby([each.keys[rows] for each in labelled]):
+        yield _Candidate(column, alike.to_numpy())
 
 
 def _siblings(
