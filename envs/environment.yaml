@@ -5,11 +5,12 @@ dependencies:
   - python>=3.11
   - chardet>=7.4
   - imbalanced-learn>=0.14
-  - jinja2>=3.1
+  - jinja2>=3.1.6
   - joblib>=1.3
   - matplotlib-base>=3.10
   - numba>=0.61
   - numpy>=2.1
+  - openpyxl>=3.1
   - pandas>=2.2
   - pip>=23
   - pyarrow>=18
@@ -23,3 +24,4 @@ dependencies:
   - seaborn-base>=0.13.2
   - statsmodels>=0.14.4
   - threadpoolctl>=3.1
+  - xlrd>=2.0.1

@@ -335,3 +335,15 @@ def test_the_decision_function_is_the_score_less_the_groups_threshold():
     thresholds = model.thresholds_.threshold[GROUPS.sex.astype(str)].to_numpy()
     margins = model.decision_function(X, sensitive_features=GROUPS.sex)
     assert margins == pytest.approx(model.estimator_.decision_function(X) - thresholds)
+
+
+@ALL
+@pytest.mark.parametrize("kind", ["boolean", "bool[pyarrow]", "category"])
+def test_pandas_own_types_of_true_and_false_are_as_numpys(model, kind):
+    wanted = {"favourable": True} if "favourable" in model.get_params() else {}
+    plain, typed = (
+        clone(model).set_params(**wanted).fit(X, y, sensitive_features=GROUPS)
+        for y in (Y == 1, (Y == 1).astype(kind))
+    )
+    assert typed.classes_.dtype == bool
+    assert decided(typed, X).tolist() == decided(plain, X).tolist()

@@ -9,6 +9,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
+from pandas.compat._optional import VERSIONS as PANDAS_NEEDS
 from support.configs import ROOT
 
 from skewcast import __version__
@@ -54,6 +55,12 @@ def test_the_pins_satisfy_the_project_and_name_no_index():
         if requirement.marker:  # Only one of the pins is for its platform.
             versions = [min(versions, key=Version)]
         assert all(version in requirement.specifier for version in versions), requirement
+
+
+def test_pandas_writes_latex_with_the_oldest_jinja2_that_the_project_allows():
+    (requirement,) = (Requirement(x) for x in PROJECT["dependencies"] if x.startswith("jinja2"))
+    (oldest,) = requirement.specifier
+    assert Version(oldest.version) >= Version(PANDAS_NEEDS["jinja2"])
 
 
 def test_the_cluster_profile_keeps_the_default_ones_settings():

@@ -11,6 +11,7 @@ import pytest
 import sklearn.base
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
+from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
@@ -28,7 +29,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from support.configs import loans
 
 from skewcast.cli import main
-from skewcast.tools.forecast.trial import stratified_folds
+from skewcast.models.crossfit import stratified_folds
 
 TABLE = loans(1500).replace({"repaid": {"yes": "approved", "no": "denied"}})
 OUTCOME = ["--protected", "gender", "--target", "repaid", "--positive", "approved"]
@@ -112,7 +113,9 @@ def test_the_search_starts_from_the_users_model_and_saves_one_that_predicts(name
 def test_blank_numbers_get_the_median_only_if_the_model_has_no_rule(capsys):
     saved("blanks")
     assert "Left missing values to the model" in str(result_of("forecast", capsys)["notes"])
-    complete = RICH.dropna()
+    some_blank = RICH.assign(savings=RICH.debt.mask(RICH.index % 10 == 0))
+    some_blank.to_csv("loans.csv", index=False)
+    complete = some_blank.dropna()
     joblib.dump(LogisticRegression().fit(complete[["savings"]], complete.repaid), "own.pkl")
     assert "with the median" in str(result_of("forecast", capsys)["notes"])
 
@@ -121,14 +124,10 @@ def test_blank_numbers_get_the_median_only_if_the_model_has_no_rule(capsys):
     ("model", "message"),
     [
         (FrozenEstimator(pipeline()), "cannot be trained anew"),
-        (pipeline([0], [1]), "by their place"),
         (LogisticRegression().fit(pd.get_dummies(TABLE[["housing"]]), TABLE.repaid), "file lacks"),
-        (LogisticRegression().fit(TABLE[["gender"]] == "F", TABLE.repaid), "protected column"),
-        (
-            LogisticRegression(class_weight={1: 4}).fit(TABLE[["debt"]], TABLE.index % 2),
-            "--relabel repaid denied=0 approved=1",
-        ),
-        (FixedThresholdClassifier(GaussianNB()).fit([[0], [1]], [0, 1]), "with --threshold"),
+        (LogisticRegression().fit(TABLE[["gender"]] == "F", TABLE.repaid), "failed on these rows"),
+        (DummyClassifier().fit(TABLE[["debt"]], TABLE.index % 2), "--relabel repaid denied=0"),
+        (FixedThresholdClassifier(GaussianNB()).fit([[0], [1]], [0, 1]), "Fit it on a DataFrame"),
         ({"model": 1}, "holds a dict"),
     ],
 )

@@ -19,8 +19,9 @@ class Spy(LogisticRegression):
     widths = set()  # noqa: RUF012
 
     def fit(self, X, y, sample_weight=None):
+        super().fit(X, y, sample_weight)  # It is first tried on the text, and fails.
         self.widths.add((X.shape[1], *np.isin(X, (0, 1)).all(axis=0)[:3]))
-        return super().fit(X, y, sample_weight)
+        return self
 
 
 @pytest.mark.parametrize("tool", [forecast_fairness, find_alternatives])

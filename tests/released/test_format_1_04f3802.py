@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 import shutil
 from pathlib import Path
 
@@ -36,6 +37,10 @@ def test_each_commands_json_keeps_its_fields_and_numbers(name, tmp_path, monkeyp
     assert main([*COMMANDS[name].split(), *UPGRADE_STEPS.get(name, []), "--json"]) == 0
     if name in UPGRADE_STEPS:
         released = released.replace('"favourable_assumed": true', '"favourable_assumed": false')
+    if "--within" in COMMANDS[name]:  # The whole and the strata now each get half of alpha.
+        released = re.sub(
+            r'(?<="p_adjusted": )[\d.e-]+', lambda p: str(min(2 * float(p[0]), 1.0)), released
+        )
     assert_kept(json.loads(released), json.loads(capsys.readouterr().out))
 
 

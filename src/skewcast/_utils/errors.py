@@ -1,5 +1,6 @@
 """The one exception that users are meant to see, and the pieces of messages."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -22,6 +23,13 @@ def as_bad_input() -> Iterator[None]:
         raise
     except (ValueError, TypeError) as error:
         raise (_WrongTypeError if isinstance(error, TypeError) else SkewcastError)(error) from error
+
+
+def cause_of(error: BaseException) -> str:
+    """One line of another library's error. A search over settings quotes whole tracebacks."""
+    text = str(error).strip()
+    quoted = re.findall(r"^\w*(?:Error|Exception): (.+)", text, re.MULTILINE)
+    return str(quoted[-1] if quoted else text.partition("\n")[0] or repr(error)).rstrip(".:")
 
 
 def listing(values: Iterable[object], limit: int = 12) -> str:

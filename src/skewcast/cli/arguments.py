@@ -95,8 +95,13 @@ def _audit(command: ArgumentParser) -> None:
 def _forecast(command: ArgumentParser) -> None:
     _training(command)
     add = command.add_argument
-    text = "a number, or base_rate: the share of positives (default: 0.5, or that if it is extreme)"
-    add("--threshold", type=_number_or("base_rate"), metavar="T", help=text)
+    either = command.add_mutually_exclusive_group().add_argument
+    text = (
+        "a probability, or base_rate: the share of positives (default: your --model decides, and "
+        "a --classifier is cut at 0.5, or at base_rate if one outcome is rare)"
+    )
+    either("--threshold", type=_number_or("base_rate"), metavar="T", help=text)
+    either("--share", type=float, help="the share of people who get the favourable decision")
     text = "the size of the test set that you will audit (default: 3/7 of the file's rows)"
     add("--test-rows", type=int, metavar="N", help=text)
     text = "the largest mean gap between two groups' rates that you accept (default: 0.1)"
@@ -213,7 +218,7 @@ def _training(command: ArgumentParser) -> None:
     _tool(command)
     _target(command)
     _predictors(command)
-    text = "columns that the model may learn from, although they are named like age or sex"
+    text = "columns to learn from, although they are named like age or sex, or give the target away"
     command.add_argument("--allow", metavar="COL", help=text, **_SEVERAL)
     text = "the model to try: a name in scikit-learn, or an import path (default: logistic)"
     either = command.add_mutually_exclusive_group().add_argument

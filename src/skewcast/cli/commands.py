@@ -2,6 +2,7 @@
 
 import shlex
 from argparse import Namespace
+from typing import Any
 
 from skewcast._utils.errors import printable
 from skewcast.cli.files import check_outputs, keywords_for, read, show
@@ -28,22 +29,20 @@ def audit(options: Namespace) -> int:
 
 
 def forecast(options: Namespace) -> int:
-    from skewcast.cli.own_model import own_model_keywords
     from skewcast.tools.forecast.compute import forecast_fairness
 
     table = read(options, all_columns=True)
-    keywords = keywords_for(forecast_fairness, options) | own_model_keywords(options, table)
+    keywords = keywords_for(forecast_fairness, options) | _own_model(options)
     show(forecast_fairness(table, options.protected, target=options.target, **keywords), options)
     return 0
 
 
 def alternatives(options: Namespace) -> int:
-    from skewcast.cli.own_model import own_model_keywords
-    from skewcast.tools.alternatives.compute import find_alternatives, to_save
+    from skewcast.tools.alternatives.compute import check_save, find_alternatives, to_save
 
     table = read(options, all_columns=True)
-    keywords = keywords_for(find_alternatives, options) | own_model_keywords(options, table)
-    save = keywords.pop("save", None)
+    keywords = keywords_for(find_alternatives, options) | _own_model(options)
+    check_save(save := keywords.pop("save", None))
     report = find_alternatives(table, options.protected, target=options.target, **keywords)
     report, files = to_save(report, save)
     show(report, options, "A search for alternatives on", files)
@@ -90,3 +89,9 @@ def unpack(options: Namespace) -> int:
     archive.unpack(options.archive, options.folder)
     print(f"Unpacked into {options.folder.resolve()}. There, run: skewcast run figures --cores 2")
     return 0
+
+
+def _own_model(options: Namespace) -> dict[str, Any]:
+    from skewcast.models.pickles import load_model
+
+    return {"classifier": load_model(options.model)} if options.model else {}

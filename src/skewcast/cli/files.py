@@ -41,7 +41,10 @@ def reading_options(options: Namespace) -> dict[str, Any]:
 
 def read(options: Namespace, all_columns: bool) -> pd.DataFrame:
     check_outputs(options)
-    return read_table(options.file, only=not all_columns, **reading_options(options))
+    verbatim = bool(getattr(options, "model", None))  # The user's pandas keeps white space too.
+    return read_table(
+        options.file, only=not all_columns, verbatim=verbatim, **reading_options(options)
+    )
 
 
 def show(

@@ -5,13 +5,16 @@ from dataclasses import replace
 
 from skewcast._utils.errors import SkewcastError
 from skewcast.cli.files import check_outputs, keywords_for, reading_options, show
-from skewcast.cli.predict import predict, with_columns
+from skewcast.cli.predict import decision_column, predict, with_columns
 from skewcast.data.reader.table import read_with_original
 from skewcast.data.user_table import UserTable
 from skewcast.reporting.report import Report
+from skewcast.storage.files import check_same_kind
 from skewcast.tools.mitigate.compute import MitigationOptions, fit_rule
 from skewcast.tools.mitigate.describe import describe
 
+_SUFFIX = ".thresholds.json"
+_START_OF_A_RULE = rb'\s*\{\s*"format_version": \d+,\s*"score"'
 _ONLY_FOR_FITTING = (
     *("protected", "target", "score", "bands", "keep", "positive", "favourable"),
     *("min_ratio", "threshold", "cost", "share", "seed", "save", "html", "json"),
@@ -20,8 +23,10 @@ _ONLY_FOR_FITTING = (
 
 def mitigate(options: Namespace) -> int:
     if not options.apply:
-        options.save = options.save or options.output.with_suffix(".thresholds.json")
+        options.save = options.save or options.output.with_suffix(_SUFFIX)
     check_outputs(options)
+    if options.save:
+        check_same_kind(options.save, "thresholds", _START_OF_A_RULE, (_SUFFIX,))
     return _apply(options) if options.apply else _fit(options)
 
 
@@ -40,7 +45,7 @@ def _fit(options: Namespace) -> int:
     merged = frame.attrs.get("relabel", {})
     rule = replace(rule, relabel={name: merged[name] for name in rule.protected if name in merged})
     deciding = UserTable(frame, options.missing, options.keep)
-    decisions = rule.decide(deciding).to_frame("decision")
+    decisions = decision_column(rule.decide(deciding), rule, options)
     files = {options.output: with_columns(original, decisions, deciding, options)}
     files[options.save] = rule.to_json().encode()
     result["warnings"] += [line for line in deciding.warnings if line not in result["warnings"]]

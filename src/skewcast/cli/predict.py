@@ -1,5 +1,6 @@
 """`skewcast predict`: a file's rows as they came in, with a model's or thresholds' decisions."""
 
+import warnings
 from argparse import Namespace
 from itertools import chain, count
 from typing import Any
@@ -7,8 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skewcast._utils.errors import SkewcastError, listing, printable
+from skewcast._utils.errors import SkewcastError, cause_of, listing, printable
 from skewcast.cli.files import reading_options
+from skewcast.data.outcomes import as_users_have_them
 from skewcast.data.reader import rewriting
 from skewcast.data.reader.labels import folded
 from skewcast.data.reader.layout import Original
@@ -48,10 +50,17 @@ def with_columns(
     if output.suffix.lower() == ".jsonl":
         return rewriting.as_json_lines(original, added)
     for name in added.select_dtypes("category"):
-        added[name] = added[name].cat.rename_categories(defuse_label)
+        added[name] = added[name].cat.rename_categories(lambda label: defuse_label(str(label)))
     for name in added.select_dtypes(float):
         added[name] = added[name].astype(str).str.replace(".", _decimal_mark(table))
     return rewriting.as_delimited(original, added, options.file, output)
+
+
+def decision_column(decisions: pd.Series, rule: Rule, options: Namespace) -> pd.DataFrame:
+    """In a format that has types, the decisions get that of the target."""
+    if not rule.labels_are_text and options.output.suffix.lower() in (".parquet", ".jsonl"):
+        decisions = decisions.cat.rename_categories(as_users_have_them(rule.labels))
+    return decisions.to_frame("decision")
 
 
 def _by_thresholds(options: Namespace) -> tuple[Original, pd.DataFrame, UserTable]:
@@ -65,44 +74,56 @@ def _by_thresholds(options: Namespace) -> tuple[Original, pd.DataFrame, UserTabl
     table = UserTable(frame, [*rule.missing, *options.missing])
     decisions = rule.decide(table)
     rule.check_share(decisions, table)
-    return original, decisions.to_frame("decision"), table
+    return original, decision_column(decisions, rule, options), table
 
 
 def _by_model(options: Namespace) -> tuple[Original, pd.DataFrame, UserTable]:
-    from skewcast.models.classifiers import check_gives_scores, own_scores
-    from skewcast.models.own_columns import columns_for
+    from skewcast.models import classifiers
+    from skewcast.models.model_input import Columns, input_names
+    from skewcast.models.own_columns import Stateless
     from skewcast.models.pickles import load_model
 
     model = load_model(options.apply)
-    check_gives_scores(model)
-    steps = getattr(getattr(model, "estimator", None), "named_steps", {})
-    reader: Any = steps.get("read")
-    names = list(reader.usual if reader else getattr(model, "feature_names_in_", []))
-    if not names:
-        raise SkewcastError(
-            f"{options.apply} names no columns. Fit it on a DataFrame, and save it."
-        )
+    if not classifiers.is_fitted(model):
+        raise SkewcastError(f"The model in {options.apply} is not fitted. Fit it, and save it.")
+    classifiers.check_two_classes(model)
+    # A model that `alternatives` saved has a first step that reads the table.
+    reader: Any = getattr(getattr(model, "estimator", None), "named_steps", {}).get("read")
+    reader = reader if isinstance(reader, Stateless) else None
+    names = list(reader.names if reader else getattr(model, "feature_names_in_", []))
     reading: dict[str, Any] = reading_options(options) | {"columns": names}
-    frame, original = read_with_original(options.file, only=False, **reading)
+    frame, original = read_with_original(options.file, only=False, verbatim=True, **reading)
     table = UserTable(frame, options.missing)
     if reader:
         reader.missing = [*reader.missing, *table.missing]
-    X = frame if reader else columns_for(model, table)
+        X = frame
+    elif names := input_names(model, table):
+        X, table.warnings = Columns(table, names).for_model(model)
+    else:
+        raise SkewcastError(
+            f"{options.apply} names no columns. Fit it on a DataFrame, and save it."
+        )
     try:
-        scores, decisions = own_scores(model, X), model.predict(X)
+        with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+            scores, decisions = classifiers.responses(model, X), np.ravel(model.predict(X))
+    except SkewcastError:
+        raise
     except (ValueError, TypeError, KeyError) as error:
-        raise SkewcastError(f"The model failed on these rows: {error}") from error
-    if len(model.classes_) != 2:
-        raise SkewcastError(f"The model must have two classes, not {listing(model.classes_)}.")
+        raise SkewcastError(f"The model failed on these rows: {cause_of(error)}.") from error
+    if reader:
+        table.warnings += dict.fromkeys(str(each.message) for each in caught)
     positive = getattr(model, "positive_", model.classes_[1])
     if positive != model.classes_[1]:
         scores = 1 - scores if hasattr(model, "predict_proba") else -scores
-    table.notes.append(
-        f"The model gives {str(positive)!r} to {np.mean(decisions == positive):.1%} of these rows. "
-        "A higher score speaks for that label."
+    note = (
+        f"The model gives {str(positive)!r} to {np.mean(decisions == positive):.1%} of these rows."
     )
-    added = {"score": scores, "decision": pd.Categorical(decisions.astype(str))}
-    return original, pd.DataFrame(added), table
+    added = pd.DataFrame({"decision": pd.Categorical(decisions, model.classes_)})
+    if classifiers.gives_scores(model):
+        added.insert(0, "score", scores)
+        note += " A higher score speaks for that label."
+    table.notes.append(note)
+    return original, added, table
 
 
 def _decimal_mark(table: UserTable) -> str:

@@ -23,6 +23,7 @@ _MONTH = re.compile(
     r"\b(jan(?=uary)|feb(?=ruary)|mar(?=ch)|apr(?=il)|jun(?=e)|jul(?=y)|aug(?=ust)|sep(?=t)"
     r"|oct(?=ober)|nov(?=ember)|dec(?=ember))[a-z]+"
 )
+_QUARTER = r"(19|20)\d\d q [1-4]|q [1-4] (19|20)\d\d"
 _SERIALS = (20_000, 60_000)
 """Excel's numbers for the days from 1954 to 2064."""
 _YEAR = pd.Timedelta(days=366)
@@ -56,6 +57,19 @@ def readings(labels: Sequence[str]) -> list[Reading]:
         if reading.is_certain or not any(map(_has_a_run_of_years, dated.values())):
             found.append(reading)
     return found
+
+
+def are_dates(labels: Sequence[str]) -> bool:
+    """Whether most labels are days, months or quarters with their year, unlike 25-45 or "May"."""
+    some = labels[:: 1 + len(labels) // 50]
+    texts = [_plain(label) for label in some]
+    if 2 * sum(bool(re.fullmatch(_QUARTER, text)) for text in texts) > len(some):
+        return True
+    if 2 * sum(bool(re.search(r"\d{4}|\d\d? \w+ \d\d|[a-z] \d\d$", x)) for x in texts) <= len(some):
+        return False  # Most columns of text end here, long before every format is tried.
+    forms = (form for form in _WITH_YEAR if " " in form and form not in ("y m", "m y"))
+    years = (with_format(texts, _codes(form)).dt.year for form in forms)
+    return any(2 * each.between(1900, 2100).sum() > len(some) for each in years)
 
 
 def misfit(labels: Sequence[str]) -> str | None:

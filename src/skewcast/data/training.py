@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight, check_consistent_length, column_or_1d
 
@@ -33,7 +34,7 @@ def require_favourable(favourable: object, classes: np.ndarray) -> None:
 def checked_training(X: Any, y: Any, sensitive_features: Any, sample_weight: Any) -> Training:
     refuse_misaligned(X=X, y=y, sensitive_features=sensitive_features, sample_weight=sample_weight)
     with as_bad_input():
-        labels = column_or_1d(y, warn=True)
+        labels = column_or_1d(_with_numpy_types(y), warn=True)
         check_classification_targets(labels)
         classes, target = np.unique(labels, return_inverse=True)
         if len(classes) != 2:
@@ -50,3 +51,11 @@ def checked_training(X: Any, y: Any, sensitive_features: Any, sample_weight: Any
     if not np.bincount(target, weights).all():
         raise SkewcastError("One class of y has a sample_weight of zero in all its rows.")
     return Training(classes, target, groups, np.asarray(weights, dtype=np.float64))
+
+
+def _with_numpy_types(y: Any) -> Any:
+    """scikit-learn would turn pandas' nullable or categorical True and False into 1.0 and 0.0."""
+    is_pandas = isinstance(y, pd.Series | pd.DataFrame | pd.api.extensions.ExtensionArray)
+    if is_pandas and not np.any(pd.isna(y)):
+        return np.asarray(pd.DataFrame(y).astype(object).infer_objects()).reshape(y.shape)
+    return y

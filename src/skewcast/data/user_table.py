@@ -10,7 +10,7 @@ import pandas as pd
 from skewcast import __version__
 from skewcast._utils.errors import SkewcastError
 from skewcast.data.groups import bands_of, classes_of
-from skewcast.data.outcomes import two_outcomes, with_positive
+from skewcast.data.outcomes import as_users_have_them, two_outcomes, with_positive
 from skewcast.data.reader.labels import folded, labels_in
 from skewcast.data.reader.numbers import as_numbers
 from skewcast.data.reader.table import as_table, column
@@ -70,6 +70,21 @@ class UserTable:
         """The two outcomes as categories, of which the second is the positive one."""
         outcomes = two_outcomes(self.cells(name, "the target"), self.notes, self.missing)
         return with_positive(outcomes, positive)
+
+    def is_untyped(self, cells: pd.Series) -> bool:
+        """Whether a column is text from `read_table`, to which pandas would have given a type."""
+        is_text = cells.dtype == "category" and cells.cat.categories.dtype == object
+        return bool(is_text and "source" in self.frame.attrs)
+
+    def typed_labels(self, outcomes: pd.Series) -> np.ndarray:
+        """A target's two labels as the user's pandas holds them, to compare with its column."""
+        labels = list(outcomes.cat.categories)
+        cells = column(self.frame, str(outcomes.name))
+        if not self.is_untyped(cells):
+            own = [cells[(outcomes == label).to_numpy()].mode().iloc[0] for label in labels]
+            if all(isinstance(label, str) for label in own):
+                return np.array(own, dtype=object)
+        return as_users_have_them(labels)
 
     def classes(self, name: str, edges: Sequence[float] | None, counted: bool = False) -> pd.Series:
         """A protected column's labels as categories, or with `edges` its numbers cut into bands."""

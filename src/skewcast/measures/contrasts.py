@@ -52,6 +52,24 @@ def quotient(a: Bounded, b: Bounded) -> Bounded:
     return Bounded(ratio(a.value, b.value), _lowest_factor(a, b), ratio(1, _lowest_factor(b, a)))
 
 
+def clearest_pair(rates: Bounded) -> tuple[int, int, float]:
+    """The lower and the higher of the two rates whose difference has the strongest evidence.
+
+    The evidence comes third. It is the difference divided by its margin of error, so that the wide
+    gap of a tiny group does not outweigh a narrower one between large groups.
+    """
+
+    def evidence_below(top: int) -> Floats:
+        gaps = difference(_picked(rates, np.array(top)), rates)
+        evidence = ratio(gaps.value, np.maximum(gaps.value - gaps.low, 1e-12))
+        evidence[top] = np.nan
+        return np.nan_to_num(evidence, nan=-np.inf)
+
+    highest = max(range(len(rates.value)), key=lambda top: evidence_below(top).max())
+    evidence = evidence_below(highest)
+    return int(evidence.argmax()), highest, float(evidence.max())
+
+
 def four_fifths(rates: Floats, sizes: Floats, alpha: float, pairs: int) -> Verdict:
     """Whether the true rates surely meet the 80% rule, or surely do not.
 

@@ -72,6 +72,14 @@ def near_constant(true_positive_rate: ArrayLike, positive_rate: ArrayLike) -> np
     return np.asarray(np.less(true_positive_rate, 0.1) | np.greater(positive_rate, NEARLY_EVERYONE))
 
 
+def misses_an_outcome(decisions: np.ndarray, outcomes: np.ndarray) -> bool:
+    """Whether decisions are nearly constant: they find under a tenth of one of the two outcomes.
+
+    Unlike `near_constant`, this does not depend on which outcome is called positive.
+    """
+    return any(np.mean(decisions[outcomes == each] == each) < 0.1 for each in np.unique(outcomes))
+
+
 def scorecard(confusion: ArrayLike) -> dict[str, Floats]:
     """Every metric of this module that is one number.
 

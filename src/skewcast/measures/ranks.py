@@ -34,6 +34,17 @@ class Ranking:
         low, high = self._values[np.abs(above - share).argmin() :][:2]
         return float(max((low + high) / 2, np.nextafter(low, high)))
 
+    def threshold_behind(self, decisions: np.ndarray, usual: float) -> float:
+        """The threshold from which as many are selected as by `decisions`.
+
+        Of all that do so, it is `usual`, or else the one with the fewest digits.
+        """
+        share = float(self._weights @ decisions)
+        middle = self.threshold(share)
+        roundings = (usual, *(round(middle, digits) for digits in range(1, 16)))
+        fitting = (x for x in roundings if np.isclose(self.share(x), share, rtol=0, atol=1e-12))
+        return next(fitting, middle)
+
     def share(self, threshold: float) -> float:
         return float(self._weights @ (self.scores >= threshold))
 

@@ -7,26 +7,19 @@ from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit
-from sklearn import preprocessing
 from sklearn.base import clone, is_classifier
-from sklearn.compose import ColumnTransformer
-from sklearn.exceptions import ConvergenceWarning
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils import all_estimators
+from sklearn.utils.validation import check_is_fitted
 
-from skewcast._utils.errors import SkewcastError, suggestion
+from skewcast._utils.errors import SkewcastError, listing, suggestion
 from skewcast._utils.own_code import imported
 from skewcast.measures.counts import Floats
-from skewcast.models.own_columns import OwnColumns
 
-ENCODERS = (
-    ColumnTransformer,
-    OwnColumns,
-    preprocessing.OneHotEncoder,
-    preprocessing.OrdinalEncoder,
-    preprocessing.TargetEncoder,
-)
 _ROWS_PER_COEFFICIENT = 10
+_METHODS = ("fit", "predict_proba")
+"""An estimator has one of these. The parts of a calibrated classifier have only the second."""
 
 
 def build_classifier(given: Any, seed: int, parameters: Mapping[str, Any] | None = None) -> Any:
@@ -52,7 +45,8 @@ def build_classifier(given: Any, seed: int, parameters: Mapping[str, Any] | None
         for name, value in estimator.get_params().items()
         if name.endswith("random_state") and value is None
     ]
-    return estimator.set_params(**dict.fromkeys(unseeded, seed % 2**32))
+    estimator.set_params(**dict.fromkeys(unseeded, seed % 2**32))
+    return estimator
 
 
 def fit_converges(estimator: Any, X: Any, y: Any, **fit_params: Any) -> bool:
@@ -63,9 +57,25 @@ def fit_converges(estimator: Any, X: Any, y: Any, **fit_params: Any) -> bool:
     return not any(issubclass(each.category, ConvergenceWarning) for each in caught)
 
 
+def gives_probabilities(estimator: Any) -> bool:
+    """An unfitted stack with its default last step has no methods yet, not even `predict`."""
+    if hasattr(estimator, "__sklearn_tags__") and not hasattr(estimator, "predict"):
+        return bool(is_classifier(estimator))
+    return hasattr(estimator, "predict_proba")
+
+
+def gives_scores(estimator: Any) -> bool:
+    return gives_probabilities(estimator) or hasattr(estimator, "decision_function")
+
+
 def check_gives_scores(estimator: Any) -> None:
-    if not (hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function")):
+    if not gives_scores(estimator):
         raise SkewcastError(f"{estimator!r} is no classifier that gives scores.")
+
+
+def check_two_classes(model: Any) -> None:
+    if len(model.classes_) != 2:
+        raise SkewcastError(f"The model must have two classes, not {listing(model.classes_)}.")
 
 
 def probabilities(model: Any, X: Any) -> Floats:
@@ -78,6 +88,16 @@ def own_scores(model: Any, X: Any) -> Floats:
     """Each row's chance of the second class, or else its `decision_function`."""
     has_chances = hasattr(model, "predict_proba")
     return _finite(model.predict_proba(X)[:, 1] if has_chances else model.decision_function(X))
+
+
+def gives_second_class(model: Any, X: Any) -> np.ndarray:
+    """Whether the model's own `predict` gives each row the second of its two classes."""
+    return np.asarray(np.ravel(model.predict(X)) == model.classes_[1])
+
+
+def responses(model: Any, X: Any) -> Floats:
+    """The model's scores, or its decisions as 0 and 1 if it gives no scores."""
+    return own_scores(model, X) if gives_scores(model) else gives_second_class(model, X) * 1.0
 
 
 def log_odds(model: Any, X: Any) -> Floats:
@@ -101,15 +121,37 @@ def can_memorise(estimator: Any, n_rows: int) -> bool:
     return count is None or _ROWS_PER_COEFFICIENT * count > n_rows
 
 
-def encoders_in(estimator: Any) -> list[Any]:
-    """A Pipeline that has any takes named columns, and not a matrix."""
-    return [part for part in estimator.get_params().values() if isinstance(part, ENCODERS)]
+def is_fitted(estimator: Any) -> bool:
+    """An object from outside scikit-learn can only be taken as it is."""
+    if not hasattr(estimator, "__sklearn_tags__"):
+        return True
+    try:
+        check_is_fitted(estimator)
+    except NotFittedError:
+        return False
+    return True
 
 
-def picked_columns(estimator: Any) -> list[Any]:
-    """For each step of its ColumnTransformers, the names, places or selector that it was given."""
-    steps = (step for each in encoders_in(estimator) for step in getattr(each, "transformers", []))
-    return [picked for *_, picked in steps]
+def parts_of(model: Any) -> list[Any]:
+    """The model and every estimator that it holds, however they are nested.
+
+    It assumes nothing about their roles. A caller that relies on a part checks it by trial.
+    """
+    parts: dict[int, Any] = {}
+    waiting = [model]
+    while waiting:
+        part = waiting.pop()
+        if isinstance(part, list | tuple):
+            waiting += part
+        elif id(part) not in parts and any(hasattr(type(part), name) for name in _METHODS):
+            parts[id(part)] = part
+            waiting += getattr(part, "__dict__", {}).values()
+    return list(parts.values())
+
+
+def has_own_steps(estimator: Any) -> bool:
+    """Whether the estimator prepares its input itself, as a Pipeline does."""
+    return any(hasattr(part, "transform") for part in parts_of(estimator)[1:])
 
 
 def last_step(model: Any) -> Any:

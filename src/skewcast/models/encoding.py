@@ -9,7 +9,7 @@ from skewcast.data.datasets.dataset import Dataset
 from skewcast.measures.counts import Floats
 
 
-def encoder_for(predictors: pd.DataFrame) -> ColumnTransformer:
+def encoder_for(predictors: pd.DataFrame, standardise: bool = True) -> ColumnTransformer:
     """Indicators for the columns of categories, and then the numbers, standardised.
 
     A column's commonest level has no indicator, so a level that training lacks is taken as that.
@@ -19,7 +19,8 @@ def encoder_for(predictors: pd.DataFrame) -> ColumnTransformer:
     commonest = [cells.mode()[0] for _, cells in nominal.items()]
     indicators = OneHotEncoder(categories=levels, drop=commonest, sparse_output=False)
     numeric = list(predictors.columns.drop(nominal.columns))
-    return make_column_transformer((indicators, list(nominal)), (StandardScaler(), numeric))
+    scaler = StandardScaler() if standardise else "passthrough"
+    return make_column_transformer((indicators, list(nominal)), (scaler, numeric))
 
 
 def encoded(data: Dataset, training: Dataset | None = None) -> Floats:

@@ -1,6 +1,7 @@
 """A pickled classifier: the user's own, or one that a search has saved."""
 
 import pickle
+import re
 import warnings
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,8 @@ import joblib
 from sklearn.base import BaseEstimator, is_classifier
 from sklearn.exceptions import InconsistentVersionWarning
 
-from skewcast._utils.errors import SkewcastError
+from skewcast._utils.errors import SkewcastError, cause_of
+from skewcast._utils.own_code import search_working_folder
 
 
 def pickled(model: Any) -> bytes:
@@ -21,6 +23,7 @@ def pickled(model: Any) -> bytes:
 
 def load_model(path: Path) -> Any:
     """From pickle or joblib. Another version of scikit-learn could silently score otherwise."""
+    search_working_folder()
     try:
         with warnings.catch_warnings(action="error", category=InconsistentVersionWarning):
             model = joblib.load(path)
@@ -32,7 +35,24 @@ def load_model(path: Path) -> Any:
             f"scikit-learn=={theirs}"
         ) from None
     except Exception as error:  # A pickle can fail in any way.
-        raise SkewcastError(f"Could not load {path} as a pickled model: {error!r}.") from error
+        raise SkewcastError(f"Could not load {path} as a pickled model. {_why(error)}") from error
     if not (isinstance(model, BaseEstimator) and is_classifier(model)):
         raise SkewcastError(f"{path} holds a {type(model).__name__}, and no classifier.")
     return model
+
+
+def _why(error: Exception) -> str:
+    """A pickle holds only the name of a function or a class, and not its code."""
+    if isinstance(error, AttributeError) and "__main__" in str(error):
+        name = next((x for x in re.findall(r"'([\w.]+)'", str(error)) if "__main__" not in x), "it")
+        return (
+            f"It needs {name!r}, which was defined in the script or notebook that saved it. Move "
+            f"that to a module in this folder, such as features.py, write `from features import "
+            f"{name}` in its place, and then fit and save the model again."
+        )
+    if isinstance(error, ModuleNotFoundError):
+        return (
+            f"It needs the module {error.name!r}. Install that module, or run skewcast in the "
+            "folder that holds it."
+        )
+    return f"{type(error).__name__}: {cause_of(error)}."

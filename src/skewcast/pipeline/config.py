@@ -67,7 +67,13 @@ class Config(Section):
         return self.datasets[name]
 
     def own_datasets(self) -> list[str]:
-        return [name for name, each in self.datasets.items() if each.file and not each.source]
+        """The datasets that the user added, whether from a file or from a source of their own."""
+        bundled = bundled_config()["datasets"]
+        return [
+            name
+            for name, each in self.datasets.items()
+            if each.bundled is None or (each.file and name not in bundled)
+        ]
 
     @property
     def is_on_credit_data(self) -> bool:

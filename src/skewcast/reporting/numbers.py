@@ -4,7 +4,10 @@ from collections.abc import Mapping, Sequence
 from math import floor, isnan
 from typing import Any
 
+import numpy as np
+
 from skewcast.data.groups import group_name
+from skewcast.measures.contrasts import Bounded, clearest_pair
 from skewcast.reporting.table_text import UNDEFINED
 
 
@@ -43,16 +46,17 @@ def chance(value: float) -> str:
     return "under 1%" if value < 0.01 else "over 99%" if value > 0.99 else f"{value:.0%}"
 
 
-def furthest_apart(groups: Sequence[Any], rate: str, estimate: str) -> str:
-    """The two groups whose intervals of a rate lie furthest apart, each with its `estimate`."""
+def clearest_gap(groups: Sequence[Any], rate: str, estimate: str) -> tuple[str, float]:
+    """The two groups that differ most clearly in a rate's `estimate`, and how clearly they do."""
     defined = [group for group in groups if not isnan(group["rates"][rate][estimate])]
-    lowest = min(defined, key=lambda group: group["rates"][rate]["high"])
-    defined.remove(lowest)  # A tight interval can lie inside a wide one.
-    highest = max(defined, key=lambda group: group["rates"][rate]["low"])
-    return " against ".join(
-        f"{percent(group['rates'][rate][estimate])} for {group_name(group['values'])}"
-        for group in (lowest, highest)
+    numbers = [
+        [group["rates"][rate][key] for group in defined] for key in (estimate, "low", "high")
+    ]
+    *pair, evidence = clearest_pair(Bounded(*np.array(numbers)))
+    lowest, highest = (
+        f"{percent(numbers[0][place])} for {group_name(defined[place]['values'])}" for place in pair
     )
+    return f"{lowest} against {highest}", evidence
 
 
 def with_ends(estimate: Mapping[str, Any], form: str, middle: str = "value") -> str:

@@ -3,6 +3,7 @@
 import errno
 import hashlib
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -11,6 +12,8 @@ from uuid import uuid4
 from skewcast._utils.errors import SkewcastError
 
 StrPath = str | os.PathLike[str]
+
+_TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx", ".xls", ".dta")
 
 
 @contextmanager
@@ -44,9 +47,30 @@ def check_writable(path: StrPath) -> None:
     final = Path(os.path.realpath(path))
     if final.exists() and not final.is_file():
         raise SkewcastError(f"Could not write {path}: it is a folder or a device. Name a file.")
+    if final.exists() and not (final.stat().st_mode & 0o222 and os.access(final, os.W_OK)):
+        raise SkewcastError(f"Could not write {path}: it is read-only. Name another file.")
     folder = next(parent for parent in final.parents if parent.exists())
     if not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise SkewcastError(f"Could not write {path}: {folder} is no folder that you can write to.")
+
+
+def check_same_kind(path: StrPath, kind: str, start: bytes, endings: tuple[str, ...]) -> None:
+    """Refuse to save under a table's name, or over a file that holds something else.
+
+    A file is of this kind if its name has one of the `endings`, or its bytes match `start`.
+    """
+    check_writable(path)
+    if (file := Path(path)).suffix.lower() in _TABLE_SUFFIXES:
+        raise SkewcastError(
+            f"{path} is named like a table, but would hold {kind}. Choose another name."
+        )
+    if file.exists() and file.stat().st_size and not file.name.endswith(endings):
+        with file.open("rb") as earlier:
+            if not re.match(start, earlier.read(4096)):
+                raise SkewcastError(
+                    f"{path} holds something other than {kind}, which saving would destroy. Name "
+                    "another file, or delete that one first."
+                )
 
 
 def write_together(contents: Mapping[Path, bytes]) -> None:

@@ -111,9 +111,15 @@ def test_bundled_names_a_source_and_null_leaves_it_out():
     assert (datasets["again"].bundled, datasets["credit"].bundled) == ("compas", None)
 
 
-def test_one_more_dataset_changes_no_studys_plan(entry):
-    for study in STUDIES:
-        assert plan_of(study, datasets={"survey": entry}).key == plan_of(study).key, study
+def test_one_more_dataset_changes_only_the_studies_that_take_a_users_own(entry):
+    changed = {
+        study
+        for study in STUDIES
+        if plan_of(study, datasets={"survey": entry}).key != plan_of(study).key
+    }
+    assert changed == {"backtest", "representation"}
+    labels = plan_of("representation", datasets={"survey": entry}).params["labels"]
+    assert {each["dataset"] for each in labels} == {"survey"}
 
 
 def test_every_bundled_dataset_has_its_credit_and_its_file_is_shipped():

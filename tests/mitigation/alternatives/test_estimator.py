@@ -53,7 +53,10 @@ def test_what_the_classifier_takes_the_search_takes(case):
         ),
     }[case]()
     search = searched(estimator, features)
-    assert "reweighing_outcomes" in set(search.results_.family)
+    # With one feature, no weights change the order of the scores.
+    has_one_feature = case in ("timedelta", "text")
+    assert ("reweighing_outcomes" in set(search.results_.family)) != has_one_feature
+    assert "ranked people just as" in str(search.notes_) or not has_one_feature
     assert search.drivers_.empty == (case in ("kernel", "text"))
     assert search.score(features, Y) > 0.75
 

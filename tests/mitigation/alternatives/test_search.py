@@ -154,9 +154,10 @@ def test_two_cores_find_what_one_does(search):
 
 def test_families_that_a_classifier_cannot_support_are_skipped_with_a_note():
     search = searched(KNeighborsClassifier(40), param_grid={"n_neighbors": [80, 10**6]})
-    assert set(search.results_.family) == {"baseline", "dropping", "settings"}
+    assert {"dropping", "reweighing_outcomes", "settings"} < set(search.results_.family)
+    assert {"penalty", "tuning"}.isdisjoint(search.results_.family)
+    assert any("Weights do not reach the classifier" in note for note in search.notes_)
     assert [note.split(":")[0] for note in search.notes_ if "Skipped" in note] == [
-        "Skipped reweighing",
         "Skipped penalty and tuning",
         "Skipped some of settings",
     ]

@@ -13,7 +13,7 @@ from skewcast._utils.randomness import stream
 from skewcast.data.datasets.preparation import prepare_file
 from skewcast.models.encoding import encoded
 from skewcast.studies.representation import experiment
-from skewcast.studies.representation.sampling import draw_rows, groups_in
+from skewcast.studies.representation.sampling import draw_rows, groups_in, left_out
 from skewcast.tools.forecast.harm import RuleGap
 from skewcast.tools.forecast.trial import Trial
 
@@ -98,6 +98,14 @@ def test_unlisted_groups_are_all_but_each_attributes_largest(adult):
     sizes = {name: members.sum() for name, members in groups_in(adult, None).items()}
     assert list(sizes) == ["sex: Female", "race: Black", "race: Other", "age: < 30", "age: ≥ 50"]
     assert sizes["race: Black"] == 3124
+    assert left_out(adult, None) is None
+
+
+def test_a_group_that_is_too_small_is_named_with_the_reason(adult):
+    some = adult.take(np.arange(2000))
+    count = (some.to_frame().race == "Other").sum()
+    (text,) = experiment.run(some, SETTINGS | {"groups": None}, 0).left_out.unique()
+    assert f"needs 150 rows to be both trained on and tested: race: Other ({count} rows)." in text
 
 
 @pytest.mark.parametrize(

@@ -111,7 +111,8 @@ def test_strata_agree_with_mantel_and_haenszel_and_explain_berkeleys_gap():
         pytest.approx(by_hand),
         "explains",
     )
-    assert (result["flagged"], result["harms"]) == (False, [])
+    assert (entry["unfairness"]["independence"]["flagged"], result["harms"]) == (False, [])
+    assert result["flagged"]  # For the one department in which women and men differ.
     gaps = {s["value"]: s["attributes"][0]["unfairness"]["independence"] for s in result["strata"]}
     assert [value for value, gap in gaps.items() if gap["flagged"]] == ["A"]
 

@@ -67,7 +67,16 @@ class ReadConfig(Section):
     relabel: dict[Label, dict[Label, Label]] | None = None
 
 
-class SourceConfig(Section):
+class Derivation(Section):
+    """The rows to keep and the columns to add, as pandas expressions."""
+
+    dates: list[Label] = []
+    date_format: str | None = None
+    rows: str | None = None
+    derive: dict[Label, str] = {}
+
+
+class SourceConfig(Derivation):
     """Where a published dataset comes from, and how its table becomes the one that is studied."""
 
     path: str | None = None
@@ -76,9 +85,6 @@ class SourceConfig(Section):
     sha256: Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
     member: str | None = None
     credit: str = ""
-    dates: list[Label] = []
-    rows: str | None = None
-    derive: dict[Label, str] = {}
     columns: DistinctList[Label] | None = None
 
     @model_validator(mode="after")
@@ -97,7 +103,7 @@ def bundled_sources() -> dict[str, SourceConfig]:
     return {name: SourceConfig(**entry["source"]) for name, entry in entries.items()}
 
 
-class DatasetConfig(Section):
+class DatasetConfig(Derivation):
     source: SourceConfig | None = None
     file: str | None = None
     read: ReadConfig = ReadConfig()
@@ -120,6 +126,15 @@ class DatasetConfig(Section):
         if (name := given.pop("bundled")) not in (None, *sources):
             raise ValueError(f"bundled should be one of {listing(sources)}, not {name!r}")
         return given | {"source": sources.get(name)}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_a_needless_source(cls, given: Any) -> Any:
+        """A `source` that only selects and derives says nothing about where the table is."""
+        source = given.get("source") if isinstance(given, dict) else None
+        if isinstance(source, dict) and set(source) <= set(Derivation.model_fields):
+            return source | given | {"source": None}
+        return given
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

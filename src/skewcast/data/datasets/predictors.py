@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from skewcast._utils.errors import SkewcastError, listing, rows
+from skewcast.data.dates import are_dates
 from skewcast.data.groups import MAX_CLASSES
 from skewcast.data.reader.labels import as_labels, as_text, matching
 from skewcast.data.reader.numbers import holds_numbers, is_number
@@ -32,23 +33,44 @@ class PredictorOptions(NamedTuple):
     only: Sequence[str] | None = None
     missing: str = "impute"
     """As in a config, or "keep" for a model with its own rule for blank numbers."""
+    most_levels: int = MAX_CLASSES
+    """A column of text with more is left out, unless it is listed as categorical."""
 
 
-def read_predictors(table: UserTable, known: pd.Series, options: PredictorOptions) -> pd.DataFrame:
-    """The columns that have no role yet, in the `known` rows, which are numbered from 0."""
-    frame = table.frame[known] if known.any() else table.frame
+def read_predictors(table: UserTable, options: PredictorOptions) -> pd.DataFrame:
+    """The columns that have no role yet. Their rows are numbered from 0."""
+    frame = table.frame
     categorical = {column(frame, name).name for name in options.categorical}
     names = _chosen_columns(frame, set(table.roles), options)
     numbers = frame.loc[:, frame.columns.astype(str).isin(set(names) - categorical)]
     decimal = table.decimal or decimal_mark_of(numbers[:200])
     if len(names) > MAX_FEATURES:  # A few rows show that, long before all are read.
-        _usable(UserTable(frame[:100], table.missing), frame[:100], names, categorical, decimal)
-    usable = _usable(table, frame, names, categorical, decimal)
+        _usable(UserTable(frame[:100], table.missing), names, categorical, decimal, MAX_CLASSES)
+    usable = _usable(table, names, categorical, decimal, options.most_levels)
     if not usable:
         problem = "No column is left to predict the target from."
         raise SkewcastError(" ".join([problem, *table.notes]))
     predictors = pd.DataFrame(usable).reset_index(drop=True)
     return _without_missing(predictors, options.missing, table.notes)
+
+
+def summarised(X: pd.DataFrame) -> pd.DataFrame:
+    """Any columns as numbers and categories without blanks, within the limit of features.
+
+    A user's own model can take what no dataset holds, such as dates or free text. This serves to
+    describe its input, and never to train it.
+    """
+    amounts = X.select_dtypes(["number", "datetime", "datetimetz"])
+    n_levels = max((MAX_FEATURES - amounts.shape[1]) // max(X.shape[1] - amounts.shape[1], 1), 2)
+    columns = {}
+    for name, cells in X.items():
+        if name in amounts:
+            numbers = pd.to_numeric(cells).astype(float).where(cells.notna())
+            columns[name] = numbers.where(np.isfinite(numbers))
+        else:
+            labels = as_labels(cells, []).cat.remove_unused_categories()
+            columns[name] = labels.cat.remove_categories(labels.value_counts().index[n_levels:])
+    return _without_missing(pd.DataFrame(columns, X.index), "impute", [])
 
 
 def predictor_numbers(table: UserTable, cells: pd.Series, decimal: str | None) -> pd.Series:
@@ -62,16 +84,14 @@ def predictor_numbers(table: UserTable, cells: pd.Series, decimal: str | None) -
 
 
 def _usable(
-    table: UserTable,
-    frame: pd.DataFrame,
-    names: list[str],
-    categorical: set[str],
-    decimal: str | None,
+    table: UserTable, names: list[str], categorical: set[str], decimal: str | None, most_levels: int
 ) -> dict[str, pd.Series]:
     usable = {}
     features: Counter[str] = Counter()
     for name in names:
-        values = _predictor(table, column(frame, name), name in categorical, decimal)
+        values = _predictor(
+            table, column(table.frame, name), name in categorical, decimal, most_levels
+        )
         if values is not None:
             usable[name] = values
             features[name] = len(values.cat.categories) if values.dtype == "category" else 1
@@ -101,7 +121,7 @@ def _chosen_columns(frame: pd.DataFrame, taken: set[str], options: PredictorOpti
 
 
 def _predictor(
-    table: UserTable, cells: pd.Series, categorical: bool, decimal: str | None
+    table: UserTable, cells: pd.Series, categorical: bool, decimal: str | None, most_levels: int
 ) -> pd.Series | None:
     """Numbers or categories. None, with a note, for a column that cannot be learnt from."""
     missing = table.missing
@@ -115,15 +135,28 @@ def _predictor(
         reason = "looks like an ID" if _is_numbering(values) else None
     else:
         values = as_labels(cells, remarks, missing).cat.remove_unused_categories()
-        count = len(values.cat.categories)
-        too_many = count > MAX_CLASSES or (not categorical and count > max(values.count() / 2, 10))
-        if not categorical and count > _MANY_VALUES:
-            _refuse_numbers_as_text(values)
-        reason = f"has {count:,} different values, like an ID or free text" if too_many else None
+        reason = None if categorical else _why_no_category(values, most_levels)
     if not values.count():
         reason = "is blank"
     table.notes += [f"Left out the column {str(cells.name)!r}: it {reason}."] if reason else remarks
     return None if reason else values
+
+
+def _why_no_category(labels: pd.Series, most_levels: int) -> str | None:
+    """Why a column of text is left out, unless the user lists it as categorical."""
+    count = len(labels.cat.categories)
+    if are_dates(list(labels.cat.categories)):
+        return (
+            "holds dates, and new rows will have other dates. To learn from it, derive a number "
+            "such as an age in days"
+        )
+    if count > _MANY_VALUES:
+        _refuse_numbers_as_text(labels)
+    if count > max(labels.count() / 2, 10):
+        return f"has {count:,} different values, like an ID or free text"
+    if count > most_levels:
+        return f"has {count:,} different values. To learn from it, list it as categorical"
+    return None
 
 
 def _refuse_numbers_as_text(labels: pd.Series) -> None:
@@ -154,11 +187,10 @@ def _without_missing(frame: pd.DataFrame, policy: str, notes: list[str]) -> pd.D
         complete = frame.dropna()
         notes.append(f"Left out {rows(len(frame) - len(complete))} with missing values: {counts}.")
         return complete
-    notes.append(
-        f"Left missing values to the model: {counts}."
-        if policy == "keep"
-        else f"Filled missing values with the median, or a category of their own: {counts}."
-    )
+    if policy != "keep":
+        notes.append(
+            f"Filled missing values with the median, or a category of their own: {counts}."
+        )
     filled = frame.copy()
     for name in missing.index:
         if isinstance(frame[name].dtype, pd.CategoricalDtype):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import nullcontext
+from copy import copy
 from pathlib import Path
 
 import pandas as pd
@@ -14,7 +15,7 @@ from skewcast.data.datasets.predictors import PredictorOptions, read_predictors
 from skewcast.data.datasets.sources import table_file
 from skewcast.data.groups import check_group_count
 from skewcast.data.reader.labels import as_labels, folded, relabel
-from skewcast.data.reader.table import read_table
+from skewcast.data.reader.table import column, read_table
 from skewcast.data.user_table import UserTable
 
 MIN_ROWS = 20
@@ -30,7 +31,11 @@ def prepare_file(definition: DatasetConfig, download: str | None = None) -> tupl
     digest = table.attrs["source"]["sha256"]
     if source and own and digest != source.sha256:
         table.attrs["notes"].append(f"This is your own copy, in place of {source.table_name}.")
-    data, notes = prepare(derived(table, source) if source else table, definition)
+    if source:
+        table = derived(table, source, definition.missing_values)
+        if source.columns:
+            table = pd.concat([column(table, name) for name in source.columns], axis=1)
+    data, notes = prepare(derived(table, definition, definition.missing_values), definition)
     name = source.table_name if source and not own else Path(str(own)).name
     return data, Origin(file=name, sha256=digest, rows=len(data), notes=notes)
 
@@ -45,22 +50,28 @@ def prepare(frame: pd.DataFrame, definition: DatasetConfig) -> tuple[Dataset, li
     options = PredictorOptions(
         definition.categorical, definition.ignore, definition.predictors, definition.missing
     )
-    data = coded_dataset(table, protected, target, options)
+    known, labels = rows_with_labels(table, protected, target)
+    data = coded_dataset(table, labels, read_predictors(known, options))
     check_group_count(
         {name: len(data.schema.nominal[name]) for name in protected}, MAX_STORED_GROUPS
     )
     return data, [*table.notes, *table.warnings]
 
 
-def coded_dataset(
+def rows_with_labels(
     table: UserTable,
     protected: Mapping[str, pd.Series],
     target: pd.Series,
-    options: PredictorOptions,
     *,
     keep_unknown: bool = False,
-) -> Dataset:
-    """Code the columns. With `keep_unknown`, a blank protected attribute stays, as the code -1."""
+) -> tuple[UserTable, pd.DataFrame]:
+    """The rows that can be trained on, and their protected attributes followed by their target.
+
+    With `keep_unknown`, a row with a blank protected attribute stays. The new table shares its
+    notes with the given one, and the labels are numbered from 0, since a user's index may repeat.
+    """
+    if target.name in protected:
+        raise _name_taken(target.name)
     labelled = {**protected, target.name: target}
     known = pd.Series(True, table.frame.index)
     for name in [target.name] if keep_unknown else labelled:
@@ -69,22 +80,36 @@ def coded_dataset(
                 f"Left out {rows(unknown)} whose {name} is blank or not a listed class."
             )
             known &= labelled[name].notna()
-    predictors = read_predictors(table, known, options)
-    if clash := [name for name in protected if name in predictors or name == target.name]:
-        raise SkewcastError(f"The protected attribute {clash[0]!r} has another column's name.")
-    # Rows are joined by position, since a user's index may repeat.
-    frame = pd.DataFrame(labelled)[known].reset_index(drop=True)
-    frame = frame.join(predictors, how="inner")[[*protected, *predictors, target.name]]
+    labels = pd.DataFrame(labelled)[known].reset_index(drop=True)
+    _check_enough(labels, table.notes)
+    kept = copy(table)
+    kept.frame = table.frame[known]
+    return kept, labels
 
-    if len(frame) < MIN_ROWS:
-        problem = f"At least {MIN_ROWS} rows are needed, and there are {len(frame)}."
-        raise SkewcastError(" ".join([problem, *table.notes]))
-    if constant := [name for name in labelled if frame[name].nunique() < 2]:
-        problem = f"Fewer than two classes of {constant[0]!r} have rows."
-        raise SkewcastError(" ".join([problem, *table.notes]))
+
+def coded_dataset(table: UserTable, labels: pd.DataFrame, predictors: pd.DataFrame) -> Dataset:
+    """Code the rows that both frames have. A blank protected attribute gets the code -1."""
+    *protected, target = labels
+    if clash := [name for name in protected if name in predictors]:
+        raise _name_taken(clash[0])
+    frame = labels.join(predictors, how="inner")[[*protected, *predictors, target]]
+    _check_enough(frame[list(labels)], table.notes)
     nominal = {name: list(frame[name].cat.categories) for name in frame.select_dtypes("category")}
     numeric = [name for name in frame if name not in nominal]
-    return Dataset.from_frame(frame, Schema(numeric, nominal, list(protected), target.name))
+    return Dataset.from_frame(frame, Schema(numeric, nominal, protected, target))
+
+
+def _name_taken(name: object) -> SkewcastError:
+    return SkewcastError(f"The protected attribute {name!r} has another column's name.")
+
+
+def _check_enough(labels: pd.DataFrame, notes: list[str]) -> None:
+    if len(labels) < MIN_ROWS:
+        problem = f"At least {MIN_ROWS} rows are needed, and there are {len(labels)}."
+        raise SkewcastError(" ".join([problem, *notes]))
+    if constant := [name for name in labels if labels[name].nunique() < 2]:
+        problem = f"Fewer than two classes of {constant[0]!r} have rows."
+        raise SkewcastError(" ".join([problem, *notes]))
 
 
 def _listed_classes(table: UserTable, attribute: ProtectedConfig) -> pd.Series:

@@ -7,7 +7,7 @@ import json
 import lzma
 import re
 import zipfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -86,8 +86,29 @@ def to_pandas(table: Any) -> Any:
 
 
 def _stata_table(file: io.BytesIO) -> tuple[pd.DataFrame, Original]:
-    table = pd.read_stata(file)
-    return table, Original(lambda: _columns_of(pa.Table.from_pandas(table, preserve_index=False)))
+    """pandas would refuse a file in which two codes have one label, so the labels are set here."""
+    with pd.read_stata(file, iterator=True) as reader:
+        codes = reader.read(convert_categoricals=False)
+        sets = reader.value_labels()
+        labels = {name: sets.get(key) for name, key in zip(codes, reader._lbllist, strict=True)}
+    table = codes.assign(**{n: _labelled(codes[n], each) for n, each in labels.items() if each})
+
+    def stored(name: str) -> pa.ChunkedArray | list[Any]:
+        # Codes that share a label are handed back as codes, since the label cannot tell them apart.
+        cells = table[name] if table[name].nunique() == codes[name].nunique() else codes[name]
+        try:
+            return pa.chunked_array([pa.array(cells)])
+        except pa.ArrowException:  # Only some of its numbers have a label.
+            return list(cells.astype(object).where(cells.notna(), None))
+
+    return table, Original(lambda: [(name, stored(name)) for name in table])
+
+
+def _labelled(codes: pd.Series, labels: Mapping[float, str]) -> pd.Categorical:
+    """The categories are in the order of their codes. A code without a label stays a number."""
+    places, distinct = pd.factorize(codes, sort=True)
+    merged, categories = pd.Index([labels.get(code, code) for code in distinct]).factorize()
+    return pd.Categorical.from_codes(np.append(merged, -1)[places], categories, ordered=True)
 
 
 def _json_table(file: io.BytesIO) -> tuple[pd.DataFrame, Original]:

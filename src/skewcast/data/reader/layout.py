@@ -80,7 +80,9 @@ def find_table(
         raise SkewcastError("it has a header but no rows")
     if used or not wanted:
         _refuse_repeated_header(cells, body, header)
-    named = _named_columns(cells, body, header, notes)
+    # A header can end in separators, for columns that have no name.
+    width = len(names) or sum(column[start - 1].is_valid for column in cells) + has_row_names
+    named = _named_columns(cells, body, header, width, notes)
     return Layout(named, body, header, None if names else int(start) - 1, has_row_names)
 
 
@@ -213,18 +215,24 @@ def _refuse_repeated_header(cells: pa.Table, body: Rows, header: Row) -> None:
         raise SkewcastError(f"the header is repeated in row {body[0] + 1}. Delete that row")
 
 
-def _named_columns(cells: pa.Table, body: Rows, header: Row, notes: list[str]) -> dict[int, str]:
+def _named_columns(
+    cells: pa.Table, body: Rows, header: Row, width: int, notes: list[str]
+) -> dict[int, str]:
+    """`width` is the number of cells in the header's row, blank ones included."""
     last_named = max(i for i, name in enumerate(header) if name)
     names = {}
     for position, name in enumerate(header):
         if name:
             names[position] = name
         elif len(filled := body[~_is_blank(cells[position], body)]):
-            if position > last_named:
-                raise SkewcastError(
-                    f"row {filled[0] + 1} has more cells than the header. Name every column, or "
-                    "quote the values that hold the separator"
-                )
+            if position > last_named and width < len(header):
+                # In a row that is longer than the header, a separator has pushed a value here.
+                longer = filled[np.asarray(cells[width].take(filled).is_valid())]
+                if len(longer):
+                    raise SkewcastError(
+                        f"row {longer[0] + 1} has more cells than the header. Name every column, "
+                        "or quote the values that hold the separator"
+                    )
             names[position] = f"(column {len(names) + 1})"
     if len(short := body[np.asarray(cells[last_named].take(body).is_null())]):
         notes.append(

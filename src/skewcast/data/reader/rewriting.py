@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from skewcast._utils.errors import SkewcastError, listing
@@ -21,6 +22,7 @@ _QUOTED = r' *"[^"]*+(?:""[^"]*+)*+"'
 
 
 def as_parquet(original: Original, added: pd.DataFrame, notes: list[str]) -> bytes:
+    """The last of the `added` columns holds the decisions."""
     columns = original.columns()
     typed = [cells if isinstance(cells, pa.ChunkedArray) else _typed(cells) for _, cells in columns]
     if mixed := [name for (name, _), each in zip(columns, typed, strict=True) if each is None]:
@@ -32,8 +34,10 @@ def as_parquet(original: Original, added: pd.DataFrame, notes: list[str]) -> byt
         for (_, cells), each in zip(columns, typed, strict=True)
     ]
     names = [*(name for name, _ in columns), *added]
-    arrays += [pa.array(cells) for _, cells in added.items()]
-    table = pa.table(arrays, names, metadata=original.parquet_metadata)
+    new = [pa.array(cells.astype(object), from_pandas=True) for _, cells in added.items()]
+    if original.text:
+        arrays = [_typed_like(cells, added.iloc[:, -1]) for cells in arrays]
+    table = pa.table(arrays + new, names, metadata=original.parquet_metadata)
     file = io.BytesIO()
     pq.write_table(table, file)
     return file.getvalue()
@@ -55,7 +59,7 @@ def as_delimited(original: Original, added: pd.DataFrame, source: Path, output: 
     """Delimited text keeps its own separator, unless the output's name asks for another."""
     text = original.text
     separator = "\t" if output.suffix.lower() == ".tsv" else ","
-    if text and separator == "," and text.separator != " ":
+    if text and separator == "," and text.separator != " " and len(text.layout.header) > 1:
         is_csv = text.separator != "\t" or ".csv" in source.name.lower()
         separator = text.separator if is_csv else separator
     cells = [list(added), *([value or "" for value in row.values()] for row in _rows(added))]
@@ -118,6 +122,16 @@ def _typed(values: list[Any]) -> pa.Array | None:
         return pa.array(values, pa.uint64()) if is_unsigned else None
     except pa.ArrowException:
         return None
+
+
+def _typed_like(texts: pa.ChunkedArray, decisions: pd.Series) -> pa.ChunkedArray:
+    """A text file's column of outcomes gets the decisions' type, so that the two compare equal."""
+    labels = decisions.cat.categories
+    spellings = pa.array([str(label).lower() for label in labels])
+    places = pc.index_in(pc.utf8_lower(texts), spellings)
+    if labels.dtype.kind not in "biuf" or places.null_count > texts.null_count:
+        return texts
+    return pc.take(pa.array(labels), places)
 
 
 def _texts(cells: pa.ChunkedArray | list[Any]) -> list[str | None]:

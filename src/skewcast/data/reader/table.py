@@ -18,7 +18,7 @@ from skewcast.data.reader.labels import as_text, folded, labels_in, matching, re
 from skewcast.data.reader.layout import Column, Layout, Original, Text, find_table
 from skewcast.data.reader.numbers import decimal_mark
 from skewcast.data.reader.text import as_utf8, find_separator, text_cells
-from skewcast.data.reader.workbook import as_value, workbook_cells
+from skewcast.data.reader.workbook import workbook_cells
 from skewcast.storage.files import StrPath, file_sha256
 
 Relabelling = Mapping[str, Mapping[str, str]]
@@ -176,12 +176,15 @@ def _fill_blanks(table: pd.DataFrame, name: str, value: str) -> None:
     table.attrs["notes"].append(f"In {cells.name!r}, a blank is read as {value!r}: {blanks}.")
 
 
-def _stored_columns(cells: pa.Table, values: list[Any] | None, layout: Layout) -> list[Column]:
-    """`values` are a workbook's, by column."""
+def _stored_columns(
+    cells: pa.Table, read_values: Callable[[], list[list[Any]]] | None, layout: Layout
+) -> list[Column]:
+    """`read_values` gives a workbook's typed cells, by column."""
+    values = read_values() if read_values else None
 
     def stored(position: int) -> pa.ChunkedArray | list[Any]:
         if values is not None:
-            return [as_value(values[position][row]) for row in layout.rows]
+            return [values[position][row] for row in layout.rows]
         texts = cells[position].take(layout.rows)
         return pc.if_else(pc.equal(texts, ""), None, texts)
 

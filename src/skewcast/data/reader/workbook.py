@@ -1,7 +1,11 @@
 """From a workbook to the cells of the sheet that holds the table."""
 
 import io
-from collections.abc import Sequence
+import re
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import chain
 from typing import Any
 
 import pyarrow as pa
@@ -12,11 +16,13 @@ from skewcast.data.reader.labels import text_of
 from skewcast.data.reader.layout import names_found
 from skewcast.data.reader.numbers import is_ambiguous
 
+_ERROR_OR_FORMULA = re.compile(rb't="e"|<(\w+:)?f[ >/]')
+
 
 def workbook_cells(
     content: bytes, sheet: str | None, expected: Sequence[str], notes: list[str]
-) -> tuple[pa.Table, list[Any]]:
-    """The cells as text, and column by column with their own types."""
+) -> tuple[pa.Table, Callable[[], list[list[Any]]]]:
+    """The cells as text, and a function that gives them column by column with their own types."""
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     if sheet is not None and sheet not in book.sheet_names:
         raise SkewcastError(
@@ -26,17 +32,19 @@ def workbook_cells(
     named = map(book.get_sheet_by_name, book.sheet_names if sheet is None else [sheet])
     sheets = [each for each in named if each.height]
     if len(sheets) < 2:
-        return _cells(sheets[0], notes) if sheets else (pa.table({}), [])
+        return _cells(content, sheets[0], notes) if sheets else (pa.table({}), list)
     found = [names_found(each.to_python(nrows=50), expected) for each in sheets]
     fitting = [each for each, count in zip(sheets, found, strict=True) if count == max(found)]
     if len(fitting) > 1:
         names = listing(each.name for each in fitting)
         raise SkewcastError(f"the table could be on the sheets {names}. Name one sheet")
     notes.append(f"Read the sheet {fitting[0].name!r}.")
-    return _cells(fitting[0], notes)
+    return _cells(content, fitting[0], notes)
 
 
-def _cells(sheet: CalamineSheet, notes: list[str]) -> tuple[pa.Table, list[Any]]:
+def _cells(
+    content: bytes, sheet: CalamineSheet, notes: list[str]
+) -> tuple[pa.Table, Callable[[], list[list[Any]]]]:
     rows = sheet.to_python(skip_empty_area=False)
     merged = [(a, b) for a, b in sheet.merged_cell_ranges or [] if a[0] < b[0]]
     for (top, left), (bottom, _) in merged:
@@ -45,10 +53,54 @@ def _cells(sheet: CalamineSheet, notes: list[str]) -> tuple[pa.Table, list[Any]]
     if merged:
         notes.append(f"Cells that are merged over several rows count for each: {len(merged):,}.")
     columns = list(zip(*rows, strict=True))
-    return pa.table({str(i): list(map(_text, cells)) for i, cells in enumerate(columns)}), columns
+    texts = pa.table({str(i): list(map(_text, cells)) for i, cells in enumerate(columns)})
+    return texts, partial(_values, content, sheet.name, columns)
 
 
-def as_value(cell: object) -> object:
+def _values(content: bytes, sheet: str, columns: list[tuple[Any, ...]]) -> list[list[Any]]:
+    """Calamine is fast, but reads an error as a blank. Rows that are handed back need its text."""
+    values = [list(map(_as_value, cells)) for cells in columns]
+    find_errors = _xlsx_errors if zipfile.is_zipfile(io.BytesIO(content)) else _xls_errors
+    for row, column, text in find_errors(content, sheet):
+        values[column][row] = text
+    return values
+
+
+def _xlsx_errors(content: bytes, name: str) -> Iterator[tuple[int, int, str]]:
+    """Each error's row, column and text. A formula that has no stored value is refused."""
+    import openpyxl
+
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    parts = (each for each in archive.namelist() if re.fullmatch(r"xl/worksheets/.*\.xml", each))
+    if not any(_ERROR_OR_FORMULA.search(archive.read(part)) for part in parts):
+        return
+    results, formulas = (
+        openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=data_only)[name]
+        for data_only in (True, False)
+    )
+    for sheet in (results, formulas):
+        sheet.reset_dimensions()  # Some programs state the size wrongly.
+    for result, formula in zip(*map(chain.from_iterable, (results, formulas)), strict=True):
+        if result.data_type == "e":
+            yield result.row - 1, result.column - 1, str(result.value)
+        elif formula.data_type == "f" and result.data_type == "n" and result.value is None:
+            raise SkewcastError(
+                f"The formula in cell {formula.coordinate} has no stored value, so it would come "
+                "back as a blank. Open the workbook in a spreadsheet program, and save it."
+            )
+
+
+def _xls_errors(content: bytes, name: str) -> Iterator[tuple[int, int, str]]:
+    import xlrd
+
+    sheet = xlrd.open_workbook(file_contents=content, logfile=io.StringIO()).sheet_by_name(name)
+    for row, cells in enumerate(sheet.get_rows()):
+        for column, cell in enumerate(cells):
+            if cell.ctype == xlrd.XL_CELL_ERROR:
+                yield row, column, xlrd.error_text_from_code[cell.value]
+
+
+def _as_value(cell: object) -> object:
     """A workbook stores every number as a float, and a blank as an empty text."""
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53:
         return int(cell)

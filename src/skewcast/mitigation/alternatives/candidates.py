@@ -19,6 +19,7 @@ from skewcast.mitigation.alternatives.disparity import Disparity
 from skewcast.mitigation.alternatives.linear import MAX_ROWS, LinearModel
 from skewcast.mitigation.alternatives.steps import HideColumns
 from skewcast.models.classifiers import fit_converges, weight_parameter
+from skewcast.models.probing import resampled
 
 Family = Literal[
     "baseline",
@@ -57,6 +58,8 @@ class Problem(NamedTuple):
     labels: np.ndarray
     rows: Disparity
     is_weighted: bool
+    weighing: Literal["weights", "resampling"] | None
+    """How a row is made to count for more in training, if it can be."""
     fit_params: Mapping[str, Any]
     protected: dict[int, pd.Series]
     features: dict[int, pd.Series]
@@ -96,18 +99,23 @@ class Trainer:
         model = clone(problem.estimator).set_params(**clone(dict(recipe.settings), safe=False))
         hidden = problem.protected | {place: problem.features[place] for place in recipe.dropped}
         hiding = HideColumns(dict(sorted(hidden.items())))
-        fit_params = dict(self._fit_params)
-        weights = rows.weights
+        X = hiding.transform(self.X) if hidden else self.X
+        labels, fit_params = self._labels, dict(self._fit_params)
+        name = weight_parameter(model)
+        if problem.is_weighted and name:
+            fit_params[name] = rows.weights
         if recipe.factors is not None:
             factors = (recipe.factors**recipe.strength).clip(1 / _LARGEST_FACTOR, _LARGEST_FACTOR)
-            weights = weights * factors[rows.codes, rows.outcomes]
-            weights *= rows.weights.sum() / weights.sum()  # Or its regularisation would change.
-        if (problem.is_weighted or recipe.factors is not None) and (
-            name := weight_parameter(model)
-        ):
-            fit_params[name] = weights
-        X = hiding.transform(self.X) if hidden else self.X
+            factors = factors[rows.codes, rows.outcomes]
+            # The total weight stays as it is, or the regularisation would change.
+            factors *= rows.weights.sum() / (rows.weights @ factors)
+            if problem.weighing == "weights":
+                fit_params[str(name)] = rows.weights * factors
+            else:
+                copies = resampled(factors, 2 * rows.codes + rows.outcomes)
+                fit_params = _check_method_params(X, fit_params, copies)
+                X, labels = _safe_indexing(X, copies), labels[copies]
         # With routing, the user's classifier would have had to ask for the weights.
         with config_context(enable_metadata_routing=False):
-            self.converged &= fit_converges(model, X, self._labels, **fit_params)
+            self.converged &= fit_converges(model, X, labels, **fit_params)
         return Pipeline([("hide", hiding), ("model", model)]) if hidden else model

@@ -6,19 +6,27 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from scipy.stats import rankdata
 from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 
-from skewcast._utils.errors import SkewcastError
+from skewcast._utils.errors import SkewcastError, cause_of
 from skewcast.data.datasets.dataset import Rows
 from skewcast.measures.counts import Floats
+from skewcast.measures.parity import misses_an_outcome
 from skewcast.mitigation.alternatives.candidates import STRENGTHS, Family, Problem, Recipe, Trainer
 from skewcast.mitigation.alternatives.features import gaps_carried
-from skewcast.mitigation.alternatives.judging import Judge, Marks
+from skewcast.mitigation.alternatives.judging import (
+    SHARE_TOLERANCE,
+    Judge,
+    Marks,
+    NearlyConstantError,
+    own_decisions,
+)
 from skewcast.mitigation.alternatives.linear import MAX_COEFFICIENTS, is_adjustable
 from skewcast.mitigation.alternatives.options import Options
 from skewcast.mitigation.reweighing import evening_factors
-from skewcast.models.classifiers import last_step, own_scores, weight_parameter
+from skewcast.models.classifiers import own_scores
 
 _MOST_SINGLE_DROPS = 20
 _MOST_DROPPED = 3
@@ -46,7 +54,11 @@ class Choice:
         self._searching = problem.rows.take(np.concatenate(splits[0]))
         scores = [own_scores(each.baseline, each.held_out) for each in self._trainers]
         folds = [held_out for _, held_out in splits]
-        self._judge = Judge(problem.rows, folds, problem.estimator, scores, options)
+        own = [own_decisions(each.baseline, each.held_out, options) for each in self._trainers]
+        self._judge = Judge(problem.rows, folds, problem.estimator, scores, options, own)
+        self._baseline_ranks = list(map(rankdata, scores))
+        if (decisions := [each for each in own if each is not None]) and any(map(np.ptp, scores)):
+            self._check_own(np.hstack(decisions))
         if np.ptp(self._judge.decisions) == 0 or not any(map(np.ptp, scores)):
             raise SkewcastError(
                 "The classifier gives everyone the same decision, so it decides nothing, and no "
@@ -67,6 +79,22 @@ class Choice:
         best = next(iter(self._helpful(self.tried)), None)
         return next((each for each in self.tried if each.recipe is best), self.baseline)
 
+    def _check_own(self, decisions: np.ndarray) -> None:
+        """Refuse a classifier whose own decisions cannot be the baseline."""
+        remedy = "Give the share of people who are to get the favourable decision, with --share."
+        outcomes = self._judge.rows.outcomes
+        if misses_an_outcome(decisions, outcomes):
+            share = self._options.favoured(float(decisions.mean()))
+            raise NearlyConstantError(
+                f"The model's own decisions are nearly constant: {share:.1%} of the rows get the "
+                f"favourable one. {remedy}"
+            )
+        if np.mean(decisions != self._judge.decisions) > SHARE_TOLERANCE:
+            raise SkewcastError(
+                "The model's decisions do not follow from one threshold on its scores, as every "
+                f"alternative's do. {remedy} The baseline is then its scores, cut at that share."
+            )
+
     def _drops(self) -> list[Recipe]:
         features = self._problem.features
         if not 1 < len(features) <= MAX_COEFFICIENTS:
@@ -84,13 +112,12 @@ class Choice:
         return [Recipe("dropping", dropped=(place,)) for place in places]
 
     def _strengths(self) -> list[Recipe]:
-        estimator = self._problem.estimator
         kinds = []
-        if weight_parameter(estimator):
+        if self._problem.weighing:
             kinds += self._reweighings()
         else:
-            self.skipped["reweighing"] = f"{type(last_step(estimator)).__name__} takes no weights"
-        if is_adjustable(self._trainers[0].baseline):
+            self.skipped["reweighing"] = "a classifier on a precomputed kernel must take weights"
+        if is_adjustable(self._trainers[0].baseline, self._trainers[0].held_out):
             kinds += [Recipe("penalty"), Recipe("tuning")]
         else:
             self.skipped["penalty and tuning"] = (
@@ -164,6 +191,8 @@ class Choice:
         if options.track and recipes:
             found = options.track(found, len(recipes), description)
         for scores, recipe in zip(found, recipes, strict=True):
+            if not isinstance(scores, str) and self._is_the_baseline(recipe, scores):
+                scores = "they ranked people just as the baseline does"
             if isinstance(scores, str):
                 self.skipped.setdefault(f"some of {recipe.family.replace('_', ' ')}", scores)
                 continue
@@ -171,6 +200,11 @@ class Choice:
             if not set(recipe.dropped).isdisjoint(options.fixed):  # It still counts as a driver.
                 marks = marks._replace(eligible=False)
             self.tried.append(Tried(recipe, marks))
+
+    def _is_the_baseline(self, recipe: Recipe, scores: list[Floats]) -> bool:
+        """Settings that the user listed stay among the results, even if they change nothing."""
+        ranks = map(rankdata, scores)
+        return not recipe.settings and all(map(np.array_equal, ranks, self._baseline_ranks))
 
 
 def _scores(trainers: list[Trainer], recipe: Recipe, shares: list[float]) -> list[Floats] | str:
@@ -181,5 +215,5 @@ def _scores(trainers: list[Trainer], recipe: Recipe, shares: list[float]) -> lis
                 own_scores(trainer.train(recipe, share), trainer.held_out)
                 for trainer, share in zip(trainers, shares, strict=True)
             ]
-    except (ValueError, TypeError) as error:
-        return f"the classifier failed with {str(error).strip()!r}"
+    except (ValueError, TypeError, KeyError) as error:
+        return f"the classifier failed with {cause_of(error)!r}"

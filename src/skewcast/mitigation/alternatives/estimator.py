@@ -1,7 +1,7 @@
 """The search as a scikit-learn estimator. Pickles name this module."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Integral
 from typing import Any
 
@@ -18,13 +18,19 @@ from skewcast._utils.errors import as_bad_input
 from skewcast.data.outcomes import favourable_code
 from skewcast.data.training import Training, require_favourable
 from skewcast.measures.counts import Floats
+from skewcast.mitigation.alternatives.judging import NearlyConstantError
 from skewcast.mitigation.alternatives.options import Options
 from skewcast.mitigation.alternatives.results import Candidate, Driver
 from skewcast.mitigation.alternatives.search import Search
 from skewcast.mitigation.alternatives.steps import on_kernel_columns, with_threshold
 from skewcast.mitigation.thresholds.features import as_rows
 from skewcast.mitigation.wrapper import Wrapper
-from skewcast.models.classifiers import build_classifier, check_gives_scores, own_scores
+from skewcast.models.classifiers import (
+    build_classifier,
+    check_gives_scores,
+    gives_probabilities,
+    own_scores,
+)
 from skewcast.reporting.progress import tracked
 
 
@@ -41,7 +47,8 @@ class AlternativeSearch(Wrapper):
     ----------
     estimator : any classifier or Pipeline of two classes that gives scores.
     selection_share : the share of people who are to get the favourable decision. By default, what
-        `estimator` gives by itself, or the share of favourable outcomes if one outcome is rare.
+        `estimator` gives by itself. If that is nearly everyone or nobody, it warns and takes the
+        share of favourable outcomes.
     max_loss : how much AUC an alternative may lose.
     rate : the rate whose lowest ratio between two large groups is to rise: "selection_rate",
         "true_positive_rate", "false_positive_rate", "precision" or "false_omission_rate".
@@ -93,7 +100,16 @@ class AlternativeSearch(Wrapper):
             model, self.threshold_ = search.baseline_alone()
             search.warnings.append(f"{shortfall} The baseline is kept.")
         else:
-            outcome = search.run()
+            try:
+                outcome = search.run()
+            except NearlyConstantError:
+                options = replace(options, own_decisions=False)
+                search = Search(estimator, X, training, options, fit_params)
+                outcome = search.run()
+                search.warnings.append(
+                    "The classifier's own decisions are nearly constant, so the share selected is "
+                    f"{outcome.baseline['share']:.1%}. To choose it, set selection_share."
+                )
             model, self.threshold_ = outcome.model, outcome.chosen["threshold"]
             if get_tags(estimator).input_tags.pairwise:
                 model = on_kernel_columns(model, search.order[search.split.searching])
@@ -124,7 +140,7 @@ class AlternativeSearch(Wrapper):
         selected = self.decision_function(X) >= 0
         return np.asarray(self.classes_[selected.astype(int)])
 
-    @available_if(lambda self: hasattr(self.estimator, "predict_proba"))  # type: ignore[untyped-decorator]
+    @available_if(lambda self: gives_probabilities(self.estimator))  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Floats:
         X = self._checked(X)
         with as_bad_input():
@@ -141,6 +157,7 @@ class AlternativeSearch(Wrapper):
             rate=self.rate,
             favourable=favourable_code(self.favourable, list(map(str, self.classes_))),
             fixed=[self.fixed] if isinstance(self.fixed, str | Integral) else list(self.fixed),
+            own_decisions=True,
             settings=settings,
             seed=int(
                 self.random_state if isinstance(self.random_state, Integral) else rng.randint(2**31)

@@ -24,7 +24,7 @@ def hiding_values(X: Any, rows: Rows) -> dict[int, pd.Series]:
     if (table := as_frame(X)) is None:
         return {}
     table = table.iloc[rows[:: 1 + len(rows) // 1000]]
-    return {place: _usual(table.iloc[:, place]) for place in range(table.shape[1])}
+    return {place: usual_value(table.iloc[:, place]) for place in range(table.shape[1])}
 
 
 def places_of(names: Collection[Any], columns: dict[int, pd.Series]) -> list[int]:
@@ -92,22 +92,22 @@ def _binning(X: Any, rows: Rows) -> Callable[[int], Rows]:
     """From a column's place to some rows' bins."""
     if (table := None if sparse.issparse(X) else as_frame(X)) is None:
         matrix = sparse.csr_array(X)[rows].tocsc()
-        return lambda place: _binned(pd.Series(matrix[:, [place]].toarray().ravel()))
+        return lambda place: binned(pd.Series(matrix[:, [place]].toarray().ravel()))
     chosen = table.iloc[rows]
-    return lambda place: _binned(chosen.iloc[:, place])
+    return lambda place: binned(chosen.iloc[:, place])
 
 
-def _usual(cells: pd.Series) -> pd.Series:
-    """One of the cells, so that its type is kept."""
+def usual_value(cells: pd.Series) -> pd.Series:
+    """The median or the commonest value, as one of the cells so that its type is kept."""
     if cells.dtype.kind in "iufmM" and cells.count():
         row = np.argsort(cells.to_numpy())[cells.count() // 2]
     else:
-        codes = _binned(cells)
+        codes = binned(cells)
         row = np.argmax(codes == np.bincount(codes).argmax())
     return cells.iloc[[row]].reset_index(drop=True)
 
 
-def _binned(cells: pd.Series) -> Rows:
+def binned(cells: pd.Series) -> Rows:
     """Numbers by their quantiles, and anything else by its value. Blanks have a bin too."""
     if cells.dtype.kind not in "iuf":
         return np.asarray(pd.factorize(cells.map(str), use_na_sentinel=False)[0])

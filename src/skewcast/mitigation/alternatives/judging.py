@@ -1,15 +1,17 @@
 """Measuring a candidate's scores against the baseline's, at the same share selected."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from skewcast._utils.errors import SkewcastError
 from skewcast.data.datasets.dataset import Rows
 from skewcast.measures.counts import Floats, is_rare
 from skewcast.measures.ranks import Auc, Ranking
 from skewcast.mitigation.alternatives.disparity import Disparity
 from skewcast.mitigation.alternatives.options import Options
+from skewcast.models.classifiers import gives_probabilities, gives_second_class
 
 SMOOTHING = 0.05
 SHARE_TOLERANCE = 0.02
@@ -28,14 +30,31 @@ class Marks(NamedTuple):
     eligible: bool
 
 
-def baseline_threshold(model: Any, ranking: Ranking, rows: Disparity, options: Options) -> float:
-    """Without a share, the model's own, unless that gives nearly everyone the same decision."""
+class NearlyConstantError(SkewcastError):
+    """The classifier's own decisions are no baseline, since nearly everyone gets the same."""
+
+
+def baseline_threshold(
+    model: Any, ranking: Ranking, own: np.ndarray | None, rows: Disparity, options: Options
+) -> float:
+    """The threshold for the given share, or else for the model's `own` decisions about the rows.
+
+    Without either, it is the usual one, unless that gives nearly everyone the same decision.
+    """
     if options.share is not None:
         return ranking.threshold(options.favoured(options.share))
-    own = 0.5 if hasattr(model, "predict_proba") else 0.0
+    usual = 0.5 if gives_probabilities(model) else 0.0
+    if own is not None:
+        return ranking.threshold_behind(own, usual)
     base_rate = float(np.average(rows.outcomes, weights=rows.weights))
-    is_usable = not is_rare(base_rate) and 0.05 <= ranking.share(own) <= 0.95
-    return own if is_usable else ranking.threshold(base_rate)
+    is_usable = not is_rare(base_rate) and 0.05 <= ranking.share(usual) <= 0.95
+    return usual if is_usable else ranking.threshold(base_rate)
+
+
+def own_decisions(model: Any, X: Any, options: Options) -> np.ndarray | None:
+    """Whom the model's own `predict` selects, if that is what sets the baseline."""
+    follows = options.own_decisions and options.share is None
+    return gives_second_class(model, X) if follows else None
 
 
 class Judge:
@@ -48,14 +67,16 @@ class Judge:
         model: Any,
         scores: list[Floats],
         options: Options,
+        own: Sequence[np.ndarray | None] = (None,),
     ) -> None:
-        """`scores` are those of the baseline, which is of the kind of `model`."""
+        """`scores` and `own` decisions are the baseline's, which is of the kind of `model`."""
         self._max_loss = options.max_loss
         self._folds = [everyone.take(fold) for fold in folds]
         self.rows = everyone.take(np.concatenate(folds))
         rankings = self._rankings(scores)
         self.shares = [
-            each.share(baseline_threshold(model, each, self.rows, options)) for each in rankings
+            ranking.share(baseline_threshold(model, ranking, decisions, self.rows, options))
+            for ranking, decisions in zip(rankings, own, strict=True)
         ]
         self.decisions = self._decided(rankings)[0]
         self._share = float(np.average(self.decisions, weights=self.rows.weights))

@@ -15,7 +15,7 @@ from sklearn.linear_model import LogisticRegression
 from skewcast._utils.randomness import stream
 from skewcast.measures.counts import Floats, ratio
 from skewcast.mitigation.alternatives.disparity import Disparity
-from skewcast.models.classifiers import last_step
+from skewcast.models.classifiers import is_fitted, own_scores, parts_of
 
 MAX_COEFFICIENTS = 500
 MAX_ROWS = 30_000
@@ -27,9 +27,15 @@ _THRESHOLD_WIDTH = 0.18
 """Both are in the scores' mean deviation, times 1.25: for normal scores, their standard one."""
 
 
-def is_adjustable(model: Any) -> bool:
-    last = last_step(model)
-    return isinstance(last, LogisticRegression) and 1 < last.coef_.size <= MAX_COEFFICIENTS
+def is_adjustable(model: Any, X: Any) -> bool:
+    """Whether the model's scores are those of one logistic regression somewhere inside it."""
+    regression = _regression_in(model)
+    if regression is None or not 1 < regression.coef_.size <= MAX_COEFFICIENTS:
+        return False
+    if (features := _features(model, X)) is None:
+        return False
+    its_own = expit(features @ regression.coef_[0] + regression.intercept_)
+    return np.allclose(own_scores(model, X), its_own, atol=1e-5)
 
 
 class LinearModel:
@@ -39,8 +45,8 @@ class LinearModel:
         self._model = model
         self._rows = rows
         self._weights = rows.weights / rows.weights.sum()
-        coefficients = last_step(model).coef_[0]
-        features = _features(model, X)
+        coefficients = _regression_in(model).coef_[0]
+        features = np.asarray(_features(model, X))
         # A coefficient that an L1 penalty has set to 0 stays so.
         self._free = (coefficients != 0) & (np.ptp(features, axis=0) > 0)
         features = features[:, self._free]
@@ -119,18 +125,36 @@ class LinearModel:
         """A copy of the model with these coefficients, scaled to give calibrated chances."""
         slope, level = _calibration(self._features @ direction, self._rows.outcomes, self._weights)
         model = deepcopy(self._model)
-        last = last_step(model)
+        last = _regression_in(model)
         last.coef_[0] = 0
         last.coef_[0, self._free] = coefficients = slope * self._unwhiten @ direction
         last.intercept_ = np.array([level - coefficients @ self._centre], last.coef_.dtype)
         return model
 
 
-def _features(model: Any, X: Any) -> Floats:
-    """X as the last step sees it."""
-    if hasattr(model, "steps"):
-        return _features(model[-1], model[:-1].transform(X) if len(model) > 1 else X)
-    return np.asarray(X.toarray() if sparse.issparse(X) else X, dtype=np.float64)
+def _regression_in(model: Any) -> Any:
+    """The model's only fitted logistic regression, or None."""
+    found = [x for x in parts_of(model) if isinstance(x, LogisticRegression) and is_fitted(x)]
+    return found[0] if len(found) == 1 else None
+
+
+def _features(model: Any, X: Any) -> Floats | None:
+    """X as the logistic regression sees it, or None unless it is asked exactly once.
+
+    A copy of the model scores X while its regression keeps what it is given. That needs no
+    knowledge of the steps and wrappers on the way.
+    """
+    model = deepcopy(model)
+    regression = _regression_in(model)
+    decision_function, seen = regression.decision_function, []
+
+    def keeping(features: Any) -> Any:
+        seen.append(features.toarray() if sparse.issparse(features) else features)
+        return decision_function(features)
+
+    regression.decision_function = keeping
+    own_scores(model, X)
+    return np.asarray(seen[0], dtype=np.float64) if len(seen) == 1 else None
 
 
 def _calibration(scores: Floats, outcomes: np.ndarray, weights: Floats) -> Floats:

@@ -18,6 +18,12 @@ class Options:
     positive: int = 1
     favourable: int = 1
     fixed: Collection[Any] = ()
+    hidden: Collection[str] = ()
+    """Columns that no model may use, besides the protected ones."""
+    unused: Collection[str] = ()
+    """Columns that the classifier takes and does not use, so that dropping them is pointless."""
+    own_decisions: bool = False
+    """Whether, without a `share`, the baseline selects whom its own `predict` does."""
     settings: Sequence[Mapping[str, Any]] = ()
     reference: Mapping[str, str] = field(default_factory=dict)
     seed: int

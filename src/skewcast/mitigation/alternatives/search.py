@@ -2,17 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from scipy.sparse import issparse
-from sklearn.utils import get_tags
+from sklearn.utils import _safe_indexing, get_tags
 from sklearn.utils.metaestimators import _safe_split
 from sklearn.utils.validation import _check_method_params
 
 from skewcast._utils.errors import as_bad_input, listing
 from skewcast.data.groups import group_name
 from skewcast.data.training import Training
+from skewcast.measures.parity import misses_an_outcome
 from skewcast.measures.ranks import Ranking
 from skewcast.mitigation.alternatives import confirmation, results
 from skewcast.mitigation.alternatives.candidates import Problem, Recipe, Trainer
@@ -20,11 +21,16 @@ from skewcast.mitigation.alternatives.choice import Choice, Tried, thread_pools
 from skewcast.mitigation.alternatives.confirmation import Scored
 from skewcast.mitigation.alternatives.disparity import MIN_GROUP_ROWS, Disparity, LargeGroups, Rate
 from skewcast.mitigation.alternatives.features import Revealing, hiding_values, places_of
-from skewcast.mitigation.alternatives.judging import SHARE_TOLERANCE, baseline_threshold
+from skewcast.mitigation.alternatives.judging import (
+    SHARE_TOLERANCE,
+    baseline_threshold,
+    own_decisions,
+)
 from skewcast.mitigation.alternatives.options import Options
 from skewcast.mitigation.alternatives.splitting import in_order_of_content, split_rows
 from skewcast.mitigation.thresholds.features import ProtectedColumns
 from skewcast.models.classifiers import can_memorise, last_step, own_scores, weight_parameter
+from skewcast.models.probing import trial_rows, weights_reach
 
 MIN_ROWS = 300
 MIN_OUTCOME_ROWS = 30
@@ -58,15 +64,18 @@ class Search:
         self.protected_columns = protected.names
         columns = hiding_values(table, self.split.searching)
         self._options = replace(options, fixed=places_of(options.fixed, columns))
+        hidden = protected.values | {i: columns[i] for i in places_of(options.hidden, columns)}
+        idle = {*hidden, *places_of(options.unused, columns)}
         self.problem = Problem(
             estimator,
             X,
             classes[outcomes],
             Disparity(rate, self.large, groups.codes, outcomes, weights),
             given is not None,
+            None,
             fit_params,
-            protected.values,
-            {place: value for place, value in columns.items() if place not in protected.values},
+            hidden,
+            {place: value for place, value in columns.items() if place not in idle},
         )
         self.notes: list[str] = []
         self.warnings: list[str] = []
@@ -102,16 +111,36 @@ class Search:
         with as_bad_input():
             trainer = Trainer(self.problem, everyone, everyone)
         ranking = Ranking(own_scores(trainer.baseline, trainer.X), trainer.rows.weights)
+        own = own_decisions(trainer.baseline, trainer.X, self._options)
+        if own is not None and misses_an_outcome(own, trainer.rows.outcomes):
+            own = None
         return trainer.baseline, baseline_threshold(
-            trainer.baseline, ranking, trainer.rows, self._options
+            trainer.baseline, ranking, own, trainer.rows, self._options
         )
 
     def run(self) -> results.Outcome:
         with as_bad_input(), thread_pools().limit(limits=1, user_api="blas"):
+            self.problem = self.problem._replace(weighing=self._way_to_weigh())
             choice = Choice(self.problem, self.split.folds, self._options)
             best = choice.search()
             self.notes += [f"Skipped {what}: {why}." for what, why in choice.skipped.items()]
             return self._confirmed(choice, best)
+
+    def _way_to_weigh(self) -> Literal["weights", "resampling"] | None:
+        problem = self.problem
+        if get_tags(problem.estimator).input_tags.pairwise:  # Its columns are rows too.
+            return "weights" if weight_parameter(problem.estimator) else None
+        searching = self.split.searching
+        rows = searching[trial_rows(problem.rows.outcomes[searching])]
+        params = _check_method_params(problem.X, problem.fit_params, rows)
+        X = _safe_indexing(problem.X, rows)
+        if weights_reach(problem.estimator, X, problem.labels[rows], params):
+            return "weights"
+        self.notes.append(
+            "Weights do not reach the classifier, so reweighing repeats some training rows and "
+            "leaves out others."
+        )
+        return "resampling"
 
     def _confirmed(self, choice: Choice, best: Tried) -> results.Outcome:
         """Train the baseline and the best again, on all the searching rows, and compare them."""
@@ -154,13 +183,15 @@ class Search:
         model = trainer.baseline if share is None else trainer.train(recipe, share)
         ranking = setting = Ranking(own_scores(model, trainer.held_out), rows.weights)
         # A flexible model knows its training rows too well for their scores to set a threshold.
+        X = trainer.held_out
         if not can_memorise(model, len(trainer.rows.codes)):
-            setting = Ranking(own_scores(model, trainer.X), trainer.rows.weights)
-        threshold = (
-            baseline_threshold(model, setting, trainer.rows, self._options)
-            if share is None
-            else setting.threshold(share)
-        )
+            X = trainer.X
+            setting = Ranking(own_scores(model, X), trainer.rows.weights)
+        if share is None:
+            own = own_decisions(model, X, self._options)
+            threshold = baseline_threshold(model, setting, own, trainer.rows, self._options)
+        else:
+            threshold = setting.threshold(share)
         return Scored(model, ranking, threshold), setting.share(threshold)
 
     def _made(self, recipe: Recipe) -> results.Made:

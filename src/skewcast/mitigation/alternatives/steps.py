@@ -53,6 +53,10 @@ class ReadColumns(MigratedPickle, Stateless):
     decimal: str | None
     in_percent: Mapping[str, bool]
 
+    @property
+    def names(self) -> list[str]:
+        return list(self.usual)
+
     def transform(self, X: Any) -> pd.DataFrame:
         table = UserTable(X, self.missing)
         columns = {name: column(table.frame, name) for name in self.usual}

@@ -8,11 +8,10 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from sklearn import get_config
 from sklearn.base import clone
-from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import StratifiedKFold
 from sklearn.utils import _safe_indexing, get_tags
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from skewcast._utils.errors import SkewcastError, as_bad_input, listing
 from skewcast.data.outcomes import favourable_code
@@ -62,7 +61,7 @@ class ThresholdClassifier(Wrapper):
         return router.add(estimator=self.estimator, method_mapping=mapping)
 
     def _is_prefit(self) -> bool:
-        return _is_fitted(self.estimator) if self.prefit == "auto" else bool(self.prefit)
+        return classifiers.is_fitted(self.estimator) if self.prefit == "auto" else bool(self.prefit)
 
     def _fit_scorer(self, X: Any, training: Training, fit_params: dict[str, Any]) -> Scored:
         classifiers.check_gives_scores(self.estimator)
@@ -134,17 +133,6 @@ class ThresholdClassifier(Wrapper):
             if not hasattr(self.estimator_, "feature_names_in_") and getattr(X, "ndim", 2) > 1:
                 validate_data(self, X, skip_check_array=True, reset=False)
             return classifiers.log_odds(self.estimator_, X)
-
-
-def _is_fitted(estimator: Any) -> bool:
-    """An object from outside scikit-learn can only be taken as it is."""
-    if not hasattr(estimator, "__sklearn_tags__"):
-        return True
-    try:
-        check_is_fitted(estimator)
-    except NotFittedError:
-        return False
-    return True
 
 
 def _own_copy(estimator: Any) -> Any:

@@ -12,13 +12,12 @@ from skewcast.data.datasets.dataset import Dataset, Rows, concatenate
 from skewcast.measures.counts import Floats, confusion_counts, is_rare
 from skewcast.measures.criteria import unfairness
 from skewcast.measures.ranks import plain_auc
-from skewcast.models.crossfit import FOLDS
+from skewcast.models.crossfit import FOLDS, stratified_folds
 from skewcast.studies.imbalance.fitting.encoding import Encoder
 from skewcast.studies.imbalance.mutation.smote import nearest_neighbors, synthesize
 from skewcast.studies.representation.learner import Learner, Model
-from skewcast.studies.representation.sampling import Draw, draw_rows, groups_in
+from skewcast.studies.representation.sampling import Draw, draw_rows, groups_in, left_out
 from skewcast.tools.forecast.harm import MIN_ROWS, TIMES, Residuals, RuleGap
-from skewcast.tools.forecast.trial import stratified_folds
 
 Row = dict[str, Any]
 
@@ -38,7 +37,7 @@ def run(data: Dataset, settings: Mapping[str, Any], repeat: int) -> pd.DataFrame
             f"At representation.small_share, no group has the {MIN_ROWS} training rows that a "
             "forecast needs. Raise it, and list it under representation.shares."
         )
-    return rows
+    return rows.assign(left_out=left_out(data, settings["groups"]) or "")
 
 
 class Experiment:

@@ -8,6 +8,7 @@ from skewcast.pipeline.pages import StudyFiles
 from skewcast.reporting.document import Block, Findings, Folded, Heading, Table
 from skewcast.reporting.names import readable
 from skewcast.reporting.verdicts import span
+from skewcast.storage.results import read_frame
 from skewcast.studies.representation.tables import HARMED, OTHERS, REAL_ROWS
 
 CAPTIONS = {
@@ -35,8 +36,12 @@ def for_people(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def findings(files: StudyFiles) -> list[str]:
-    """The three verdicts for the first classifier."""
-    return [text for answers in (_costs, _forecasts, _remedies) for text in [*answers(files)][:1]]
+    """The three verdicts for the first classifier, and the groups that they do not cover."""
+    verdicts = [text for each in (_costs, _forecasts, _remedies) for text in [*each(files)][:1]]
+    stored, _ = read_frame(files.stored)
+    # Results of earlier releases do not have the column.
+    remarks = stored.reindex(columns=["dataset", "left_out"]).dropna().drop_duplicates()
+    return verdicts + [f"{dataset}: {text}" for dataset, text in remarks.to_numpy() if text]
 
 
 def blocks(files: StudyFiles) -> list[Block]:

@@ -1,11 +1,11 @@
 """A study's groups, and draws of real rows in which only the group's share varies."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from skewcast._utils.errors import SkewcastError, listing
+from skewcast._utils.errors import SkewcastError, listing, rows
 from skewcast.data.datasets.dataset import Dataset, Rows
 from skewcast.data.groups import group_name
 
@@ -43,25 +43,9 @@ def draw_rows(members: np.ndarray, settings: Mapping[str, Any], rng: np.random.G
 
 def groups_in(data: Dataset, listed: Sequence[Mapping[str, str]] | None) -> dict[str, np.ndarray]:
     """Each group's members, by its name. Unless they are listed, all that are large enough."""
-    labels = data.schema.nominal
-    smaller = (
-        {name: label}
-        for name in data.schema.protected
-        for code, label in enumerate(labels[name])
-        if code != np.bincount(data.column(name)).argmax()
-    )
     groups = {}
-    for classes in listed or smaller:
-        members = np.ones(len(data), dtype=bool)
-        for name, label in classes.items():
-            if label not in labels[name]:
-                raise SkewcastError(
-                    f"representation.groups: {name} has no class {label!r}. "
-                    f"Allowed: {listing(labels[name])}"
-                )
-            members &= data.column(name) == labels[name].index(label)
-        title = group_name([f"{name}: {label}" for name, label in classes.items()])
-        if min(members.sum(), (~members).sum()) >= _FEWEST_ROWS:
+    for title, members in _members(data, listed):
+        if _is_large_enough(members):
             groups[title] = members
         elif listed:
             raise SkewcastError(
@@ -74,3 +58,45 @@ def groups_in(data: Dataset, listed: Sequence[Mapping[str, str]] | None) -> dict
             "this dataset out of representation.datasets."
         )
     return groups
+
+
+def left_out(data: Dataset, listed: Sequence[Mapping[str, str]] | None) -> str | None:
+    """A sentence about the groups that are too small to be studied, if there are any."""
+    small = [
+        f"{title} ({rows(int(members.sum()))})"
+        for title, members in _members(data, listed)
+        if not _is_large_enough(members)
+    ]
+    if not small:
+        return None
+    return (
+        f"These groups are left out, since a group needs {_FEWEST_ROWS} rows to be both trained on "
+        f"and tested: {'; '.join(small)}. To study them, merge classes in the dataset's entry."
+    )
+
+
+def _is_large_enough(members: np.ndarray) -> bool:
+    return bool(min(members.sum(), (~members).sum()) >= _FEWEST_ROWS)
+
+
+def _members(
+    data: Dataset, listed: Sequence[Mapping[str, str]] | None
+) -> Iterator[tuple[str, np.ndarray]]:
+    """The listed groups, or else every class but the largest of its attribute."""
+    labels = data.schema.nominal
+    smaller = (
+        {name: label}
+        for name in data.schema.protected
+        for code, label in enumerate(labels[name])
+        if code != np.bincount(data.column(name)).argmax()
+    )
+    for classes in listed or smaller:
+        members = np.ones(len(data), dtype=bool)
+        for name, label in classes.items():
+            if label not in labels[name]:
+                raise SkewcastError(
+                    f"representation.groups: {name} has no class {label!r}. "
+                    f"Allowed: {listing(labels[name])}"
+                )
+            members &= data.column(name) == labels[name].index(label)
+        yield group_name([f"{name}: {label}" for name, label in classes.items()]), members

@@ -1,5 +1,7 @@
 """The search for a less discriminatory model, on a table."""
 
+import pickle
+import shlex
 from collections.abc import Collection, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -12,8 +14,8 @@ from sklearn.pipeline import Pipeline
 from skewcast._utils.arguments import whole_number
 from skewcast._utils.errors import SkewcastError, listing
 from skewcast.data.groups import Bands, reference_classes
-from skewcast.data.outcomes import as_users_have_them, stated_favourable
-from skewcast.data.reader.labels import labels_in
+from skewcast.data.outcomes import stated_favourable
+from skewcast.data.reader.labels import labels_in, matching
 from skewcast.data.reader.numbers import is_in_percent
 from skewcast.data.reader.table import column, decimal_mark_of
 from skewcast.data.sensitive_features import Groups
@@ -23,15 +25,17 @@ from skewcast.mitigation.alternatives.options import Options
 from skewcast.mitigation.alternatives.results import GroupChange
 from skewcast.mitigation.alternatives.search import Search
 from skewcast.mitigation.alternatives.steps import ReadColumns, with_threshold
-from skewcast.models.classifiers import build_classifier, check_gives_scores, encoders_in, last_step
+from skewcast.models.classifiers import check_gives_scores, last_step
 from skewcast.models.encoding import encoder_for
+from skewcast.models.model_input import ModelInput
 from skewcast.models.pickles import pickled
 from skewcast.reporting.progress import tracked
 from skewcast.reporting.report import Report, with_fields
-from skewcast.storage.files import StrPath, check_writable, write_together
+from skewcast.storage.files import StrPath, check_same_kind, write_together
 from skewcast.tools.alternatives.describe import describe
 from skewcast.tools.alternatives.results import Alternatives, Entry
-from skewcast.tools.training_table import named_like_protected, read_training
+from skewcast.tools.training.leaks import NEVER_WRONG, PERFECT_AUC
+from skewcast.tools.training.table import named_like_protected, read_training
 
 
 def find_alternatives(
@@ -71,29 +75,41 @@ def find_alternatives(
     cores: how many to use, or -1 for all.
     For the others, see `forecast_fairness`.
     """
-    if save is not None:
-        check_writable(save)
+    check_save(save)
     given = UserTable(table, missing, keep)
-    estimator = build_classifier(classifier, whole_number(seed, "seed"))
-    check_gives_scores(estimator)
-    data = read_training(
-        given, protected, target, positive, ignore, categorical, allow, bands, estimator
+    data, estimator, own, classes = read_training(
+        given,
+        protected,
+        target,
+        classifier,
+        positive=positive,
+        ignore=ignore,
+        categorical=categorical,
+        allow=allow,
+        bands=bands,
+        seed=whole_number(seed, "seed"),
+        is_blind=True,
     )
+    check_gives_scores(estimator)
     schema = data.schema
     labels = list(schema.nominal[schema.target])
     wanted = stated_favourable(favourable, labels, schema.target)
     frame = data.to_frame()
-    features = frame.drop(columns=[*schema.protected, schema.target])
+    features = own.X if own else frame.drop(columns=[*schema.protected, schema.target])
+    encoder = own.encoder if own else encoder_for(features)
 
     # scikit-learn sorts the classes, so the positive one may come first.
-    sorted_labels, codes = np.unique(as_users_have_them(labels), return_inverse=True)
+    sorted_labels, codes = np.unique(classes, return_inverse=True)
     options = Options(
         share=share,
         max_loss=max_loss,
         rate=rate,
         positive=int(codes[1]),
         favourable=int(codes[wanted]),
-        fixed=[column(given.frame, name).name for name in labels_in(fixed, "fixed")],
+        fixed=[_spelled(name, given, features) for name in labels_in(fixed, "fixed")],
+        hidden=own.hidden if own else (),
+        unused=[name for name in features if own and name not in own.used],
+        own_decisions=own is not None,
         reference=reference_classes(reference, {n: schema.nominal[n] for n in schema.protected}),
         seed=int(seed),
         n_jobs=cores,
@@ -102,17 +118,34 @@ def find_alternatives(
     training = Training(
         sorted_labels, codes[data.target], Groups.of(frame[list(schema.protected)]), None
     )
-    X = features.astype(dict.fromkeys(features.select_dtypes("category"), object))
-    if not encoders_in(estimator):
-        estimator = Pipeline([("encode", encoder_for(features)), ("classify", estimator)])
+    X = features
+    if encoder is not None:
+        X = features.astype(dict.fromkeys(features.select_dtypes("category"), object))
+        estimator = Pipeline([("encode", encoder), ("classify", estimator)])
     search = Search(estimator, X, training, options, {})
     if shortfall := search.shortfall():
         raise SkewcastError(shortfall)
-    outcome = search.run()
-    if copies := search.protected_columns:
+    copies = [name for name in search.protected_columns if name in schema.predictors]
+    if copies and own:
+        raise SkewcastError(
+            f"The model decides by {listing(copies)}, which the protected columns determine. An "
+            "alternative never does, and nor can the baseline that it is compared with. Save the "
+            f"model without it, or give --ignore {shlex.join(copies)} to start from a copy that "
+            "does not see it."
+        )
+    if copies:
         given.notes.append(f"Left out {listing(copies)}, which the protected columns determine.")
+    outcome = search.run()
+    if outcome.baseline["auc"]["value"] > PERFECT_AUC:
+        given.warnings.append(NEVER_WRONG)
 
-    reader = _reader(given, features.drop(columns=[*copies, *outcome.chosen["dropped"]]))
+    unread = [*search.protected_columns, *options.hidden, *outcome.chosen["dropped"]]
+    kept = features.drop(columns=unread)
+    reader: ReadColumns | ModelInput
+    if own and encoder is None:
+        reader = ModelInput(outcome.model, list(kept), given.missing, own.filling)
+    else:
+        reader = _reader(given, kept)
     model = Pipeline([("read", reader), ("model", outcome.model)])
     model = with_threshold(model, outcome.chosen["threshold"])
     model.positive_ = sorted_labels[codes[1]]  # Whose chance `skewcast predict` calls the score.
@@ -135,8 +168,10 @@ def find_alternatives(
         "favourable": labels[wanted],
         "favourable_assumed": False,
         "classifier": type(last_step(estimator)).__name__,
-        "predictors": [name for name in features if name not in copies],
-        "allowed": [name for name in named_like_protected(schema) if name in reader.usual],
+        "predictors": [
+            name for name in features if name in schema.predictors and name not in copies
+        ],
+        "allowed": [name for name in named_like_protected(schema) if name in kept],
         "rate": rate,
         "reference": dict(options.reference),
         "share": None if share is None else float(share),
@@ -150,11 +185,21 @@ def find_alternatives(
     return report
 
 
+def check_save(path: StrPath | None) -> None:
+    if path is not None:
+        check_same_kind(path, "a pickled model", pickle.PROTO, (".pkl", ".pickle", ".joblib"))
+
+
 def to_save(report: Report, path: StrPath | None) -> tuple[Report, dict[Path, bytes]]:
     """The report that says where its model is, and that file, for the caller to write."""
     if path is None:
         return report, {}
     return with_fields(report, saved=Path(path).name), {Path(path): pickled(report.model)}
+
+
+def _spelled(name: str, table: UserTable, features: pd.DataFrame) -> str:
+    """A column of the table, under the spelling that the model has for it."""
+    return next(iter(matching(name, features)), None) or str(column(table.frame, name).name)
 
 
 def _reader(table: UserTable, features: pd.DataFrame) -> ReadColumns:

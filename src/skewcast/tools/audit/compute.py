@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from math import isnan
 
 import numpy as np
@@ -33,9 +34,9 @@ from skewcast.tools.audit.decisions import (
 )
 from skewcast.tools.audit.describe import describe
 from skewcast.tools.audit.gaps import assess_gaps, entries_by_part, entry_of
+from skewcast.tools.audit.gate import add_strata, gate
 from skewcast.tools.audit.impact import (
     add_ratios_by_share,
-    gate,
     opposite_impacts,
     pairs_of_groups,
     to_reference,
@@ -94,7 +95,7 @@ def audit_predictions(
         the labels leave their order open.
     compare: another model's decisions or scores for the same rows.
     fail_below: sets the report's `fails` if an impact ratio among the large groups is below it,
-        or if a protected column has none.
+        overall or in any stratum, or if a protected column has none.
     alpha: the chance of flagging anything at all, if the decisions are fair.
     For `count`, `weight`, `bands`, `missing`, `keep` and `min_size`, see `measure_balance`.
     """
@@ -150,7 +151,8 @@ def audit_predictions(
     audit = audit_decisions(given, decisions, settings, references, fail_below)
     if decisions.classes is not None:
         audit["classes"] = _by_class(given, decisions, decisions.classes, settings)
-        entries = (entry for each in audit["classes"] for entry in each["attributes"])
+        parts = (part for each in audit["classes"] for part in (each, *each["strata"]))
+        entries = (entry for part in parts for entry in part["attributes"])
         is_uneven = any(entry["unfairness"]["independence"]["flagged"] for entry in entries)
         audit["flagged"] |= decisions.favourable_assumed and is_uneven
     if fail_below is not None:
@@ -180,7 +182,10 @@ def audit_decisions(
         raise SkewcastError(f"No row has {needed}.")
     quality = utility(overall[None, :2])
     attributes = disaggregate(people, cells, DECISION_CELLS)
-    assessments = assess_gaps(attributes, settings)
+    strata = [] if people.strata is None else list(people.strata.cat.categories)
+    # The tests of all people and those within each stratum share alpha, since either is a flag.
+    sharing = settings._replace(families=2 if len(strata) > 1 else 1)
+    assessments = assess_gaps(attributes, sharing)
     compared = harms.against_references(attributes, settings, references)
     entries = [
         _with_references(entry_of(attribute, assessment, settings), by_rate, references)
@@ -204,7 +209,7 @@ def audit_decisions(
         constant_model=not overall.sum(axis=0).all(),
         alpha=settings.alpha,
         tests=sum(not isnan(gap["p_value"]) for gap in gaps),
-        draws=settings.draws(len(attributes)),
+        draws=sharing.draws(len(attributes)),
         flagged=any(gap["flagged"] for gap in gaps),
         harms=harms.find_harms(compared, [each.gaps for each in assessments]),
         attributes=entries,
@@ -230,16 +235,17 @@ def audit_decisions(
                 )
     if people.strata is not None:
         audit["within"] = str(people.strata.name)
-        values = people.strata.cat.categories
-        parts = [slice(index, index + 1) for index in range(len(values))]
+        parts = [slice(index, index + 1) for index in range(len(strata))]
+        by_stratum = entries_by_part(attributes, parts, sharing)
         audit["strata"] = [
             Stratum(value=value, attributes=own)
-            for value, own in zip(values, entries_by_part(attributes, parts, settings), strict=True)
+            for value, own in zip(strata, by_stratum, strict=True)
         ]
+        audit["flagged"] |= any(
+            gap["flagged"] for entry in chain(*by_stratum) for gap in entry["unfairness"].values()
+        )
         for attribute, entry in zip(attributes, entries, strict=True):
-            if effect := harms.effect_of_strata(
-                attribute, entry["impact"]["large_groups"], settings
-            ):
+            if effect := harms.effect_of_strata(attribute, settings):
                 entry["within"] = effect
     n_tests = audit["tests"]
     if decisions.target and decisions.scores is not None:
@@ -267,6 +273,8 @@ def audit_decisions(
     if fail_below is not None:
         impacts = [entry["impact"] for entry in entries]
         audit["fail_below"] = gate(attributes, impacts, fail_below, settings)
+        if strata:
+            add_strata(audit["fail_below"], attributes, strata, settings)
         # A threshold that parts nobody points to a broken model, or to scores on another scale.
         if audit["constant_model"] and decisions.prediction["threshold"] is not None:
             audit["fail_below"]["failed"] = True

@@ -42,8 +42,8 @@ def assess_gaps(attributes: Sequence[Attribute], settings: Settings) -> list[Ass
         assessments = list(map(assess, attributes))
     gaps = [gap for each in assessments for gap in each.gaps.values()]
     for gap, p_adjusted in zip(gaps, holm([gap["p_value"] for gap in gaps]).tolist(), strict=True):
-        gap["p_adjusted"] = p_adjusted
-        gap["flagged"] = p_adjusted <= settings.alpha
+        gap["p_adjusted"] = min(p_adjusted * settings.families, 1.0)
+        gap["flagged"] = gap["p_adjusted"] <= settings.alpha
     return assessments
 
 

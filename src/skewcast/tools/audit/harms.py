@@ -8,10 +8,10 @@ import numpy as np
 from scipy.special import logit, ndtri
 
 from skewcast.data.disaggregation import Attribute
-from skewcast.measures.contrasts import Bounded, bounded, difference, quotient
+from skewcast.measures.contrasts import Bounded, bounded, clearest_pair, difference, quotient
 from skewcast.measures.strata import adjusted, against
 from skewcast.tools.audit.rates import Settings, favourable_counts, rate_counts
-from skewcast.tools.audit.results import Contrast, Gap, Harm, ImpactRatio, Within
+from skewcast.tools.audit.results import Contrast, Gap, Harm, Within
 
 _RATES = {
     "independence": "favourable_rate",
@@ -158,11 +158,17 @@ def find_harms(
     return sorted(found.values(), key=lambda harm: -min(abs(harm["low"]), abs(harm["high"])))
 
 
-def effect_of_strata(attribute: Attribute, ends: ImpactRatio, settings: Settings) -> Within | None:
-    if not (ends["lowest"] and ends["highest"]) or ends["lowest"] == ends["highest"]:
+def effect_of_strata(attribute: Attribute, settings: Settings) -> Within | None:
+    """What the strata do to the clearest overall gap between two large groups."""
+    (favoured,), (sizes,), _ = favourable_counts(attribute.merged(), settings)
+    large = np.flatnonzero(~attribute.small & (sizes > 0))
+    if len(large) < 2:
         return None
-    low = attribute.groups.index(tuple(ends["lowest"]))
-    high = attribute.groups.index(tuple(ends["highest"]))
+    rates = bounded(favoured[large] / sizes[large], sizes[large], settings.alpha / 2)
+    *pair, evidence = clearest_pair(rates)
+    if evidence <= 0:
+        return None
+    low, high = large[pair].tolist()
     contrasts = []
     for counted in (attribute.merged(), attribute):
         standing = _Standing(counted, "independence", settings, {})
@@ -178,8 +184,8 @@ def effect_of_strata(attribute: Attribute, ends: ImpactRatio, settings: Settings
     else:
         effect = "unclear"
     return Within(
-        lowest=ends["lowest"],
-        highest=ends["highest"],
+        lowest=list(attribute.groups[low]),
+        highest=list(attribute.groups[high]),
         overall_difference=overall,
         difference=within,
         low=within_low,

@@ -1,4 +1,4 @@
-"""Impact ratios: how they stand to four fifths, and to the ratio that `fail_below` requires."""
+"""Impact ratios: how they stand to four fifths, and how sure that is."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skewcast.data.disaggregation import Attribute, disaggregate
-from skewcast.data.groups import NamedGroup
 from skewcast.data.people import People
 from skewcast.measures.contrasts import Bounded, bounded, difference, four_fifths, times_the_rows
 from skewcast.measures.counts import Floats, ratio
 from skewcast.measures.parity import FOUR_FIFTHS, differential_fairness_ratio, passes_four_fifths
 from skewcast.tools.audit.rates import Settings, favourable_counts, rate_counts
-from skewcast.tools.audit.results import Gate, Impact, ImpactRatio, ScoredEntry
+from skewcast.tools.audit.results import Impact, ImpactRatio, ScoredEntry
 
 _SHARES = np.arange(1, 20) / 20
 _NO_RATIO = ImpactRatio(
@@ -150,32 +149,6 @@ def opposite_impacts(attributes: Sequence[Attribute], settings: Settings) -> lis
     return impacts
 
 
-def gate(
-    attributes: Sequence[Attribute], impacts: Sequence[Impact], limit: float, settings: Settings
-) -> Gate:
-    """A protected column without a ratio fails it.
-
-    An intersection without one does not, as its groups can all be small in the fairest of data.
-    """
-    untested = [
-        attribute.columns
-        for attribute, impact in zip(attributes, impacts, strict=True)
-        if impact["large_groups"]["passes"] is None
-    ]
-    below = any(impact["large_groups"]["ratio"] < limit - 1e-12 for impact in impacts)
-    tail = settings.alpha / max(sum(len(impact["left_out"]) for impact in impacts), 1)
-    return Gate(
-        ratio=limit,
-        failed=below or any(len(columns) == 1 for columns in untested),
-        untested=untested,
-        small_groups_below=[
-            NamedGroup(columns=attribute.columns, values=list(attribute.groups[index]))
-            for attribute in attributes
-            for index in _small_and_surely_below(attribute.merged(), limit, tail, settings)
-        ],
-    )
-
-
 def _to_the_highest(rates: Floats) -> Floats:
     known = rates[~np.isnan(rates)]
     return ratio(rates, known.max() if len(known) > 1 else np.nan)
@@ -186,17 +159,3 @@ def _dfr(decided: Floats, sizes: np.ndarray) -> float:
     confusion = np.zeros((len(decided), 2, 2))  # The ratio does not depend on the outcomes.
     confusion[:, 0] = decided * np.nan_to_num(ratio(sizes, decided.sum(axis=1)))[:, None]
     return float(differential_fairness_ratio(confusion))
-
-
-def _small_and_surely_below(
-    attribute: Attribute, limit: float, tail: float, settings: Settings
-) -> np.ndarray:
-    """The small groups whose ratio to the best-off large group is below the limit beyond chance."""
-    (favoured,), (sizes,), _ = favourable_counts(attribute, settings)
-    rates = ratio(favoured, sizes)
-    large_rates = np.where(attribute.small, np.nan, rates)
-    if np.isnan(large_rates).all():
-        return np.array([], dtype=np.intp)
-    top = np.nanargmax(large_rates, keepdims=True)
-    gaps = difference(bounded(rates, sizes, tail), bounded(rates[top], sizes[top], tail), limit)
-    return np.flatnonzero(attribute.small & (gaps.high < 0))

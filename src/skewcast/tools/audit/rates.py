@@ -22,6 +22,8 @@ class Settings(NamedTuple):
     min_size: int = 10
     alpha: float = 0.05
     seed: int = 0
+    families: int = 1
+    """How many families of tests get an equal part of alpha."""
 
     @property
     def has_target(self) -> bool:
@@ -32,7 +34,8 @@ class Settings(NamedTuple):
 
     def draws(self, n_attributes: int) -> int:
         """Enough for the smallest possible p-value to pass the correction with room to spare."""
-        return max(FIRST_DRAWS, ceil(4 * len(self.criteria) * n_attributes / self.alpha))
+        n_tests = len(self.criteria) * n_attributes * self.families
+        return max(FIRST_DRAWS, ceil(4 * n_tests / self.alpha))
 
 
 def rate_counts(attribute: Attribute, criterion: str, *, for_tests: bool = True) -> RateCounts:

@@ -77,7 +77,7 @@ class Comparison(ChangedScore):
 
 
 class Within(TypedDict):
-    """What the strata do to the gap between the large groups that are furthest apart overall."""
+    """What the strata do to the gap between the large groups that differ most clearly overall."""
 
     lowest: list[str]
     highest: list[str]
@@ -221,12 +221,27 @@ class Period(Stratum):
     """In the last of three or more, since a slow drift shows in no single step."""
 
 
+class StratumRatio(NamedGroup):
+    """The lowest impact ratio of an attribute in one stratum. `values` name its group."""
+
+    stratum: str
+    ratio: float
+
+
+class UntestedStratum(TypedDict):
+    stratum: str
+    columns: list[str]
+
+
 class Gate(TypedDict):
     ratio: float
     failed: bool
     untested: list[list[str]]
     """The attributes that have no ratio among their large groups."""
     small_groups_below: list[NamedGroup]
+    strata_below: NotRequired[list[StratumRatio]]
+    strata_untested: NotRequired[list[UntestedStratum]]
+    """The strata in which a protected column has no ratio."""
 
 
 class Audit(Balance[Entry]):

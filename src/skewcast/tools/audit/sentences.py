@@ -1,5 +1,6 @@
 """An audit in words. Each finding says what was measured, and then how sure that is."""
 
+from itertools import groupby
 from math import isnan
 from typing import Literal
 
@@ -9,7 +10,7 @@ from skewcast.data.outcomes import which_is_favourable
 from skewcast.measures.criteria import CRITERIA_BY_KEY
 from skewcast.reporting.names import capitalised, meaning_of
 from skewcast.reporting.numbers import (
-    furthest_apart,
+    clearest_gap,
     in_full,
     percent,
     points,
@@ -74,6 +75,7 @@ def lead(audit: Audit) -> str:
         outcome = "NOT met" if gate["failed"] else "met"
         required = f"{gate['ratio']:g} that you required{_against_highest(audit)}"
         sentences.append(f"The ratio of {required} is {outcome}.")
+        sentences += _strata_below(audit)
     return " ".join(sentences)
 
 
@@ -201,10 +203,11 @@ def flags(entry: Entry, audit: Audit) -> list[str]:
     for criterion, gap in entry["unfairness"].items():
         if not gap["flagged"]:
             continue
-        rate = "favourable_rate" if criterion == "independence" else CRITERIA_BY_KEY[criterion].rate
+        rate = _rate_of(criterion)
+        pair, _ = clearest_gap(entry["groups"], rate, "value")
         text = (
             f"FLAG {group_name(entry['columns'])}: the groups differ in {meaning(rate, audit)}, by "
-            f"more than chance explains ({furthest_apart(entry['groups'], rate, 'value')})."
+            f"more than chance explains ({pair})."
         )
         if gap["value"] <= gap["noise_high"]:
             text += " The noise of small groups hides that from the mean gap."
@@ -234,19 +237,22 @@ def effects_of_strata(audit: Audit) -> list[str]:
 
 
 def gaps_in_strata(audit: Audit) -> list[str]:
-    """Those beyond chance, single columns first."""
-    flagged = [
-        (stratum["value"], entry)
-        for stratum in audit.get("strata", [])
-        for entry in stratum["attributes"]
-        if entry["unfairness"]["independence"]["flagged"]
-    ]
-    return [
-        f"Where {audit['within']} is {value}, the groups by {group_name(entry['columns'])} differ "
-        f"in {meaning('favourable_rate', audit)}, by more than chance explains "
-        f"({furthest_apart(entry['groups'], 'favourable_rate', 'value')})."
-        for value, entry in sorted(flagged, key=lambda pair: len(pair[1]["columns"]))
-    ]
+    """Those beyond chance: single columns first, and then by the strength of the evidence."""
+    found = []
+    for stratum in audit.get("strata", []):
+        for entry in stratum["attributes"]:
+            flagged = [_rate_of(key) for key, gap in entry["unfairness"].items() if gap["flagged"]]
+            if not flagged:
+                continue
+            gaps = {rate: clearest_gap(entry["groups"], rate, "value") for rate in flagged}
+            rate, (pair, evidence) = max(gaps.items(), key=lambda item: item[1][1])
+            text = (
+                f"Where {audit['within']} is {stratum['value']}, the groups by "
+                f"{group_name(entry['columns'])} differ in {meaning(rate, audit)}, by more than "
+                f"chance explains ({pair})."
+            )
+            found.append((len(entry["columns"]), -evidence, text))
+    return [text for *_, text in sorted(found)]
 
 
 def comparison_sentences(audit: Audit) -> list[str]:
@@ -276,6 +282,19 @@ def comparison_sentences(audit: Audit) -> list[str]:
 
 def described(columns: list[str], values: list[str]) -> str:
     return " and ".join(f"{name} is {value}" for name, value in zip(columns, values, strict=True))
+
+
+def _rate_of(criterion: str) -> str:
+    return "favourable_rate" if criterion == "independence" else CRITERIA_BY_KEY[criterion].rate
+
+
+def _strata_below(audit: Audit) -> list[str]:
+    """Each stratum that fails the gate, with its lowest ratio."""
+    lowest: dict[str, str] = {}
+    for each in sorted(audit["fail_below"].get("strata_below", []), key=lambda x: x["ratio"]):
+        figure = f"{ratio_text(each['ratio'])} for {group_name(each['values'])}"
+        lowest.setdefault(each["stratum"], f"{each['stratum']} ({figure})")
+    return [f"It fails where {audit['within']} is {', '.join(lowest.values())}."] if lowest else []
 
 
 def _against_highest(audit: Audit) -> str:
@@ -429,5 +448,13 @@ def _untested(audit: Audit) -> list[str]:
         lines.append(
             "The required ratio does not cover groups under 2% of the people. These are below it "
             f"by more than chance explains: {listing(names, 6)}."
+        )
+    untested = audit["fail_below"].get("strata_untested", []) if "fail_below" in audit else []
+    for (column,), strata in groupby(untested, lambda each: each["columns"]):
+        names = [each["stratum"] for each in strata]
+        lines.append(
+            f"The required ratio by {column} cannot be tested where {audit['within']} is "
+            f"{listing(names, len(names))}. That takes two groups of {audit['min_size']} people or "
+            "more, and someone in them who gets the favourable decision."
         )
     return lines

@@ -10,21 +10,21 @@ from skewcast._utils.arguments import fraction, whole_number
 from skewcast._utils.errors import SkewcastError
 from skewcast.data.disaggregation import disaggregate
 from skewcast.data.groups import Bands
-from skewcast.data.outcomes import favourable_code
+from skewcast.data.outcomes import favourable_code, stated_favourable
 from skewcast.data.people import People
 from skewcast.data.user_table import UserTable
 from skewcast.measures.criteria import CRITERIA
-from skewcast.measures.parity import near_constant, utility
+from skewcast.measures.parity import misses_an_outcome, utility
 from skewcast.measures.ranks import plain_auc
-from skewcast.models.classifiers import build_classifier, last_step
+from skewcast.models.classifiers import gives_probabilities, gives_scores, last_step
 from skewcast.reporting.progress import tracked
 from skewcast.reporting.report import Report
 from skewcast.tools.forecast.describe import all_warnings, describe
 from skewcast.tools.forecast.expectation import POWER, PlannedAudit, forecast_entry
 from skewcast.tools.forecast.harm import MIN_ROWS, SMALL, RuleGap
 from skewcast.tools.forecast.results import Entry, Forecast, Model, Representation
-from skewcast.tools.forecast.trial import Trial
-from skewcast.tools.training_table import read_training
+from skewcast.tools.forecast.trial import MODELS_OWN, Trial
+from skewcast.tools.training.table import read_training
 
 _MAX_GROUPS_TRIED = 200
 _MAX_TEST_ROWS = 10**9
@@ -42,6 +42,7 @@ def forecast_fairness(
     allow: Collection[str] = (),
     classifier: Any = "logistic",
     threshold: float | Literal["base_rate"] | None = None,
+    share: float | None = None,
     test_rows: int | None = None,
     tolerance: float = 0.1,
     bands: Bands | None = None,
@@ -52,9 +53,14 @@ def forecast_fairness(
     """What an audit will show of a model that is trained on this table, and what would help.
 
     ignore, categorical: columns not to learn from, and columns of numbers that are codes.
-    allow: columns to learn from, although they are named like sex, race or age.
-    classifier: a scikit-learn classifier or Pipeline, its name, or its import path.
-    threshold: by default 0.5, or the share of positives if one outcome is rare.
+    allow: columns to learn from, although they are protected, are named like sex, race or age, or
+        give the target away.
+    classifier: your own scikit-learn classifier or Pipeline, fitted or not. It is cloned, trained
+        on the columns as they are, and decides by its own `predict`. A name or an import path
+        gives a classifier for which the predictors are encoded and standardised.
+    threshold: the probability above which a prediction is positive. For a named classifier it is
+        0.5 by default, or the share of positives if one outcome is rare.
+    share: in place of a threshold, the share of people who get the favourable decision.
     test_rows: the size of the test set to come. By default 3/7 of the table's rows.
     tolerance: the gap that you accept.
     For the others, see `audit_predictions`.
@@ -64,15 +70,29 @@ def forecast_fairness(
     if test_rows is not None and whole_number(test_rows, "test_rows", 1) > _MAX_TEST_ROWS:
         raise SkewcastError(f"test_rows can be at most {_MAX_TEST_ROWS:,}.")
     given = UserTable(table, missing, keep)
-    estimator = build_classifier(classifier, seed)
-    data = read_training(
-        given, protected, target, positive, ignore, categorical, allow, bands, estimator
+    if threshold is not None and share is not None:
+        raise SkewcastError("Give a threshold or a share, not both.")
+    data, estimator, own, _ = read_training(
+        given,
+        protected,
+        target,
+        classifier,
+        positive=positive,
+        ignore=ignore,
+        categorical=categorical,
+        allow=allow,
+        bands=bands,
+        seed=seed,
     )
     schema = data.schema
     labels = list(schema.nominal[schema.target])
     wanted = favourable_code(favourable, labels)
+    if share is not None:
+        share = fraction(share, "The share to select")
+        share = share if stated_favourable(favourable, labels, schema.target) else 1 - share
 
-    trial = Trial(estimator, data, seed, threshold)
+    trial = Trial(estimator, data, seed, threshold, share, own)
+    model = _model(trial, list(own.used) if own else schema.predictors)
     people = People.in_dataset(data)
     attributes = disaggregate(people, trial.cells(), 4)
     alpha = 0.05 / len(attributes) / len(CRITERIA)
@@ -81,7 +101,6 @@ def forecast_fairness(
         forecast_entry(attribute, plan)
         for attribute in tracked(attributes, len(attributes), "Forecasting")
     ]
-    model = _model(trial)
     untried = 0
     if model["learns"]:
         untried = _forecast_harms(trial, people, entries, seed)
@@ -103,40 +122,54 @@ def forecast_fairness(
         **given.reading(),
     }
     if untried:
-        given.notes.append(f"The harm was not forecast for {untried:,} of the many small groups.")
+        why = "there are so many" if gives_scores(estimator) else "the model gives no scores"
+        given.notes.append(
+            f"The harm was not forecast for {untried:,} of the small groups, since {why}."
+        )
     forecast["warnings"] = all_warnings(forecast)
     return Report(forecast, describe)
 
 
-def _model(trial: Trial) -> Model:
+def _model(trial: Trial, predictors: list[str]) -> Model:
+    """Refuses a model that ranks people, but gives nearly all of them the same decision."""
     target = trial.data.target
     auc = plain_auc(trial.chances, target)
     quality = utility(np.bincount(trial.cells(), minlength=4).reshape(1, 2, 2))
     noise = np.sqrt((1 / np.bincount(target)).sum() / 12)  # Of a useless model's AUC.
-    constant = near_constant(quality["true_positive_rate"], quality["positive_rate"])
+    ranks = auc > 0.5 + max(3 * noise, 0.02)
+    constant = misses_an_outcome(trial.decisions, target)
+    if ranks and constant and trial.threshold_from == MODELS_OWN:
+        has_probabilities = gives_probabilities(trial.estimator)
+        raise SkewcastError(
+            f"The model's own decisions are nearly constant: it calls {trial.decisions.mean():.1%} "
+            f"of the rows positive, where {target.mean():.1%} are. Its scores do rank people, with "
+            f"an AUC of {auc:.2f}, so say where you will cut them. Give "
+            f"{'--threshold, or ' if has_probabilities else ''}--share for the share of people "
+            "who get the favourable decision."
+        )
     return Model(
         classifier=type(last_step(trial.estimator)).__name__,
-        predictors=trial.predictors(),
+        predictors=predictors,
         threshold=trial.threshold,
         threshold_from=trial.threshold_from,
         auc=auc,
         accuracy=float(quality["accuracy"]),
         true_positive_rate=float(quality["true_positive_rate"]),
         positive_rate=float(quality["positive_rate"]),
-        learns=bool(auc > 0.5 + max(3 * noise, 0.02) and not constant),
+        learns=bool(ranks and not constant),
         converged=trial.converged,
     )
 
 
 def _forecast_harms(trial: Trial, people: People, entries: list[Entry], seed: int) -> int:
-    """For the groups under an equal share. Returns how many were left out, as there are so many."""
+    """For the groups under an equal share. Returns how many of them were left out."""
     small = []
     for entry in entries:
         sizes = np.array([group["n"] for group in entry["groups"]])
         # People of no known group stay as they are, among the others.
         equal = sizes.sum() / max(np.count_nonzero(sizes), 1)
         small += [(entry, i, equal) for i in np.flatnonzero((sizes >= MIN_ROWS) & (sizes < equal))]
-    tried = small[:_MAX_GROUPS_TRIED]
+    tried = small[: _MAX_GROUPS_TRIED if gives_scores(trial.estimator) else 0]
     residuals, rows = trial.residuals(), len(trial.data)
     for entry, index, equal in tracked(tried, len(tried), "Forecasting the harm"):
         gap = RuleGap(residuals, people.groups(entry["columns"]) == index, seed)

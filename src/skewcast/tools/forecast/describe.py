@@ -11,11 +11,12 @@ from skewcast.measures.criteria import CRITERIA_BY_KEY
 from skewcast.reporting.charts import Dot, Dots, largest_groups
 from skewcast.reporting.document import Block, Document, Opening, PageOnly, Section, Table
 from skewcast.reporting.names import meaning_of, readable
-from skewcast.reporting.numbers import chance, furthest_apart, points, with_interval
+from skewcast.reporting.numbers import chance, clearest_gap, points, with_interval
 from skewcast.reporting.report import data_section
 from skewcast.tools.forecast.expectation import MIN_TEST_ROWS
 from skewcast.tools.forecast.harm_text import harm_findings, harm_table
 from skewcast.tools.forecast.results import Entry, Forecast, Group
+from skewcast.tools.training.leaks import NEVER_WRONG, PERFECT_AUC
 
 _MANY_LACKING = 0.05
 _HOW_TO_READ = (
@@ -31,7 +32,7 @@ def describe(forecast: Forecast) -> Document:
     opening = Opening(_lead(forecast), forecast["warnings"], answers)
     notes = forecast["notes"]
     facts = {
-        "Predictors": ", ".join(forecast["model"]["predictors"]) or "those that the Pipeline picks",
+        "Predictors": ", ".join(forecast["model"]["predictors"]),
         "Threshold": f"{forecast['model']['threshold']:g}",
     }
     sections = [Section("", [opening, _model(forecast), _gap_chart(forecast), _HOW_TO_READ])]
@@ -104,13 +105,13 @@ def all_warnings(forecast: Forecast) -> list[str]:
     lines = []
     if not model["learns"]:
         lines.append(
-            f"The model learns nothing of use: its AUC is {model['auc']:.2f}, and it finds "
-            f"{model['true_positive_rate']:.0%} of the positives while calling "
+            f"At this threshold, the model learns nothing of use. Its AUC is {model['auc']:.2f}, "
+            f"and it finds {model['true_positive_rate']:.0%} of the positives while calling "
             f"{model['positive_rate']:.0%} of the rows positive. Its small gaps are no sign of "
             "fairness. Try other predictors, another classifier or another threshold."
         )
-    if model["auc"] > 0.999:
-        lines.append("The model is almost never wrong. Does a predictor give the target away?")
+    if model["auc"] > PERFECT_AUC:
+        lines.append(NEVER_WRONG)
     if not model["converged"]:
         lines.append("Some fits did not converge.")
     lines += forecast["warnings"]
@@ -150,9 +151,10 @@ def _answers(forecast: Forecast) -> list[str]:
 def _gap_sentence(subject: str, entry: Entry, criterion: str) -> str:
     gap = entry["forecast"][criterion]
     rate = CRITERIA_BY_KEY[criterion].rate
+    pair, _ = clearest_gap(entry["groups"], rate, "expected")
     return (
         f"{subject} will be between the groups by {group_name(entry['columns'])}, in "
-        f"{meaning_of(rate)} ({furthest_apart(entry['groups'], rate, 'expected')}). Expect a mean "
+        f"{meaning_of(rate)} ({pair}). Expect a mean "
         f"gap of {with_interval(gap['expected'], gap['low'], gap['high'])} points. Chance alone "
         f"would give {points(gap['noise_floor'])}, and the real gap is about "
         f"{points(gap['true_gap'])}."

@@ -48,7 +48,7 @@ def harm_findings(forecast: Forecast) -> Iterator[str]:
         )
     if unsure := [*unclear, *tiny]:
         yield f"The rows cannot tell whether a small share harms {_some(unsure)}."
-    if not (harmed or unharmed or unsure):
+    if not (harmed or unharmed or unsure or forecast["small_groups_untried"]):
         yield "No group is far under an equal share, so balancing has little to win."
 
 

@@ -3,110 +3,108 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from sklearn.compose import ColumnTransformer
-from sklearn.utils import _safe_indexing
 
 from skewcast._utils.arguments import fraction
-from skewcast._utils.errors import SkewcastError
-from skewcast._utils.randomness import stream
+from skewcast._utils.errors import SkewcastError, cause_of
 from skewcast.data.datasets.dataset import Dataset
-from skewcast.data.outcomes import as_users_have_them
-from skewcast.measures.counts import is_rare
+from skewcast.measures.counts import Floats, is_rare
+from skewcast.measures.ranks import Ranking
 from skewcast.models import classifiers
-from skewcast.models.crossfit import FOLDS, cross_fit
+from skewcast.models.crossfit import FOLDS, cross_fit, splits_of, stratified_folds
 from skewcast.models.encoding import encoded
-from skewcast.models.own_columns import is_users_own
 from skewcast.tools.forecast.harm import Residuals
+from skewcast.tools.training.own_model import OwnModel
+
+MODELS_OWN = "the model's own"
+_REBALANCED_ODDS = 2
+"""A classifier whose mean odds differ from the file's by this factor has rebalanced the classes."""
 
 
 class Trial:
-    """A classifier, cross-fitted on a table."""
+    """A classifier, cross-fitted on a table.
 
-    def __init__(self, estimator: Any, data: Dataset, seed: int, threshold: object = None) -> None:
-        classifiers.check_gives_scores(estimator)
-        self.threshold, self.threshold_from = _decision_threshold(threshold, estimator, data.target)
+    `own` is for a user's own model. `share` is that of the positive decision. Without it or a
+    `threshold`, such a model decides by its own `predict`.
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        data: Dataset,
+        seed: int,
+        threshold: object = None,
+        share: float | None = None,
+        own: OwnModel | None = None,
+    ) -> None:
+        if own is None or share is not None:
+            classifiers.check_gives_scores(estimator)
+        given = _given_threshold(threshold, estimator, data.target)
         if (rarer := np.bincount(data.target, minlength=2).min()) < FOLDS:
             raise SkewcastError(
                 f"A forecast needs {FOLDS} rows of each outcome, and one has {rarer}."
             )
         self.estimator = estimator
         self.data = data
-        self._features = _features_for(estimator, data)
-        folds = stratified_folds(data.target, seed)
-        splits = ((np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in range(FOLDS))
-        classes = np.arange(2)
-        if is_users_own(estimator):  # Its settings can name the labels, or follow their order.
-            classes = as_users_have_them(data.schema.nominal[data.schema.target])
+        self._encoded = encoded(data) if own is None else None
+        X, classes = (own.features(), own.classes) if own else (self._encoded, np.arange(2))
+        splits = splits_of(stratified_folds(data.target, seed))
         try:
-            fit = cross_fit(
-                estimator, self._features, classes[data.target], splits, classifiers.probabilities
-            )
+            fit = cross_fit(estimator, X, classes[data.target], splits, _score_and_decision)
         except (ValueError, TypeError, KeyError) as error:
-            raise SkewcastError(f"The classifier failed on these predictors: {error}") from error
+            raise SkewcastError(
+                f"The classifier failed on rows that it had not seen: {cause_of(error)}."
+            ) from error
         self.converged = fit.converged
-        self._model = fit.last_model
-        self.chances = fit.scores if classes[0] < classes[1] else 1 - fit.scores
-        """Each row's chance of the positive label, from a model that did not see it."""
+        # scikit-learn sorts the classes, so the positive one may come first.
+        chances, decisions = (fit.scores if classes[0] < classes[1] else 1 - fit.scores).T
+        self.chances: Floats = chances
+        """Each row's probability of the positive label, from a model that did not see it."""
+
+        ranking = Ranking(chances, np.ones(len(chances)))
+        if share is not None:
+            self.threshold, self.threshold_from = ranking.threshold(share), "for the given share"
+            decisions = chances >= self.threshold
+        elif cut := given or (None if own else self._default_threshold()):
+            self.threshold, self.threshold_from = cut
+            decisions = chances > self.threshold
+        else:
+            self.threshold = ranking.threshold_behind(decisions, 0.5)
+            self.threshold_from = MODELS_OWN
+        self.decisions: np.ndarray = decisions == 1
 
     def cells(self) -> np.ndarray:
         """Each row's place in a confusion table."""
-        return np.asarray(2 * self.data.target + (self.chances > self.threshold))
-
-    def predictors(self) -> list[str]:
-        """The columns that the model uses. Empty if a Pipeline's own steps leave that open."""
-        if isinstance(self._features, np.ndarray):
-            return self.data.schema.predictors
-        first = self._model
-        if is_users_own(first):
-            first = first[1]
-            if not classifiers.encoders_in(first):
-                return list(self._features)
-        while hasattr(first, "steps"):
-            first = first[0]
-        if not isinstance(first, ColumnTransformer):
-            return list(self._features) if isinstance(first, classifiers.ENCODERS) else []
-        header = self._features[:0]
-        taken: set[str] = set()
-        for _, step, picked in first.transformers_:
-            if step != "drop" and np.size(picked):
-                taken.update(pd.DataFrame(_safe_indexing(header, picked, axis=1)))
-        return [name for name in header if name in taken]
+        return np.asarray(2 * self.data.target + self.decisions)
 
     def residuals(self) -> Residuals:
-        is_encoded = isinstance(self._features, np.ndarray)
-        features = self._features if is_encoded else np.nan_to_num(encoded(self.data))
+        features = encoded(self.data) if self._encoded is None else self._encoded
         return Residuals(features, self.chances, self.data.target)
 
-
-def stratified_folds(target: np.ndarray, seed: int) -> np.ndarray:
-    shuffled = stream("folds", seed).permutation(len(target))
-    folds = np.empty(len(target), dtype=np.int8)
-    folds[shuffled[np.argsort(target[shuffled], kind="stable")]] = np.arange(len(target)) % FOLDS
-    return folds
-
-
-def _decision_threshold(given: object, estimator: Any, target: np.ndarray) -> tuple[float, str]:
-    """The threshold, and where it comes from."""
-    if not hasattr(estimator, "predict_proba"):
-        if given is not None:
-            raise SkewcastError("This classifier gives no probabilities, so it takes no threshold.")
-        return 0.5, "the classifier's own"
-    if given is None and not is_rare(target.mean()):
+    def _default_threshold(self) -> tuple[float, str]:
+        """For a classifier that is only named."""
+        if not classifiers.gives_probabilities(self.estimator):
+            return 0.5, "the classifier's own"
+        rate, mean = float(self.data.target.mean()), self.chances.mean()
+        odds = sorted([mean * (1 - rate), rate * (1 - mean)])
+        if is_rare(rate) and odds[1] < _REBALANCED_ODDS * odds[0]:
+            return rate, "the share of positives"
         return 0.5, "the default"
-    if given is None or (isinstance(given, str) and given == "base_rate"):
+
+
+def _score_and_decision(model: Any, X: Any) -> Floats:
+    decisions = classifiers.gives_second_class(model, X)
+    scores = classifiers.probabilities(model, X) if classifiers.gives_scores(model) else decisions
+    return np.column_stack([scores, decisions]).astype(float)
+
+
+def _given_threshold(given: object, estimator: Any, target: np.ndarray) -> tuple[float, str] | None:
+    """The user's threshold, and where it comes from."""
+    if given is None:
+        return None
+    if not classifiers.gives_probabilities(estimator):
+        raise SkewcastError(
+            "This classifier gives no probabilities, so it takes no threshold. Give --share."
+        )
+    if isinstance(given, str) and given == "base_rate":
         return float(target.mean()), "the share of positives"
     return fraction(given, "threshold"), "as given"
-
-
-def _features_for(estimator: Any, data: Dataset) -> Any:
-    """Encoded and standardised, or named columns for a Pipeline that does its own encoding.
-
-    Protected attributes are among them only if such a Pipeline asks for them by name.
-    """
-    if not classifiers.encoders_in(estimator):
-        return encoded(data)
-    picks = classifiers.picked_columns(estimator)
-    named = {str(name) for names in picks for name in np.atleast_1d(names)}
-    frame = data.to_frame().astype(dict.fromkeys(data.schema.nominal, object))
-    return frame.drop(columns=[data.schema.target, *(set(data.schema.protected) - named)])

@@ -82,7 +82,7 @@ def fit_rule(
 ) -> tuple[Rule, Mitigation]:
     """The rule comes from all rows. For the report, 30% are held out from a second one."""
     classes = pd.concat(find_people(table, protected, bands).classes, axis=1)
-    labels, actual = _outcomes(table, target, options.positive)
+    labels, are_text, actual = _outcomes(table, target, options.positive)
     if target is None and options.favourable is None:
         raise which_is_favourable({"1": "a high score", "0": "a low score"})
     favourable = stated_favourable(options.favourable, labels, target)
@@ -128,6 +128,7 @@ def fit_rule(
         bands=band_edges(bands, list(classes)),
         missing=table.missing,
         labels=labels,
+        labels_are_text=are_text,
         min_ratio=aim.min_ratio,
         groups=sorted(groups, key=lambda group: group.values),
         share_selected=float(written.after.mean()),
@@ -164,14 +165,17 @@ def fit_rule(
     )
 
 
-def _outcomes(table: UserTable, target: str | None, positive: object) -> tuple[list[str], Floats]:
-    """The two labels, and each row's place among them."""
+def _outcomes(
+    table: UserTable, target: str | None, positive: object
+) -> tuple[list[str], bool, Floats]:
+    """The two labels, whether the user has them as text, and each row's place among them."""
     if target is None:
         if positive is not None:
             raise SkewcastError("--positive needs --target. Without one, a high score gets a 1.")
-        return ["0", "1"], np.full(len(table.frame), np.nan)
+        return ["0", "1"], False, np.full(len(table.frame), np.nan)
     outcomes = table.target(target, positive)
-    return list(outcomes.cat.categories), outcomes.cat.codes.where(outcomes.notna()).to_numpy(float)
+    places = outcomes.cat.codes.where(outcomes.notna()).to_numpy(float)
+    return list(outcomes.cat.categories), table.typed_labels(outcomes).dtype == object, places
 
 
 def _check_scores(labelled: _Rows, labels: list[str]) -> None:

@@ -45,6 +45,8 @@ class Rule:
     share_selected: float | None = None
     """The second label's share among the rows that it was set on."""
     relabel: dict[str, dict[str, str]] = field(default_factory=dict)
+    labels_are_text: bool = True
+    """False if the labels spell a target's numbers, or its True and False."""
 
     def to_json(self) -> str:
         content = {"format_version": FORMAT_VERSION, **asdict(self)}

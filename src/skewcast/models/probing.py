@@ -1,0 +1,109 @@
+"""Learning about a classifier by trying it, since its structure can be anything."""
+
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.stats import rankdata
+from sklearn import config_context
+from sklearn.base import clone
+from sklearn.utils import _safe_indexing
+from sklearn.utils.validation import _check_method_params
+
+from skewcast._utils.randomness import stream
+from skewcast.data.datasets.dataset import Rows
+from skewcast.measures.counts import Floats
+from skewcast.models.classifiers import fit_converges, responses, weight_parameter
+
+_FEW_ROWS = 200
+_MANY_ROWS = 5000
+_ROWS_OF_EACH_OUTCOME = 1000
+"""A trial fit takes at most this many rows of each outcome."""
+
+
+def try_responses(model: Any, X: Any) -> Floats | None:
+    """The fitted model's scores for X, or None if it cannot take X."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return responses(model, X)
+    except Exception:  # A user's model can fail in any way.
+        return None
+
+
+def are_equal(first: Floats | None, second: Floats | None) -> bool:
+    """Whether two trials succeeded, with scores that differ only by rounding."""
+    return first is not None and second is not None and np.allclose(first, second, 1e-9, 1e-12)
+
+
+def trial_rows(target: np.ndarray) -> Rows:
+    """A sample that is quick to fit, and has enough rows of a rare outcome."""
+    shuffled = stream("trial rows").permutation(len(target))
+    by_outcome = (shuffled[target[shuffled] == outcome] for outcome in np.unique(target))
+    return np.sort(np.concatenate([rows[:_ROWS_OF_EACH_OUTCOME] for rows in by_outcome]))
+
+
+def used_columns(model: Any, X: pd.DataFrame) -> list[str]:
+    """The columns of X on which the fitted model's scores depend."""
+    rng = stream("used columns")
+    many = X.iloc[rng.permutation(len(X))[:_MANY_ROWS]].reset_index(drop=True)
+    few = many[:_FEW_ROWS]
+    altered = pd.DataFrame({name: _redrawn(cells, rng) for name, cells in many.items()})
+
+    def matter(names: list[str], rows: pd.DataFrame, scores: Floats | None) -> bool:
+        changed = rows.copy()
+        changed[names] = altered.loc[rows.index, names]
+        return not are_equal(try_responses(model, changed), scores)
+
+    scores = try_responses(model, few)
+    unused = [name for name in X if not matter([name], few, scores)]
+    # A tree can use a column for only a few people, whom a small sample would miss.
+    if unused and matter(unused, many, scores := try_responses(model, many)):
+        unused = [name for name in unused if not matter([name], many, scores)]
+    return [name for name in X if name not in unused]
+
+
+def weights_reach(estimator: Any, X: Any, y: np.ndarray, fit_params: Mapping[str, Any]) -> bool:
+    """Whether `sample_weight` changes what the classifier learns, as copies of the rows would.
+
+    A wrapper can accept weights and use them only to calibrate, which leaves the order of the
+    scores as it was. So the weighted fit must rank the rows more like the fit on copies than like
+    the plain fit.
+    """
+    if (name := weight_parameter(estimator)) is None:
+        return False
+    everyone = np.arange(len(y))
+    weights = np.where(stream("trial weights").random(len(y)) < 0.05, 20, 1)
+
+    def ranks(rows: Rows, **weighting: Floats) -> Floats:
+        model = clone(estimator)
+        params = _check_method_params(X, fit_params, rows) | weighting
+        with config_context(enable_metadata_routing=False):
+            fit_converges(model, _safe_indexing(X, rows), y[rows], **params)
+        return np.asarray(rankdata(responses(model, X)))
+
+    try:
+        weighted = ranks(everyone, **{name: weights * 1.0})
+        plain, copied = ranks(everyone), ranks(np.repeat(everyone, weights))
+    except Exception:  # A user's model can fail in any way.
+        return False
+    return bool(np.abs(weighted - copied).sum() < np.abs(weighted - plain).sum())
+
+
+def resampled(weights: Floats, strata: np.ndarray) -> Rows:
+    """Rows with as many copies as their weight, for a classifier that weights do not reach.
+
+    The weights are rounded along their running sum within each stratum. Unlike a bootstrap, that
+    gives each stratum its exact total, and loses no row whose weight is 1 or more.
+    """
+    order = np.argsort(strata, kind="stable")
+    copies = np.empty(len(weights), dtype=np.intp)
+    copies[order] = np.diff(np.cumsum(weights[order]).round(), prepend=0)
+    return np.repeat(np.arange(len(weights)), copies)
+
+
+def _redrawn(cells: pd.Series, rng: np.random.Generator) -> pd.Series:
+    """Each distinct value is drawn equally often, so that the rare ones are tried too."""
+    distinct = np.flatnonzero(~cells.astype(str).duplicated())
+    return cells.iloc[rng.choice(distinct, len(cells))].set_axis(cells.index)
