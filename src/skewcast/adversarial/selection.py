@@ -34,6 +34,16 @@ def choose(scores: Any, min_dfr: float = FOUR_FIFTHS) -> int:
     return int(np.lexsort((accuracy, fairness, accuracy > majority, varies))[-1])
 
 
+def scores_at(counts: np.ndarray, weight_of_positives: float) -> dict[str, Any]:
+    """The scores, with an accuracy in which the positives have a weight.
+
+    At a threshold t, missing a positive costs (1 - t) / t times as much as the other mistake. Plain
+    accuracy would reward a model for never predicting a rare outcome.
+    """
+    weighed = scores_of(counts * np.array([[1], [weight_of_positives]]))
+    return scores_of(counts) | {name: weighed[name] for name in ("accuracy", "majority_share")}
+
+
 def stop_on_validation(
     checkpoints: Sequence[Checkpoint], validation: Examples, min_dfr: float = FOUR_FIFTHS
 ) -> int | None:
@@ -42,7 +52,5 @@ def stop_on_validation(
     if not sound:
         return None
     counts = [confusion(validation, checkpoints[i].predict(validation.features)) for i in sound]
-    # At another threshold than 0.5, the two kinds of mistake do not cost the same.
-    weighed = scores_of(counts * np.array([[1], [np.exp(-checkpoints[0].method.cut)]]))
-    scores = scores_of(counts) | {name: weighed[name] for name in ("accuracy", "majority_share")}
+    scores = scores_at(np.array(counts), np.exp(-checkpoints[0].method.cut))
     return sound[choose(scores, min_dfr)]

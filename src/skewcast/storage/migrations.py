@@ -70,6 +70,7 @@ def mitigation_counts(counts: "pd.DataFrame") -> "pd.DataFrame":
     """They can lack the population, and the columns that say how a method was run."""
     added = {
         "needs_group": counts.method != "unaware",
+        "threshold": 0.5,
         "stated_chance": nan,
         "cpu_seconds": nan,
         "scorer": ["logistic" if "logistic" in str(each) else "network" for each in counts.setting],

@@ -80,3 +80,24 @@ def test_methods_are_compared_on_the_same_draws_and_failures_are_counted_apart()
     paired = contest.differences(runs, sweep).iloc[0]
     assert (paired.own_true_dfr, paired.peer_true_dfr) == pytest.approx((0.6, 0.55))
     assert (paired.repeats, paired.peer_failed) == (2, 1)
+
+
+def test_with_a_rare_outcome_every_method_aims_at_its_share(credit):
+    defaulted = np.flatnonzero(credit.target)[:200]
+    data = credit.take(np.concatenate([defaulted, np.flatnonzero(credit.target == 0)[:3800]]))
+    settings = configured().mitigation.model_dump() | {
+        "attributes": ["sex"],
+        "schedule": {"epochs": 5, "batch_size": 128, "attack_points": 2},
+        "adversary_weights": [1],
+        "iterations": 2,
+        "learning_rate": 0.01,
+        "quick_draws": 0,
+    }
+    counts = experiment.run(data, settings, 0).assign(case="c")
+    runs = comparison.runs(counts)
+    assert set(counts.threshold) == {0.05}
+    assert runs.method.nunique() == 8
+    assert runs.positive_rate.between(0.1, 0.6).all()
+    (negatives, positives) = np.reshape(counts.test[0], (-1, 2, 2)).sum(axis=0)
+    balanced = (negatives[0] / negatives.sum() + positives[1] / positives.sum()) / 2
+    assert runs.accuracy[0] == pytest.approx(balanced, abs=0.02)

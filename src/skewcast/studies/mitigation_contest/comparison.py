@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from skewcast._utils.randomness import stream
-from skewcast.adversarial.selection import DECIDING, choose, scores_of
+from skewcast.adversarial.selection import DECIDING, choose, scores_at
 from skewcast.measures.criteria import group_rates
 from skewcast.measures.parity import FOUR_FIFTHS, differential_fairness_ratio
 from skewcast.mitigation.thresholds.aim import dfr_of
@@ -66,9 +66,10 @@ def runs(counts: pd.DataFrame) -> pd.DataFrame:
             np.stack(rows[part].tolist()).reshape(len(rows), -1, 2, 2)
             for part in ("validation", "test", "population")
         )
-        checked = pd.DataFrame(scores_of(validation))[DECIDING].add_prefix("validation_")
+        weight = 1 / rows.threshold.iloc[0] - 1
+        checked = pd.DataFrame(scores_at(validation, weight))[DECIDING].add_prefix("validation_")
         ceilings = [_dfr_by_chance(confusion) for confusion in test]
-        tested = rows[keys].reset_index(drop=True).assign(**scores_of(test))
+        tested = rows[keys].reset_index(drop=True).assign(**scores_at(test, weight))
         parts.append(
             tested.assign(dfr_by_chance=ceilings, true_dfr=_true_dfr(population)).join(checked)
         )

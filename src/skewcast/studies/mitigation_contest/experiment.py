@@ -31,6 +31,7 @@ def run(data: Dataset, settings: Mapping[str, Any], repeat: int) -> pd.DataFrame
                         "scorer": trained.scorer,
                         "setting": trained.setting,
                         "needs_group": method.needs_group,
+                        "threshold": case.threshold,
                         "failed": trained.predict is None,
                         **_counts(trained.predict, case),
                         "adversary_weight": trained.adversary_weight,

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 from fairlearn.postprocessing import ThresholdOptimizer
-from fairlearn.reductions import DemographicParity, ExponentiatedGradient
+from fairlearn.reductions import DemographicParity, ErrorRate, ExponentiatedGradient
 from numpy.typing import NDArray
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
@@ -26,10 +26,11 @@ from skewcast._utils.randomness import stream
 from skewcast.adversarial.examples import Array, Examples, encode
 from skewcast.adversarial.feeder import feed
 from skewcast.adversarial.loop import stacked_rounds
-from skewcast.adversarial.presets import PRESETS, Method
+from skewcast.adversarial.presets import PRESETS, Method, suited_to
 from skewcast.adversarial.selection import stop_on_validation
 from skewcast.adversarial.training import new_network, train
 from skewcast.data.datasets.dataset import Dataset, Rows
+from skewcast.measures.counts import is_rare
 from skewcast.measures.parity import FOUR_FIFTHS
 from skewcast.mitigation.estimators import BlindThresholdClassifier, GroupThresholdClassifier
 from skewcast.mitigation.reweighing import independence_weights
@@ -56,6 +57,9 @@ class Case:
         self.seed = (settings["seed"], repeat)
         self.quick = quick
         self.network = replace(PRESETS["corrected"], **settings["schedule"])
+        self.base_rate = float(data.target.mean())
+        self.threshold = self.base_rate if is_rare(self.base_rate) else 0.5
+        """Every method aims at this one. At 0.5, none would ever predict a rare outcome."""
         self.random_state = int(stream("baselines", *self.seed).integers(2**31))
         parts = draw_rows(len(data), settings, repeat)
         attributes = settings["attributes"]
@@ -88,7 +92,7 @@ class MitigationMethod(NamedTuple):
 def plain(case: Case, weights: Array | None = None) -> Iterator[Trained]:
     for name, learner in _learners(case).items():
         learner.fit(case.training.features, case.training.target.astype(int), weights)
-        yield Trained(name, name, partial(_predict, learner))
+        yield Trained(name, name, partial(_above, case.threshold, learner))
 
 
 def reweighting(case: Case) -> Iterator[Trained]:
@@ -98,7 +102,9 @@ def reweighting(case: Case) -> Iterator[Trained]:
 def exponentiated_gradient(case: Case) -> Iterator[Trained]:
     rows = case.training
     for (name, learner), bound in product(_learners(case).items(), case.settings["parity_bounds"]):
-        model = ExponentiatedGradient(learner, DemographicParity(difference_bound=bound))
+        parity = DemographicParity(difference_bound=bound)
+        costs = {"fp": 2 * case.threshold, "fn": 2 * (1 - case.threshold)}
+        model = ExponentiatedGradient(learner, parity, objective=ErrorRate(costs=costs))
         model.fit(rows.features, rows.target.astype(int), sensitive_features=rows.intersection)
         yield Trained(name, f"{name}, bound {bound:g}", partial(_chances, model))
 
@@ -113,7 +119,9 @@ def threshold_optimizer(case: Case) -> Iterator[Trained]:
         if fails:
             yield Trained(name, name, None)
             continue
-        model = ThresholdOptimizer(estimator=learner, predict_method="predict_proba")
+        # Balanced accuracy is what a threshold at the base rate maximises.
+        aim = "accuracy_score" if case.threshold == 0.5 else "balanced_accuracy_score"
+        model = ThresholdOptimizer(estimator=learner, objective=aim, predict_method="predict_proba")
         model.fit(rows.features.astype(float), target, sensitive_features=rows.intersection)
         yield Trained(name, name, partial(_chances, model, by_group=True))
 
@@ -139,15 +147,17 @@ def ethical_adversary(case: Case) -> Iterator[Trained]:
         return
     settings = case.settings
     started = time.process_time()
+    network = suited_to(case.network, case.base_rate)
     grown = islice(
-        feed(case.training, case.network, stream("feeder", *case.seed)), settings["iterations"]
+        feed(case.training, network, stream("feeder", *case.seed)), settings["iterations"]
     )
-    method = replace(case.network, learning_rate=settings["learning_rate"])
+    method = replace(network, learning_rate=settings["learning_rate"])
     weights = settings["adversary_weights"]
+    suited = [each * network.adversary_weight / case.network.adversary_weight for each in weights]
     everything = [range(len(case.training.levels))] * len(weights)
     runs = list(
         zip(
-            *stacked_rounds(grown, case.validation, method, case.seed, everything, weights),
+            *stacked_rounds(grown, case.validation, method, case.seed, everything, suited),
             strict=True,
         )
     )
@@ -189,13 +199,17 @@ def _thresholded(kind: Any, case: Case) -> Iterator[tuple[str, str, Any]]:
     features = case.training.features
     target = case.training.target.astype(int)
     for (name, learner), least in product(_learners(case).items(), case.settings["min_ratios"]):
-        model = kind(clone(learner).fit(features, target), least, threshold=0.5)
+        model = kind(clone(learner).fit(features, target), least, threshold=case.threshold)
         try:
             with warnings.catch_warnings(action="ignore", category=UserWarning):  # On small groups.
                 model.fit(features, target, sensitive_features=case.training.groups)
         except SkewcastError:  # As for a network that gives everyone the same score.
             model = None
         yield name, f"{name}, ratio {least:g}", model
+
+
+def _above(threshold: float, model: Any, examples: Examples) -> NDArray[np.bool_]:
+    return np.asarray(model.predict_proba(examples.features)[:, 1] > threshold)
 
 
 def _predict(model: Any, examples: Examples, by_group: bool = False) -> NDArray[np.bool_]:

@@ -6,6 +6,7 @@ from skewcast.measures.parity import UTILITY
 from skewcast.pipeline.pages import StudyFiles
 from skewcast.reporting.document import Block, Folded, Heading, Table
 from skewcast.reporting.verdicts import ALL_CASES, span, usefulness
+from skewcast.storage.migrations import mitigation_counts
 from skewcast.storage.results import read_frame
 from skewcast.studies.mitigation_contest.comparison import CAPTIONS, labelled
 
@@ -38,6 +39,12 @@ def findings(files: StudyFiles) -> list[str]:
         *usefulness(comparison),
     ]
     counts, _ = read_frame(files.stored)
+    thresholds = mitigation_counts(counts).groupby("case", sort=False).threshold.first().dropna()
+    lines += [
+        f"In {case}, one outcome is rare. Every method therefore aims at a threshold of "
+        f"{threshold:.3g}, the share of positives, and accuracy gives both outcomes equal weight."
+        for case, threshold in thresholds[thresholds != 0.5].items()
+    ]
     if counts.test.iloc[0].dtype.kind == "i":  # Expected counts are not whole numbers.
         lines.append(
             "This stored result scores Fairlearn's random decisions by one draw, which counts "
