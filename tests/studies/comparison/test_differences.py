@@ -38,3 +38,11 @@ def test_the_intervals_hold_with_few_seeds_and_with_unequal_numbers(own, theirs)
         _, low, high = np.ravel(case.less(spearman_by_seeds(x, first, seeds)).bounded())
         held.append(low <= truth <= high)
     assert 0.92 <= np.mean(held) <= (0.99 if own == theirs else 1)
+
+
+def test_two_seeds_give_a_difference_without_an_interval():
+    x, first, second, seeds = studies(np.random.default_rng(0), 2)
+    cases = [spearman_by_seeds(x, each, seeds) for each in (first, second)]
+    value, low, high = np.ravel(cases[1].mean().less(cases[0].mean()).bounded())
+    assert np.isfinite([value, *np.ravel(cases[0].bounded())]).all()
+    assert np.isnan([low, high]).all()

@@ -62,8 +62,9 @@ def blocks(files: StudyFiles) -> list[Block]:
         table("correlations"),
         *([table("differences")] if len(cases) > 1 else []),
         (
-            "An interval needs two seeds. Each case has all of the paper's tables and figures, and "
-            "a report of its own, in its folder under results/comparison/."
+            "The interval of a correlation needs two seeds, and that of a difference three. Each "
+            "case has all of the paper's tables and figures, and a report of its own, in its "
+            "folder under results/comparison/."
         ),
     ]
 

@@ -62,10 +62,15 @@ class Jackknifed(NamedTuple):
         return Bounded(self.value, self.value - half, self.value + half)
 
     def less(self, other: "Jackknifed") -> "Jackknifed":
-        """What a seed does to both studies cancels."""
+        """What a seed does to both studies cancels.
+
+        Two seeds give no interval. Its width would rest on one number, which is near 0 whenever
+        they happen to agree.
+        """
         seeds = sorted({*self.errors, *other.errors})
         errors = {seed: self.errors.get(seed, 0.0) - other.errors.get(seed, 0.0) for seed in seeds}
-        return Jackknifed(self.value - other.value, errors, np.minimum(self.n_seeds, other.n_seeds))
+        n_seeds = np.minimum(self.n_seeds, other.n_seeds)
+        return Jackknifed(self.value - other.value, errors, np.where(n_seeds > 2, n_seeds, 1))
 
     def mean(self) -> "Jackknifed":
         """Of the estimates that are defined."""
