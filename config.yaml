@@ -178,7 +178,7 @@ alternatives:
   seed: 0
 
 backtest:
-  datasets: null  # names; null takes your files, or else credit, adult, german and compas
+  datasets: null  # names; null takes your own, or else credit, adult, german and compas
   repeats: 4      # jobs for each dataset and classifier
   samples: 10     # skewed samples in each job
   training_rows: [1000, 8000]  # the fewest and the most; a small dataset gets smaller samples
@@ -193,7 +193,7 @@ backtest:
 
 # What a small share of the training rows costs a group. See docs/representation.md.
 representation:
-  datasets: null  # names; null takes your files, or else all that have `groups`
+  datasets: null  # names; null takes your own, or else all that have `groups`
   # By dataset: each group's classes. Without an entry, every class but its attribute's largest.
   groups:
     adult:
