@@ -12,7 +12,8 @@ import pandas as pd
 from skewcast._utils.errors import SkewcastError
 from skewcast.data.reader.labels import as_text, folded, matching
 from skewcast.data.reader.numbers import decimal_mark, is_ambiguous, is_number, undressed
-from skewcast.data.reader.table import FEW_CELLS, is_named_like_counts
+from skewcast.data.reader.table import FEW_CELLS
+from skewcast.data.reader.vocabulary import is_named_like_counts
 from skewcast.data.user_table import UserTable
 from skewcast.measures.counts import Floats
 

@@ -1,6 +1,5 @@
 """Totals and subtotals in a table of counts. Left in, they would count people twice."""
 
-import re
 import shlex
 from collections.abc import Iterator, Sequence
 from itertools import islice, product
@@ -12,13 +11,10 @@ import pandas as pd
 from skewcast._utils.errors import SkewcastError
 from skewcast.data.amounts import Amounts
 from skewcast.data.reader.labels import as_labels, folded, matching
+from skewcast.data.reader.vocabulary import EVERYONE, TOTAL
 from skewcast.data.user_table import UserTable
 from skewcast.measures.counts import Floats
 
-_TOTAL = re.compile(
-    r"(?i)\b((grand|sub)[ -]?)?(totals?|totale|totaal|totalt|sum|summe|(ins)?gesamt|ensemble)\b"
-)
-_EVERYONE = re.compile(r"(?i)^(all|alle|overall|combined|both (sexes|genders))\b(?! other)")
 _BLANK = -1
 _ORDINARY = -2
 _MAX_TRIED_ONE_BY_ONE = 2000
@@ -184,7 +180,7 @@ def _label_columns(
         if name in grouping or (others_too and is_other_text):
             labels = as_labels(cells, [])
             named = [
-                bool(_TOTAL.search(x) or _EVERYONE.match(x)) and not matching(x, table.keep)
+                bool(TOTAL.search(x) or EVERYONE.match(x)) and not matching(x, table.keep)
                 for x in labels.cat.categories
             ]
             codes = labels.cat.codes.to_numpy()
@@ -216,7 +212,7 @@ def _siblings(
     row = candidate.rows[0]
     exactly = left & ~own.is_total
     # A spreadsheet calls the subtotal of F "F Total".
-    part = folded(_TOTAL.sub("", candidate.label).strip(" :-()"))
+    part = folded(TOTAL.sub("", candidate.label).strip(" :-()"))
     parts = [label for label in own.labels.cat.categories if folded(label) == part]
     if parts and _is_plain(candidate):
         exactly &= (own.labels == parts[0]).to_numpy()
@@ -244,7 +240,7 @@ def _adds_up(total: Floats, siblings: Floats) -> bool:
 
 def _is_plain(candidate: _Candidate) -> bool:
     """Whether its label says "total". "All" is often an ordinary answer."""
-    return bool(_TOTAL.search(candidate.label))
+    return bool(TOTAL.search(candidate.label))
 
 
 def _doubt(

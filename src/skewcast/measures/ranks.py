@@ -1,11 +1,11 @@
 """What follows from the order of scores: a share's threshold, and each row's part in the AUC."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
-from skewcast.measures.counts import Floats
+from skewcast.measures.counts import Floats, ratio
 
 
 class Auc(NamedTuple):
@@ -16,6 +16,17 @@ class Auc(NamedTuple):
     def less(self, other: "Auc") -> tuple[float, float]:
         """The difference from another score's AUC on the same rows, and its standard error."""
         return self.value - other.value, float(np.linalg.norm(self.influence - other.influence))
+
+
+def placements(weights: Floats, before: Floats | float, totals: Floats) -> Floats:
+    """For each distinct score, the share of the other outcome that it is in the right order with.
+
+    Their mean is the AUC, and their spread gives DeLong's variance. A tie counts as half. `weights`
+    are by outcome and increasing score. If several groups follow each other, `before` is the weight
+    of the earlier groups, and `totals` that of each score's own.
+    """
+    below = (np.cumsum(weights, axis=1) - weights / 2 - before) * ratio(1, totals)
+    return np.array([1 - below[1], below[0]])
 
 
 class Ranking:
@@ -53,13 +64,16 @@ class Ranking:
         return np.asarray(expit((self._below(self._weights) - 1 + self.share(threshold)) / width))
 
     def auc(self, outcomes: np.ndarray) -> Auc:
-        positives = self._weights * outcomes
-        negatives = self._weights - positives
-        positives /= positives.sum()
-        negatives /= negatives.sum()
-        placements = np.where(outcomes, self._below(negatives), 1 - self._below(positives))
-        value = float(positives @ placements)
-        return Auc(value, (positives + negatives) * (placements - value))
+        outcomes = np.asarray(outcomes, dtype=np.intp)
+        size = len(self._values)
+        weights: Any = np.bincount(size * outcomes + self._places, self._weights, 2 * size).reshape(
+            2, -1
+        )
+        totals = weights.sum(axis=1)
+        own = placements(weights, 0, totals[:, None])[outcomes, self._places]
+        shares = self._weights / totals[outcomes]
+        value = float((shares * outcomes) @ own)
+        return Auc(value, shares * (own - value))
 
     def _below(self, weights: Floats) -> Floats:
         """For each row, the weight of those with a lower score, and half that of its ties."""

@@ -9,11 +9,11 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import stdtrit
 
 from skewcast.measures.contrasts import Bounded
 from skewcast.measures.counts import Floats, ratio
-from skewcast.measures.uncertainty import wilson_interval
+from skewcast.measures.ranks import placements
+from skewcast.measures.uncertainty import student_margin, wilson_interval
 
 _BORROWED_PEOPLE = 5
 """A few people cannot show their own variance, so this many count with the usual one."""
@@ -93,21 +93,15 @@ class Scores:
 
 
 def auc(scores: Scores) -> Proportion:
-    """The chance that a positive outscores a negative, with half for a tie, and DeLong's variance.
-
-    A person's *placement* is the share of the other outcome that they are in the right order with.
-    """
+    """The chance that a positive outscores a negative, with DeLong's variance."""
     totals = scores.totals
-    below = np.cumsum(scores.weights, axis=1) - scores.weights / 2
-    below -= scores.spread(np.cumsum(totals, axis=1) - totals)
-    below *= scores.spread(ratio(1, totals))
-    placements = below[::-1]
-    placements[0] = 1 - placements[0]
-    value = ratio(scores.sums(scores.weights[1] * placements[1]), totals[1])
+    earlier = np.cumsum(totals, axis=1) - totals
+    placed = placements(scores.weights, scores.spread(earlier), scores.spread(totals))
+    value = ratio(scores.sums(scores.weights[1] * placed[1]), totals[1])
     value = np.where(totals.all(axis=0), value.clip(0, 1), np.nan)
 
-    placements -= scores.spread(value)
-    variances = ratio(scores.sums(scores.squares * placements**2), totals**2)
+    placed -= scores.spread(value)
+    variances = ratio(scores.sums(scores.squares * placed**2), totals**2)
     sizes = ratio(totals**2, scores.total_squares)
     # Near an AUC of 1, only the few people who are out of order show the spread.
     evidence = np.nan_to_num(np.maximum(sizes - 1, 0) * 2 * np.minimum(value, 1 - value))
@@ -136,7 +130,7 @@ def mean_score(scores: Scores) -> Bounded:
     own = np.nan_to_num(ratio(errors * size**2, weight**2 * freedom))
     evidence = freedom / 8  # In skewed scores, a few high ones hold most of the variance.
     variance = np.maximum(own, _blended(own, evidence, ratio(own @ freedom, freedom.sum())))
-    half = stdtrit(np.maximum(freedom, 2), 0.975) * np.sqrt(variance / size)
+    half = student_margin(np.sqrt(variance / size), np.maximum(freedom, 2))
     return Bounded(value, value - half, value + half)
 
 

@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from functools import reduce
 from itertools import repeat
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import stdtrit
 
 from skewcast.measures.counts import Floats, ratio
 from skewcast.measures.criteria import mean_pairwise_gap
@@ -37,6 +38,11 @@ def wilson_interval(successes: ArrayLike, trials: ArrayLike) -> tuple[Floats, Fl
     half = _Z_95 / (n + _Z_95**2) * np.sqrt(ratio(k * (n - k), n) + _Z_95**2 / 4)
     # At a rate of 0 or 1 the near end is that rate exactly, whatever rounding makes of it.
     return (centre - half) * (k > 0), np.where(k < n, centre + half, ratio(k, n))
+
+
+def student_margin(standard_error: Any, freedom: ArrayLike) -> Any:
+    """Half the width of Student's 95% interval. NaN without a degree of freedom."""
+    return stdtrit(freedom, 0.975) * standard_error
 
 
 def gap_test(

@@ -1,17 +1,17 @@
 """Cross-fitting: every row is scored by a model that was trained without it."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.utils.metaestimators import _safe_split
-from sklearn.utils.validation import _check_method_params
 
 from skewcast._utils.randomness import stream
+from skewcast._utils.splits import folds
 from skewcast.data.datasets.dataset import Rows
 from skewcast.measures.counts import Floats
 from skewcast.models.classifiers import fit_converges
+from skewcast.models.subsets import input_for, parameters_for
 
 FOLDS = 5
 
@@ -38,23 +38,15 @@ def cross_fit(
     converged = True
     for training, held_out in splits:
         model = clone(estimator)
-        params = _check_method_params(X, fit_params or {}, training)
-        converged &= fit_converges(model, *_safe_split(estimator, X, y, training), **params)
-        unseen, _ = _safe_split(estimator, X, None, held_out, training)
-        parts.append((held_out, score(model, unseen)))
+        params = parameters_for(X, fit_params or {}, training)
+        converged &= fit_converges(model, input_for(model, X, training), y[training], **params)
+        parts.append((held_out, score(model, input_for(model, X, held_out, training))))
     scores = np.full((len(y), *parts[0][1].shape[1:]), np.nan)
     for held_out, part in parts:
         scores[held_out] = part
     return CrossFit(scores, converged)
 
 
-def stratified_folds(target: np.ndarray, seed: int) -> np.ndarray:
-    """Each row's fold. Every fold gets its share of both outcomes."""
-    shuffled = stream("folds", seed).permutation(len(target))
-    folds = np.empty(len(target), dtype=np.int8)
-    folds[shuffled[np.argsort(target[shuffled], kind="stable")]] = np.arange(len(target)) % FOLDS
-    return folds
-
-
-def splits_of(folds: np.ndarray) -> Iterator[tuple[Rows, Rows]]:
-    return ((np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in range(FOLDS))
+def stratified_folds(target: np.ndarray, seed: int, persons: Rows | None = None) -> Rows:
+    """Each row's fold. Every fold gets its share of both outcomes, and all rows of its people."""
+    return folds(target, FOLDS, persons, stream("folds", seed))

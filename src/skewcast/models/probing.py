@@ -9,13 +9,12 @@ import pandas as pd
 from scipy.stats import rankdata
 from sklearn import config_context
 from sklearn.base import clone
-from sklearn.utils import _safe_indexing
-from sklearn.utils.validation import _check_method_params
 
 from skewcast._utils.randomness import stream
 from skewcast.data.datasets.dataset import Rows
 from skewcast.measures.counts import Floats
 from skewcast.models.classifiers import fit_converges, responses, weight_parameter
+from skewcast.models.subsets import parameters_for, rows_of
 
 _FEW_ROWS = 200
 _MANY_ROWS = 5000
@@ -78,9 +77,9 @@ def weights_reach(estimator: Any, X: Any, y: np.ndarray, fit_params: Mapping[str
 
     def ranks(rows: Rows, **weighting: Floats) -> Floats:
         model = clone(estimator)
-        params = _check_method_params(X, fit_params, rows) | weighting
+        params = parameters_for(X, fit_params, rows) | weighting
         with config_context(enable_metadata_routing=False):
-            fit_converges(model, _safe_indexing(X, rows), y[rows], **params)
+            fit_converges(model, rows_of(X, rows), y[rows], **params)
         return np.asarray(rankdata(responses(model, X)))
 
     try:

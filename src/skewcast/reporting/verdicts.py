@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import stdtrit
 
 from skewcast.measures.parity import UTILITY, near_constant
+from skewcast.measures.uncertainty import student_margin
 
 IDLE = (
     "The classifiers decide nothing: they do hardly better than a constant or a lottery. Such a "
@@ -95,7 +95,7 @@ def decide_nothing(models: pd.DataFrame) -> bool:
 
 def paired_sign(gaps: pd.Series) -> int:
     """1 or -1 where a paired t-test at 5% finds a difference, and otherwise 0."""
-    beyond_noise = len(gaps) > 1 and abs(gaps.mean()) > stdtrit(len(gaps) - 1, 0.975) * gaps.sem()
+    beyond_noise = len(gaps) > 1 and abs(gaps.mean()) > student_margin(gaps.sem(), len(gaps) - 1)
     return int(np.sign(gaps.mean())) if beyond_noise else 0
 
 

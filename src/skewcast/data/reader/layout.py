@@ -4,7 +4,6 @@ The cells stay in Arrow, and only those that a question needs are looked at. So 
 nobody asked for costs next to nothing.
 """
 
-import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from statistics import median
 from typing import Any, NamedTuple
@@ -17,10 +16,10 @@ from skewcast._utils.errors import SkewcastError
 from skewcast.data.datasets.dataset import Rows
 from skewcast.data.reader.labels import LOOKS_MISSING, folded, text_of
 from skewcast.data.reader.numbers import is_number
+from skewcast.data.reader.vocabulary import TOTAL
 
 _TOP = 50
 """The header is among this many rows that hold anything."""
-_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 
 Row = list[str]
 
@@ -193,7 +192,7 @@ def _without_footer(
         is_prose = body[-1] - body[-2] > 1 or ": " in text or text.count(" ") > 3
         is_remark = is_prose and not others and not is_number(text)
         # A firm may be called Total. Its row has values like any other.
-        is_total = _TOTAL.fullmatch(text) and not (
+        is_total = TOTAL.fullmatch(text.removesuffix(":")) and not (
             all(last[i] for i in used)
             and any(recurs(i, last[i]) for i in used if column not in used)
         )

@@ -1,7 +1,6 @@
 """The one reader for users' files."""
 
 import hashlib
-import re
 import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
@@ -18,6 +17,7 @@ from skewcast.data.reader.labels import as_text, folded, labels_in, matching, re
 from skewcast.data.reader.layout import Column, Layout, Original, Text, find_table
 from skewcast.data.reader.numbers import decimal_mark
 from skewcast.data.reader.text import as_utf8, find_separator, text_cells
+from skewcast.data.reader.vocabulary import is_named_like_counts
 from skewcast.data.reader.workbook import workbook_cells
 from skewcast.storage.files import StrPath, file_sha256
 
@@ -25,10 +25,6 @@ Relabelling = Mapping[str, Mapping[str, str]]
 
 FEW_CELLS = 20_000
 """A table this small is read whole, so that an audit can see whether it holds counts."""
-_COUNT_NAME = re.compile(
-    r"(?i)n|num|number|freq(uency)?|(head ?)?counts?|total|people|persons|cases|applicants"
-    r"|(n|no|num|number|count)[ _.]+(of[ _])?(people|persons|cases|applicants|candidates)"
-)
 
 
 def read_table(
@@ -163,10 +159,6 @@ def merge_labels(table: pd.DataFrame, name: str, labels: Mapping[str, str]) -> N
     table.attrs.setdefault("relabel", {})[cells.name] = {str(k): str(v) for k, v in labels.items()}
     pairs = "; ".join(f"{str(old)!r} as {str(label)!r}" for old, label in labels.items())
     table.attrs["notes"].append(f"In {cells.name!r}, these labels are read as others: {pairs}.")
-
-
-def is_named_like_counts(name: str) -> bool:
-    return bool(_COUNT_NAME.fullmatch(name))
 
 
 def _fill_blanks(table: pd.DataFrame, name: str, value: str) -> None:

@@ -9,9 +9,6 @@ import pandas as pd
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
-from sklearn.utils import _safe_indexing
-from sklearn.utils.metaestimators import _safe_split
-from sklearn.utils.validation import _check_method_params
 
 from skewcast.data.datasets.dataset import Rows
 from skewcast.measures.counts import Floats
@@ -20,6 +17,7 @@ from skewcast.mitigation.alternatives.linear import MAX_ROWS, LinearModel
 from skewcast.mitigation.alternatives.steps import HideColumns
 from skewcast.models.classifiers import fit_converges, weight_parameter
 from skewcast.models.probing import resampled
+from skewcast.models.subsets import input_for, parameters_for, rows_of
 
 Family = Literal[
     "baseline",
@@ -71,9 +69,9 @@ class Trainer:
 
     def __init__(self, problem: Problem, training: Rows, held_out: Rows) -> None:
         estimator = problem.estimator
-        self.X, self._labels = _safe_split(estimator, problem.X, problem.labels, training)
-        self.held_out, _ = _safe_split(estimator, problem.X, None, held_out, training)
-        self._fit_params = _check_method_params(problem.X, problem.fit_params, training)
+        self.X, self._labels = input_for(estimator, problem.X, training), problem.labels[training]
+        self.held_out = input_for(estimator, problem.X, held_out, training)
+        self._fit_params = parameters_for(problem.X, problem.fit_params, training)
         self._problem = problem._replace(X=None)  # It is sent to every worker.
         self.rows = problem.rows.take(training)
         self.converged = True
@@ -92,7 +90,7 @@ class Trainer:
     @cached_property
     def linear(self) -> LinearModel:
         some = np.arange(0, len(self._labels), 1 + len(self._labels) // MAX_ROWS)
-        return LinearModel(self.baseline, _safe_indexing(self.X, some), self.rows.take(some))
+        return LinearModel(self.baseline, rows_of(self.X, some), self.rows.take(some))
 
     def _fitted(self, recipe: Recipe) -> Any:
         problem, rows = self._problem, self.rows
@@ -113,8 +111,8 @@ class Trainer:
                 fit_params[str(name)] = rows.weights * factors
             else:
                 copies = resampled(factors, 2 * rows.codes + rows.outcomes)
-                fit_params = _check_method_params(X, fit_params, copies)
-                X, labels = _safe_indexing(X, copies), labels[copies]
+                fit_params = parameters_for(X, fit_params, copies)
+                X, labels = rows_of(X, copies), labels[copies]
         # With routing, the user's classifier would have had to ask for the weights.
         with config_context(enable_metadata_routing=False):
             self.converged &= fit_converges(model, X, labels, **fit_params)

@@ -14,6 +14,7 @@ from sklearn.linear_model import LogisticRegression
 
 from skewcast._utils.randomness import stream
 from skewcast.measures.counts import Floats, ratio
+from skewcast.measures.logistic import logistic_coefficients
 from skewcast.mitigation.alternatives.disparity import Disparity
 from skewcast.models.classifiers import is_fitted, own_scores, parts_of
 
@@ -123,7 +124,13 @@ class LinearModel:
 
     def _with(self, direction: Floats) -> Any:
         """A copy of the model with these coefficients, scaled to give calibrated chances."""
-        slope, level = _calibration(self._features @ direction, self._rows.outcomes, self._weights)
+        scores = self._features @ direction
+        design = np.column_stack([np.ones(len(scores)), scores])
+        weights = self._weights * len(scores)
+        found = logistic_coefficients(design, self._rows.outcomes, weights, np.zeros(2), ridge=1e-6)
+        if found is None:
+            raise ValueError("its scores cannot be calibrated")
+        level, slope = found
         model = deepcopy(self._model)
         last = _regression_in(model)
         last.coef_[0] = 0
@@ -155,17 +162,3 @@ def _features(model: Any, X: Any) -> Floats | None:
     regression.decision_function = keeping
     own_scores(model, X)
     return np.asarray(seen[0], dtype=np.float64) if len(seen) == 1 else None
-
-
-def _calibration(scores: Floats, outcomes: np.ndarray, weights: Floats) -> Floats:
-    """Platt's slope and intercept, by Newton's method: the search needs dozens, and quickly."""
-    design = np.array([scores, np.ones(len(scores))])
-    found = np.zeros(2)
-    for _ in range(8):
-        chances = expit(found @ design)
-        hessian = (design * (weights * chances * (1 - chances))) @ design.T
-        step = np.linalg.solve(hessian, design @ (weights * (outcomes - chances)))
-        found += step
-        if np.abs(step).max() < 0.01 * np.abs(found).max():
-            break
-    return found

@@ -6,9 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 from scipy.sparse import issparse
-from sklearn.utils import _safe_indexing, get_tags
-from sklearn.utils.metaestimators import _safe_split
-from sklearn.utils.validation import _check_method_params
+from sklearn.utils import get_tags
 
 from skewcast._utils.errors import as_bad_input, listing
 from skewcast.data.groups import group_name
@@ -31,6 +29,7 @@ from skewcast.mitigation.alternatives.splitting import in_order_of_content, spli
 from skewcast.mitigation.thresholds.features import ProtectedColumns
 from skewcast.models.classifiers import can_memorise, last_step, own_scores, weight_parameter
 from skewcast.models.probing import trial_rows, weights_reach
+from skewcast.models.subsets import input_for, parameters_for, rows_of
 
 MIN_ROWS = 300
 MIN_OUTCOME_ROWS = 30
@@ -49,8 +48,8 @@ class Search:
         content = np.sort(X, axis=1) if is_kernel and not issparse(X) else X
         self.order = in_order_of_content(content, training, options.seed)
         """The given rows' places, in the order in which the search holds them."""
-        fit_params = _check_method_params(X, fit_params, self.order)
-        X, _ = _safe_split(estimator, X, None, self.order)
+        fit_params = parameters_for(X, fit_params, self.order)
+        X = input_for(estimator, X, self.order)
         classes, outcomes, groups, given = training.take(self.order)
         weights = np.ones(len(outcomes)) if given is None else given
         rate = Rate.named(options.rate, options.positive, options.favourable)
@@ -132,8 +131,8 @@ class Search:
             return "weights" if weight_parameter(problem.estimator) else None
         searching = self.split.searching
         rows = searching[trial_rows(problem.rows.outcomes[searching])]
-        params = _check_method_params(problem.X, problem.fit_params, rows)
-        X = _safe_indexing(problem.X, rows)
+        params = parameters_for(problem.X, problem.fit_params, rows)
+        X = rows_of(problem.X, rows)
         if weights_reach(problem.estimator, X, problem.labels[rows], params):
             return "weights"
         self.notes.append(

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from skewcast._utils import splits
 from skewcast._utils.randomness import stream
 from skewcast.data.datasets.dataset import Rows
 from skewcast.data.training import Training
@@ -54,11 +55,9 @@ def _columns(X: Any) -> Iterator[Any]:
             yield cells if cells.dtype.kind in "biufmM" else cells.astype(object).map(str)
 
 
-def split_rows(groups: Rows, outcomes: np.ndarray) -> Split:
+def split_rows(groups: Rows, outcomes: np.ndarray, persons: Rows | None = None) -> Split:
     """Of shuffled rows, a third confirms. Each part gets its share of every group and outcome."""
-    order = np.lexsort((groups.astype(np.int16), outcomes == 1))
-    ninths = np.empty(len(order), dtype=np.int8)
-    ninths[order] = np.arange(len(order)) % 9
+    ninths = splits.folds((outcomes == 1) * (groups.max() + 1) + groups, 9, persons)
     confirms = ninths % 3 == 0
     folds = [
         (np.flatnonzero(~confirms & ~chooses), np.flatnonzero(~confirms & chooses))

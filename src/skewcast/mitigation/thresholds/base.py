@@ -9,7 +9,7 @@ import numpy as np
 from sklearn import get_config
 from sklearn.base import clone
 from sklearn.model_selection import StratifiedKFold
-from sklearn.utils import _safe_indexing, get_tags
+from sklearn.utils import get_tags
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.validation import validate_data
 
@@ -23,6 +23,7 @@ from skewcast.mitigation.thresholds.soundness import look_memorised
 from skewcast.mitigation.wrapper import Wrapper
 from skewcast.models import classifiers
 from skewcast.models.crossfit import FOLDS, cross_fit
+from skewcast.models.subsets import rows_of
 
 
 class Scored(NamedTuple):
@@ -81,7 +82,7 @@ class ThresholdClassifier(Wrapper):
         X = None if get_tags(self).input_tags.pairwise else X
         if weights is not None and not weights.all():
             kept = np.flatnonzero(weights)
-            X = None if X is None else _safe_indexing(X, kept)
+            X = None if X is None else rows_of(X, kept)
             scores = scores[kept]
             target = target[kept]
             groups = groups.take(kept)

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from scipy.optimize import linprog
-from sklearn.utils import _safe_indexing
 
 from skewcast._utils.errors import SkewcastError
 from skewcast.data.sensitive_features import Groups
@@ -18,6 +17,7 @@ from skewcast.measures.parity import SMALL_SHARE
 from skewcast.mitigation.thresholds.aim import FRONTIER, ParityConstraint, dfr_of, share_limits
 from skewcast.mitigation.thresholds.side_features import SideFeatures, logistic, sample_rows
 from skewcast.mitigation.thresholds.soundness import check_scores_vary
+from skewcast.models.subsets import rows_of
 
 _MAX_CELLS = 500_000
 
@@ -50,7 +50,7 @@ class BlindFit:
         groups.check_for_fitting()
         check_scores_vary(scores, np.zeros(len(scores), dtype=np.intp))
         rows = sample_rows(scores, groups, _MAX_CELLS // len(groups.keys))
-        X = None if X is None else _safe_indexing(X, rows)
+        X = None if X is None else rows_of(X, rows)
         scores = scores[rows]
         target = target[rows]
         codes = groups.codes[rows]

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.utils import _safe_indexing
 
 from skewcast.data.sensitive_features import Groups
 from skewcast.measures.counts import Floats
@@ -20,6 +19,7 @@ from skewcast.mitigation.thresholds.features import (
 )
 from skewcast.mitigation.thresholds.rates import GRID
 from skewcast.mitigation.thresholds.side_features import SideFeatures, logistic, sample_rows
+from skewcast.models.subsets import rows_of
 
 _LARGE = 2000
 """A group with this many rows has no need to borrow."""
@@ -38,7 +38,7 @@ def borrowed_cuts(
     if not len(small := np.flatnonzero(groups.sizes < _LARGE)):
         return cuts
     rows = sample_rows(scores, groups, _MAX_CELLS // len(groups.keys))
-    X = None if X is None else _safe_indexing(X, rows)
+    X = None if X is None else rows_of(X, rows)
     scores = scores[rows]
     codes = groups.codes[rows]
     classes = groups.classes()

@@ -7,14 +7,11 @@ import numpy as np
 from scipy.special import expit
 
 from skewcast.measures.counts import Floats
+from skewcast.measures.logistic import logistic_coefficients
 from skewcast.models import classifiers
 
 Model = Callable[[Floats], Floats]
 """From features to chances."""
-
-_MAX_STEPS = 25
-_TOLERANCE = 0.01
-"""Of the squared step in standard errors. After such a step, the next would be far smaller."""
 
 
 class Learner:
@@ -32,7 +29,9 @@ class Learner:
             return lambda rows: np.full(len(rows), float(target[0]))
         if self.is_quick:
             size = features.shape[1]
-            found = _newton(features, target, weights, self._last.pop(size, np.zeros(size)))
+            # Samples overlap, so the last fit is two steps from this one.
+            start = self._last.pop(size, np.zeros(size))
+            found = logistic_coefficients(features, target, weights, start, ridge=1)
             if found is not None:
                 self._last[size] = found
                 return lambda rows: expit(rows @ found)
@@ -40,26 +39,3 @@ class Learner:
         given = {} if weights is None else {str(self._weight_name): weights}
         classifiers.fit_converges(model, features[:, 1:], target, **given)
         return lambda rows: classifiers.probabilities(model, rows[:, 1:])
-
-
-def _newton(
-    features: Floats, target: np.ndarray, weights: Floats | None, start: Floats
-) -> Floats | None:
-    """The coefficients of scikit-learn's `LogisticRegression`, or None if the steps run away.
-
-    Samples overlap, so the last fit is two steps from this one. scikit-learn takes longer than that
-    to check its input, and the first paper's solver has no penalty.
-    """
-    penalty = np.eye(len(start))
-    penalty[0, 0] = 0
-    counts = 1.0 if weights is None else weights
-    coefficients = start
-    for _ in range(_MAX_STEPS):
-        chances = expit(features @ coefficients)
-        gradient = (counts * (target - chances)) @ features - penalty @ coefficients
-        scaled = features * np.sqrt(counts * chances * (1 - chances) + 1e-12)[:, None]
-        step = np.linalg.solve(scaled.T @ scaled + penalty, gradient)
-        coefficients = coefficients + step
-        if gradient @ step < _TOLERANCE:
-            return coefficients
-    return None

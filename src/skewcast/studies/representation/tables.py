@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from skewcast.measures.balance import MEASURES
 from skewcast.measures.counts import ratio
 from skewcast.measures.criteria import CRITERIA
+from skewcast.measures.uncertainty import student_margin
 from skewcast.tools.forecast.harm import CLEAR_HARM
 
 HARMED, OTHERS = "harm over 5%", "the other groups"
@@ -53,7 +53,7 @@ def _less(rows: pd.DataFrame, baseline: pd.DataFrame) -> pd.DataFrame:
 def _mean(rows: pd.DataFrame, keys: list[str], column: str, name: str) -> pd.DataFrame:
     """The mean over groups, with a 95% interval over the draws."""
     by_draw = rows.groupby([*keys, "draw"], sort=False)[column].mean().groupby(keys, sort=False)
-    mean, margin = by_draw.mean(), stdtrit(by_draw.count() - 1, 0.975) * by_draw.sem()
+    mean, margin = by_draw.mean(), student_margin(by_draw.sem(), by_draw.count() - 1)
     return pd.DataFrame({name: mean, "low": mean - margin, "high": mean + margin})
 
 

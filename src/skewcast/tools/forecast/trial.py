@@ -6,11 +6,12 @@ import numpy as np
 
 from skewcast._utils.arguments import fraction
 from skewcast._utils.errors import SkewcastError, cause_of
+from skewcast._utils.splits import splits_of
 from skewcast.data.datasets.dataset import Dataset
 from skewcast.measures.counts import Floats, is_rare
 from skewcast.measures.ranks import Ranking
 from skewcast.models import classifiers
-from skewcast.models.crossfit import FOLDS, cross_fit, splits_of, stratified_folds
+from skewcast.models.crossfit import FOLDS, cross_fit, stratified_folds
 from skewcast.models.encoding import encoded
 from skewcast.tools.forecast.harm import Residuals
 from skewcast.tools.training.own_model import OwnModel

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from skewcast._utils import splits
 from skewcast._utils.arguments import real_number
 from skewcast._utils.errors import SkewcastError
 from skewcast._utils.randomness import stream
@@ -239,12 +240,7 @@ def _decided(rows: _Rows, fit: GroupFit, options: MitigationOptions) -> _Decided
 def _held_out(rows: _Rows, seed: int) -> np.ndarray:
     """A share of each outcome, and of the rows without one, which count in the selection rates."""
     kinds = np.where(rows.in_a_group, np.nan_to_num(rows.actual, nan=2), 3)
-    held_out = np.zeros(len(kinds), dtype=bool)
-    rng = stream("held out", seed)
-    for kind in range(4):
-        shuffled = rng.permutation(np.flatnonzero(kinds == kind))
-        held_out[shuffled[: round(HELD_OUT * len(shuffled))]] = True
-    return held_out
+    return splits.held_out(kinds, HELD_OUT, None, stream("held out", seed))
 
 
 def _decided_without(

@@ -10,14 +10,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.utils import _safe_indexing
 
 from skewcast._utils.errors import SkewcastError
 from skewcast._utils.randomness import stream
+from skewcast._utils.splits import splits_of
 from skewcast.data.user_table import UserTable
 from skewcast.measures.parity import misses_an_outcome
 from skewcast.models.classifiers import gives_second_class, responses
-from skewcast.models.crossfit import cross_fit, splits_of, stratified_folds
+from skewcast.models.crossfit import cross_fit, stratified_folds
+from skewcast.models.subsets import rows_of
 
 _NEGLIGIBLE = 0.01
 """Differing decisions are not mentioned up to this share of the rows with the rarer decision."""
@@ -107,7 +108,7 @@ def _check_on_new_rows(
     if abs(theirs - ours) <= _NOTABLE:
         return
     refits = (
-        clone(copy).fit(_safe_indexing(X, training), y[training])
+        clone(copy).fit(rows_of(X, training), y[training])
         for training, _ in splits_of(stratified_folds(y == model.classes_[1], 0))
     )
     if abs(theirs - ours) > _NOTABLE + 3 * np.std([decide(each, new).mean() for each in refits]):

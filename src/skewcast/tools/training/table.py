@@ -1,6 +1,5 @@
 """A user's table and classifier, as the tools that train a model take them."""
 
-import re
 import shlex
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -19,17 +18,13 @@ from skewcast.data.groups import Bands
 from skewcast.data.people import find_people
 from skewcast.data.reader.labels import labels_in, matching
 from skewcast.data.reader.table import column
+from skewcast.data.reader.vocabulary import is_named_like_protected
 from skewcast.data.user_table import UserTable
 from skewcast.models.classifiers import build_classifier, has_own_steps, is_fitted, parts_of
 from skewcast.tools.training.fitted_model import fitted_model
 from skewcast.tools.training.leaks import leaking_predictors
 from skewcast.tools.training.own_model import OwnModel, trains_on
 from skewcast.tools.training.unfitted_model import unfitted_model
-
-_PROTECTED_NAME = re.compile(
-    r"\b(sex|gender|race|racial|ethnic(ity|group)?|age(group|grp|band|cat|range|gte?|lte?)?"
-    r"|(fe)?male|dob|birth(year|date)?)\b"
-)
 
 
 class TrainingTable(NamedTuple):
@@ -84,11 +79,7 @@ def read_training(
 
 def named_like_protected(schema: Schema) -> list[str]:
     """Among the predictors."""
-
-    def words(name: str) -> str:
-        return re.sub(r"(?<=[a-z])(?=[A-Z])|[\W\d_]+", " ", name).casefold()
-
-    return [name for name in schema.predictors if _PROTECTED_NAME.search(words(name))]
+    return list(filter(is_named_like_protected, schema.predictors))
 
 
 def _own_model(

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from skewcast.measures.balance import MEASURES
 from skewcast.measures.contrasts import Bounded
 from skewcast.measures.counts import Floats, ratio
 from skewcast.measures.criteria import CRITERIA
 from skewcast.measures.parity import UTILITY
+from skewcast.measures.uncertainty import student_margin
 from skewcast.reporting.verdicts import decide_nothing
 from skewcast.studies.imbalance.analysis import paper, rq2
 from skewcast.studies.imbalance.analysis.results import OUTCOMES, Results, column_of
@@ -58,7 +58,7 @@ class Jackknifed(NamedTuple):
 
     def bounded(self) -> Bounded:
         variance = sum(np.square(each) for each in self.errors.values())
-        half = stdtrit(self.n_seeds - 1, 0.975) * np.sqrt(variance)
+        half = student_margin(np.sqrt(variance), self.n_seeds - 1)
         return Bounded(self.value, self.value - half, self.value + half)
 
     def less(self, other: "Jackknifed") -> "Jackknifed":

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skewcast._utils.randomness import stream
+from skewcast._utils.splits import held_out
 from skewcast.data.datasets.dataset import Dataset, Rows, load_dataset
 from skewcast.storage.results import read_arrays
 from skewcast.studies.imbalance.mutation.smote import nearest_neighbors
@@ -57,9 +58,10 @@ def build_source(
     rare_class = int(np.where(sizes > 0, sizes, len(data)).argmin())
     if not splits_first(design):
         return Source([Partition(data, design, neighbors)], rare_class)
-    held_out = _held_out(data, design, seed)
+    classes = data.column(design["distribution_attribute"])
+    is_tested = held_out(classes, design["test_fraction"], None, stream("hold out", seed))
     partitions = [
-        Partition(data.take(np.flatnonzero(rows)), design) for rows in (~held_out, held_out)
+        Partition(data.take(np.flatnonzero(rows)), design) for rows in (~is_tested, is_tested)
     ]
     return Source(partitions, rare_class)
 
@@ -73,18 +75,6 @@ def load_source(inputs: Any, design: Settings, seed: int) -> Source:
 
 def class_neighbors(data: Dataset, attribute: str, k: int, distance: str) -> list[Rows]:
     return [nearest_neighbors(members, k, distance) for members in _by_class(data, attribute)]
-
-
-def _held_out(data: Dataset, design: Settings, seed: int) -> np.ndarray:
-    """A random test set, stratified so that a small class is on both sides wherever it can be."""
-    rng = stream("hold out", seed)
-    classes = data.column(design["distribution_attribute"])
-    held_out = np.zeros(len(data), dtype=bool)
-    for code in np.unique(classes):
-        rows = rng.permutation(np.flatnonzero(classes == code))
-        count = min(max(round(design["test_fraction"] * len(rows)), 1), len(rows) - 1)
-        held_out[rows[:count]] = True
-    return held_out
 
 
 def _by_class(data: Dataset, attribute: str) -> list[Dataset]:

@@ -5,7 +5,6 @@ from typing import Any, cast
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from skewcast._utils.errors import SkewcastError
 from skewcast.data.disaggregation import disaggregate
@@ -13,6 +12,7 @@ from skewcast.data.people import People
 from skewcast.measures.counts import Floats
 from skewcast.measures.ranks import Ranking
 from skewcast.measures.scores import are_probabilities
+from skewcast.measures.uncertainty import student_margin
 from skewcast.tools.audit.results import Change, Comparison, Prediction
 
 _FEWEST_PEOPLE = 10
@@ -60,7 +60,7 @@ def _changes(
         half = np.nan
         if people >= _FEWEST_PEOPLE:
             variance = (influence**2 / counts).sum() * people / (people - 1)
-            half = float(stdtrit(people - 1, 0.975) * np.sqrt(variance))
+            half = float(student_margin(np.sqrt(variance), people - 1))
         by = other - own
         return Change(value=own, other=other, change=by, low=by - half, high=by + half)
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from skewcast._utils.errors import SkewcastError
 from skewcast.data.reader.labels import folded
+from skewcast.data.reader.vocabulary import attributes_named
 from skewcast.tools.audit.results import Entry
 
 _SPELLINGS = {
@@ -22,15 +23,6 @@ _SPELLINGS = {
 }
 """Each text lists one category's, without spaces, punctuation or the word "or"."""
 _SAME = {word: text for texts in _SPELLINGS.values() for text in texts for word in text.split()}
-_NAMES = {
-    "sex|gender": "sex",
-    "race.*ethn|ethn.*race": "race and ethnicity",
-    "race": "race",
-    "ethn": "ethnicity",
-    r"(?<![a-z])age": "age",
-    "disab": "disability",
-    "veteran": "veteran status",
-}
 
 
 def public_names(singles: Sequence[Entry]) -> dict[str, str]:
@@ -39,7 +31,7 @@ def public_names(singles: Sequence[Entry]) -> dict[str, str]:
     for place, entry in enumerate(singles, 1):
         (column,) = entry["columns"]
         cores = {_core(group["values"][0]) for group in entry["groups"]}
-        found = [name for pattern, name in _NAMES.items() if re.search(pattern, column.casefold())]
+        found = attributes_named(column)
         found += [name for name, texts in _SPELLINGS.items() if cores & set(texts)]
         free = (name for name in found if name not in names.values())
         names[column] = next(free, f"attribute {place}")

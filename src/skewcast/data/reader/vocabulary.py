@@ -1,0 +1,41 @@
+"""What the name of a column, or a label, suggests that it holds."""
+
+import re
+
+TOTAL = re.compile(
+    r"(?i)\b((grand|sub)[ -]?)?(totals?|totale|totaal|totalt|sum|summe|(ins)?gesamt|ensemble)\b"
+)
+EVERYONE = re.compile(r"(?i)^(all|alle|overall|combined|both (sexes|genders))\b(?! other)")
+
+_COUNTS = re.compile(
+    r"(?i)n|num|number|freq(uency)?|(head ?)?counts?|total|people|persons|cases|applicants"
+    r"|(n|no|num|number|count)[ _.]+(of[ _])?(people|persons|cases|applicants|candidates)"
+)
+_ATTRIBUTES = {
+    "sex": r"\b(sex|gender|(fe)?male)\b",
+    "race and ethnicity": r"\brace.*ethn|\bethn.*race",
+    "race": r"\b(race|racial)\b",
+    "ethnicity": r"\bethnic(ity|group)?\b",
+    "age": r"\b(age(group|grp|band|cat|range|gte?|lte?)?|dob|birth(year|date)?)\b",
+    "disability": r"\bdisab",
+    "veteran status": r"\bveteran",
+}
+_COMMONLY_PROTECTED = ("sex", "race and ethnicity", "race", "ethnicity", "age")
+
+
+def is_named_like_counts(name: str) -> bool:
+    return bool(_COUNTS.fullmatch(name))
+
+
+def attributes_named(name: str) -> list[str]:
+    """The protected attributes that a column's name mentions, the most specific first."""
+    return [each for each, pattern in _ATTRIBUTES.items() if re.search(pattern, _words(name))]
+
+
+def is_named_like_protected(name: str) -> bool:
+    return any(each in _COMMONLY_PROTECTED for each in attributes_named(name))
+
+
+def _words(name: str) -> str:
+    """In lower case and between spaces, whether the name is written raceCode or RACE_CODE."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[\W\d_]+", " ", name).casefold().strip()
