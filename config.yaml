@@ -159,13 +159,11 @@ mitigation:
 
 alternatives:
   cases: null  # each a dataset and its attributes; null takes those of `mitigation`
-  # By dataset: the outcome that people want (positive or negative), and the share who get that
-  # decision (the classifier's own, unless you give one).
+  # By dataset: the share who get the favourable decision (the classifier's own, unless you give one).
   decisions:
-    adult: {share: 0.3, favourable: positive}
-    german: {favourable: positive}
-    credit: {share: 0.6, favourable: negative}
-    compas: {share: 0.5, favourable: negative}
+    adult: {share: 0.3}
+    credit: {share: 0.6}
+    compas: {share: 0.5}
   classifiers:  # null leaves one out
     logistic: {name: logistic}
     boosted trees:
@@ -240,6 +238,7 @@ datasets:
       credit: Default of Credit Card Clients, by I-Cheng Yeh. doi:10.24432/C55S3H, CC BY 4.0
     target: default payment next month
     positive: 1
+    favourable: 0  # the outcome that a person would want
     protected:  # rows of any other class are left out
       - {name: sex, column: SEX, classes: {male: 1, female: 2}}
       - name: education
@@ -256,6 +255,7 @@ datasets:
       credit: Adult, by Barry Becker and Ronny Kohavi. doi:10.24432/C5XW20, CC BY 4.0
     target: income
     positive: ">50K"
+    favourable: ">50K"
     protected:
       - {column: sex, classes: [Male, Female]}
       - column: race  # the three smallest are merged, or their intersections would be near empty
@@ -271,6 +271,7 @@ datasets:
       credit: Statlog (German Credit Data), by Hans Hofmann. doi:10.24432/C5NC77, CC BY 4.0
     target: credit
     positive: 1  # good credit
+    favourable: 1
     protected:
       - {name: sex, column: status_sex, classes: {male: [A91, A93, A94], female: [A92, A95]}}
       - {column: age, bands: [26, 40]}
@@ -297,6 +298,7 @@ datasets:
     file: null  # or your own copy of compas-scores-two-years.csv
     target: two_year_recid
     positive: 1
+    favourable: 0
     protected:
       - {column: sex, classes: [Male, Female]}
       - {column: race, classes: [Caucasian, African-American]}
@@ -316,6 +318,7 @@ datasets:
         Kusner, Loftus, Russell and Silva, 2017
     target: PF_1
     positive: 1
+    favourable: 1
     protected:
       - {name: race, column: Race_White, classes: {white: 1, not white: 0}}
       - {name: sex, column: Sex_1, classes: {male: 0, female: 1}}
@@ -328,6 +331,7 @@ datasets:
       credit: UFRGS Entrance Exam and GPA Data, by Bruno Castro da Silva. doi:10.7910/DVN/O35FW8
     target: gpa  # already 0 or 1
     positive: 1
+    favourable: 1
     protected: [{column: gender, classes: {female: 0, male: 1}}]
 
   cps1988:
@@ -340,6 +344,7 @@ datasets:
       derive: {high_wage: wage > wage.median()}
     target: high_wage
     positive: 1
+    favourable: 1
     protected: [{column: ethnicity, classes: {white: cauc, Black: afam}}]
     ignore: [rownames, wage]
 
@@ -372,6 +377,7 @@ datasets:
       derive: {high_income: realrinc > realrinc.median()}
     target: high_income
     positive: 1
+    favourable: 1
     protected: [gender, {column: age, bands: [30]}]
     ignore: [rownames, realrinc, occ10]
 
@@ -396,5 +402,6 @@ datasets:
       credit: US Survey of Income and Program Participation 1991, as used by Alberto Abadie, 2003
     target: e401k
     positive: 1
+    favourable: 1
     protected: [{name: status, column: marr, classes: {married: 1, unmarried: 0}}]
     predictors: [inc, age, fsize, nettfa, pira]

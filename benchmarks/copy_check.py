@@ -65,7 +65,7 @@ def trials(estimator: Any, rows: pd.DataFrame, numeric: list[str]) -> Iterator[t
     copy = clone(estimator).fit(X, y)
     for how, model in models.items():
         try:
-            check_copy(model, X, copy, X, np.asarray(y), [file.sex], UserTable(file, ()))
+            check_copy(model, X, copy, X, np.asarray(y), [file.sex], UserTable(file))
         except SkewcastError:
             yield how, True
         else:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from skewcast.tools.audit.compute import audit_predictions
     from skewcast.tools.balance.compute import measure_balance
     from skewcast.tools.forecast.compute import forecast_fairness
+    from skewcast.tools.mitigate.files import mitigate_decisions
 
 __version__ = "0.1.0"
 __all__ = [
@@ -33,6 +34,7 @@ __all__ = [
     "find_alternatives",
     "forecast_fairness",
     "measure_balance",
+    "mitigate_decisions",
     "read_table",
     "snakefile",
 ]
@@ -47,6 +49,7 @@ _HOMES = {
     "find_alternatives": "tools.alternatives.compute",
     "forecast_fairness": "tools.forecast.compute",
     "measure_balance": "tools.balance.compute",
+    "mitigate_decisions": "tools.mitigate.files",
     "read_table": "data.reader.table",
     "snakefile": "_utils.bundled",
 }

@@ -1,4 +1,4 @@
-from support.configs import ROOT, loans
+from support.configs import loans
 
 from skewcast._utils.yaml_files import read_yaml
 from skewcast.cli import main
@@ -16,17 +16,17 @@ def written(tmp_path):
     return validate(read_yaml(tmp_path / "study" / "config.yaml"))
 
 
-def test_the_config_is_complete_and_commented(tmp_path, capsys):
+def test_the_config_holds_only_what_the_file_calls_for(tmp_path, capsys):
     assert init(tmp_path, loans(), "Region", "gender", "income", "--bands", "income=40,60") == 0
-    own, bundled = (read_yaml(folder / "config.yaml") for folder in (tmp_path / "study", ROOT))
-    assert (own.keys(), own["imbalance"].keys()) == (bundled.keys(), bundled["imbalance"].keys())
+    own = read_yaml(tmp_path / "study" / "config.yaml")
+    assert "seeds" not in own["imbalance"]
+    assert list(own["datasets"]["own"]) == ["file", "target", "positive", "protected"]
     config = written(tmp_path)
     settings = config.imbalance
     assert (settings.share_attribute, settings.distribution_attribute) == ("gender", "region")
     assert settings.further_attributes == ["income"]
     assert (settings.protocol, config.adversarial.preset) == ("split_first", "corrected")
     assert config.datasets["own"].attribute("income").bands == [40, 60]
-    assert (tmp_path / "study" / "config.yaml").read_text().count("# ") > 40
     assert "Left out the column 'id'" in capsys.readouterr().out
 
 

@@ -21,7 +21,8 @@ from support.runs import SKEWCAST
 
 import skewcast
 from skewcast import SkewcastError, audit_predictions, measure_balance, read_table
-from skewcast.cli import files, main
+from skewcast.cli import main
+from skewcast.data import questions
 from skewcast.data.reader import formats
 
 AUDIT = ["--protected", "sex", "--target", "y", "--prediction", "p"]
@@ -184,7 +185,7 @@ def test_no_crash_passes_for_a_finding(command, monkeypatch, fault):
     def broken(*_, **__):
         raise fault
 
-    monkeypatch.setattr(files, "read_table", broken)
+    monkeypatch.setattr(questions, "read_file", broken)
     assert command("", *AUDIT).count("\n") == 1
 
 

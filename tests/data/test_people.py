@@ -84,7 +84,7 @@ def test_a_real_class_stays(label):
 
 @pytest.mark.parametrize("label", ["NA", "None", "U", "Other/Unknown", "No known disability"])
 def test_a_label_that_may_be_either_is_refused(label):
-    with pytest.raises(SkewcastError, match=r"--keep .* --missing"):
+    with pytest.raises(SkewcastError, match=r"keep=.* missing="):
         with_a_third_label(label)
     assert lowest(with_a_third_label(label, missing=[label])) == pytest.approx(0.925)
     assert lowest(with_a_third_label(label, keep=[label])) == pytest.approx(370 / 650)
@@ -143,7 +143,7 @@ def test_people_with_a_column_named_like_counts_are_people(n):
 
 
 @pytest.mark.parametrize(
-    "flags", ["--score income --prediction debt", "--score income --within a --within b"]
+    "flags", ["--score income --score debt", "--score income --within a --within b"]
 )
 def test_a_second_column_does_not_replace_the_first(flags):
     loans().to_csv("in.csv", index=False)
@@ -151,5 +151,5 @@ def test_a_second_column_does_not_replace_the_first(flags):
 
 
 def test_too_many_strata_are_named_as_such():
-    with pytest.raises(SkewcastError, match="'id' has 500 different values, and --within takes"):
+    with pytest.raises(SkewcastError, match="'id' has 500 different values, and within= takes"):
         audit_predictions(loans(), "gender", prediction="repaid", within="id")

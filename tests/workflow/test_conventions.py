@@ -60,7 +60,7 @@ def test_a_key_twice_in_a_config_file_is_refused(tmp_path):
 def test_a_contest_of_searches_does_not_assume_the_favourable_outcome(tmp_path):
     configure(tmp_path, alternatives={"decisions": {"loans": {"favourable": None}}})
     refused = run(tmp_path, "alternatives", "--dry-run", check=False)
-    assert "Set alternatives.decisions.loans.favourable" in refused.stdout
+    assert "Set datasets.loans.favourable" in refused.stdout
 
 
 def test_figures_redraws_everything_without_snakemakes_records(finished, tmp_path):

@@ -1,5 +1,6 @@
 """Reading and merging YAML files that a person typed."""
 
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -9,16 +10,18 @@ import yaml
 from skewcast._utils.errors import SkewcastError
 
 
-def load_yaml(path: str | Path, *, as_text: bool = False) -> Any:
+def load_yaml(path: str | Path, *, as_text: bool = False, with_comments: bool = False) -> Any:
     """Refuses a key that stands twice, of which PyYAML would keep the last.
 
     `as_text` keeps every value as it was typed: a firm called No, or the version 1.10. It also
-    refuses a value that a # would cut short.
+    refuses a value that a # would cut short, unless `with_comments` allows one that has a space
+    after it.
     """
     try:
         loader = (yaml.BaseLoader if as_text else yaml.SafeLoader)(Path(path).read_bytes())
         root = loader.get_single_node()
-        for problem in _problems(root, as_text):
+        cutting = (r"#\S" if with_comments else "#") if as_text else None
+        for problem in _problems(root, cutting):
             raise yaml.YAMLError(problem)
         return None if root is None else loader.construct_document(root)
     except (OSError, yaml.YAMLError, RecursionError) as error:
@@ -32,6 +35,12 @@ def read_yaml(path: str | Path) -> dict[str, Any]:
     return settings
 
 
+def in_one_line(value: Any) -> str:
+    """As YAML, with quotes around any text that YAML would otherwise take for something else."""
+    options: dict[str, Any] = {"allow_unicode": True, "sort_keys": False, "width": 10**9}
+    return str(yaml.safe_dump([value], default_flow_style=True, **options)).strip()[1:-1]
+
+
 def overlay(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     """Merge as `--configfile` does: mappings key by key, while all else is replaced."""
     merged = dict(base)
@@ -41,10 +50,11 @@ def overlay(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, An
     return merged
 
 
-def _problems(node: Any, as_text: bool) -> Iterator[str]:
+def _problems(node: Any, cutting: str | None) -> Iterator[str]:
+    """`cutting` is a pattern for a comment that is more likely a part of the value before it."""
     if isinstance(node, yaml.SequenceNode):
         for item in node.value:
-            yield from _problems(item, as_text)
+            yield from _problems(item, cutting)
     elif isinstance(node, yaml.MappingNode):
         lines: dict[str, int] = {}
         for key, value in node.value:
@@ -52,8 +62,8 @@ def _problems(node: Any, as_text: bool) -> Iterator[str]:
             if (name := str(key.value)) in lines:
                 yield f"{name} stands in line {lines[name]}, and again in line {line}. Keep one."
             lines[name] = line
-            yield from _problems(value, as_text)
-    elif as_text and isinstance(node, yaml.ScalarNode) and node.style is None:
+            yield from _problems(value, cutting)
+    elif cutting and isinstance(node, yaml.ScalarNode) and node.style is None:
         end = node.end_mark
-        if str(end.buffer)[end.pointer :].lstrip(" \t").startswith("#"):
+        if re.match(cutting, str(end.buffer)[end.pointer :].lstrip(" \t")):
             yield f"in line {end.line + 1}, a # would cut the text short. Put the text in quotes."

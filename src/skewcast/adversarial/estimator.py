@@ -18,6 +18,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from skewcast._utils.arguments import fraction
 from skewcast._utils.errors import SkewcastError, as_bad_input
 from skewcast._utils.randomness import stream
+from skewcast._utils.splits import apart, shuffled
 from skewcast.adversarial.examples import Array, Examples, unit_range
 from skewcast.adversarial.feeder import feed
 from skewcast.adversarial.loop import Checkpoint, confusion, stacked_rounds
@@ -83,38 +84,39 @@ class EthicalAdversaryClassifier(MigratedPickle, ClassifierMixin, BaseEstimator)
         sample_weight: ArrayLike | None = None,
         *,
         sensitive_features: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
     ) -> Self:
         """`sensitive_features` has a column for each protected attribute, with any labels.
 
         `sample_weight` counts in both losses, and in the rates by which the iteration is chosen.
+        `groups` says which rows are one person, so that those are held out together.
         """
         with as_bad_input():
             method = self._method()
             features, _ = validate_data(self, X, y, accept_sparse="csr", ensure_min_samples=4)
             seed = int(check_random_state(self.random_state).randint(2**31))
-        self.classes_, target, groups, weights = checked_training(
-            X, y, sensitive_features, sample_weight
-        )
+        given = checked_training(X, y, sensitive_features, sample_weight, groups)
+        if given.weights is not None:
+            features, given = features[rows := np.flatnonzero(given.weights)], given.take(rows)
+        self.classes_, target, protected, weights, persons = given
         if weights is not None:
-            rows = np.flatnonzero(weights)
-            features = features[rows]
-            target = target[rows]
-            groups = groups.take(rows)
-            weights = (weights[rows] / weights[rows].mean()).astype(np.float32)
+            weights = (weights / weights.mean()).astype(np.float32)
         threshold = None if self.threshold is None else fraction(self.threshold, "threshold")
         method = suited_to(method, float(np.average(target, weights=weights)), threshold)
         features = _dense(features)
         self._limits = _tail_limits(features)
         self._range = unit_range(features.clip(*self._limits))
         scaled = self._scaled(features)
-        levels = (len(groups.keys),)
+        levels = (len(protected.keys),)
         examples = Examples(
-            scaled, target.astype(np.float32), groups.codes[:, None], levels, weights
+            scaled, target.astype(np.float32), protected.codes[:, None], levels, weights
         )
 
-        order = stream("validation", seed).permutation(len(examples))
+        order = shuffled(np.arange(len(examples)), persons, stream("validation", seed))
         n_held_out = int(np.clip(self.validation_fraction * len(order), 1, len(order) - 2))
-        validation, training = examples[order[:n_held_out]], examples[order[n_held_out:]]
+        validation, training = (
+            examples[part] for part in apart(np.split(order, [n_held_out]), persons)
+        )
         checkpoints = self._rounds(training, validation, method, seed)
         kept = stop_on_validation(checkpoints, validation, self.min_dfr)
         if kept is None:

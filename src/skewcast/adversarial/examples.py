@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skewcast._utils.randomness import stream
+from skewcast._utils.splits import apart, shuffled
 from skewcast.data.datasets.dataset import Dataset, Rows
 
 Array = NDArray[np.floating]
@@ -53,10 +54,11 @@ class Examples:
         return np.asarray(np.ravel_multi_index(tuple(self.groups.T), self.levels))
 
 
-def split_rows(n_rows: int, seed: int, repeat: int) -> list[Rows]:
+def split_rows(n_rows: int, seed: int, repeat: int, persons: Rows | None = None) -> list[Rows]:
     """Training, validation and test rows, in the paper's proportions of 3,689 to 527 to 1,062."""
-    shuffled = stream("adversarial split", seed, repeat).permutation(n_rows)
-    return np.split(shuffled, np.rint(np.array([3689, 4216]) / 5278 * n_rows).astype(int))
+    order = shuffled(np.arange(n_rows), persons, stream("adversarial split", seed, repeat))
+    ends = np.rint(np.array([3689, 4216]) / 5278 * n_rows).astype(int)
+    return apart(np.split(order, ends), persons)
 
 
 def unit_range(features: Array) -> tuple[Array, Array]:

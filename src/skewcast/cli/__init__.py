@@ -6,7 +6,7 @@ import sys
 import traceback
 from collections.abc import Sequence
 
-from skewcast._utils.errors import SkewcastError, printable
+from skewcast._utils.errors import COMMAND, Question, SkewcastError, printable
 from skewcast.cli.arguments import parser
 
 
@@ -14,6 +14,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal has every character.
+    token = COMMAND.set(["skewcast", *arguments])
     try:
         if arguments[:1] == ["run"] and {"-h", "--help"}.isdisjoint(arguments):
             from skewcast.pipeline.launcher import run
@@ -26,6 +27,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # As after `| head`. Python would complain again when it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
+    except Question as question:  # One that only the result could raise.
+        from skewcast.cli.files import described
+        from skewcast.data.questions import refusal
+
+        return _refuse(str(refusal([question], described(options))))
     except (SkewcastError, OSError) as error:
         return _refuse(str(error))
     except MemoryError:
@@ -37,6 +43,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _refuse(f"{type(error).__name__}: {error}. {advice}")
     except KeyboardInterrupt:
         return 130
+    finally:
+        COMMAND.reset(token)
 
 
 def _refuse(message: str) -> int:

@@ -60,14 +60,15 @@ def _balance(command: ArgumentParser) -> None:
 def _audit(command: ArgumentParser) -> None:
     _tool(command)
     add = command.add_argument
-    either = command.add_mutually_exclusive_group(required=True).add_argument
+    either = command.add_mutually_exclusive_group().add_argument
     text = "the column of decisions, or of scores; with --target, scores get AUC and calibration"
-    either("--prediction", "--score", metavar="COL", help=text)
+    either("--prediction", metavar="COL", help=text)
+    either("--score", metavar="COL", help="the same as --prediction")
     text = "for a table of counts: how many of each row's people were selected; needs --count"
     either("--selected", metavar="COL", help=text)
     text = "a score from T up is a positive decision; with 'median', one above the median"
     add("--threshold", type=_number_or("median"), metavar="T", help=text)
-    _target(command, required=False)
+    _target(command)
     _counting(command)
     add = command.add_argument_group("comparing").add_argument
     text = "the group to compare the others with (default: the best-off large one)"
@@ -111,11 +112,11 @@ def _forecast(command: ArgumentParser) -> None:
 
 
 def _mitigate(command: ArgumentParser) -> None:
-    _tool(command, required=False)
+    _tool(command)
     add = command.add_argument
     add("--score", metavar="COL", help="the model's scores, higher for the positive label")
     _output(command)
-    _target(command, required=False)
+    _target(command)
     text = "the lowest ratio to allow between two groups' rates of a decision (default: 0.9)"
     add("--min-ratio", type=float, metavar="RATIO", help=text)
     text = "the threshold that you use today; the new ones will select as many people"
@@ -164,7 +165,9 @@ def _output(command: ArgumentParser) -> None:
 
 def _init(command: ArgumentParser) -> None:
     command.add_argument("folder", metavar="DIR", type=Path, help="where to write config.yaml")
-    command.add_argument("--data", required=True, metavar="FILE", type=Path, help="your table")
+    command.add_argument(
+        "--data", dest="file", required=True, metavar="FILE", type=Path, help="your table"
+    )
     _groups(command)
     _target(command)
     _predictors(command)
@@ -183,27 +186,30 @@ def _run(command: ArgumentParser) -> None:
     add("--full-log", action="store_true", help="print Snakemake's log instead of progress bars")
 
 
-def _tool(command: ArgumentParser, required: bool = True) -> None:
+def _tool(command: ArgumentParser) -> None:
     add = command.add_argument
     add("file", metavar="FILE", type=Path, help="CSV, Excel, Parquet and more; - is standard input")
-    _groups(command, required)
+    _groups(command)
     add = command.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print JSON instead of tables")
     add("--html", metavar="OUT", type=Path, help="also write a self-contained page")
 
 
-def _groups(command: ArgumentParser, required: bool = True) -> None:
+def _groups(command: ArgumentParser) -> None:
     add = command.add_argument
     text = "the columns that form the groups, such as sex and race"
-    add("--protected", required=required, metavar="COL", help=text, **_SEVERAL)
+    add("--protected", metavar="COL", help=text, **_SEVERAL)
     text = "cut a protected column of numbers into bands, as in age=25,45"
     add("--bands", type=_bands, action=_ByColumn, nargs="+", metavar="COL=A,B", help=text)
+    text = "the column that says which rows are one person, or none (default: found from the data)"
+    add("--person-id", metavar="COL", help=text)
 
 
-def _target(command: ArgumentParser, required: bool = True) -> None:
+def _target(command: ArgumentParser) -> None:
     add = command.add_argument
-    add("--target", required=required, metavar="COL", help="the column of true outcomes")
-    add("--positive", metavar="VALUE", help="the positive label, unless it is 1, yes or the like")
+    add("--target", metavar="COL", help="the column of true outcomes")
+    text = "the positive label (default: 1, yes or the like, or else the favourable one)"
+    add("--positive", metavar="VALUE", help=text)
     text = "the label that a person would want; a verdict or a decision needs it"
     add("--favourable", "--favorable", metavar="VALUE", help=text)
 
@@ -235,6 +241,9 @@ def _counting(command: ArgumentParser) -> None:
 
 
 def _reading(command: ArgumentParser) -> None:
+    add = command.add_argument_group("describing the file once").add_argument
+    add("--spec", metavar="YAML", type=Path, help="a saved description; flags override it")
+    add("--save-spec", metavar="YAML", type=Path, help="save what these flags say about the file")
     add = command.add_argument_group("reading the file, where it leaves a doubt").add_argument
     add("--missing", metavar="VALUE", help="labels that stand for no value, such as NA", **_SEVERAL)
     text = "labels that are groups, although they read like no answer, such as Unknown"

@@ -4,26 +4,24 @@ import shlex
 from argparse import Namespace
 from typing import Any
 
-from skewcast._utils.errors import printable
-from skewcast.cli.files import check_outputs, keywords_for, read, show
-from skewcast.data.reader.table import read_table
+from skewcast._utils.errors import SkewcastError, printable
+from skewcast.cli.files import described, keywords, show, spec_to_save
+from skewcast.data.reader.spec import KEYS
+from skewcast.storage.files import write_together
 
 
 def balance(options: Namespace) -> int:
     from skewcast.tools.balance.compute import measure_balance
 
-    table = read(options, all_columns=bool(options.count))  # A total can stand in any column.
-    show(
-        measure_balance(table, options.protected, **keywords_for(measure_balance, options)), options
-    )
+    show(measure_balance(options.file, spec=described(options), **keywords(options)), options)
     return 0
 
 
 def audit(options: Namespace) -> int:
     from skewcast.tools.audit.compute import audit_predictions
 
-    table = read(options, all_columns=bool(options.count))
-    report = audit_predictions(table, options.protected, **keywords_for(audit_predictions, options))
+    given: dict[str, Any] = keywords(options) | {"for_summary": bool(options.summary)}
+    report = audit_predictions(options.file, spec=described(options), **given)
     show(report, options)
     return int(report.fails or (options.fail_on_flag and report.flagged))
 
@@ -31,43 +29,48 @@ def audit(options: Namespace) -> int:
 def forecast(options: Namespace) -> int:
     from skewcast.tools.forecast.compute import forecast_fairness
 
-    table = read(options, all_columns=True)
-    keywords = keywords_for(forecast_fairness, options) | _own_model(options)
-    show(forecast_fairness(table, options.protected, target=options.target, **keywords), options)
+    spec = described(options)
+    report = forecast_fairness(options.file, spec=spec, **keywords(options), **_own_model(options))
+    show(report, options)
     return 0
 
 
 def alternatives(options: Namespace) -> int:
     from skewcast.tools.alternatives.compute import check_save, find_alternatives, to_save
 
-    table = read(options, all_columns=True)
-    keywords = keywords_for(find_alternatives, options) | _own_model(options)
-    check_save(save := keywords.pop("save", None))
-    report = find_alternatives(table, options.protected, target=options.target, **keywords)
-    report, files = to_save(report, save)
+    spec = described(options)
+    check_save(options.save)
+    report = find_alternatives(options.file, spec=spec, **keywords(options), **_own_model(options))
+    report, files = to_save(report, options.save)
     show(report, options, "A search for alternatives on", files)
     return 0
 
 
 def mitigate(options: Namespace) -> int:
-    from skewcast.cli import mitigate
+    from skewcast.tools.mitigate.compute import MitigationOptions
+    from skewcast.tools.mitigate.files import SUFFIX, mitigation_with_files
 
-    return mitigate.mitigate(options)
+    if options.apply:
+        _refuse_options_for_fitting(options)
+        return predict(options)
+    options.save = options.save or options.output.with_suffix(SUFFIX)
+    aim, paths = MitigationOptions(**keywords(options)), (options.output, options.save)
+    report, files = mitigation_with_files(options.file, described(options), aim, *paths)
+    show(report, options, "Mitigation of", files)
+    return 0
 
 
 def predict(options: Namespace) -> int:
-    from skewcast.cli import predict
+    from skewcast.cli.predict import predict
 
-    check_outputs(options)
-    return predict.predict(options)
+    return predict(options)
 
 
 def init(options: Namespace) -> int:
     from skewcast.cli.new_study import create
 
-    reading = keywords_for(read_table, options)
-    columns = options.target, options.protected
-    notes = create(options.folder, options.data, *columns, reading, **keywords_for(create, options))
+    notes = create(options.folder, options.file, described(options).for_tool("init"))
+    write_together(spec_to_save(options))
     print(*map(printable, notes), sep="\n")
     print(f"Wrote {options.folder / 'config.yaml'}. Check it, and then:")
     print(f"  cd {shlex.quote(str(options.folder))}\n  skewcast run --cores 2")
@@ -89,6 +92,17 @@ def unpack(options: Namespace) -> int:
     archive.unpack(options.archive, options.folder)
     print(f"Unpacked into {options.folder.resolve()}. There, run: skewcast run figures --cores 2")
     return 0
+
+
+def _refuse_options_for_fitting(options: Namespace) -> None:
+    of_the_file = [key for key, about in KEYS.items() if "predict" not in about["tools"]]
+    for name in (*of_the_file, *keywords(options), "keep", "save", "html", "json"):
+        value = getattr(options, name, None)
+        if value is not None and value is not False and value != []:
+            raise SkewcastError(
+                "--apply takes all from the saved thresholds, so it takes no "
+                f"--{name.replace('_', '-')}."
+            )
 
 
 def _own_model(options: Namespace) -> dict[str, Any]:

@@ -1,50 +1,38 @@
 """What the commands share: passing options on, reading the user's file, and showing a report."""
 
-import os
 import sys
 import warnings
 from argparse import Namespace
-from collections.abc import Callable, Mapping
-from contextlib import suppress
-from inspect import Parameter, signature
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from skewcast._utils.errors import SkewcastError, printable
-from skewcast.data.reader.rewriting import SUFFIXES
-from skewcast.data.reader.table import read_table
+from skewcast.data.reader.spec import KEYS, Spec
 from skewcast.reporting.report import Report
-from skewcast.storage.files import check_writable, write_together
+from skewcast.storage.files import check_writable, is_same_file, write_together
 
-_NAMING_COLUMNS = (
-    *("target", "prediction", "score", "compare"),
-    *("count", "selected", "weight", "within", "period"),
-)
-
-
-def keywords_for(function: Callable[..., object], options: Namespace) -> dict[str, Any]:
-    """The options that were given and that the function takes. Its own defaults serve the rest."""
-    return {
-        name: getattr(options, name)
-        for name, parameter in signature(function).parameters.items()
-        if parameter.default is not Parameter.empty and getattr(options, name, None) is not None
-    }
+_OF_THE_COMMAND = {
+    *("command", "file", "spec", "save_spec", "json", "html", "summary", "about", "fail_on_flag"),
+    *("model", "output", "save", "apply"),
+}
+"""The options that the command acts on itself. All others go to its function."""
 
 
-def reading_options(options: Namespace) -> dict[str, Any]:
-    named = [getattr(options, name, None) for name in _NAMING_COLUMNS]
-    columns = [*getattr(options, "protected", []), *filter(None, named)]
-    return {"columns": columns, **keywords_for(read_table, options)}
-
-
-def read(options: Namespace, all_columns: bool) -> pd.DataFrame:
+def described(options: Namespace) -> Spec:
+    """What the flags and any saved description say about the file. It checks the outputs first."""
     check_outputs(options)
-    verbatim = bool(getattr(options, "model", None))  # The user's pandas keeps white space too.
-    return read_table(
-        options.file, only=not all_columns, verbatim=verbatim, **reading_options(options)
-    )
+    return Spec.of(options.spec, **{key: getattr(options, key, None) for key in KEYS})
+
+
+def keywords(options: Namespace) -> dict[str, Any]:
+    """The other options that were given. The function's own defaults serve the rest."""
+    given = {name: value for name, value in vars(options).items() if value is not None}
+    return {name: given[name] for name in given.keys() - KEYS - _OF_THE_COMMAND}
+
+
+def spec_to_save(options: Namespace) -> dict[Path, bytes]:
+    return {options.save_spec: described(options).to_yaml().encode()} if options.save_spec else {}
 
 
 def show(
@@ -60,18 +48,14 @@ def show(
         if summary := getattr(options, "summary", None):
             pages[summary] = report.to_summary(options.about)
     encoded = {path: page.encode(errors="backslashreplace") for path, page in pages.items()}
-    write_together({**files, **encoded})
+    write_together({**files, **encoded, **spec_to_save(options)})
     print(report.to_json() if options.json else report)
     for each in lacking:
         print(f"skewcast: WARNING: {printable(str(each.message))}", file=sys.stderr)
 
 
 def check_outputs(options: Namespace) -> None:
-    about, output = (getattr(options, name, None) for name in ("about", "output"))
-    if output and output.suffix.lower() not in SUFFIXES:
-        raise SkewcastError(
-            f"--output must end in .csv, .tsv, .parquet or .jsonl, and {output} does not."
-        )
+    about = getattr(options, "about", None)
     if about and not options.summary:
         raise SkewcastError("--about is for --summary, so name a file for that.")
     taken = {"the data in": options.file, "--about's file": about}
@@ -79,12 +63,14 @@ def check_outputs(options: Namespace) -> None:
         options, "apply", None
     )
     taken["--model's file"] = getattr(options, "model", None)
-    for flag in ("output", "save", "html", "summary"):
-        if not (path := getattr(options, flag, None)):
+    for flag in ("save-spec", "output", "save", "html", "summary"):
+        if not (path := getattr(options, flag.replace("-", "_"), None)):
             continue
+        if flag != "save-spec":  # A description may be saved again, with more in it.
+            taken["--spec's file"] = options.spec
         check_writable(path)
         for what, other in taken.items():
-            if other and _same_file(other, path):
+            if other and is_same_file(other, path):
                 raise SkewcastError(f"--{flag} would overwrite {what} {other}.")
         taken[f"--{flag}'s file"] = path
         if flag in ("html", "summary") and path.suffix.lower() not in (".html", ".htm", ""):
@@ -92,12 +78,11 @@ def check_outputs(options: Namespace) -> None:
                 f"--{flag} writes a web page, so name it {path.with_suffix('.html')}, not {path}. "
                 "For a PDF, print that page from a browser."
             )
-
-
-def _same_file(first: Path, second: Path) -> bool:
-    """Whether both name one file, or the second lies in the first, a folder of Parquet parts."""
-    if str(first) == "-":
-        with suppress(OSError):  # The second may be new, and standard input no file.
-            return os.path.samestat(os.fstat(sys.stdin.fileno()), second.stat())
-    linked = first.exists() and second.exists() and first.samefile(second)
-    return linked or Path(os.path.realpath(second)).is_relative_to(os.path.realpath(first))
+    if options.save_spec and options.save_spec.exists():
+        try:
+            Spec.of(options.save_spec)
+        except SkewcastError as error:
+            raise SkewcastError(
+                f"{options.save_spec} holds something other than a description, which saving would "
+                "destroy. Name another file, or delete that one first."
+            ) from error

@@ -1,7 +1,7 @@
-"""`skewcast init`: the bundled config, with its comments, rewritten for a user's file."""
+"""`skewcast init`: the changes to the bundled config that a user's file calls for."""
 
 import re
-from collections.abc import Mapping, Sequence
+from functools import partial
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -11,17 +11,22 @@ import yaml
 
 from skewcast._utils.bundled import bundled_config, workflow_root
 from skewcast._utils.errors import SkewcastError, rows
+from skewcast._utils.yaml_files import in_one_line
 from skewcast.data.datasets.dataset import Dataset
 from skewcast.data.datasets.definition import DatasetConfig, ReadConfig
 from skewcast.data.datasets.preparation import prepare
-from skewcast.data.groups import Bands, band_edges
+from skewcast.data.groups import band_edges
 from skewcast.data.outcomes import favourable_code
-from skewcast.data.reader.table import column, read_table
+from skewcast.data.people import find_people
+from skewcast.data.questions import settled
+from skewcast.data.reader.spec import Spec
+from skewcast.data.reader.table import columns_at_hand
 from skewcast.data.user_table import UserTable
 from skewcast.measures.counts import is_rare
 from skewcast.pipeline.config import validate
 from skewcast.pipeline.planning import Planner
 from skewcast.storage.files import write_text
+from skewcast.storage.results import FORMAT_VERSION
 from skewcast.studies.imbalance.attributes import attributes, roles
 from skewcast.studies.imbalance.config import MAX_GROUP_COUNTS
 from skewcast.studies.imbalance.grid import mixes
@@ -40,32 +45,22 @@ rule default:  # An included file cannot set the default target.
 """
 _MIN_CLASS_ROWS = 30
 _MOST_LEFT_OUT = 0.05
+_HEADER = """\
+# A skewcast study. Run it in this folder with: skewcast run --cores 2
+# This file holds only what differs from skewcast's own config.yaml, which explains every key.
+"""
 _DATASET_COMMENTS = {
-    "file": "CSV, TSV, Excel, Parquet and more",
-    "read": "null: worked out from the file",
     "positive": "the target's positive label",
+    "favourable": "the label that a person would want",
     "protected": "rows of any other class are left out; a number takes bands: [25, 45] instead",
+    "person_id": "the column that says which rows are one person",
     "categorical": "numbers that are codes; columns of text need no mention",
     "ignore": "columns not to learn from, such as any that give the target away",
     "missing_values": "labels that stand for no value, besides a blank",
-    "missing": "for predictors: impute (median, or a new category), drop (the row) or refuse",
 }
 
 
-def create(
-    folder: Path,
-    data: Path,
-    target: str,
-    protected: Sequence[str],
-    reading: Mapping[str, Any],
-    positive: str | None = None,
-    favourable: str | None = None,
-    ignore: Sequence[str] = (),
-    categorical: Sequence[str] = (),
-    bands: Bands | None = None,
-    missing: Sequence[str] = (),
-    keep: Sequence[str] = (),
-) -> list[str]:
+def create(folder: Path, data: Path, spec: Spec) -> list[str]:
     """Write `config.yaml`, once the file has proved usable. Returns notes for the user."""
     path = folder / "config.yaml"
     if path.exists() or path.is_symlink():
@@ -74,44 +69,19 @@ def create(
         raise SkewcastError(f"A study reads its data again, so it needs a file. {data} is a pipe.")
     if re.search("[\udc80-\udcff]", str(data.resolve())):
         raise SkewcastError(f"The path {data} is not UTF-8, so a config cannot name it. Rename it.")
-    table = read_table(data, columns=[target, *protected], **reading)
-    given = UserTable(table, missing, keep)
-    outcomes = given.target(target, positive)
-    names = [column(table, name).name for name in protected]
-    edges = band_edges(bands, names)
-    file = data.resolve()
-    inside = folder.resolve()
-    dataset: dict[str, Any] = {
-        "file": str(file.relative_to(inside) if file.is_relative_to(inside) else file),
-        "read": {name: reading.get(name) for name in ReadConfig.model_fields},
-        "target": outcomes.name,
-        "positive": outcomes.cat.categories[1],
-        "protected": [
-            {"column": name, "bands": edges[name]}
-            if name in edges
-            else {"column": name, "classes": list(given.classes(name, None).cat.categories)}
-            for name in names
-        ],
-        "categorical": list(categorical),
-        "ignore": list(ignore),
-        "missing_values": list(missing),
-        "missing": "impute",
-    }
-    prepared, notes = prepare(table, _definition(dataset))
+    file, inside = data.resolve(), folder.resolve()
+    relative = str(file.relative_to(inside) if file.is_relative_to(inside) else file)
+    table, dataset, (prepared, notes) = settled(data, spec, partial(_entry, file=relative))
+    names = prepared.schema.protected
     schema = prepared.schema
     if len(names) == 1:
         notes.append("The imbalance study needs two protected columns, so it is left out.")
     mutated = dataset["protected"] if len(names) > 1 else []
     remarks = list(filter(None, (_mend_classes(item, prepared) for item in mutated)))
     if remarks:
-        prepared, notes = prepare(table, _definition(dataset))
+        prepared, notes = prepare(table.frame, _definition(dataset))
         notes += remarks
-    decision: dict[str, Any] = {"favourable": None, "share": None}
-    if favourable is not None:
-        is_positive = favourable_code(favourable, list(outcomes.cat.categories))
-        decision["favourable"] = "positive" if is_positive else "negative"
-    settings = _settings(prepared, notes) | {"alternatives.decisions": {_NAME: decision}}
-    text = _with_values(settings) + _dataset_section(dataset)
+    text = _HEADER + _as_yaml(_settings(prepared, notes)) + _dataset_section(dataset)
     planner = Planner(validate(yaml.safe_load(text)))
     for study in planner.config.studies:
         planner.plan(study)
@@ -125,6 +95,38 @@ def create(
         for name, content in for_snakemake.items():
             write_text(folder / name, content)
     return [*notes, f"{len(prepared):,} rows. The predictors are {', '.join(schema.predictors)}."]
+
+
+def _entry(
+    table: UserTable, file: str
+) -> tuple[UserTable, dict[str, Any], tuple[Dataset, list[str]]]:
+    """The dataset's entry, without the keys that have their default, and its dataset."""
+    spec, outcomes = table.spec, table.target()
+    labels = list(outcomes.cat.categories)
+    people = find_people(table)
+    edges = band_edges(spec.bands, [str(each.name) for each in people.classes])
+    read = {key: value for key, value in spec.stated().items() if key in ReadConfig.model_fields}
+    for key in read.keys() & {"blank", "relabel"}:
+        read[key] = {name: read[key][name] for name in columns_at_hand(table.frame, spec, key)}
+    entry = {
+        "file": file,
+        "read": read | ({"names": list(spec.names)} if spec.names else {}),
+        "target": outcomes.name,
+        "positive": labels[1],
+        "favourable": spec.favourable and labels[favourable_code(spec.favourable, labels)],
+        "protected": [
+            {"column": each.name, "bands": edges[each.name]}
+            if each.name in edges
+            else {"column": each.name, "classes": list(each.cat.categories)}
+            for each in people.classes
+        ],
+        "person_id": table.reading().get("person_id", spec.person_id),
+        "categorical": columns_at_hand(table.frame, spec, "categorical"),
+        "ignore": columns_at_hand(table.frame, spec, "ignore"),
+        "missing_values": table.missing,
+    }
+    dataset = {key: value for key, value in entry.items() if value}
+    return table, dataset, prepare(table.frame, _definition(dataset))
 
 
 def _definition(dataset: dict[str, Any]) -> DatasetConfig:
@@ -196,21 +198,17 @@ def _settings(data: Dataset, notes: list[str]) -> dict[str, Any]:
     }
 
 
-def _with_values(settings: dict[str, Any]) -> str:
-    """The bundled config up to its datasets, with these keys changed and all comments kept."""
-    text = (workflow_root() / "config.yaml").read_text(encoding="utf-8")
-    text = text[text.index("format_version:") : text.index("\n# An entry says")]
+def _as_yaml(settings: dict[str, Any]) -> str:
+    """From dotted keys to YAML with a line for each setting."""
+    sections: dict[str, dict[str, Any]] = {}
     for path, value in settings.items():
-        position = 0
-        for depth, key in enumerate(path.split(".")):
-            indent = "  " * depth
-            # The key's value and comment, and any lines that are nested below it.
-            entry = re.compile(rf"^{indent}{key}:[^#\n]*(#.*)?((?:\n{indent} .*)*)", re.MULTILINE)
-            found = next(entry.finditer(text, position))
-            position = found.start()
-        line = f"{indent}{key}: {_flow(value)}  {found[1] or ''}".rstrip()
-        text = text[:position] + line + text[found.end() :]
-    return f"# A skewcast study. Run it in this folder with: skewcast run --cores 2\n{text}"
+        if path != "studies":
+            section, key, *inner = path.split(".")
+            sections.setdefault(section, {})[key] = {inner[0]: value} if inner else value
+    lines = [f"format_version: {FORMAT_VERSION}", f"studies: {in_one_line(settings['studies'])}"]
+    for section, values in sections.items():
+        lines += ["", f"{section}:", *(f"  {key}: {in_one_line(x)}" for key, x in values.items())]
+    return "\n".join(lines) + "\n"
 
 
 def _dataset_section(dataset: dict[str, Any]) -> str:
@@ -218,12 +216,7 @@ def _dataset_section(dataset: dict[str, Any]) -> str:
     for key, value in dataset.items():
         comment = f"  # {_DATASET_COMMENTS[key]}" if key in _DATASET_COMMENTS else ""
         if key == "protected":
-            lines += [f"    {key}:{comment}", *(f"      - {_flow(item)}" for item in value)]
+            lines += [f"    {key}:{comment}", *(f"      - {in_one_line(item)}" for item in value)]
         else:
-            lines.append(f"    {key}: {_flow(value)}{comment}")
+            lines.append(f"    {key}: {in_one_line(value)}{comment}")
     return "\n".join(lines) + "\n"
-
-
-def _flow(value: Any) -> str:
-    options: dict[str, Any] = {"allow_unicode": True, "sort_keys": False, "width": 10**9}
-    return str(yaml.safe_dump([value], default_flow_style=True, **options)).strip()[1:-1]

@@ -2,84 +2,44 @@
 
 import warnings
 from argparse import Namespace
-from itertools import chain, count
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from skewcast._utils.errors import SkewcastError, cause_of, listing, printable
-from skewcast.cli.files import reading_options
-from skewcast.data.outcomes import as_users_have_them
-from skewcast.data.reader import rewriting
-from skewcast.data.reader.labels import folded
-from skewcast.data.reader.layout import Original
-from skewcast.data.reader.table import column, decimal_mark_of, merge_labels, read_with_original
+from skewcast._utils.errors import SkewcastError, cause_of, printable
+from skewcast.cli.files import described, spec_to_save
+from skewcast.data.questions import settled
+from skewcast.data.reader.spec import Spec
 from skewcast.data.user_table import UserTable
-from skewcast.reporting.spreadsheet import defuse_label
 from skewcast.storage.files import write_together
+from skewcast.tools.mitigate.output import check_output, has_types, with_columns
 from skewcast.tools.mitigate.rule import Rule
 
 
 def predict(options: Namespace) -> int:
+    check_output(options.output)
+    spec = described(options).for_tool("predict")
     are_thresholds = options.command == "mitigate" or options.apply.suffix.lower() == ".json"
-    original, added, table = (_by_thresholds if are_thresholds else _by_model)(options)
-    write_together({options.output: with_columns(original, added, table, options)})
+    table, added = (_by_thresholds if are_thresholds else _by_model)(options, spec)
+    rows = with_columns(table, added, options.output)
+    write_together({options.output: rows, **spec_to_save(options)})
     warnings = [f"WARNING: {line}" for line in table.warnings]
     print(*map(printable, [*warnings, *table.notes]), sep="\n")
     return 0
 
 
-def with_columns(
-    original: Original, added: pd.DataFrame, table: UserTable, options: Namespace
-) -> bytes:
-    taken = set(map(folded, table.frame.attrs["header"]))
-    output = options.output
-
-    def free(name: str) -> str:
-        names = chain([name], (f"{name}_{number}" for number in count(2)))
-        return next(each for each in names if each not in taken)
-
-    added = added.rename(columns=free)
-    noun = "columns" if added.shape[1] > 1 else "column"
-    table.notes.append(
-        f"Wrote {len(added):,} rows to {output.name}, with the new {noun} {listing(added)}."
-    )
-    if output.suffix.lower() == ".parquet":
-        return rewriting.as_parquet(original, added, table.notes)
-    if output.suffix.lower() == ".jsonl":
-        return rewriting.as_json_lines(original, added)
-    for name in added.select_dtypes("category"):
-        added[name] = added[name].cat.rename_categories(lambda label: defuse_label(str(label)))
-    for name in added.select_dtypes(float):
-        added[name] = added[name].astype(str).str.replace(".", _decimal_mark(table))
-    return rewriting.as_delimited(original, added, options.file, output)
-
-
-def decision_column(decisions: pd.Series, rule: Rule, options: Namespace) -> pd.DataFrame:
-    """In a format that has types, the decisions get that of the target."""
-    if not rule.labels_are_text and options.output.suffix.lower() in (".parquet", ".jsonl"):
-        decisions = decisions.cat.rename_categories(as_users_have_them(rule.labels))
-    return decisions.to_frame("decision")
-
-
-def _by_thresholds(options: Namespace) -> tuple[Original, pd.DataFrame, UserTable]:
+def _by_thresholds(options: Namespace, spec: Spec) -> tuple[UserTable, pd.DataFrame]:
     rule = Rule.load(options.apply)
-    reading: dict[str, Any] = reading_options(options) | {"columns": [*rule.protected, rule.score]}
-    frame, original = read_with_original(options.file, only=True, **reading)
-    for name, labels in rule.relabel.items():
-        given = frame.attrs.get("relabel", {}).get(column(frame, name).name, {})
-        if not labels.items() <= given.items():  # Two labels that are swapped must be so once.
-            merge_labels(frame, name, labels)
-    table = UserTable(frame, [*rule.missing, *options.missing])
-    decisions = rule.decide(table)
-    rule.check_share(decisions, table)
-    return original, decision_column(decisions, rule, options), table
+    reading = rule.to_read() | {"keep_text": True}
+    table, decisions = settled(options.file, spec, rule.checked_decisions, **reading)
+    column = rule.typed(decisions) if has_types(options.output) else decisions
+    return table, column.to_frame("decision")
 
 
-def _by_model(options: Namespace) -> tuple[Original, pd.DataFrame, UserTable]:
+def _by_model(options: Namespace, spec: Spec) -> tuple[UserTable, pd.DataFrame]:
     from skewcast.models import classifiers
-    from skewcast.models.model_input import Columns, input_names
     from skewcast.models.own_columns import Stateless
     from skewcast.models.pickles import load_model
 
@@ -91,18 +51,22 @@ def _by_model(options: Namespace) -> tuple[Original, pd.DataFrame, UserTable]:
     reader: Any = getattr(getattr(model, "estimator", None), "named_steps", {}).get("read")
     reader = reader if isinstance(reader, Stateless) else None
     names = list(reader.names if reader else getattr(model, "feature_names_in_", []))
-    reading: dict[str, Any] = reading_options(options) | {"columns": names}
-    frame, original = read_with_original(options.file, only=False, verbatim=True, **reading)
-    table = UserTable(frame, options.missing)
+    read = partial(_scored, model=model, reader=reader)
+    return settled(options.file, spec, read, columns=names, verbatim=True, keep_text=True)
+
+
+def _scored(table: UserTable, model: Any, reader: Any) -> tuple[UserTable, pd.DataFrame]:
+    from skewcast.models import classifiers
+    from skewcast.models.model_input import Columns, input_names
+
     if reader:
         reader.missing = [*reader.missing, *table.missing]
-        X = frame
+        X = table.frame.copy(deep=False)
+        X.attrs["decimal"] = table.decimal
     elif names := input_names(model, table):
         X, table.warnings = Columns(table, names).for_model(model)
     else:
-        raise SkewcastError(
-            f"{options.apply} names no columns. Fit it on a DataFrame, and save it."
-        )
+        raise SkewcastError("The model names no columns. Fit it on a DataFrame, and save it.")
     try:
         with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
             scores, decisions = classifiers.responses(model, X), np.ravel(model.predict(X))
@@ -123,9 +87,4 @@ def _by_model(options: Namespace) -> tuple[Original, pd.DataFrame, UserTable]:
         added.insert(0, "score", scores)
         note += " A higher score speaks for that label."
     table.notes.append(note)
-    return original, added, table
-
-
-def _decimal_mark(table: UserTable) -> str:
-    has_semicolons = table.frame.attrs["separator"] == ";"
-    return table.decimal or (has_semicolons and decimal_mark_of(table.frame)) or "."
+    return table, added

@@ -1,15 +1,14 @@
 """How many people each row stands for: counts as they are published, and sampling weights."""
 
 import re
-import shlex
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from math import prod
 
 import numpy as np
 import pandas as pd
 
-from skewcast._utils.errors import SkewcastError
+from skewcast._utils.errors import Question, SkewcastError, option
 from skewcast.data.reader.labels import as_text, folded, matching
 from skewcast.data.reader.numbers import decimal_mark, is_ambiguous, is_number, undressed
 from skewcast.data.reader.table import FEW_CELLS
@@ -18,7 +17,6 @@ from skewcast.data.user_table import UserTable
 from skewcast.measures.counts import Floats
 
 MAX_PEOPLE = 10**9 - 1
-COUNT_OR_ONE_EACH = "Give --count {}, or --count 1 if each row is one person."
 
 _SPARSEST = 50
 """A table of counts may leave out empty combinations, but lists one in this many."""
@@ -43,7 +41,10 @@ def read_amounts(
     table: UserTable, count: str | None, selected: str | None, weight: str | None
 ) -> Amounts:
     if selected is not None and count is None:
-        raise SkewcastError("selected needs count: how many people each row stands for.")
+        problem = "The number selected needs --count: how many people each row stands for."
+        if named := [x for x in map(str, table.frame.columns) if is_named_like_counts(x)]:
+            raise Question(f"{problem} That may be {named[0]!r}.", {"count": named[0]})
+        raise SkewcastError(problem)
     roles = {"the count": count, "the number selected": selected}
     cells = {role: table.cells(name, role) for role, name in roles.items() if name is not None}
     decimal = _decimal_mark_of_counts(table, list(cells.values()))
@@ -65,10 +66,11 @@ def not_reported(table: UserTable, amounts: Amounts, in_no_group: np.ndarray) ->
         doubtful = texts[texts.isin(_MAY_MEAN_ZERO - set(map(folded, table.missing)))]
         if len(doubtful):
             row, text = doubtful.index[0], doubtful.iloc[0]
-            raise SkewcastError(
+            raise Question(
                 f"{names[role]!r} is {role}, and is {repr(text) if text else 'blank'} in row "
                 f"{row}. If that means 0, write 0. If the number was not reported, give "
-                f"--missing={text!r}."
+                f"{option('missing', [text])}.",
+                {"missing": [text]},
             )
         found |= lacking
     return found
@@ -94,13 +96,17 @@ def is_one_each(table: UserTable, count: object) -> bool:
     return str(count) == "1" and "1" not in map(str, table.frame.columns)
 
 
-def refuse_counts(table: UserTable, remedy: str, ignore: Collection[str] = ()) -> None:
-    """Refuse a table that looks like one of counts. `remedy` has {} for the column of those.
+def refuse_counts(
+    table: UserTable, ask: Callable[[str, str], SkewcastError], ignore: Collection[str] = ()
+) -> None:
+    """Refuse a table that looks like one of counts. `ask` gets the finding, and their column.
 
     Such a table has a column of whole numbers, and lists each combination of the others once.
     """
     frame = table.frame
     names = dict(enumerate(map(str, frame.columns)))
+    if "people" in table.reading():
+        return
     if frame.size > FEW_CELLS and not any(map(is_named_like_counts, names.values())):
         return
     text = pd.DataFrame({i: as_text(frame.iloc[:, i]).array for i in names})
@@ -119,10 +125,14 @@ def refuse_counts(table: UserTable, remedy: str, ignore: Collection[str] = ()) -
     is_listed = named and combinations <= _SPARSEST * len(frame)
     if amounts and (is_listed or is_crossed) and not text[keys].duplicated().any():
         name = names[amounts[0]]
-        raise SkewcastError(
-            f"This looks like a table of counts, with the number of people in {name!r}. "
-            + remedy.format(shlex.quote(name))
+        raise ask(
+            f"This looks like a table of counts, with the number of people in {name!r}.", name
         )
+
+
+def count_or_one_each(finding: str, name: str) -> Question:
+    choices = f"{option('count', name)}, or {option('count', 1)} if each row is one person"
+    return Question(f"{finding} Give {choices}.", {"count": name})
 
 
 def _is_whole(label: str) -> bool:
@@ -165,7 +175,7 @@ def _decimal_mark_of_counts(table: UserTable, counts: Sequence[pd.Series]) -> st
     if known or not unclear:
         return known
     thousands = unclear[0][-4]
-    separator = table.frame.attrs.get("separator")
+    separator = table.separator
     # Whoever writes counts as floats gives all of them decimals, and those are zeros.
     is_evident = any(map(str.isdigit, numbers)) or not all(x.endswith("000") for x in unclear)
     if thousands == "," and separator != ";":
@@ -173,9 +183,10 @@ def _decimal_mark_of_counts(table: UserTable, counts: Sequence[pd.Series]) -> st
     elif thousands == "." and separator == "," and unclear == numbers:
         is_evident = False  # As likely, these are weights with three decimals.
     if not is_evident:
-        raise SkewcastError(
+        raise Question(
             f"The count {unclear[0]!r} may have a decimal mark or a mark for thousands. Name the "
-            "file's decimal mark with --decimal."
+            "file's decimal mark with --decimal.",
+            {"decimal": "." if thousands == "," else ","},
         )
     table.notes.append(f"In counts such as {unclear[0]!r}, the mark is read as one of thousands.")
     return "." if thousands == "," else ","

@@ -12,9 +12,13 @@ from math import prod
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
 
+from skewcast._utils.splits import Rows
 from skewcast.data.people import People
 from skewcast.measures.counts import Floats, intersections, ratio
+from skewcast.measures.dependence import design_effects_of_means
 from skewcast.measures.parity import SMALL_SHARE
 
 _BORROWED_PEOPLE = 3
@@ -47,6 +51,12 @@ class Attribute:
     """By stratum and group, the weight of all its people: also of those who are in no cell."""
     everyone: Floats
     """By stratum, the weight of all people: also of those who are in no group."""
+    pairs: Floats | None = None
+    """If anyone has several rows: the products of the weights of every two rows of one person.
+
+    They are by stratum, group, the first row's cell and the second's. A first axis of two has the
+    pairs that lie in the stratum, and then those whose second row lies in any stratum.
+    """
 
     @property
     def sizes(self) -> np.ndarray:
@@ -59,12 +69,26 @@ class Attribute:
         return np.asarray((self.sizes > 0) & (members < SMALL_SHARE * self.everyone.sum()))
 
     def among(self, strata: slice) -> "Attribute":
-        return replace(self, **{name: getattr(self, name)[strata] for name in _BY_STRATUM})
+        """One stratum, or several among which a person's rows all lie."""
+        parts = {name: getattr(self, name)[strata] for name in _BY_STRATUM}
+        pairs = None if self.pairs is None else self.pairs[:, strata]
+        if pairs is not None and pairs.shape[1] == 1:
+            pairs = pairs[[0, 0]]
+        return replace(self, **parts, pairs=pairs)
 
     def merged(self) -> "Attribute":
         """All strata as one."""
         sums = {name: getattr(self, name).sum(axis=0, keepdims=True) for name in _BY_STRATUM}
-        return replace(self, **sums)
+        pairs = None if self.pairs is None else self.pairs[[1, 1]].sum(axis=1, keepdims=True)
+        return replace(self, **sums, pairs=pairs)
+
+    def design_effects(self, cells: Sequence[int], values: Sequence[float]) -> Floats:
+        """For each group, that of the mean over the rows in some cells, each with its value."""
+        if self.pairs is None:
+            return np.ones(len(self.groups))
+        pairs = self.pairs[1].sum(axis=0)[:, cells][:, :, cells]
+        squares, sums = (each.sum(axis=0)[:, cells] for each in (self.squares, self.weights))
+        return design_effects_of_means(np.asarray(values, dtype=float), squares, sums, pairs)
 
     def rate_counts(
         self, hits: Sequence[int], misses: Sequence[int], *, for_tests: bool = True
@@ -77,8 +101,10 @@ class Attribute:
         k = weights[0]
         n = weights.sum(axis=0)
         n2 = squares.sum(axis=0)
+        repeating = self.design_effects([*hits, *misses], [1] * len(hits) + [0] * len(misses))
         if np.array_equal(people, weights):
-            return RateCounts(k, n, None)
+            by_stratum = self.pairs is not None and len(n) > 1
+            return RateCounts(k / repeating, n / repeating, n if by_stratum else None)
         shrinkage = np.nan_to_num(ratio(n, n2)) / _variance_over_kish(people, weights, squares)
         if for_tests:
             # A few people cannot show how uneven their weights get, so the others' count too.
@@ -86,6 +112,7 @@ class Attribute:
             own = np.nan_to_num(ratio(heads * n2, n**2))
             blended = (heads * own + 50 * np.average(own, weights=heads)) / (heads + 50)
             shrinkage *= np.minimum(own / blended, 1)
+        shrinkage /= repeating
         return RateCounts(k * shrinkage, n * shrinkage, n if len(n) > 1 else None)
 
 
@@ -100,10 +127,12 @@ def disaggregate(people: People, cells: np.ndarray, n_cells: int) -> list[Attrib
     all_people, all_weight, _ = np.resize(
         sums.reshape(len(sums), n_strata, -1).sum(axis=2), (3, n_strata)
     )
+    pairs = _finest_pairs(people, cells, n_cells)
     attributes = []
     for subset in intersections(len(classes)):
         others = tuple(2 + axis for axis in range(len(classes)) if axis not in subset)
-        known = sums.sum(axis=others)[:, :, *(slice(1, None),) * len(subset)]
+        in_a_group = (slice(None), slice(None), *(slice(1, None),) * len(subset))
+        known = sums.sum(axis=others)[in_a_group]
         levels = list(known.shape[2:-1])
         # Without weights there is one array of sums, which `resize` repeats.
         heads, mass, squares = np.resize(known, (3, n_strata, prod(levels), n_cells + 1))
@@ -118,6 +147,9 @@ def disaggregate(people: People, cells: np.ndarray, n_cells: int) -> list[Attrib
             members=mass.sum(axis=2),
             everyone=all_weight,
         )
+        if pairs is not None:
+            shape = 2, n_strata, prod(levels), n_cells, n_cells
+            attribute = replace(attribute, pairs=pairs.sum(axis=others)[in_a_group].reshape(shape))
         attributes.append(attribute)
     return attributes
 
@@ -127,6 +159,41 @@ def finest_sums(people: People, cells: np.ndarray, n_cells: int) -> Floats:
 
     Place 0 of a column's axis and of the cells' takes the rows whose code is missing.
     """
+    places, shape = _finest_places(people, cells, n_cells)
+    sums = np.array([np.bincount(places, each, prod(shape)) for each in people.amounts()], float)
+    return sums.reshape(-1, *shape)
+
+
+def _finest_pairs(people: People, cells: np.ndarray, n_cells: int) -> Floats | None:
+    """`Attribute.pairs`, with an axis for each column's class as in `finest_sums`."""
+    if people.persons is None:
+        return None
+    places, shape = _finest_places(people, cells, n_cells)
+    weights = np.ones(len(cells)) if people.weights is None else np.asarray(people.amounts()[1])
+    # Only the cells that occur need a column: without a target, that is two of seven.
+    occurring = np.flatnonzero(np.bincount(cells + 1, minlength=n_cells + 1))
+    columns = np.searchsorted(occurring, np.arange(n_cells + 1))[cells + 1]
+    every = np.arange(prod(shape))
+    squares = np.bincount(places, None if people.weights is None else weights**2, len(every))
+
+    def pairs_within(persons: Rows) -> Floats:
+        size = persons.max() + 1
+        totals = np.bincount(persons * len(occurring) + columns, weights, size * len(occurring))
+        rows = sparse.coo_array((weights, (places, persons)), (len(every), size))
+        pairs = np.zeros((len(every), n_cells + 1))
+        pairs[:, occurring] = rows @ totals.reshape(size, -1)
+        pairs[every, every % (n_cells + 1)] -= squares  # A row is no partner of its own.
+        return pairs.reshape(*shape, -1)[..., 1:, 1:].clip(0)
+
+    anywhere = pairs_within(people.persons)
+    if people.strata is None:
+        return np.array([anywhere, anywhere])
+    in_stratum = pd.factorize(people.persons * shape[0] + people.strata.cat.codes.to_numpy())[0]
+    return np.array([pairs_within(in_stratum), anywhere])
+
+
+def _finest_places(people: People, cells: np.ndarray, n_cells: int) -> tuple[Rows, list[int]]:
+    """Each row's flat index in an array of the returned shape."""
     if people.strata is None:
         shape = [1]
         places = np.zeros(len(cells), np.intp)
@@ -139,8 +206,7 @@ def finest_sums(people: People, cells: np.ndarray, n_cells: int) -> Floats:
         places *= size + 1
         places += codes
         places += 1
-    sums = np.array([np.bincount(places, each, prod(shape)) for each in people.amounts()], float)
-    return sums.reshape(-1, *shape)
+    return places, shape
 
 
 def _variance_over_kish(people: Floats, weights: Floats, squares: Floats) -> Floats:

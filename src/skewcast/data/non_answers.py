@@ -1,10 +1,9 @@
 """Labels that give no class, such as "Prefer not to say". Kept, one could become the benchmark."""
 
 import re
-import shlex
 from collections.abc import Collection, Sequence
 
-from skewcast._utils.errors import SkewcastError
+from skewcast._utils.errors import Question, option
 from skewcast.data.reader.labels import LOOKS_MISSING, folded
 
 _NO_ANSWER = re.compile(
@@ -42,11 +41,11 @@ def non_answers_in(column: str, labels: Sequence[str], keep: Collection[str]) ->
         if is_non_answer(label):
             found.append(label)
         elif folded(label) in doubtful or _NO_ANSWER.search(_words(label)):
-            typed = shlex.quote(label)
-            raise SkewcastError(
+            raise Question(
                 f"In {column!r}, {label!r} may be a group of people, or stand for no answer. Give "
-                f"--keep {typed} if it is a group, and --missing {typed} if not (in a config: list "
-                "it under classes, or under missing_values)."
+                f"{option('keep', [label])} if it is a group, and {option('missing', [label])} if "
+                "not (in a config: list it under classes, or under missing_values).",
+                {"keep": [label]},
             )
     return found
 

@@ -1,16 +1,17 @@
 """Columns of two outcomes: a target, and predictions of it."""
 
 import re
-import shlex
 from collections.abc import Collection, Mapping
 
 import numpy as np
 import pandas as pd
 
-from skewcast._utils.errors import SkewcastError, listing
+from skewcast._utils.errors import Question, SkewcastError, listing, option
 from skewcast.data.non_answers import is_non_answer
 from skewcast.data.reader.labels import LOOKS_MISSING, as_labels, as_text, folded, relabel
 from skewcast.data.reader.numbers import is_number
+from skewcast.measures.counts import Floats
+from skewcast.measures.ranks import plain_auc
 
 _EVIDENT = [
     ("0", "1"),
@@ -23,6 +24,7 @@ _EVIDENT = [
 """Pairs of a negative and a positive label that nobody needs to explain."""
 _MOST_SPELLINGS = 20
 _MOST_CLASSES = 10
+_THE_USERS_OWN = {"favourable": "LABEL"}
 
 
 def outcome_key(label: object) -> str:
@@ -41,11 +43,14 @@ def two_outcomes(cells: pd.Series, notes: list[str], missing: Collection[str] = 
     if len(values) != 2:
         refuse_one_value_and_blanks(cells, missing)
         blanks = [value for value in values if value.casefold() in LOOKS_MISSING]
-        hint = f" If {blanks[0]!r} stands for no value, declare it as missing." if blanks else ""
-        raise SkewcastError(
+        problem = (
             f"The target {str(cells.name)!r} must have two values, but has {len(values):,}"
-            f"{': ' if values else ''}{listing(values)}.{hint}"
+            f"{': ' if values else ''}{listing(values)}."
         )
+        if not blanks:
+            raise SkewcastError(problem)
+        advice = f"If {blanks[0]!r} stands for no value, give {option('missing', blanks[:1])}."
+        raise Question(f"{problem} {advice}", {"missing": blanks[:1]})
     return labels
 
 
@@ -57,10 +62,12 @@ def refuse_one_value_and_blanks(cells: pd.Series, missing: Collection[str]) -> N
     if len(values := list(labels.cat.categories)) == 1 and as_text(cells).hasnans:
         pair = _evident_pair(values) or ("no", "yes")
         other = pair[outcome_key(values[0]) == pair[0]]
-        raise SkewcastError(
+        filling = {str(cells.name): other}
+        raise Question(
             f"{str(cells.name)!r} holds only {values[0]!r} and blanks. If a blank means the other "
-            f"outcome, give --blank {shlex.quote(f'{cells.name}={other}')}. If it means that none "
-            "is known, give --missing ''."
+            f"outcome, give {option('blank', filling)}. If it means that none is known, give "
+            f"{option('missing', [''])}.",
+            {"blank": filling},
         )
 
 
@@ -110,13 +117,36 @@ def with_positive(
     if positive is None:
         pair = _evident_pair(values)
         if pair is None and otherwise is None:
-            raise SkewcastError(
-                f"Which value of {str(outcomes.name)!r} is the positive one: {listing(values)}? "
-                "Name it with --positive."
+            raise Question(
+                f"Which value of {str(outcomes.name)!r} would a person want: {listing(values)}? "
+                "Name it with --favourable, or name only the positive one with --positive.",
+                {"favourable": values[0]},
+                _THE_USERS_OWN,
             )
         positive = pair[1] if pair else otherwise
     chosen = find_outcome(positive, values, "positive label")
     return outcomes.cat.reorder_categories(sorted(values, key=lambda value: value == chosen))
+
+
+def is_evident(outcomes: pd.Series) -> bool:
+    """Whether the labels show which of them is the positive one."""
+    return _evident_pair(list(outcomes.cat.categories)) is not None
+
+
+def label_of_high_scores(outcomes: pd.Series, scores: Floats) -> str:
+    """The label that the scores clearly speak for. If neither, the user has to name it."""
+    known = outcomes.notna().to_numpy() & ~np.isnan(scores)
+    codes, labels = outcomes.cat.codes.to_numpy()[known], list(outcomes.cat.categories)
+    if (sizes := np.bincount(codes, minlength=2)).all():
+        lead = plain_auc(scores[known], codes) - 0.5
+        if abs(lead) > 3 * np.sqrt((1 / sizes).sum() / 12):
+            return str(labels[int(lead > 0)])
+    raise Question(
+        f"Which value of {str(outcomes.name)!r} does a high score speak for: {listing(labels)}? "
+        "Name it with --positive.",
+        {"positive": labels[0]},
+        {"positive": "HIGH"},
+    )
 
 
 def as_users_have_them(texts: list[str]) -> np.ndarray:
@@ -136,16 +166,13 @@ def favourable_code(favourable: object, labels: list[str]) -> int:
     return labels.index(find_outcome(favourable, labels, "favourable outcome"))
 
 
-def which_is_favourable(
-    choices: Mapping[str, str], argument: str = "--favourable "
-) -> SkewcastError:
+def which_is_favourable(choices: Mapping[str, str]) -> Question:
     """The refusal to assume it. `choices` has each label, with what it stands for."""
-    ways = " or ".join(
-        f"{argument}{shlex.quote(label) if argument.startswith('-') else repr(label)} for {meaning}"
-        for label, meaning in choices.items()
-    )
-    return SkewcastError(
-        f"Which decision would a person want? The result depends on it, so give {ways}."
+    ways = " or ".join(f"{option('favourable', x)} for {meaning}" for x, meaning in choices.items())
+    return Question(
+        f"Which decision would a person want? The result depends on it, so give {ways}.",
+        {"favourable": next(iter(choices))},
+        _THE_USERS_OWN,
     )
 
 

@@ -16,9 +16,11 @@ from skewcast.data.amounts import (
     uneven_weight_warnings,
 )
 from skewcast.data.datasets.dataset import Dataset, Rows
-from skewcast.data.groups import Bands, band_edges, check_group_count
+from skewcast.data.groups import band_edges, check_group_count
+from skewcast.data.identifiers import find_persons
 from skewcast.data.periods import Dating, periods_of
-from skewcast.data.reader.labels import as_labels, labels_in
+from skewcast.data.reader.labels import as_labels
+from skewcast.data.reader.spec import NO_PERSON_ID
 from skewcast.data.totals import find_totals
 from skewcast.data.user_table import UserTable
 from skewcast.measures.counts import Floats
@@ -43,11 +45,13 @@ class People:
     """The groups for which a count is suppressed, by their class in each protected column."""
     periods: pd.Series | None = None
     """As categories, in their order in time."""
+    persons: Rows | None = None
+    """Each row's person, if anyone has several rows."""
 
     @classmethod
     def in_dataset(cls, data: Dataset) -> "People":
         frame = data.to_frame()
-        return cls([frame[name] for name in data.schema.protected])
+        return cls([frame[name] for name in data.schema.protected], persons=data.persons)
 
     def as_one_group(self) -> "People":
         return replace(self, classes=[self.classes[0].cat.set_categories([""]).fillna("")])
@@ -61,7 +65,7 @@ class People:
         return np.where((codes < 0).any(axis=0), -1, places)
 
     def number(self, rows: np.ndarray | None = None) -> int:
-        """The number of people in some rows, or in all."""
+        """The number of people in some rows, or in all. Someone with two rows counts twice."""
         chosen = np.ones(len(self.classes[0]), dtype=bool) if rows is None else rows
         return int(chosen.sum() if self.counts is None else self.counts[chosen].sum())
 
@@ -80,21 +84,18 @@ class People:
         return self.counts * self.weights
 
 
-def find_people(
-    table: UserTable,
-    protected: str | Sequence[str],
-    bands: Bands | None,
-    count: str | None = None,
-    weight: str | None = None,
-    within: str | None = None,
-    selected: str | None = None,
-    period: Dating | None = None,
-) -> People:
-    """Totals, and rows that stand for nobody, leave `table.frame`."""
-    names = labels_in(protected, "protected")
+def find_people(table: UserTable) -> People:
+    """As the table's description says. Totals, and rows that stand for nobody, leave its frame."""
+    spec = table.spec
+    names, weight, within, selected = spec.protected, spec.weight, spec.within, spec.selected
     if not 1 <= len(names) <= MAX_COLUMNS:
         raise SkewcastError(f"Name 1 to {MAX_COLUMNS} protected columns, not {len(names)}.")
-    count = None if is_one_each(table, count) else count
+    if spec.period is None and (spec.period_order or spec.date_format):
+        raise SkewcastError("period_order and date_format need a period.")
+    period = Dating(spec.period, spec.period_order, spec.date_format) if spec.period else None
+    count = None if is_one_each(table, spec.count) else spec.count
+    if count is not None and spec.person_id not in (None, NO_PERSON_ID):
+        raise SkewcastError("A row of counts is many people, so give --count or --person-id.")
     amounts = read_amounts(table, count, selected, weight)
     grouping = [table.cells(name, "a protected column").name for name in names]
     if len(set(grouping)) < len(names):
@@ -104,7 +105,7 @@ def find_people(
     amounts = _rows_with_people(table, grouping + dated, amounts)
     periods = None if period is None else periods_of(table, period)
 
-    edges = band_edges(bands, grouping)
+    edges = band_edges(spec.bands, grouping)
     classes = [
         table.classes(name, edges.get(name), counted=count is not None)
         for name in grouping[: len(names)]
@@ -113,7 +114,8 @@ def find_people(
     parts = [each for each in (*classes, strata, periods) if each is not None]
     check_group_count({str(each.name): len(each.cat.categories) for each in parts})
     if amounts.counts is None:
-        return People(classes, strata, None, amounts.weights, periods=periods)
+        persons = find_persons(table, classes)
+        return People(classes, strata, None, amounts.weights, periods=periods, persons=persons)
     groups = pd.concat(classes, axis=1)
     suppressed = groups[not_reported(table, amounts, groups.isna().all(axis=1).to_numpy())]
     suppressed = suppressed.drop_duplicates().sort_values(list(groups)).astype(object)

@@ -4,14 +4,13 @@ The order of the rows never decides it. Where the labels leave it open, the user
 """
 
 import re
-import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from skewcast._utils.errors import SkewcastError, as_bad_input, listing
+from skewcast._utils.errors import Question, SkewcastError, as_bad_input, listing, option
 from skewcast.data.dates import Reading, from_serials, misfit, readings, with_format
 from skewcast.data.non_answers import is_non_answer
 from skewcast.data.reader.labels import LOOKS_MISSING, as_labels, folded, matching, relabel
@@ -189,8 +188,11 @@ def _no_order(labels: pd.Series) -> SkewcastError:
             "Write them all as in 2024-03-31, or declare it with --missing."
         )
     if len(found) <= _MOST_DATES:
-        typed = shlex.join(found[:12]) + " ..." * (len(found) > 12)
-        text += f" List them from the first to the last, as in --period-order {typed}."
+        typed = option("period_order", found[:12]) + " ..." * (len(found) > 12)
+        text += f" List them from the first to the last, as in {typed}."
     if is_dated or len(found) > _MOST_DATES:
-        text += " For dates, write all in one format and name it, as in --date-format %d/%m/%y."
-    return SkewcastError(text)
+        example = option("date_format", "%d/%m/%y")
+        text += f" For dates, write all in one format and name it, as in {example}."
+    if len(found) > _MOST_DATES:
+        return SkewcastError(text)
+    return Question(text, {"period_order": found}, {"period_order": "PERIODS"})

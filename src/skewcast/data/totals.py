@@ -1,6 +1,5 @@
 """Totals and subtotals in a table of counts. Left in, they would count people twice."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 from itertools import islice, product
 from typing import NamedTuple
@@ -8,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from skewcast._utils.errors import SkewcastError
+from skewcast._utils.errors import Question, SkewcastError, option
 from skewcast.data.amounts import Amounts
 from skewcast.data.reader.labels import as_labels, folded, matching
 from skewcast.data.reader.vocabulary import EVERYONE, TOTAL
@@ -161,13 +160,14 @@ def _sums_among(
     return are_sums, are_exact
 
 
-def _may_be_a_total(name: str, label: str, row: object) -> SkewcastError:
-    renaming = shlex.join(["--relabel", name, f"{label}=Total"])
-    return SkewcastError(
+def _may_be_a_total(name: str, label: str, row: object) -> Question:
+    renaming = {name: {label: "Total"}}
+    remedy = f"give {option('relabel', renaming)}" if label else "write Total there"
+    return Question(
         f"Row {row} has {repr(label) if label else 'a blank'} in {name!r}, and such rows are the "
-        "sums of the rows beside them. If they are totals, "
-        f"{f'give {renaming}' if label else 'write Total there'}, or their people count twice. If "
-        f"they are people of their own, give --keep {shlex.quote(label)}."
+        f"sums of the rows beside them. If they are totals, {remedy}, or their people count twice. "
+        f"If they are people of their own, give {option('keep', [label])}.",
+        {"relabel": renaming} if label else {"keep": [label]},
     )
 
 
@@ -269,10 +269,11 @@ def _doubt(
     is_large_enough = stated >= _NEARLY * parts
     is_a_total_elsewhere = (candidate.column.labels[totals] == label).any()
     if (is_protected or _is_plain(candidate)) and (is_large_enough or is_a_total_elsewhere):
-        raise SkewcastError(
+        raise Question(
             f"{start}, but its numbers are not the sums of the rows beside it ({stated:,g} "
             f"people against {parts:,g}). If it is a total, delete it. If not, give "
-            f"--keep {shlex.quote(label)}."
+            f"{option('keep', [label])}.",
+            {"keep": [label]},
         )
     return (
         f"{start}, but is not the sum of the rows beside it, so it stays in. If it is a total, "

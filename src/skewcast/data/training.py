@@ -8,6 +8,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight, check_consistent_length, column_or_1d
 
 from skewcast._utils.errors import SkewcastError, as_bad_input, listing
+from skewcast._utils.splits import Rows, among
+from skewcast.data.identifiers import find_copies, persons_of
 from skewcast.data.outcomes import which_is_favourable
 from skewcast.data.sensitive_features import Groups, refuse_misaligned
 
@@ -18,21 +20,33 @@ class Training(NamedTuple):
     """Each row's place among the two classes."""
     groups: Groups
     weights: np.ndarray | None
+    persons: Rows | None = None
+    """Each row's person, if anyone has several rows."""
 
     def take(self, rows: np.ndarray) -> "Training":
         weights = None if self.weights is None else self.weights[rows]
-        return Training(self.classes, self.target[rows], self.groups.take(rows), weights)
+        persons = among(self.persons, rows)
+        return Training(self.classes, self.target[rows], self.groups.take(rows), weights, persons)
 
 
 def require_favourable(favourable: object, classes: np.ndarray) -> None:
     """By convention 1 and True are wanted, but the order of two texts says nothing."""
     if favourable is None and isinstance(classes[0], str):
         choices = {str(label): f"a prediction of {str(label)!r}" for label in classes}
-        raise which_is_favourable(choices, "favourable=")
+        raise which_is_favourable(choices)
 
 
-def checked_training(X: Any, y: Any, sensitive_features: Any, sample_weight: Any) -> Training:
-    refuse_misaligned(X=X, y=y, sensitive_features=sensitive_features, sample_weight=sample_weight)
+def checked_training(
+    X: Any, y: Any, sensitive_features: Any, sample_weight: Any, person_ids: Any = None
+) -> Training:
+    """`person_ids` is what `fit` calls `groups`."""
+    refuse_misaligned(
+        X=X,
+        y=y,
+        sensitive_features=sensitive_features,
+        sample_weight=sample_weight,
+        groups=person_ids,
+    )
     with as_bad_input():
         labels = column_or_1d(_with_numpy_types(y), warn=True)
         check_classification_targets(labels)
@@ -45,12 +59,14 @@ def checked_training(X: Any, y: Any, sensitive_features: Any, sample_weight: Any
         groups = Groups.of(sensitive_features)
         check_consistent_length(X, target, groups.codes)
         groups.check_for_fitting()
+        persons = find_copies(X) if person_ids is None else persons_of(person_ids)
+        check_consistent_length(target, person_ids)
         if sample_weight is None:
-            return Training(classes, target, groups, None)
+            return Training(classes, target, groups, None, persons)
         weights = _check_sample_weight(sample_weight, target, ensure_non_negative=True)
     if not np.bincount(target, weights).all():
         raise SkewcastError("One class of y has a sample_weight of zero in all its rows.")
-    return Training(classes, target, groups, np.asarray(weights, dtype=np.float64))
+    return Training(classes, target, groups, np.asarray(weights, dtype=np.float64), persons)
 
 
 def _with_numpy_types(y: Any) -> Any:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -10,10 +10,18 @@ import pandas as pd
 from skewcast import __version__
 from skewcast._utils.errors import SkewcastError
 from skewcast.data.groups import bands_of, classes_of
-from skewcast.data.outcomes import as_users_have_them, two_outcomes, with_positive
-from skewcast.data.reader.labels import folded, labels_in
+from skewcast.data.outcomes import (
+    as_users_have_them,
+    is_evident,
+    label_of_high_scores,
+    two_outcomes,
+    with_positive,
+)
+from skewcast.data.reader.labels import folded
+from skewcast.data.reader.layout import Original
 from skewcast.data.reader.numbers import as_numbers
-from skewcast.data.reader.table import as_table, column
+from skewcast.data.reader.spec import Spec
+from skewcast.data.reader.table import as_table, column, with_labels_of
 from skewcast.measures.counts import Floats
 
 _MAY_BE_ONE_COLUMN = {"the target", "the prediction", "the other model"}
@@ -38,18 +46,30 @@ class Reading(TypedDict):
     notes: list[str]
     warnings: list[str]
     record: Record
+    person_id: NotRequired[str]
+    """The column that says which rows are one person."""
+    people: NotRequired[int]
 
 
 class UserTable:
-    def __init__(self, table: Any, missing: object, keep: object = ()) -> None:
-        self.frame = as_table(table)
-        self.missing = labels_in(missing, "missing")
-        self.keep = labels_in(keep, "keep")
+    """A table with its description applied. `original` has a file's rows as they are stored."""
+
+    def __init__(
+        self, table: Any, spec: Spec | None = None, original: Original | None = None
+    ) -> None:
+        self.spec = spec = spec or Spec()
+        self.frame = with_labels_of(spec, as_table(table))
+        self.original = original
+        attrs = self.frame.attrs
+        self.missing = list(dict.fromkeys([*attrs.get("missing", ()), *spec.missing]))
+        self.keep = list(dict.fromkeys([*attrs.get("keep", ()), *spec.keep]))
         """Labels of protected columns that are groups, although they read like no answer."""
         if both := set(map(folded, self.missing)) & set(map(folded, self.keep)):
             raise SkewcastError(f"{both.pop()!r} is given as missing, and also to keep.")
-        self.decimal: str | None = self.frame.attrs.get("decimal")
-        self.notes: list[str] = list(self.frame.attrs.get("notes", []))
+        self.decimal: str | None = spec.decimal or attrs.get("decimal")
+        self.separator: str | None = attrs.get("separator")
+        self.notes: list[str] = list(attrs.get("notes", []))
+        self._people: tuple[str, int] | None = None
         self.warnings: list[str] = []
         """Doubts that could change the result, and so stand at the top of a report."""
         self.roles: dict[str, str] = {}
@@ -63,13 +83,26 @@ class UserTable:
         return cells
 
     def numbers(self, cells: pd.Series, decimal: str | None = None) -> Floats:
-        separator = self.frame.attrs.get("separator")
-        return np.asarray(as_numbers(cells, decimal or self.decimal, self.missing, separator))
+        return np.asarray(as_numbers(cells, decimal or self.decimal, self.missing, self.separator))
 
-    def target(self, name: str, positive: object) -> pd.Series:
-        """The two outcomes as categories, of which the second is the positive one."""
-        outcomes = two_outcomes(self.cells(name, "the target"), self.notes, self.missing)
+    def target(self, scores: Floats | None = None) -> pd.Series:
+        """The two outcomes as categories, of which the second is the positive one.
+
+        Where the labels do not show which that is, it is the favourable one. But high `scores`
+        speak for the positive label, and may well be risks, so with those the data decide.
+        """
+        spec = self.spec
+        outcomes = two_outcomes(
+            self.cells(str(spec.target), "the target"), self.notes, self.missing
+        )
+        if scores is None or spec.favourable is None or is_evident(outcomes) or spec.positive:
+            return with_positive(outcomes, spec.positive, spec.favourable)
+        positive = label_of_high_scores(outcomes, scores)
+        self.notes.append(f"High scores go with {positive!r}, so that is the positive label.")
         return with_positive(outcomes, positive)
+
+    def count_people(self, identifier: str, count: int) -> None:
+        self._people = identifier, count
 
     def is_untyped(self, cells: pd.Series) -> bool:
         """Whether a column is text from `read_table`, to which pandas would have given a type."""
@@ -105,4 +138,7 @@ class UserTable:
             date=date.today().isoformat(),
             version=__version__,
         )
-        return Reading(notes=self.notes, warnings=self.warnings, record=record)
+        reading = Reading(notes=self.notes, warnings=self.warnings, record=record)
+        if self._people:
+            reading["person_id"], reading["people"] = self._people
+        return reading

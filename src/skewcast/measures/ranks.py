@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import expit
 
+from skewcast._utils.splits import Rows
 from skewcast.measures.counts import Floats, ratio
+from skewcast.measures.dependence import design_effect
 
 
 class Auc(NamedTuple):
@@ -13,9 +15,11 @@ class Auc(NamedTuple):
     influence: Floats
     """Each row's part in its error. As DeLong showed, the squares add up to the variance."""
 
-    def less(self, other: "Auc") -> tuple[float, float]:
+    def less(self, other: "Auc", persons: Rows | None = None) -> tuple[float, float]:
         """The difference from another score's AUC on the same rows, and its standard error."""
-        return self.value - other.value, float(np.linalg.norm(self.influence - other.influence))
+        influence = self.influence - other.influence
+        variance = design_effect(influence, persons) * (influence @ influence)
+        return self.value - other.value, float(np.sqrt(variance))
 
 
 def placements(weights: Floats, before: Floats | float, totals: Floats) -> Floats:

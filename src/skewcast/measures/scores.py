@@ -4,15 +4,17 @@ Both are treated as proportions with an effective size, which gives intervals th
 groups without resampling. `benchmarks/` sets this beside Fairlearn's bootstrap.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from skewcast._utils.splits import Rows
 from skewcast.measures.contrasts import Bounded
 from skewcast.measures.counts import Floats, ratio
-from skewcast.measures.ranks import placements
+from skewcast.measures.dependence import design_effect
+from skewcast.measures.ranks import Ranking, placements
 from skewcast.measures.uncertainty import student_margin, wilson_interval
 
 _BORROWED_PEOPLE = 5
@@ -82,6 +84,14 @@ class Scores:
         """The opposite: each group's value for each of its scores."""
         return np.repeat(by_group, np.diff(self.starts), axis=-1)
 
+    def with_design_effects(self, by_group: Floats) -> Self:
+        """For rows that repeat people: every variance is raised by its group's factor."""
+        return (
+            self
+            if (by_group == 1).all()
+            else replace(self, squares=self.squares * self.spread(by_group))
+        )
+
     @cached_property
     def totals(self) -> Floats:
         """The weight by outcome and group."""
@@ -90,6 +100,26 @@ class Scores:
     @cached_property
     def total_squares(self) -> Floats:
         return self.sums(self.squares)
+
+
+class DesignEffects(NamedTuple):
+    """That of each measure of a score, by group."""
+
+    auc: Floats
+    mean: Floats
+    observed: Floats
+    calibration: Floats
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def design_effects(scores: Floats, outcomes: np.ndarray, weights: Floats, persons: Rows) -> Floats:
+    """Those of all rows together, in the order of `DesignEffects`."""
+    of_means = [
+        weights * (each - np.average(each, weights=weights))
+        for each in (scores, outcomes, scores - outcomes)
+    ]
+    of_auc = np.nan_to_num(Ranking(scores, weights).auc(outcomes).influence)
+    return np.nan_to_num([design_effect(each, persons) for each in (of_auc, *of_means)], nan=1)
 
 
 def auc(scores: Scores) -> Proportion:

@@ -69,7 +69,7 @@ class GroupThresholdClassifier(ThresholdClassifier):
         confidence = None if self.confidence is None else fraction(self.confidence, "confidence")
         self._attributes = training.groups.names
         self._attributes_are_in_X = _holds_groups(X, training.groups)
-        X, scores, target, groups, weights, aim, memorised = self._fit_scorer(
+        X, scores, target, groups, weights, aim, memorised, persons = self._fit_scorer(
             X, training, fit_params
         )
         self._fit = fit = GroupFit(
@@ -82,6 +82,7 @@ class GroupThresholdClassifier(ThresholdClassifier):
             partial(log_odds, self.estimator_),
             weights=weights,
             memorised=memorised,
+            persons=persons,
         )
         self.frontier_ = fit.frontier
         self.chance_ = fit.chance(aim.min_ratio)

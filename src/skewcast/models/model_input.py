@@ -19,6 +19,7 @@ import pandas as pd
 from skewcast._utils.errors import SkewcastError, cause_of, listing, rows
 from skewcast.data.reader.labels import as_labels, as_text, folded, matching, text_of
 from skewcast.data.reader.numbers import holds_numbers, is_in_percent
+from skewcast.data.reader.spec import Spec
 from skewcast.data.reader.table import column, decimal_mark_of
 from skewcast.data.user_table import UserTable
 from skewcast.models.classifiers import parts_of, responses
@@ -43,7 +44,7 @@ class ModelInput(Stateless):
     filling: Mapping[str, object]
 
     def transform(self, X: Any) -> pd.DataFrame:
-        columns = Columns(UserTable(X, self.missing), self.names)
+        columns = Columns(UserTable(X, Spec(missing=tuple(self.missing))), self.names)
         taken, doubts = columns.for_model(self.model, self.filling)
         for line in doubts:
             warnings.warn(line, stacklevel=2)

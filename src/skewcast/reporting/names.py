@@ -1,5 +1,8 @@
 """How the keys of stored tables read to a person."""
 
+from collections.abc import Mapping
+from typing import Any
+
 _NAMES = {
     "separation_tp": "Separation TP",
     "separation_fp": "Separation FP",
@@ -106,3 +109,14 @@ def capitalised(text: str) -> str:
 def meaning_of(rate: str) -> str:
     """What a rate measures, in words that complete "the groups differ in"."""
     return _RATE_MEANINGS.get(rate, readable(rate))
+
+
+def unit(result: Mapping[str, Any]) -> str:
+    """What a tool's result counts: people, or their applications if some have several."""
+    return "applications" if result.get("people", result["rows"]) < result["rows"] else "people"
+
+
+def population(result: Mapping[str, Any]) -> str:
+    """Such as "7,295 applications from 5,200 people", or "5,200 people"."""
+    text = f"{result['rows']:,} {unit(result)}"
+    return text if unit(result) == "people" else f"{text} from {result['people']:,} people"

@@ -4,6 +4,7 @@ import errno
 import hashlib
 import os
 import re
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -100,3 +101,12 @@ def file_sha256(path: str | Path) -> str:
         return hashlib.sha256(os.fsencode(listed)).hexdigest()
     with open(path, "rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def is_same_file(first: Path, second: Path) -> bool:
+    """Whether both name one file, or the second lies in the first, a folder of Parquet parts."""
+    if str(first) == "-":
+        with suppress(OSError):  # The second may be new, and standard input no file.
+            return os.path.samestat(os.fstat(sys.stdin.fileno()), second.stat())
+    linked = first.exists() and second.exists() and first.samefile(second)
+    return linked or Path(os.path.realpath(second)).is_relative_to(os.path.realpath(first))

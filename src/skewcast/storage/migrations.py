@@ -35,8 +35,18 @@ def without_names_taken(bundled: dict[str, Any], layers: Iterable[Any]) -> dict[
     def free(by_name: dict[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in by_name.items() if name not in taken}
 
+    # The bundled favourable outcome says nothing about another target or other labels.
+    datasets = dict(bundled["datasets"])
+    for name, entry in (pair for each in entries for pair in each.items()):
+        own, keys = datasets.get(name), ("target", "positive")
+        if (
+            own
+            and isinstance(entry, dict)
+            and any(str(entry.get(k, own[k])) != str(own[k]) for k in keys)
+        ):
+            datasets[name] = own | {"favourable": None}
     study = bundled["representation"] | {"groups": free(bundled["representation"]["groups"])}
-    return bundled | {"datasets": free(bundled["datasets"]), "representation": study}
+    return bundled | {"datasets": free(datasets), "representation": study}
 
 
 def imbalance_section(given: Any) -> Any:

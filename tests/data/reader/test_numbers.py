@@ -46,8 +46,8 @@ def test_a_typed_number_is_the_plain_one(form, cents):
     [
         (["37%", "37"], "another unit"),
         (["$5", "€5"], "another unit"),
-        (["41.200 €", "39.100 €"], "--decimal"),
-        (["950", "1.100"], "--decimal"),
+        (["41.200 €", "39.100 €"], "decimal="),
+        (["950", "1.100"], "decimal="),
         (["1$2"], "not a number"),
         (["(-1)"], "not a number"),
     ],

@@ -184,7 +184,7 @@ def test_numbers(cells, decimal, expected):
 @pytest.mark.parametrize(
     ("cells", "message"),
     [
-        (["1,234"], "--decimal"),
+        (["1,234"], "decimal="),
         (["0,5", "0.5"], "decimal mark"),
         (["1", "ten"], "'ten' in row 1"),
     ],

@@ -179,7 +179,7 @@ def test_bad_input_gets_one_message_and_writes_nothing(rows, flags, message, tmp
 @pytest.mark.parametrize("name", ["Gender", "applicant_race", "AgeGroup", "ethnicity", "is_female"])
 def test_a_predictor_named_like_a_protected_attribute_is_refused(tool, name):
     table = applicants(400).rename(columns={"town": name})
-    with pytest.raises(SkewcastError, match=f"--protected .* --ignore {name} .* --allow {name}"):
+    with pytest.raises(SkewcastError, match=f"protected= .* ignore=.'{name}'.* allow=.'{name}'"):
         tool(table, "sex", target="repaid", favourable="yes")
 
 

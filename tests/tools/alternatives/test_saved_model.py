@@ -31,7 +31,7 @@ def test_a_new_files_decimal_mark_is_its_own(model, tmp_path):
     file = write(tmp_path / "a.csv", "debt;rate;record / 9.500;2,5;clean / 1.200;3,5;bankrupt")
     assert (model.predict_proba(read_table(file)) == model.predict_proba(NEW)).all()
     write(file, "debt;rate;record / 9.500;2;clean / 1.200;3;bankrupt")
-    with pytest.raises(SkewcastError, match=r"'debt' holds '9\.500'.*--decimal"):
+    with pytest.raises(SkewcastError, match=r"'debt' holds '9\.500'.*decimal="):
         model.predict(read_table(file))
 
 

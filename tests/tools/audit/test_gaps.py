@@ -63,7 +63,7 @@ def test_the_positive_label_is_taken_if_evident_and_asked_for_if_not():
     assert only(audited("aabb", evident, evident))["unfairness"]["independence"]["value"] == 1
     assert audited("aabb", evident, [True, True, False, False]).to_dict()["accuracy"] == 1
     assert audited("aabb", [1, 1, 0, 0], ["1.0", "1", "0,0", "0"]).to_dict()["accuracy"] == 1
-    with pytest.raises(SkewcastError, match="positive one: 'leave', 'stay'"):
+    with pytest.raises(SkewcastError, match="person want: 'leave', 'stay'"):
         audited("aabb", unclear, unclear)
 
 
@@ -183,7 +183,7 @@ def test_every_row_is_in_a_group_or_unknown(rows):
     ("columns", "message"),
     [
         (([1, 2, 3], [1, 1, 1], [1, 0, 1]), "must have two values, but has 1"),
-        (([1, 2, 3], [0, 1, "NA"], [1, 0, 1]), "has 3.*declare it as missing"),
+        (([1, 2, 3], [0, 1, "NA"], [1, 0, 1]), "has 3.*give missing="),
         (([1, 2, 3], [0, 1, 1], [0, 1, 9]), "give a threshold"),
         ((range(30), [0, 1] * 15, 1), "looks like an ID"),
     ],

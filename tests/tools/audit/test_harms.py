@@ -71,7 +71,7 @@ def test_counts_give_exactly_the_result_of_the_expanded_rows(options):
 
 def test_counts_without_the_flag_are_refused_and_people_are_not():
     long = BERKELEY.assign(no=BERKELEY.n - BERKELEY.k).melt(["sex", "dept"], ["k", "no"])
-    with pytest.raises(SkewcastError, match="Give --count value"):
+    with pytest.raises(SkewcastError, match="Give count='value'"):
         audit_predictions(long, "sex", prediction="variable", positive="k")
     people = {"sex": ["F", "M"] * 20, "hired": [0, 0, 1, 1] * 10, "age": range(20, 60)}
     assert not audit_predictions(people, "sex", prediction="hired").to_dict()["warnings"]

@@ -15,7 +15,7 @@ from skewcast.measures.deviations import all_alike
 
 
 def in_order(labels, **stated):
-    table = UserTable(pd.DataFrame({"when": labels}), ())
+    table = UserTable(pd.DataFrame({"when": labels}))
     return list(periods_of(table, Dating("when", **stated)).cat.categories), table
 
 
@@ -99,7 +99,7 @@ def test_an_order_that_is_not_evident_can_be_stated():
 @pytest.mark.parametrize(
     ("labels", "message"),
     [
-        (["01/02/2024", "02/01/2024"], "not certain.*--period-order.*--date-format"),
+        (["01/02/2024", "02/01/2024"], "not certain.*period_order=.*date_format="),
         *(
             (labels.split("|"), "not certain")
             for labels in (
@@ -251,7 +251,7 @@ def test_two_digit_years_that_may_be_days_rise_or_are_refused():
     if date.today().year < 2030:
         assert "rose from 0.400" in " ".join(from_counts(rows).findings)
     assert "rose from 0.400" in " ".join(from_counts(rows, date_format="%y-%m-%d").findings)
-    with pytest.raises(SkewcastError, match="--date-format"):
+    with pytest.raises(SkewcastError, match="date_format="):
         from_counts(rising("21-01-24", "22-02-15"))
 
 
@@ -289,7 +289,7 @@ def test_one_day_in_two_formats_is_not_two_periods(tmp_path):
 def test_days_in_any_one_format_are_grouped_by_month_and_null_is_missing(form):
     days = pd.date_range("2023-11-01", "2024-02-28")
     texts = (days - pd.Timestamp("1899-12-30")).days if form == "serial" else days.strftime(form)
-    table = UserTable({"when": [*(str(each).upper() for each in texts), "NULL"]}, ())
+    table = UserTable({"when": [*(str(each).upper() for each in texts), "NULL"]})
     periods = periods_of(table, Dating("when"))
     assert periods[:-1].tolist() == days.strftime("%Y-%m").tolist()
     assert list(periods.cat.categories) == ["2023-11", "2023-12", "2024-01", "2024-02"]

@@ -70,7 +70,7 @@ def test_the_rows_get_decisions_and_the_saved_thresholds_serve_another_file(tmp_
         ([*COLUMNS, "--output", "b.csv", "--save", "a.csv"], "would overwrite"),
         ([*COLUMNS, "--output", "b.xlsx"], "must end in"),
         ([*COLUMNS, "--output", "b.csv", "--positive", "no"], "High scores go with 'yes'"),
-        (["--score", "score", "--output", "b.csv"], "Give --protected, --target"),
+        (["--score", "score", "--output", "b.csv"], "with --protected"),
         (["--apply", "other.json", "--output", "b.csv"], "holds no thresholds"),
     ],
 )

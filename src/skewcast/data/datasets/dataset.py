@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Self, TypedDict
 import numpy as np
 from numpy.typing import NDArray
 
+from skewcast._utils.splits import among
 from skewcast.storage.files import StrPath
 from skewcast.storage.results import read_arrays, write_arrays
 
@@ -53,6 +54,8 @@ class Dataset:
     schema: Schema
     numeric: NDArray[np.float64]
     codes: NDArray[np.int16]
+    persons: Rows | None = None
+    """Each row's person, if anyone has several rows."""
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -73,7 +76,8 @@ class Dataset:
         return group
 
     def take(self, rows: Rows) -> Self:
-        return replace(self, numeric=self.numeric.take(rows, 0), codes=self.codes.take(rows, 0))
+        numeric, codes = self.numeric.take(rows, 0), self.codes.take(rows, 0)
+        return replace(self, numeric=numeric, codes=codes, persons=among(self.persons, rows))
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
@@ -105,10 +109,13 @@ def concatenate(parts: Sequence[Dataset]) -> Dataset:
 
 def save_dataset(path: StrPath, data: Dataset, origin: Origin) -> None:
     metadata = {"schema": vars(data.schema), "origin": origin}
-    write_arrays(path, {"numeric": data.numeric, "codes": data.codes}, metadata)
+    persons = {} if data.persons is None else {"persons": data.persons}
+    write_arrays(path, {"numeric": data.numeric, "codes": data.codes, **persons}, metadata)
 
 
 def load_dataset(path: StrPath) -> tuple[Dataset, Origin]:
     arrays, metadata = read_arrays(path)
-    data = Dataset(Schema(**metadata["schema"]), arrays["numeric"], arrays["codes"])
+    data = Dataset(
+        Schema(**metadata["schema"]), arrays["numeric"], arrays["codes"], arrays.get("persons")
+    )
     return data, metadata["origin"]

@@ -1,13 +1,16 @@
 """The `datasets` section: where a table is, and what its columns mean."""
 
 from pathlib import PurePath
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from skewcast._utils.bundled import bundled_config
 from skewcast._utils.errors import listing
 from skewcast._utils.validation import DistinctList, Label, Section, distinct
+
+if TYPE_CHECKING:
+    from skewcast.data.reader.spec import Spec
 
 MAX_STORED_GROUPS = 512
 """A study stores the counts of every group for each of its thousands of datasets."""
@@ -109,7 +112,9 @@ class DatasetConfig(Derivation):
     read: ReadConfig = ReadConfig()
     target: Label
     positive: Label
+    favourable: Label | None = None
     protected: list[ProtectedConfig]
+    person_id: Label | None = None
     categorical: list[Label] = []
     ignore: list[Label] = []
     predictors: list[Label] | None = None
@@ -153,6 +158,21 @@ class DatasetConfig(Derivation):
         own = self.source and (self.source.sha256, self.source.member)
         alike = (name for name, s in bundled_sources().items() if (s.sha256, s.member) == own)
         return next(alike, None)
+
+    def spec(self) -> "Spec":
+        """What the entry says about its table. A bundled one has a row for each person."""
+        from skewcast.data.reader.spec import NO_PERSON_ID, Spec  # Planning needs no pandas.
+
+        return Spec.of(
+            None,
+            **self.read.model_dump(),
+            **self.model_dump(
+                include={"target", "positive", "favourable", "categorical", "ignore"}
+            ),
+            protected=[item.column for item in self.protected],
+            person_id=self.person_id or (NO_PERSON_ID if self.bundled else None),
+            missing=self.missing_values,
+        )
 
     def attribute(self, name: str) -> ProtectedConfig:
         return next(item for item in self.protected if item.name == name)

@@ -13,6 +13,7 @@ from skewcast.data.datasets.definition import Derivation
 from skewcast.data.dates import readings
 from skewcast.data.reader.labels import as_labels, folded, matching, relabel
 from skewcast.data.reader.numbers import holds_numbers
+from skewcast.data.reader.spec import Spec
 from skewcast.data.reader.table import column
 from skewcast.data.user_table import UserTable
 
@@ -22,14 +23,15 @@ _HANDLES_BLANKS = re.compile(r"\.(fillna|isna|notna|isnull|notnull)\b")
 
 def derived(table: pd.DataFrame, entry: Derivation, missing: Collection[str]) -> pd.DataFrame:
     """A condition becomes 0 or 1, and a span of time its days. A blank stays blank."""
+    spec = Spec(missing=tuple(missing))
     if entry.rows:
-        kept = _evaluated("rows", entry.rows, UserTable(table, missing), entry) == 1
+        kept = _evaluated("rows", entry.rows, UserTable(table, spec), entry) == 1
         if not kept.any():
             raise SkewcastError(f"rows: no row meets the condition {entry.rows!r}.")
         table = table[kept]
         table.attrs["notes"].append(f"Left out {rows((~kept).sum())} that fail {entry.rows}.")
     for name, expression in entry.derive.items():
-        values = _evaluated(f"derive.{name}", expression, UserTable(table, missing), entry)
+        values = _evaluated(f"derive.{name}", expression, UserTable(table, spec), entry)
         table = table.assign(**{name: values})
     return table
 

@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from skewcast._utils.errors import SkewcastError, listing, rows
+from skewcast._utils.errors import Question, SkewcastError, listing, rows
 from skewcast.data.dates import are_dates
 from skewcast.data.groups import MAX_CLASSES
 from skewcast.data.reader.labels import as_labels, as_text, matching
 from skewcast.data.reader.numbers import holds_numbers, is_number
+from skewcast.data.reader.spec import Spec
 from skewcast.data.reader.table import column, decimal_mark_of
 from skewcast.data.user_table import UserTable
 
@@ -45,7 +46,13 @@ def read_predictors(table: UserTable, options: PredictorOptions) -> pd.DataFrame
     numbers = frame.loc[:, frame.columns.astype(str).isin(set(names) - categorical)]
     decimal = table.decimal or decimal_mark_of(numbers[:200])
     if len(names) > MAX_FEATURES:  # A few rows show that, long before all are read.
-        _usable(UserTable(frame[:100], table.missing), names, categorical, decimal, MAX_CLASSES)
+        _usable(
+            UserTable(frame[:100], Spec(missing=tuple(table.missing))),
+            names,
+            categorical,
+            decimal,
+            MAX_CLASSES,
+        )
     usable = _usable(table, names, categorical, decimal, options.most_levels)
     if not usable:
         problem = "No column is left to predict the target from."
@@ -130,8 +137,8 @@ def _predictor(
         try:
             values = predictor_numbers(table, cells, decimal)
         except SkewcastError as error:
-            advice = "If the column holds codes, list it as categorical."
-            raise SkewcastError(f"{error} {advice}") from error
+            error.args = (f"{error} If the column holds codes, list it as categorical.",)
+            raise
         reason = "looks like an ID" if _is_numbering(values) else None
     else:
         values = as_labels(cells, remarks, missing).cat.remove_unused_categories()
@@ -169,10 +176,11 @@ def _refuse_numbers_as_text(labels: pd.Series) -> None:
     amounts = numbers | distinct.str.fullmatch(_AMOUNT)
     if amounts.mean() > 0.5 and not numbers.all():
         row = (~labels.isin(distinct[numbers]) & labels.notna()).idxmax()
-        raise SkewcastError(
+        raise Question(
             f"{str(labels.name)!r} mixes numbers with text, first in row {row}. Write plain "
-            "numbers, or give the column to --categorical or --ignore (in a config: categorical "
-            "or ignore)."
+            "numbers, or give the column to --ignore or --categorical (in a config: ignore or "
+            "categorical).",
+            {"ignore": [str(labels.name)]},
         )
 
 

@@ -3,19 +3,24 @@
 from collections.abc import Mapping
 from contextlib import nullcontext
 from copy import copy
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from skewcast._utils.errors import SkewcastError, listing, rows
+from skewcast._utils.splits import Rows, among
 from skewcast.data.datasets.dataset import Dataset, Origin, Schema
 from skewcast.data.datasets.definition import MAX_STORED_GROUPS, DatasetConfig, ProtectedConfig
 from skewcast.data.datasets.derivation import derived
 from skewcast.data.datasets.predictors import PredictorOptions, read_predictors
 from skewcast.data.datasets.sources import table_file
 from skewcast.data.groups import check_group_count
+from skewcast.data.identifiers import find_copies, find_persons
+from skewcast.data.outcomes import favourable_code
 from skewcast.data.reader.labels import as_labels, folded, relabel
-from skewcast.data.reader.table import column, read_table
+from skewcast.data.reader.table import column, read_file, with_labels_of
 from skewcast.data.user_table import UserTable
 
 MIN_ROWS = 20
@@ -24,10 +29,9 @@ MIN_ROWS = 20
 def prepare_file(definition: DatasetConfig, download: str | None = None) -> tuple[Dataset, Origin]:
     """Read and code a dataset: from the user's `file` if it has one, and else from its source."""
     source, own = definition.source, definition.file
-    expected = [definition.target, *(item.column for item in definition.protected)]
-    reading = {"missing": definition.missing_values, **definition.read.model_dump()}
+    spec = definition.spec()
     with table_file(source, download) if source and not own else nullcontext(str(own)) as path:
-        table = read_table(path, columns=expected, **reading)
+        table = with_labels_of(spec, read_file(path, spec)[0])
     digest = table.attrs["source"]["sha256"]
     if source and own and digest != source.sha256:
         table.attrs["notes"].append(f"This is your own copy, in place of {source.table_name}.")
@@ -42,16 +46,23 @@ def prepare_file(definition: DatasetConfig, download: str | None = None) -> tupl
 
 def prepare(frame: pd.DataFrame, definition: DatasetConfig) -> tuple[Dataset, list[str]]:
     """Code a table. The notes count every row, column and cell that was left out or filled in."""
-    table = UserTable(frame, definition.missing_values)
-    target = table.target(definition.target, definition.positive)
+    table = UserTable(frame, definition.spec())
+    target = table.target()
+    is_positive = favourable_code(definition.favourable, list(target.cat.categories))
+    if is_positive and definition.favourable not in (None, definition.positive):
+        # A study is planned without the data, and so can only compare the two spellings.
+        raise SkewcastError(
+            f"favourable is the positive label, so write it {definition.positive!r}."
+        )
     protected = {item.name: _listed_classes(table, item) for item in definition.protected}
     if len(table.roles) <= len(protected):
         raise SkewcastError("The target and the protected attributes must be different columns.")
+    persons = find_persons(table, list(protected.values()))
     options = PredictorOptions(
         definition.categorical, definition.ignore, definition.predictors, definition.missing
     )
-    known, labels = rows_with_labels(table, protected, target)
-    data = coded_dataset(table, labels, read_predictors(known, options))
+    known, labels, persons = rows_with_labels(table, protected, target, persons)
+    data = coded_dataset(table, labels, read_predictors(known, options), persons)
     check_group_count(
         {name: len(data.schema.nominal[name]) for name in protected}, MAX_STORED_GROUPS
     )
@@ -62,10 +73,11 @@ def rows_with_labels(
     table: UserTable,
     protected: Mapping[str, pd.Series],
     target: pd.Series,
+    persons: Rows | None,
     *,
     keep_unknown: bool = False,
-) -> tuple[UserTable, pd.DataFrame]:
-    """The rows that can be trained on, and their protected attributes followed by their target.
+) -> tuple[UserTable, pd.DataFrame, Rows | None]:
+    """The rows that can be trained on, their protected attributes and target, and their persons.
 
     With `keep_unknown`, a row with a blank protected attribute stays. The new table shares its
     notes with the given one, and the labels are numbered from 0, since a user's index may repeat.
@@ -84,11 +96,16 @@ def rows_with_labels(
     _check_enough(labels, table.notes)
     kept = copy(table)
     kept.frame = table.frame[known]
-    return kept, labels
+    return kept, labels, among(persons, known.to_numpy())
 
 
-def coded_dataset(table: UserTable, labels: pd.DataFrame, predictors: pd.DataFrame) -> Dataset:
-    """Code the rows that both frames have. A blank protected attribute gets the code -1."""
+def coded_dataset(
+    table: UserTable, labels: pd.DataFrame, predictors: pd.DataFrame, persons: Rows | None
+) -> Dataset:
+    """Code the rows that both frames have. A blank protected attribute gets the code -1.
+
+    Without an identifier, rows that are exact copies in the predictors count as one person.
+    """
     *protected, target = labels
     if clash := [name for name in protected if name in predictors]:
         raise _name_taken(clash[0])
@@ -96,7 +113,17 @@ def coded_dataset(table: UserTable, labels: pd.DataFrame, predictors: pd.DataFra
     _check_enough(frame[list(labels)], table.notes)
     nominal = {name: list(frame[name].cat.categories) for name in frame.select_dtypes("category")}
     numeric = [name for name in frame if name not in nominal]
-    return Dataset.from_frame(frame, Schema(numeric, nominal, protected, target))
+    if (persons := among(persons, frame.index.to_numpy())) is not None:
+        table.count_people(table.reading()["person_id"], len(np.unique(persons)))
+    elif table.spec.person_id is None and "people" not in table.reading():
+        persons = find_copies(frame[list(predictors)])
+        if persons is not None:
+            table.notes.append(
+                f"Found {rows(len(persons) - int(persons.max()) - 1)} whose predictors are an "
+                "exact copy of another row's. Copies count as one person, and no split parts them."
+            )
+    data = Dataset.from_frame(frame, Schema(numeric, nominal, protected, target))
+    return replace(data, persons=persons)
 
 
 def _name_taken(name: object) -> SkewcastError:

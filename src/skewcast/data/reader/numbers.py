@@ -7,7 +7,7 @@ from decimal import Decimal, InvalidOperation
 import numpy as np
 import pandas as pd
 
-from skewcast._utils.errors import SkewcastError
+from skewcast._utils.errors import Question, SkewcastError, option
 from skewcast.data.reader.labels import LOOKS_MISSING, as_text, folded
 
 
@@ -114,16 +114,18 @@ def _fitting_marks(text: str) -> list[str]:
 def _parsed(
     text: pd.Series, decimal: str | None, missing: Collection[str], separator: str | None
 ) -> pd.Series:
-    def refuse(label: str, problem: str) -> SkewcastError:
+    def refuse(label: str, problem: str, **answer: object) -> SkewcastError:
         row = (text == label).idxmax()
-        return SkewcastError(f"{str(text.name)!r} holds {label!r} in row {row}, which {problem}.")
+        message = f"{str(text.name)!r} holds {label!r} in row {row}, which {problem}."
+        return Question(message, answer) if answer else SkewcastError(message)
 
     labels = list(text.cat.categories)
     absent = LOOKS_MISSING | set(map(folded, missing))
     mark = decimal_mark(labels) or decimal
     if mark is None and (unclear := _of_unclear_mark(labels, separator)):
         problem = "may have a decimal mark or a mark for thousands. Name the decimal mark with "
-        raise refuse(unclear, f"{problem}--decimal . or --decimal ,")
+        marks = f"{option('decimal', '.')} or {option('decimal', ',')}"
+        raise refuse(unclear, f"{problem}{marks}", decimal=".")
     mark = mark or "."
     plain = str.maketrans({**dict.fromkeys(",. '’"), mark: ".", "−": "-"})
     values = []
@@ -141,7 +143,7 @@ def _parsed(
         elif is_number(label):
             raise refuse(label, f"does not have the decimal mark {mark!r} of the other numbers")
         else:
-            raise refuse(label, f"is not a number. {_DECLARE_IT}")
+            raise refuse(label, f"is not a number. {_DECLARE_IT}", missing=[label])
     if "%" not in examples:  # Money can go without its sign, but a bare 37 may be 37% or not.
         examples.pop("", None)
     if len(examples) > 1:

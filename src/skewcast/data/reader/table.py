@@ -2,88 +2,78 @@
 
 import hashlib
 import sys
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skewcast._utils.errors import SkewcastError, listing, printable, rows, suggestion
+from skewcast._utils.errors import Question, SkewcastError, listing, printable, rows, suggestion
 from skewcast.data.reader import formats
 from skewcast.data.reader.labels import as_text, folded, labels_in, matching, recoded, text_of
 from skewcast.data.reader.layout import Column, Layout, Original, Text, find_table
 from skewcast.data.reader.numbers import decimal_mark
+from skewcast.data.reader.spec import Spec, documents_its_keys
 from skewcast.data.reader.text import as_utf8, find_separator, text_cells
-from skewcast.data.reader.vocabulary import is_named_like_counts
+from skewcast.data.reader.vocabulary import is_named_like_an_identifier, is_named_like_counts
 from skewcast.data.reader.workbook import workbook_cells
 from skewcast.storage.files import StrPath, file_sha256
-
-Relabelling = Mapping[str, Mapping[str, str]]
 
 FEW_CELLS = 20_000
 """A table this small is read whole, so that an audit can see whether it holds counts."""
 
 
+@documents_its_keys("read")
 def read_table(
     path: StrPath,
     *,
+    spec: Any = None,
     columns: Sequence[str] = (),
     only: bool = False,
     verbatim: bool = False,
-    names: Sequence[str] | None = None,
-    missing: Collection[str] = (),
-    sheet: str | None = None,
-    encoding: str | None = None,
-    separator: str | None = None,
-    decimal: str | None = None,
-    blank: Mapping[str, object] | None = None,
-    relabel: Relabelling | None = None,
+    **description: Any,
 ) -> pd.DataFrame:
     """Read a table, with cells as text in their own spelling. Only a blank cell is missing.
 
     columns: names that the header holds, which finds it among title rows and sheets.
     only: the other columns may be left out, which is faster on a large file.
     verbatim: keeps the white space in cells as it is.
-    names: the columns' names, for a file without a header.
-    missing: labels that stand for no value, so that a row of them is not taken for a header.
-    blank: by column, the value that its blank cells stand for.
-    relabel: by column, labels and what they are to be read as, such as {"sex": {"F": "Female"}}.
 
-    The other options are worked out from the file if they are not given. Parquet, JSON Lines and
-    Stata keep their types. The index is the file's row number. `attrs` holds `notes` on what was
-    skipped, the `decimal` mark, the file's `source` (name and hash), the whole `header`, and the
-    `separator`.
+    What the keywords leave open is worked out from the file. Parquet, JSON Lines and Stata keep
+    their types. The index is the file's row number. `attrs` holds `notes` on what was skipped, the
+    `decimal` mark, the file's `source` (name and hash), the whole `header`, and the `separator`.
+    The other functions remember the labels that are given here as `missing` or to `keep`.
     """
-    layout = {"columns": columns, "names": names, "missing": missing, "sheet": sheet}
-    text = {"encoding": encoding, "separator": separator, "decimal": decimal}
-    options: dict[str, Any] = layout | text | {"blank": blank, "relabel": relabel}
-    return read_with_original(path, only=only, verbatim=verbatim, keep_text=False, **options)[0]
+    reading = Spec.of(spec, **description).for_tool("read")
+    table, _ = read_file(path, reading, columns=columns, only=only, verbatim=verbatim)
+    table.attrs |= {"missing": reading.missing, "keep": reading.keep}
+    return with_labels_of(reading, table)
 
 
-def read_with_original(
+def read_file(
     path: StrPath,
+    spec: Spec,
     *,
-    columns: Sequence[str],
-    only: bool,
+    columns: Sequence[str] = (),
+    only: bool = False,
     verbatim: bool = False,
-    keep_text: bool = True,
-    names: Sequence[str] | None = None,
-    missing: Collection[str],
-    sheet: str | None = None,
-    encoding: str | None = None,
-    separator: str | None = None,
-    decimal: str | None = None,
-    blank: Mapping[str, object] | None = None,
-    relabel: Relabelling | None = None,
+    keep_text: bool = False,
 ) -> tuple[pd.DataFrame, Original]:
-    """Read a table, and keep its rows as they are stored, since a pipe can be read only once."""
+    """The table as it stands, and its rows as they are stored, since a pipe is read only once.
+
+    `keep_text` is for writing the rows of a text file out again to the letter.
+    """
     notes: list[str] = []
-    columns, names = labels_in(columns, "columns"), labels_in(names, "names")
-    unused = {"sheet": sheet, "encoding": encoding, "separator": separator, "names": names}
-    wanted = set(map(folded, [*columns, *(blank or {}), *(relabel or {})]))
+    columns = [*labels_in(columns, "columns"), *spec.columns()]
+    sheet, encoding, separator, decimal = spec.sheet, spec.encoding, spec.separator, spec.decimal
+    unused = {"sheet": sheet, "encoding": encoding, "separator": separator, "names": spec.names}
+    wanted = set(map(folded, [*columns, *spec.blank, *spec.relabel]))
+    may_identify = bool(spec.protected) and spec.person_id is None
     typed: tuple[pd.DataFrame, Original] | None
     try:
         if (file := Path(path)).is_dir():
@@ -111,21 +101,27 @@ def read_with_original(
                 values = None
             if not keep_text:
                 content = b""  # A large file's bytes need not stay beside its cells.
-            layout = find_table(cells, columns, names, labels_in(missing, "missing"), notes)
+            layout = find_table(cells, columns, spec.names, spec.missing, notes)
             is_text = keep_text and values is None
             text = Text(content, str(encoding), str(separator), layout) if is_text else None
             original = Original(partial(_stored_columns, cells, values, layout), text)
             header = list(layout.names.values())
             only &= len(header) * len(layout.rows) > FEW_CELLS
             only &= not any(map(is_named_like_counts, header))
-            kept = {i: n for i, n in layout.names.items() if not only or folded(n) in wanted}
+            kept = {
+                position: name
+                for position, name in layout.names.items()
+                if not only
+                or folded(name) in wanted
+                or (may_identify and is_named_like_an_identifier(name))
+            }
             chosen = (cells[position].take(layout.rows) for position in kept)
             table = pd.DataFrame(
                 dict(enumerate(_as_text(each, str if verbatim else text_of) for each in chosen)),
                 range(len(layout.rows)),
             )
             table = table.set_axis(list(kept.values()), axis=1).set_axis(layout.rows + 1)
-    except MemoryError:
+    except (MemoryError, Question):
         raise
     except Exception as error:  # Each format's library has its own errors for a broken file.
         cause = getattr(error, "strerror", None) or str(error).strip() or type(error).__name__
@@ -139,33 +135,60 @@ def read_with_original(
     }
     table.attrs = {"notes": notes, "decimal": decimal, "source": source, "header": _Header(header)}
     table.attrs["separator"] = separator
-    for name, value in (blank or {}).items():
-        _fill_blanks(table, name, text_of(value))
-    for name, labels in (relabel or {}).items():
-        found = as_text(column(table, name)).cat.categories
-        if absent := [old for old in labels if not matching(old, found)]:
-            held = listing(found) or "only blanks"
-            raise SkewcastError(f"{name!r} has no label {absent[0]!r} to relabel. It has {held}.")
-        merge_labels(table, name, labels)
     return table, original
 
 
-def merge_labels(table: pd.DataFrame, name: str, labels: Mapping[str, str]) -> None:
-    """In place. `attrs` keeps the labels, so that saved thresholds can merge them too."""
-    cells = as_text(column(table, name))
-    new = {folded(old): text_of(label) for old, label in labels.items()}
+def with_labels_of(spec: Spec, table: pd.DataFrame) -> pd.DataFrame:
+    """The table with its blanks filled and its labels merged, as far as that is not done yet.
+
+    A saved description may name a column or a label that this table lacks.
+    """
+    if not (spec.blank or spec.relabel):
+        return table
+    table = table.copy(deep=False)
+    table.attrs = deepcopy({"notes": [], "relabel": {}} | table.attrs)
+    for name in columns_at_hand(table, spec, "blank"):
+        _fill_blanks(table, name, spec.blank[name])
+    for name in columns_at_hand(table, spec, "relabel"):
+        cells, labels = as_text(column(table, name)), spec.relabel[name]
+        if labels.items() <= table.attrs["relabel"].get(cells.name, {}).items():
+            continue  # Two labels that are swapped must be so only once.
+        absent = [old for old in labels if not matching(old, cells.cat.categories)]
+        if absent and "relabel" not in spec.saved:
+            held = listing(cells.cat.categories) or "only blanks"
+            raise SkewcastError(f"{name!r} has no label {absent[0]!r} to relabel. It has {held}.")
+        _merge_labels(table, cells, labels)
+    return table
+
+
+def columns_at_hand(table: pd.DataFrame, spec: Spec, key: str) -> list[str]:
+    """The columns that a key names. Those of a saved description need not be in this table."""
+    header = list(map(str, table.columns))
+    return [name for name in getattr(spec, key) if key not in spec.saved or matching(name, header)]
+
+
+def _merge_labels(table: pd.DataFrame, cells: pd.Series, labels: Mapping[str, str]) -> None:
+    """`attrs` keeps the labels, so that saved thresholds can merge them too."""
+    new = {folded(old): label for old, label in labels.items()}
     merged = (new.get(folded(label), label) for label in cells.cat.categories)
-    table[cells.name] = recoded(cells.cat.codes.to_numpy(), merged)
-    table.attrs.setdefault("relabel", {})[cells.name] = {str(k): str(v) for k, v in labels.items()}
-    pairs = "; ".join(f"{str(old)!r} as {str(label)!r}" for old, label in labels.items())
+    _replace(table, str(cells.name), recoded(cells.cat.codes.to_numpy(), merged))
+    table.attrs["relabel"][cells.name] = dict(labels)
+    pairs = "; ".join(f"{old!r} as {label!r}" for old, label in labels.items())
     table.attrs["notes"].append(f"In {cells.name!r}, these labels are read as others: {pairs}.")
 
 
 def _fill_blanks(table: pd.DataFrame, name: str, value: str) -> None:
     cells = as_text(column(table, name))
-    table[cells.name] = as_text(cells.astype(object).fillna(value))
-    blanks = rows(int(cells.isna().sum()))
-    table.attrs["notes"].append(f"In {cells.name!r}, a blank is read as {value!r}: {blanks}.")
+    if blanks := int(cells.isna().sum()):
+        _replace(table, str(cells.name), as_text(cells.astype(object).fillna(value)).array)
+        note = f"In {cells.name!r}, a blank is read as {value!r}: {rows(blanks)}."
+        table.attrs["notes"].append(note)
+
+
+def _replace(table: pd.DataFrame, name: str, cells: pd.Categorical) -> None:
+    """By position, since a DataFrame's columns can be numbers, or stand twice."""
+    for position in np.flatnonzero(table.columns.map(str) == name):
+        table.isetitem(position, cells)
 
 
 def _stored_columns(
@@ -207,8 +230,8 @@ def as_table(table: Any) -> pd.DataFrame:
         raise SkewcastError(f"The table cannot be used: {error}.") from error
     if not isinstance(table, pd.DataFrame):
         raise SkewcastError(
-            "The table must be a pandas or polars DataFrame, an Arrow table or a dict of columns, "
-            f"not {type(table).__name__}. read_table reads a file."
+            "The table must be a path, a pandas or polars DataFrame, an Arrow table or a dict of "
+            f"columns, not {type(table).__name__}."
         )
     if not len(table):
         raise SkewcastError("The table has no rows.")
@@ -245,9 +268,12 @@ def _no_column(name: str, header: list[str], from_a_file: bool) -> SkewcastError
 
 def _as_text(cells: pa.ChunkedArray, clean: Callable[[str], str]) -> pd.Categorical:
     encoded = cells.combine_chunks().dictionary_encode()
-    return recoded(
-        encoded.indices.fill_null(-1).to_numpy(), map(clean, encoded.dictionary.to_pylist())
-    )
+    codes, labels = encoded.indices.fill_null(-1).to_numpy(), encoded.dictionary
+    # A million identifiers or scores need no cleaning, and Arrow can tell that at once.
+    if pc.all(pc.match_substring_regex(labels, "^[!-~]+$")).as_py():
+        categories = pd.Index(labels.to_numpy(zero_copy_only=False), dtype=object)
+        return pd.Categorical.from_codes(codes, categories, validate=False)
+    return recoded(codes, map(clean, labels.to_pylist()))
 
 
 def _numbered(table: pd.DataFrame) -> pd.DataFrame:

@@ -21,10 +21,33 @@ _ATTRIBUTES = {
     "veteran status": r"\bveteran",
 }
 _COMMONLY_PROTECTED = ("sex", "race and ethnicity", "race", "ethnicity", "age")
+_PERSON = (
+    r"person|people|individual|applicant|candidate|customer|cust|client|member|user|employee|emp"
+    r"|staff|worker|patient|student|pupil|subject|participant|respondent|borrower|defendant|claimant"
+)
+_IDENTIFIER = r"id|ids|identifier|uuid|guid|key|hash|number|num|nr|no|ref|code"
+_NO_PERSON = re.compile(
+    r"\b(job|req|requisition|position|posting|vacancy|role|branch|store|shop|office|site|team|dept"
+    r"|department|school|class|hospital|household|family|firm|company|employer|lender|product|zip"
+    r"|post|postal|tract|county|state|region|area|batch|manager|recruiter|officer|judge|group)"
+)
 
 
 def is_named_like_counts(name: str) -> bool:
     return bool(_COUNTS.fullmatch(name))
+
+
+def is_named_like_a_person(name: str) -> bool:
+    """Such as applicant, customer_id or Email."""
+    pattern = rf"(.* )?({_PERSON}) ?({_IDENTIFIER})|(id )?({_PERSON})|ssn|e ?mail( address)?"
+    return bool(re.fullmatch(pattern, _words(name)))
+
+
+def is_named_like_an_identifier(name: str) -> bool:
+    """One that could be a person's. A job's is not, even if only women apply for some jobs."""
+    words = _words(name)
+    is_any = re.search(r"\b(\w?id|identifier|uuid|guid)\b|\b(key|hash|number|nr|no|ref)$", words)
+    return is_named_like_a_person(name) or bool(is_any and not _NO_PERSON.search(words))
 
 
 def attributes_named(name: str) -> list[str]:

@@ -11,7 +11,7 @@ from typing import Any
 import pyarrow as pa
 from python_calamine import CalamineSheet, CalamineWorkbook
 
-from skewcast._utils.errors import SkewcastError, listing, suggestion
+from skewcast._utils.errors import Question, SkewcastError, listing, suggestion
 from skewcast.data.reader.labels import text_of
 from skewcast.data.reader.layout import names_found
 from skewcast.data.reader.numbers import is_ambiguous
@@ -37,7 +37,8 @@ def workbook_cells(
     fitting = [each for each, count in zip(sheets, found, strict=True) if count == max(found)]
     if len(fitting) > 1:
         names = listing(each.name for each in fitting)
-        raise SkewcastError(f"the table could be on the sheets {names}. Name one sheet")
+        answer = {"sheet": fitting[0].name}
+        raise Question(f"The table could be on the sheets {names}. Name one with --sheet.", answer)
     notes.append(f"Read the sheet {fitting[0].name!r}.")
     return _cells(content, fitting[0], notes)
 

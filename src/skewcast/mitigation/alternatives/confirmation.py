@@ -11,7 +11,14 @@ from skewcast.measures import contrasts
 from skewcast.measures.contrasts import Estimate
 from skewcast.measures.counts import Floats, ratio
 from skewcast.measures.ranks import Ranking
-from skewcast.measures.scores import Scores, auc, calibration, mean_score
+from skewcast.measures.scores import (
+    DesignEffects,
+    Scores,
+    auc,
+    calibration,
+    design_effects,
+    mean_score,
+)
 from skewcast.mitigation.alternatives.disparity import Disparity, LargeGroups, Rate
 from skewcast.mitigation.alternatives.judging import SMOOTHING
 from skewcast.mitigation.alternatives.results import Change, GroupChange
@@ -38,6 +45,12 @@ def lowest_ratio(rows: Disparity, decisions: np.ndarray) -> Estimate:
     rates = rows.rates(decisions)
     _, counted = rows.parts(decisions)
     total, squares = rows.by_finest_group(np.array([counted, counted**2])) @ rows.large.members
+    if rows.persons is not None:
+        variances = [
+            _paired_rates(each, [decisions])[1].diagonal()
+            for each in (rows, replace(rows, persons=None))
+        ]
+        squares = squares * np.maximum(ratio(*variances), 1)
     top, bottom = rows.large.pairs
 
     def ratios(tail: float) -> contrasts.Bounded:
@@ -49,7 +62,7 @@ def lowest_ratio(rows: Disparity, decisions: np.ndarray) -> Estimate:
 
 
 def auc_estimate(rows: Disparity, scores: Floats) -> Estimate:
-    return _around(*np.ravel(auc(_tallied(rows, scores)).bounded()))
+    return _around(*np.ravel(auc(_tallied(rows, scores, "auc")).bounded()))
 
 
 def _calibration_gap(rows: Disparity, scored: Scored, place: int, positive: int) -> Estimate:
@@ -57,22 +70,28 @@ def _calibration_gap(rows: Disparity, scored: Scored, place: int, positive: int)
     members = np.flatnonzero(rows.large.members[rows.codes, place] * rows.weights)
     if not (hasattr(scored.model, "predict_proba") and len(members)):
         return _around(np.nan, np.nan, np.nan)
-    tallied = _tallied(rows.take(members), scored.ranking.scores[members])
+    tallied = _tallied(rows.take(members), scored.ranking.scores[members], "calibration")
     means = mean_score(tallied).value
     value, *ends = (2 * positive - 1) * np.ravel(means - calibration(tallied, means).bounded())
     return _around(value, *sorted(ends))
 
 
-def _tallied(rows: Disparity, scores: Floats) -> Scores:
+def _tallied(rows: Disparity, scores: Floats, measure: str) -> Scores:
+    """`measure` is the one of `DesignEffects` that the result is for."""
     order = np.argsort(scores)
     weights = rows.weights[order] / rows.weights.max()
     one_group = np.zeros(len(order), dtype=np.intp)
     amounts = [None, weights, weights**2]
-    return Scores.tally(scores[order], rows.outcomes[order], one_group, 1, amounts)
+    tallied = Scores.tally(scores[order], rows.outcomes[order], one_group, 1, amounts)
+    if rows.persons is None:
+        return tallied
+    effects = design_effects(scores, rows.outcomes, rows.weights, rows.persons)
+    return tallied.with_design_effects(getattr(DesignEffects(*effects[:, None]), measure))
 
 
 def auc_change(rows: Disparity, baseline: Scored, tested: Scored) -> Estimate:
-    change, error = tested.ranking.auc(rows.outcomes).less(baseline.ranking.auc(rows.outcomes))
+    before, after = (each.ranking.auc(rows.outcomes) for each in (baseline, tested))
+    change, error = after.less(before, rows.persons)
     return _around(change, change - _Z * error, change + _Z * error)
 
 
@@ -170,6 +189,9 @@ def _paired_rates(rows: Disparity, decisions: list[np.ndarray]) -> tuple[Floats,
         # As if half a person had changed sides, so that a group in which none did has an interval.
         floors.append(ratio((trials**2).sum(axis=0), totals**2) ** 2 / 4)
     influence = sparse.hstack(influences, format="csc")
+    if rows.persons is not None:  # A person's part in the error is the sum of their rows'.
+        places = rows.persons, np.arange(len(rows.persons))
+        influence = sparse.csr_array((np.ones(len(rows.persons)), places)) @ influence
     return np.hstack(rates), (influence.T @ influence).toarray() + np.diag(np.hstack(floors))
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from skewcast._utils.errors import SkewcastError, listing
+from skewcast._utils.splits import among
 from skewcast.data.datasets.dataset import Rows
 from skewcast.data.groups import NamedGroup
 from skewcast.data.sensitive_features import Groups
@@ -137,10 +138,15 @@ class Disparity:
     """Each row's finest group."""
     outcomes: np.ndarray
     weights: Floats
+    persons: Rows | None = None
 
     def take(self, rows: Rows) -> Self:
         return replace(
-            self, codes=self.codes[rows], outcomes=self.outcomes[rows], weights=self.weights[rows]
+            self,
+            codes=self.codes[rows],
+            outcomes=self.outcomes[rows],
+            weights=self.weights[rows],
+            persons=among(self.persons, rows),
         )
 
     def parts(self, decisions: np.ndarray) -> Floats:

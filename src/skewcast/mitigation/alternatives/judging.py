@@ -89,7 +89,7 @@ class Judge:
         decided = self._decided(rankings)
         ratio, smoothed = (rows.large.lowest(rows.rates(each)) for each in decided)
         auc = self._mean_auc(rankings)
-        loss, error = self._auc.less(auc)
+        loss, error = self._auc.less(auc, rows.persons)
         loss += _CAUTION * error
         share = float(rows.weights @ decided[0] / rows.weights.sum())
         holds_share = abs(share - self._share) <= SHARE_TOLERANCE

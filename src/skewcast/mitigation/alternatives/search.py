@@ -50,14 +50,14 @@ class Search:
         """The given rows' places, in the order in which the search holds them."""
         fit_params = parameters_for(X, fit_params, self.order)
         X = input_for(estimator, X, self.order)
-        classes, outcomes, groups, given = training.take(self.order)
+        classes, outcomes, groups, given, persons = training.take(self.order)
         weights = np.ones(len(outcomes)) if given is None else given
         rate = Rate.named(options.rate, options.positive, options.favourable)
         self._selection = Rate.named("selection_rate", options.positive, options.favourable)
         self.large = LargeGroups.of(
             groups, weights, rate.trials.sum(axis=1)[outcomes] > 0, options.reference
         )
-        self.split = split_rows(groups.ranks()[groups.codes], outcomes)
+        self.split = split_rows(groups.ranks()[groups.codes], outcomes, persons)
         table = None if is_kernel else X
         protected = ProtectedColumns.found_in(table, groups)
         self.protected_columns = protected.names
@@ -69,7 +69,7 @@ class Search:
             estimator,
             X,
             classes[outcomes],
-            Disparity(rate, self.large, groups.codes, outcomes, weights),
+            Disparity(rate, self.large, groups.codes, outcomes, weights, persons),
             given is not None,
             None,
             fit_params,
@@ -90,10 +90,15 @@ class Search:
     def shortfall(self) -> str | None:
         """Why the rows are too few, if they are."""
         rows = self.problem.rows
-        counts = np.bincount(rows.outcomes[rows.weights > 0], minlength=2)
+        counted = np.flatnonzero(rows.weights > 0)
+        if rows.persons is not None:  # Each person counts once for each outcome that they have.
+            pairs = 2 * rows.persons[counted] + rows.outcomes[counted]
+            counted = counted[np.unique(pairs, return_index=True)[1]]
+        counts = np.bincount(rows.outcomes[counted], minlength=2)
         if counts.sum() < MIN_ROWS or counts.min() < MIN_OUTCOME_ROWS:
             return (
-                f"There are too few rows to search and to confirm: {counts.sum():,}, of which "
+                f"There are too few {'rows' if rows.persons is None else 'people'} to search and "
+                f"to confirm: {counts.sum():,}, of which "
                 f"{counts.min():,} have the rarer outcome. That takes at least {MIN_ROWS} and "
                 f"{MIN_OUTCOME_ROWS}, and usually thousands."
             )

@@ -16,6 +16,7 @@ from skewcast.data.datasets.dataset import Rows
 from skewcast.data.datasets.predictors import MISSING_LABEL, predictor_numbers
 from skewcast.data.reader.labels import as_labels
 from skewcast.data.reader.numbers import is_in_percent
+from skewcast.data.reader.spec import Spec
 from skewcast.data.reader.table import column, decimal_mark_of
 from skewcast.data.sensitive_features import respelled
 from skewcast.data.user_table import UserTable
@@ -58,7 +59,7 @@ class ReadColumns(MigratedPickle, Stateless):
         return list(self.usual)
 
     def transform(self, X: Any) -> pd.DataFrame:
-        table = UserTable(X, self.missing)
+        table = UserTable(X, Spec(missing=tuple(self.missing)))
         columns = {name: column(table.frame, name) for name in self.usual}
         decimal = self._decimal_mark(table, [c for n, c in columns.items() if n not in self.labels])
         read = {
@@ -71,7 +72,7 @@ class ReadColumns(MigratedPickle, Stateless):
 
     def _decimal_mark(self, table: UserTable, numbers: list[pd.Series]) -> str | None:
         """The new file's own. The training file's serves only for a file of the same kind."""
-        has_semicolons = table.frame.attrs.get("separator") == ";"
+        has_semicolons = table.separator == ";"
         own = decimal_mark_of(pd.DataFrame({i: c[:200].array for i, c in enumerate(numbers)}))
         if own is None and has_semicolons:
             own = decimal_mark_of(table.frame)

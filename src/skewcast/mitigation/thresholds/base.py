@@ -8,12 +8,12 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from sklearn import get_config
 from sklearn.base import clone
-from sklearn.model_selection import StratifiedKFold
 from sklearn.utils import get_tags
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.validation import validate_data
 
 from skewcast._utils.errors import SkewcastError, as_bad_input, listing
+from skewcast._utils.splits import Rows, among, splits_of
 from skewcast.data.outcomes import favourable_code
 from skewcast.data.sensitive_features import Groups
 from skewcast.data.training import Training, require_favourable
@@ -22,7 +22,7 @@ from skewcast.mitigation.thresholds.aim import ParityConstraint
 from skewcast.mitigation.thresholds.soundness import look_memorised
 from skewcast.mitigation.wrapper import Wrapper
 from skewcast.models import classifiers
-from skewcast.models.crossfit import FOLDS, cross_fit
+from skewcast.models.crossfit import FOLDS, cross_fit, stratified_folds
 from skewcast.models.subsets import rows_of
 
 
@@ -37,6 +37,7 @@ class Scored(NamedTuple):
     weights: Floats | None
     aim: ParityConstraint
     memorised: bool
+    persons: Rows | None
 
 
 @dataclass(eq=False, repr=False)
@@ -68,7 +69,7 @@ class ThresholdClassifier(Wrapper):
         classifiers.check_gives_scores(self.estimator)
         if self.prefit not in ("auto", True, False):
             raise SkewcastError(f"prefit must be True, False or 'auto', not {self.prefit!r}.")
-        classes, target, groups, weights = training
+        classes, target, groups, weights, persons = training
         # Both decisions count in the ratio, so only a share depends on which is wanted.
         if self.selection_share is not None:
             require_favourable(self.favourable, classes)
@@ -87,9 +88,10 @@ class ThresholdClassifier(Wrapper):
             target = target[kept]
             groups = groups.take(kept)
             weights = weights[kept]
+            persons = among(persons, kept)
         in_doubt = not cross_fitted and classifiers.can_memorise(self.estimator_, len(scores))
         memorised = in_doubt and look_memorised(scores, target)
-        return Scored(X, scores, target, groups, weights, aim, memorised)
+        return Scored(X, scores, target, groups, weights, aim, memorised, persons)
 
     def _training_scores(
         self, X: Any, training: Training, fit_params: dict[str, Any]
@@ -122,7 +124,7 @@ class ThresholdClassifier(Wrapper):
         # A flexible model knows its training rows too well for their scores to be typical.
         is_flexible = classifiers.n_coefficients(self.estimator_) is None
         if is_flexible and np.bincount(training.target).min() >= FOLDS:
-            splits = StratifiedKFold(FOLDS, shuffle=True, random_state=0).split(labels, labels)
+            splits = splits_of(stratified_folds(training.target, 0, training.persons))
             return cross_fit(
                 self.estimator, X, labels, splits, classifiers.log_odds, fit_params
             ).scores, True

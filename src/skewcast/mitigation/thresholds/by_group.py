@@ -8,9 +8,11 @@ import pandas as pd
 
 from skewcast._utils.errors import SkewcastError, listing, rows
 from skewcast._utils.randomness import stream
+from skewcast._utils.splits import Rows
 from skewcast.data.non_answers import is_non_answer
 from skewcast.data.sensitive_features import Groups, Key, name_of
 from skewcast.measures.counts import Floats, ratio
+from skewcast.measures.dependence import Repeats, design_effect
 from skewcast.measures.parity import FOUR_FIFTHS, SMALL_SHARE
 from skewcast.mitigation.thresholds.aim import FRONTIER, ParityConstraint, dfr_of
 from skewcast.mitigation.thresholds.borrowing import borrowed_cuts
@@ -91,6 +93,7 @@ class GroupFit:
         common: float | None = None,
         memorised: bool = False,
         unknown_rows: int = 0,
+        persons: Rows | None = None,
     ) -> None:
         """Given the rows X and a way to `score` such rows, small groups can borrow from all rows.
 
@@ -107,6 +110,11 @@ class GroupFit:
         # Borrowing through the features steadies a threshold: at best, it doubles a group's rows.
         borrowed = _BORROWED_ROWS * curves.sizes / (curves.sizes + _BORROWED_ROWS)
         self._evidence = curves.sizes if as_frame(X) is None else curves.sizes + borrowed
+        self.common = _common_threshold(curves, aim) if common is None else common
+        if persons is not None:
+            self._evidence = self._evidence / _design_effects(
+                scores >= self.common, groups, persons
+            )
         if memorised:
             self._evidence = np.full(len(self.sizes), np.nan)
             confidence = None
@@ -116,7 +124,6 @@ class GroupFit:
             if self.chance(aim.min_ratio) >= (confidence or 0):
                 break
         searched = _mixed(curves, steps, borrowed_cuts(X, scores, groups, score, weights))
-        self.common = _common_threshold(curves, aim) if common is None else common
         cuts = _no_less_fair(searched, curves, self.common, self._large)
         self.rates = np.where(cuts == searched, self.rates, curves.measured(cuts))
         self.rests_on_ties = bool(curves.at(curves.tied, steps).any())
@@ -188,6 +195,13 @@ class GroupFit:
             wanted = self.aim.favoured(self.aim.share)
             lines.append(f"{cause} make the share selected {selected:.1%}, not {wanted:.1%}.")
         return lines
+
+
+def _design_effects(decisions: np.ndarray, groups: Groups, persons: Rows) -> Floats:
+    """Those of the groups' selection rates."""
+    rates = np.bincount(groups.codes, decisions) / groups.sizes
+    overall = np.array(design_effect(decisions - rates[groups.codes], persons))
+    return Repeats(persons, np.ones(len(persons))).design_effects(overall, groups.codes, len(rates))
 
 
 def _mixed(curves: Curves, steps: np.ndarray, borrowed: Floats) -> Floats:

@@ -15,6 +15,7 @@ import pandas as pd
 
 from skewcast._utils.errors import SkewcastError
 from skewcast._utils.randomness import stream
+from skewcast._utils.splits import apart, shuffled
 from skewcast.data.datasets.dataset import Dataset
 from skewcast.data.sensitive_features import Groups
 from skewcast.data.training import Training
@@ -31,7 +32,8 @@ def run(data: Dataset, settings: Mapping[str, Any], repeat: int) -> pd.DataFrame
     """A row for each method, with its ratio and AUC on the rows that were not drawn."""
     rng = stream("alternatives", settings["seed"], repeat)
     n_drawn = min(settings["training_rows"], round(0.6 * len(data)))
-    drawn, others = np.split(rng.permutation(len(data)), [n_drawn])
+    order = shuffled(np.arange(len(data)), data.persons, rng)
+    drawn, others = apart(np.split(order, [n_drawn]), data.persons)
     favourable = int(settings["favourable"] == "positive")
     seed = int(rng.integers(2**31))
     options = Options(
@@ -48,7 +50,7 @@ def run(data: Dataset, settings: Mapping[str, Any], repeat: int) -> pd.DataFrame
     ones = np.ones(len(data))
     rate = Rate.named("selection_rate", 1, favourable)
     everyone = Disparity(rate, LargeGroups.of(groups, ones, ones > 0), groups.codes, y, ones)
-    training = Training(np.arange(2), y[drawn], groups.take(drawn), None)
+    training = Training(np.arange(2), y, groups, None, data.persons).take(drawn)
     search = Search(estimator, X[drawn], training, options, {})
     if shortfall := search.shortfall():
         raise SkewcastError(shortfall)

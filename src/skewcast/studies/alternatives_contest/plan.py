@@ -34,6 +34,11 @@ def plan(settings: Settings, planner: Planner) -> StudyPlan:
     check_cases("alternatives" if settings.cases else "mitigation", listed, config)
     shared = settings.model_dump(include={"max_loss", "training_rows", "seed"})
     decisions = {case.dataset: DecisionConfig() for case in listed} | settings.decisions
+    for name in (case.dataset for case in listed if not decisions[case.dataset].favourable):
+        if (dataset := config.dataset(name)).favourable is not None:
+            is_positive = dataset.favourable == dataset.positive
+            wanted = {"favourable": "positive" if is_positive else "negative"}
+            decisions[name] = decisions[name].model_copy(update=wanted)
     cases = []
     for case in listed:
         own = shared | decisions[case.dataset].model_dump() | {"attributes": case.attributes}
@@ -43,13 +48,16 @@ def plan(settings: Settings, planner: Planner) -> StudyPlan:
     def check_favourable() -> None:
         for name in (case.dataset for case in listed if not decisions[case.dataset].favourable):
             raise SkewcastError(
-                f"Would a person want the positive outcome of {name!r}? Set "
-                f"alternatives.decisions.{name}.favourable to positive or negative."
+                f"Which outcome of {name!r} would a person want? Set datasets.{name}.favourable "
+                "to its label."
             )
 
     # The cases are spelled out, so that an archive does not depend on `mitigation`.
     spelled = [case.model_dump(include={"dataset", "attributes"}) for case in listed]
-    recorded = settings.model_dump() | {"cases": spelled}
+    recorded = settings.model_dump() | {
+        "cases": spelled,
+        "decisions": {name: each.model_dump() for name, each in decisions.items()},
+    }
     with under("alternatives.decisions"):
         excerpt = planner.excerpt(decisions, alternatives=recorded)
     planned = plan_repeats(planner, cases, recorded, excerpt, settings.classifiers, "mitigation")

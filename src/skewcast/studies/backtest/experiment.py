@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from skewcast._utils.randomness import stream
+from skewcast._utils.splits import apart, shuffled
 from skewcast.data.datasets.dataset import Dataset, Rows
 from skewcast.data.disaggregation import Attribute, disaggregate
 from skewcast.data.people import People
@@ -40,8 +41,12 @@ def run(data: Dataset, settings: Mapping[str, Any], repeat: int) -> pd.DataFrame
 def skewed_sample(
     data: Dataset, settings: Mapping[str, Any], rng: np.random.Generator
 ) -> tuple[Rows, Rows]:
-    """Training and test rows. No row is in both, and each class has a random weight."""
-    order = rng.gumbel(size=len(data))
+    """Training and test rows. No person is in both, and each class has a random weight."""
+    order = (
+        rng.gumbel(size=len(data))
+        if data.persons is None
+        else rng.gumbel(size=data.persons.max() + 1)[data.persons]
+    )
     for name in data.schema.protected:
         log_weights = rng.uniform(np.log(_RAREST_WEIGHT), 0, len(data.schema.nominal[name]))
         order += log_weights[data.column(name)]
@@ -49,8 +54,9 @@ def skewed_sample(
         [np.exp(rng.uniform(*np.log(settings["training_rows"]))), settings["test_rows"]]
     )
     n_training, n_test = (sizes * min(1, _MOST_USED * len(data) / sizes.sum())).astype(int)
-    used = rng.permutation(np.argsort(-order)[: n_training + n_test])
-    return used[:n_training], used[n_training:]
+    used = shuffled(np.argsort(-order)[: n_training + n_test], data.persons, rng)
+    training, test = apart(np.split(used, [n_training]), data.persons)
+    return training, test
 
 
 def _scored(

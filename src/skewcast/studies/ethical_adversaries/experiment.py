@@ -31,7 +31,7 @@ def run(data: Dataset, settings: Mapping[str, Any], repeat: int) -> pd.DataFrame
     """A row for each optimised set and iteration, with the test counts by all protected groups."""
     method = method_for(settings)
     seed = (settings["seed"], repeat)
-    parts = split_rows(len(data), *seed)
+    parts = split_rows(len(data), *seed, data.persons)
     if score := settings["risk_score"]:
         examples = encode(data, scale_by=slice(None), score_column=score["column"])
     else:

@@ -23,6 +23,7 @@ from sklearn.linear_model import LogisticRegression
 
 from skewcast._utils.errors import SkewcastError
 from skewcast._utils.randomness import stream
+from skewcast._utils.splits import apart
 from skewcast.adversarial.examples import Array, Examples, encode
 from skewcast.adversarial.feeder import feed
 from skewcast.adversarial.loop import stacked_rounds
@@ -39,13 +40,18 @@ Predictor = Callable[[Examples], NDArray[Any]]
 """Gives each row's decision or, if the method decides at random, its chance of being selected."""
 
 
-def draw_rows(n_rows: int, settings: Mapping[str, Any], repeat: int) -> tuple[Rows, Rows, Rows]:
-    """Training, validation and test rows."""
+def draw_rows(
+    n_rows: int, settings: Mapping[str, Any], repeat: int, persons: Rows | None = None
+) -> list[Rows]:
+    """Training, validation and test rows. People are drawn, each with all their rows."""
     n_training = min(round(0.7 * n_rows), settings["training_rows"])
-    drawn = stream("mitigation", settings["seed"], repeat).integers(
-        n_rows, size=n_training * 8 // 7
-    )
-    return drawn[:n_training], drawn[n_training:], np.setdiff1d(np.arange(n_rows), drawn)
+    owners = np.arange(n_rows) if persons is None else np.unique(persons, return_inverse=True)[1]
+    rows_of = np.split(np.argsort(owners, kind="stable"), np.bincount(owners).cumsum()[:-1])
+    n_training = round(n_training * len(rows_of) / n_rows)
+    rng = stream("mitigation", settings["seed"], repeat)
+    drawn = rng.integers(len(rows_of), size=n_training * 8 // 7)
+    parts = [np.concatenate([rows_of[i] for i in part]) for part in np.split(drawn, [n_training])]
+    return [*apart(parts, persons), np.flatnonzero(~np.isin(owners, drawn))]
 
 
 class Case:
@@ -61,7 +67,7 @@ class Case:
         self.threshold = self.base_rate if is_rare(self.base_rate) else 0.5
         """Every method aims at this one. At 0.5, none would ever predict a rare outcome."""
         self.random_state = int(stream("baselines", *self.seed).integers(2**31))
-        parts = draw_rows(len(data), settings, repeat)
+        parts = draw_rows(len(data), settings, repeat, data.persons)
         attributes = settings["attributes"]
         examples: Examples = encode(data, parts[0], without=attributes if unaware else ())
         self.population = examples.by([data.schema.protected.index(name) for name in attributes])

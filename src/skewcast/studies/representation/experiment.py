@@ -8,6 +8,7 @@ import pandas as pd
 
 from skewcast._utils.errors import SkewcastError
 from skewcast._utils.randomness import stream
+from skewcast._utils.splits import among
 from skewcast.data.datasets.dataset import Dataset, Rows, concatenate
 from skewcast.measures.counts import Floats, confusion_counts, is_rare
 from skewcast.measures.criteria import unfairness
@@ -51,7 +52,7 @@ class Experiment:
         self._threshold = self._target.mean() if is_rare(self._target.mean()) else 0.5
 
     def rows(self, members: np.ndarray, number: int, rng: np.random.Generator) -> Iterator[Row]:
-        draw = draw_rows(members, self.settings, rng)
+        draw = draw_rows(members, self.settings, rng, self.data.persons)
         small, (*lesser, equal) = self.settings["small_share"], self.settings["shares"]
         # A forecast takes five fits, so a slow classifier's draws take the other shares in turn.
         others = [share for share in lesser if share != small] or [small]
@@ -65,7 +66,7 @@ class Experiment:
             row = {"share": share, "remedy": "none", "rows": len(rows)}
             row |= self.scores(model(unseen), draw)
             if share in forecast_at and own.sum() >= MIN_ROWS:
-                row |= self._indexes(features, target, own, number, with_refit=share == small)
+                row |= self._indexes(rows, own, number, with_refit=share == small)
             yield row
             if share == small:
                 for remedy, chances in self._remedies(rows, own, unseen, members[test], rng):
@@ -84,13 +85,13 @@ class Experiment:
             **{name: float(gap) for name, gap in unfairness(counts).items()},
         }
 
-    def _indexes(
-        self, features: Floats, target: np.ndarray, own: np.ndarray, seed: int, *, with_refit: bool
-    ) -> Row:
+    def _indexes(self, rows: Rows, own: np.ndarray, seed: int, *, with_refit: bool) -> Row:
         """What the training file alone tells. The forecast is that of `skewcast forecast`."""
-        folds = stratified_folds(target, seed)
+        features, target = self._features[rows], self._target[rows]
+        persons = among(self.data.persons, rows)
+        folds = stratified_folds(target, seed, persons)
         chances = self._cross_fitted(features, target, folds, np.ones(len(own), dtype=int))
-        residuals = Residuals(features[:, 1:], chances, target)
+        residuals = Residuals(features[:, 1:], chances, target, persons)
         gap = RuleGap(residuals, own, seed)
         equal = self.settings["shares"][-1]
         harm, cost = gap.against(equal)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skewcast._utils.errors import SkewcastError, listing, rows
+from skewcast._utils.splits import apart, shuffled
 from skewcast.data.datasets.dataset import Dataset, Rows
 from skewcast.data.groups import group_name
 
@@ -29,14 +30,21 @@ class Draw(NamedTuple):
         return rows, np.arange(self.size) < own
 
 
-def draw_rows(members: np.ndarray, settings: Mapping[str, Any], rng: np.random.Generator) -> Draw:
-    sides = [rng.permutation(np.flatnonzero(side)) for side in (members, ~members)]
+def draw_rows(
+    members: np.ndarray,
+    settings: Mapping[str, Any],
+    rng: np.random.Generator,
+    persons: Rows | None = None,
+) -> Draw:
+    sides = [shuffled(np.flatnonzero(side), persons, rng) for side in (members, ~members)]
     most = np.array([settings["shares"][-1], 1 - settings["shares"][0]])
     spare = [len(side) - min(_TEST_ROWS, len(side) // 3) for side in sides]
     size = int(min(settings["training_rows"], *(spare / most)))
     (own, own_test), (other, other_test) = map(
         np.split, sides, np.ceil(size * most).astype(int)[:, None]
     )
+    _, own_test = apart([np.append(own, other), own_test], persons)
+    _, other_test = apart([np.append(own, other), other_test], persons)
     limit = settings["test_rows"]
     return Draw((own, other), (own_test[:limit], other_test[:limit]), size)
 

@@ -1,11 +1,12 @@
 """The search for a less discriminatory model, on a table."""
 
 import pickle
-import shlex
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,16 +14,18 @@ from sklearn.pipeline import Pipeline
 
 from skewcast._utils.arguments import whole_number
 from skewcast._utils.errors import SkewcastError, listing
-from skewcast.data.groups import Bands, reference_classes
-from skewcast.data.outcomes import stated_favourable
+from skewcast.data.groups import reference_classes
+from skewcast.data.outcomes import favourable_code
+from skewcast.data.questions import settled
 from skewcast.data.reader.labels import labels_in, matching
 from skewcast.data.reader.numbers import is_in_percent
+from skewcast.data.reader.spec import Spec, documents_its_keys
 from skewcast.data.reader.table import column, decimal_mark_of
 from skewcast.data.sensitive_features import Groups
 from skewcast.data.training import Training
 from skewcast.data.user_table import UserTable
 from skewcast.mitigation.alternatives.options import Options
-from skewcast.mitigation.alternatives.results import GroupChange
+from skewcast.mitigation.alternatives.results import GroupChange, Outcome
 from skewcast.mitigation.alternatives.search import Search
 from skewcast.mitigation.alternatives.steps import ReadColumns, with_threshold
 from skewcast.models.classifiers import check_gives_scores, last_step
@@ -35,19 +38,21 @@ from skewcast.storage.files import StrPath, check_same_kind, write_together
 from skewcast.tools.alternatives.describe import describe
 from skewcast.tools.alternatives.results import Alternatives, Entry
 from skewcast.tools.training.leaks import NEVER_WRONG, PERFECT_AUC
-from skewcast.tools.training.table import named_like_protected, read_training
+from skewcast.tools.training.table import (
+    TrainingTable,
+    named_like_protected,
+    not_for_a_baseline,
+    read_training,
+    reading_for,
+)
 
 
+@documents_its_keys("alternatives")
 def find_alternatives(
-    table: pd.DataFrame,
-    protected: str | Sequence[str],
+    table: Any,
+    protected: str | Sequence[str] | None = None,
     *,
-    target: str,
-    positive: object = None,
-    favourable: object = None,
-    ignore: Collection[str] = (),
-    categorical: Collection[str] = (),
-    allow: Collection[str] = (),
+    spec: Any = None,
     classifier: Any = "logistic",
     share: float | None = None,
     max_loss: float = 0.01,
@@ -55,103 +60,116 @@ def find_alternatives(
     fixed: Collection[str] = (),
     save: StrPath | None = None,
     cores: int | None = None,
-    bands: Bands | None = None,
-    missing: Collection[str] = (),
-    keep: Collection[str] = (),
     seed: int = 0,
-    reference: Mapping[str, object] | None = None,
+    **description: Any,
 ) -> Report:
     """Search for a model with less disparity and about the same AUC, and confirm it.
 
     The report's `model` is the winner, or the baseline if none is confirmed. It takes tables like
-    this one, and needs no protected column.
+    this one, and needs no protected column. With a `reference`, only ratios to that group count.
 
+    table: a DataFrame, or the path of a file.
+    classifier: the baseline, as for `forecast_fairness`.
     share: of people who are to get the favourable decision. By default, the classifier's own.
     max_loss: how much AUC an alternative may lose.
     rate: the key of one of the audit's rates, whose lowest ratio between groups is to rise.
-    reference: the control group's class, by column. Only ratios to it then count.
     fixed: columns that are never dropped.
     save: a file to pickle that model to.
     cores: how many to use, or -1 for all.
-    For the others, see `forecast_fairness`.
+    seed: for splitting the rows, and for the classifier.
     """
     check_save(save)
-    given = UserTable(table, missing, keep)
-    data, estimator, own, classes = read_training(
-        given,
-        protected,
-        target,
-        classifier,
-        positive=positive,
-        ignore=ignore,
-        categorical=categorical,
-        allow=allow,
-        bands=bands,
-        seed=whole_number(seed, "seed"),
-        is_blind=True,
-    )
-    check_gives_scores(estimator)
-    schema = data.schema
-    labels = list(schema.nominal[schema.target])
-    wanted = stated_favourable(favourable, labels, schema.target)
-    frame = data.to_frame()
-    features = own.X if own else frame.drop(columns=[*schema.protected, schema.target])
-    encoder = own.encoder if own else encoder_for(features)
-
-    # scikit-learn sorts the classes, so the positive one may come first.
-    sorted_labels, codes = np.unique(classes, return_inverse=True)
+    described = Spec.of(spec, protected=protected, **description).for_tool("alternatives")
     options = Options(
         share=share,
         max_loss=max_loss,
         rate=rate,
-        positive=int(codes[1]),
-        favourable=int(codes[wanted]),
-        fixed=[_spelled(name, given, features) for name in labels_in(fixed, "fixed")],
-        hidden=own.hidden if own else (),
-        unused=[name for name in features if own and name not in own.used],
-        own_decisions=own is not None,
-        reference=reference_classes(reference, {n: schema.nominal[n] for n in schema.protected}),
-        seed=int(seed),
+        fixed=labels_in(fixed, "fixed"),
+        seed=whole_number(seed, "seed"),
         n_jobs=cores,
         track=tracked,
     )
-    training = Training(
-        sorted_labels, codes[data.target], Groups.of(frame[list(schema.protected)]), None
+    read = partial(_prepared, classifier=classifier, options=options)
+    prepared = settled(table, described, read, **reading_for(classifier))
+    outcome = prepared.search.run()
+    model, kept = _kept_model(prepared, outcome)
+    report, files = to_save(Report(_result(prepared, outcome, kept), describe, model=model), save)
+    write_together(files)
+    return report
+
+
+class _Prepared(NamedTuple):
+    training: TrainingTable
+    features: pd.DataFrame
+    options: Options
+    search: Search
+
+
+def _prepared(table: UserTable, classifier: Any, options: Options) -> _Prepared:
+    """A search that is ready to run, with the options that only the table can complete."""
+    training = read_training(table, classifier, options.seed, needs_favourable=True, is_blind=True)
+    _, data, estimator, own, classes = training
+    check_gives_scores(estimator)
+    schema, frame = data.schema, data.to_frame()
+    features = own.X if own else frame.drop(columns=[*schema.protected, schema.target])
+    # scikit-learn sorts the classes, so the positive one may come first.
+    sorted_labels, codes = np.unique(classes, return_inverse=True)
+    categories = {name: schema.nominal[name] for name in schema.protected}
+    options = replace(
+        options,
+        positive=int(codes[1]),
+        favourable=int(
+            codes[favourable_code(table.spec.favourable, schema.nominal[schema.target])]
+        ),
+        fixed=[_spelled(name, table, features) for name in options.fixed],
+        hidden=own.hidden if own else (),
+        unused=[name for name in features if own and name not in own.used],
+        own_decisions=own is not None,
+        reference=reference_classes(table.spec.reference, categories),
     )
+    groups = Groups.of(frame[list(schema.protected)])
     X = features
-    if encoder is not None:
+    if (encoder := own.encoder if own else encoder_for(features)) is not None:
         X = features.astype(dict.fromkeys(features.select_dtypes("category"), object))
         estimator = Pipeline([("encode", encoder), ("classify", estimator)])
-    search = Search(estimator, X, training, options, {})
+    rows = Training(sorted_labels, codes[data.target], groups, None, data.persons)
+    search = Search(estimator, X, rows, options, {})
     if shortfall := search.shortfall():
         raise SkewcastError(shortfall)
-    copies = [name for name in search.protected_columns if name in schema.predictors]
-    if copies and own:
-        raise SkewcastError(
-            f"The model decides by {listing(copies)}, which the protected columns determine. An "
-            "alternative never does, and nor can the baseline that it is compared with. Save the "
-            f"model without it, or give --ignore {shlex.join(copies)} to start from a copy that "
-            "does not see it."
-        )
-    if copies:
-        given.notes.append(f"Left out {listing(copies)}, which the protected columns determine.")
-    outcome = search.run()
-    if outcome.baseline["auc"]["value"] > PERFECT_AUC:
-        given.warnings.append(NEVER_WRONG)
+    if copies := [name for name in search.protected_columns if name in schema.predictors]:
+        determined = f"{listing(copies)}, which the protected columns determine."
+        if own:
+            raise not_for_a_baseline(f"The model decides by {determined}", copies)
+        table.notes.append(f"Left out {determined}")
+    return _Prepared(training, features, options, search)
 
+
+def _kept_model(prepared: _Prepared, outcome: Outcome) -> tuple[Any, list[str]]:
+    """The model with its threshold and a step that reads new tables, and the columns it reads."""
+    (table, _, _, own, classes), features, options, search = prepared
     unread = [*search.protected_columns, *options.hidden, *outcome.chosen["dropped"]]
     kept = features.drop(columns=unread)
     reader: ReadColumns | ModelInput
-    if own and encoder is None:
-        reader = ModelInput(outcome.model, list(kept), given.missing, own.filling)
+    if own and own.encoder is None:
+        reader = ModelInput(outcome.model, list(kept), table.missing, own.filling)
     else:
-        reader = _reader(given, kept)
-    model = Pipeline([("read", reader), ("model", outcome.model)])
-    model = with_threshold(model, outcome.chosen["threshold"])
-    model.positive_ = sorted_labels[codes[1]]  # Whose chance `skewcast predict` calls the score.
-    given.notes += search.notes
-    given.warnings += search.warnings
-    result: Alternatives = {
+        reader = _reader(table, kept)
+    steps = Pipeline([("read", reader), ("model", outcome.model)])
+    model = with_threshold(steps, outcome.chosen["threshold"])
+    model.positive_ = classes[1]  # Whose probability `skewcast predict` calls the score.
+    return model, list(kept)
+
+
+def _result(prepared: _Prepared, outcome: Outcome, kept: list[str]) -> Alternatives:
+    (table, data, estimator, _, _), features, options, search = prepared
+    schema = data.schema
+    labels = list(schema.nominal[schema.target])
+    if outcome.baseline["auc"]["value"] > PERFECT_AUC:
+        table.warnings.append(NEVER_WRONG)
+    table.notes += search.notes
+    table.warnings += search.warnings
+    predictors = set(schema.predictors) - set(search.protected_columns)
+    return {
         "confirmed": outcome.confirmed,
         "baseline": outcome.baseline,
         "chosen": outcome.chosen,
@@ -165,24 +183,19 @@ def find_alternatives(
         "confirming_rows": len(search.split.confirming),
         "target": {"column": schema.target, "values": labels},
         "positive": labels[1],
-        "favourable": labels[wanted],
+        "favourable": labels[options.favourable == options.positive],
         "favourable_assumed": False,
         "classifier": type(last_step(estimator)).__name__,
-        "predictors": [
-            name for name in features if name in schema.predictors and name not in copies
-        ],
+        "predictors": [name for name in features if name in predictors],
         "allowed": [name for name in named_like_protected(schema) if name in kept],
-        "rate": rate,
+        "rate": options.rate,
         "reference": dict(options.reference),
-        "share": None if share is None else float(share),
-        "max_loss": float(max_loss),
-        "seed": int(seed),
+        "share": None if options.share is None else float(options.share),
+        "max_loss": float(options.max_loss),
+        "seed": options.seed,
         "saved": None,
-        **given.reading(),
+        **table.reading(),
     }
-    report, files = to_save(Report(result, describe, model=model), save)
-    write_together(files)
-    return report
 
 
 def check_save(path: StrPath | None) -> None:

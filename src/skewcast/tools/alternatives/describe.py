@@ -10,7 +10,7 @@ from skewcast.data.groups import group_name
 from skewcast.mitigation.alternatives.results import Candidate, Change, Measured
 from skewcast.reporting.charts import Axis, Chart, Charts, Line, Point
 from skewcast.reporting.document import Block, Document, Folded, Opening, PageOnly, Section, Table
-from skewcast.reporting.names import readable
+from skewcast.reporting.names import capitalised, readable, unit
 from skewcast.reporting.numbers import percent, with_ends, with_interval
 from skewcast.reporting.report import data_section
 from skewcast.tools.alternatives import sentences
@@ -111,7 +111,7 @@ def _groups(result: Alternatives) -> Iterator[Block]:
         for entry in result["attributes"]
         for group in entry["groups"]
     ]
-    columns = ["By", "Group", "People", "Baseline", other, "Change, points"]
+    columns = ["By", "Group", capitalised(unit(result)), "Baseline", other, "Change, points"]
     rows = [
         [*names, *cells(group["selection_rate"]), "worse off" if group["worse_off"] else ""]
         for names, group in groups

@@ -69,7 +69,10 @@ def _resampled(attribute: Attribute, settings: Settings) -> tuple[Floats, Floats
     usual = np.nan_to_num(ratio(weights.sum(axis=1), attribute.sizes))[:, None]
     prior = _PRIOR_PEOPLE * np.outer([1, settings.has_target, 0], [0, 1, 1, 0]).ravel()
     mean = weights + prior * usual
-    variance = squares + prior * usual**2
+    # In each cell, the other model's decision less this one's.
+    differences = np.tile([0, 1, -1, 0], 3)
+    repeating = attribute.design_effects(range(len(differences)), differences.tolist())[:, None]
+    variance = (squares + prior * usual**2) * repeating
     scale = np.nan_to_num(ratio(variance, mean))
     draws = int(np.clip(125_000 // len(mean), 200, 2000))
     shape = np.nan_to_num(ratio(mean, scale))

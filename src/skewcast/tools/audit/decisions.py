@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from skewcast._utils.arguments import real_number
-from skewcast._utils.errors import SkewcastError
+from skewcast._utils.errors import SkewcastError, option
 from skewcast.data.outcomes import (
     decisions,
     favourable_code,
@@ -31,18 +31,6 @@ Threshold = float | Literal["median"] | None
 
 _FAR_BELOW_HALF = 0.45
 _FEWEST_WHOLE_SCORES = 5
-
-
-class OutcomeOptions(NamedTuple):
-    """The arguments of `audit_predictions` that name outcomes."""
-
-    target: str | None
-    prediction: str | None
-    selected: str | None = None
-    compare: str | None = None
-    positive: object = None
-    favourable: object = None
-    threshold: Threshold = None
 
 
 class Decisions(NamedTuple):
@@ -69,60 +57,55 @@ class Decisions(NamedTuple):
         return np.where(self.predicted >= 0, 2 * outcome + self.predicted, np.int8(-1))
 
 
-def read_decisions(table: UserTable, people: People, options: OutcomeOptions) -> Decisions:
-    if (options.prediction is None) == (options.selected is None):
+def read_decisions(table: UserTable, people: People, threshold: Threshold = None) -> Decisions:
+    spec = table.spec
+    if (spec.prediction is None) == (spec.selected is None):
         raise SkewcastError("Name either a prediction, or a count and how many were selected.")
-    if options.selected is not None and (
-        options.threshold is not None or options.compare is not None
-    ):
+    if spec.selected is not None and (threshold is not None or spec.compare is not None):
         raise SkewcastError("threshold and compare need a prediction, not a number selected.")
-    name = str(options.prediction or options.selected)
+    name = str(spec.prediction or spec.selected)
     for column, role in (
-        (options.prediction, "the prediction"),
-        (options.compare, "the other model"),
+        (spec.prediction, "the prediction"),
+        (spec.compare, "the other model"),
     ):
         if column is not None:
             refuse_one_value_and_blanks(table.cells(column, role), table.missing)
-    if (in_classes := _in_classes(table, people, options)) is not None:
+    if (in_classes := _in_classes(table, people, threshold)) is not None:
         return in_classes
     target = None
+    scores = None if threshold is None else table.numbers(table.cells(name, "the prediction"))
     labels = ["0", "1"]
     actual = np.zeros(len(table.frame), dtype=np.int8)
-    if options.target is not None:
-        outcomes = table.target(options.target, options.positive)
+    if spec.target is not None:
+        outcomes = table.target(scores)
         labels = list(outcomes.cat.categories)
         actual = outcomes.cat.codes.to_numpy()
         target = Target(column=outcomes.name, values=labels)
-    elif options.selected is None and options.threshold is None:
-        named = options.favourable if options.positive is None else options.positive
+    elif spec.selected is None and threshold is None:
+        named = spec.favourable if spec.positive is None else spec.positive
         given = decisions(table.cells(name, "the prediction"), named, [], table.missing)
-        labels = list(with_positive(given, options.positive, options.favourable).cat.categories)
-    elif (
-        options.positive is not None
-        and find_outcome(options.positive, labels, "positive label") != "1"
-    ):
+        labels = list(with_positive(given, spec.positive, spec.favourable).cat.categories)
+    elif spec.positive is not None and find_outcome(spec.positive, labels, "positive label") != "1":
         raise SkewcastError(
             "A high score or being selected is 1. If 0 is wanted, make it favourable."
         )
-    favourable = favourable_code(options.favourable, labels)
+    favourable = favourable_code(spec.favourable, labels)
 
     other = None
-    scores = None
     if people.selected is not None:
         people, predicted = _split_by_selection(people, people.selected)
         actual = np.tile(actual, 2)
         prediction = Prediction(column=name, threshold=None, kind="selected")
     else:
         cells = table.cells(name, "the prediction")
-        scores = None if options.threshold is None else table.numbers(cells)
         given = cells if scores is None else pd.Series(scores, cells.index, name=cells.name)
-        prediction, predicted = _predicted(table, people, given, labels, options.threshold)
-    if options.compare is not None:
-        cells = table.cells(options.compare, "the other model")
-        threshold = None if _are_labels(table, cells, labels) else options.threshold
-        other = _predicted(table, people, cells, labels, threshold)
+        prediction, predicted = _predicted(table, people, given, labels, threshold)
+    if spec.compare is not None:
+        cells = table.cells(spec.compare, "the other model")
+        its_threshold = None if _are_labels(table, cells, labels) else threshold
+        other = _predicted(table, people, cells, labels, its_threshold)
         _check_comparable(table, (prediction, predicted), other)
-    assumed = options.favourable is None and options.selected is None
+    assumed = spec.favourable is None and spec.selected is None
     return Decisions(
         people, labels, favourable, assumed, target, actual, prediction, predicted, other, scores
     )
@@ -133,36 +116,30 @@ def one_against_the_rest(classes: pd.Series, label: str) -> tuple[list[str], np.
     return [f"not {label}", label], np.where(classes.isna(), np.int8(-1), classes == label)
 
 
-def _in_classes(table: UserTable, people: People, options: OutcomeOptions) -> Decisions | None:
-    if any(
-        each is not None
-        for each in (options.target, options.selected, options.threshold, options.compare)
-    ):
+def _in_classes(table: UserTable, people: People, threshold: Threshold) -> Decisions | None:
+    spec = table.spec
+    if any(each is not None for each in (spec.target, spec.selected, threshold, spec.compare)):
         return None
-    cells = table.cells(str(options.prediction), "the prediction")
+    cells = table.cells(str(spec.prediction), "the prediction")
     if (classes := several_classes(cells, table.notes, table.missing)) is None:
         return None
-    named = options.positive if options.favourable is None else options.favourable
+    named = spec.positive if spec.favourable is None else spec.favourable
     values = list(classes.cat.categories)
     label = values[0] if named is None else find_outcome(named, values, "favourable outcome")
     labels, predicted = one_against_the_rest(classes, label)
     prediction = Prediction(column=cells.name, threshold=None, kind="labels")
-    assumed, nobody = options.favourable is None, np.zeros(len(classes), dtype=np.int8)
+    assumed, nobody = spec.favourable is None, np.zeros(len(classes), dtype=np.int8)
     return Decisions(
         people, labels, 1, assumed, None, nobody, prediction, predicted, None, None, classes
     )
 
 
-def scores_without_threshold(
-    table: UserTable, options: OutcomeOptions, role: str = "the prediction"
-) -> pd.Series | None:
-    """The prediction as numbers, if it is plainly a score that can be set against a target.
+def as_scores(table: UserTable, name: str, role: str) -> pd.Series | None:
+    """A column as numbers, if it plainly holds scores and not decisions.
 
     A few whole numbers are more likely labels with a stray code among them.
     """
-    if options.threshold is not None or options.target is None or options.prediction is None:
-        return None
-    cells = table.cells(options.prediction, role)
+    cells = table.cells(name, role)
     sample = as_text(cells.drop_duplicates()[:1000]).cat.categories
     numbers = {outcome_key(label) for label in sample if is_number(label)}
     are_whole = all(label.lstrip("-").isdigit() for label in numbers)
@@ -173,7 +150,8 @@ def scores_without_threshold(
 
 def _check_comparable(table: UserTable, *models: tuple[Prediction, np.ndarray]) -> None:
     """A model that decides nothing has a ratio of 1, and would look like the fairer one."""
-    remedy = "Give --threshold median, or put each model's decisions in a column of their own."
+    median = option("threshold", "median")
+    remedy = f"Give {median}, or put each model's decisions in a column of their own."
     scales = {}
     for prediction, codes in models:
         name = prediction["column"]

@@ -17,7 +17,7 @@ from skewcast.reporting.document import (
     Section,
     Table,
 )
-from skewcast.reporting.names import readable
+from skewcast.reporting.names import readable, unit
 from skewcast.reporting.numbers import in_full, ratio_text
 from skewcast.reporting.report import data_section
 from skewcast.tools.audit import sentences, tables
@@ -163,7 +163,7 @@ def _comparison(audit: Audit) -> Iterator[Block]:
     comparison = audit["comparison"]
     yield (
         f"The other model is {comparison['prediction']['column']}. Both are measured on the same "
-        f"{comparison['rows']:,} people, and brackets hold 95% intervals of the change."
+        f"{comparison['rows']:,} {unit(audit)}, and brackets hold 95% intervals of the change."
     )
     yield tables.ratio_changes(audit)
     yield from scores.changes_tables(audit)

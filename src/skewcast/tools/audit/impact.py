@@ -109,7 +109,7 @@ def add_ratios_by_share(
     # A row's cell is the number of cuts that it does not pass.
     cells = np.where(known, len(cuts) - np.searchsorted(cuts, scores), -1)
     everyone = np.bincount(cells[known], weights).cumsum()
-    attributes = disaggregate(replace(people, strata=None), cells, len(cuts) + 1)
+    attributes = disaggregate(replace(people, strata=None, persons=None), cells, len(cuts) + 1)
     for entry, attribute in zip(entries, attributes, strict=True):
         selected = attribute.weights[0].cumsum(axis=1)
         rates = ratio(selected[:, :-1], selected[:, -1:])

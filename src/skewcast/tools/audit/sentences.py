@@ -2,13 +2,13 @@
 
 from itertools import groupby
 from math import isnan
-from typing import Literal
+from typing import Any, Literal
 
 from skewcast._utils.errors import listing, rows
 from skewcast.data.groups import group_name
 from skewcast.data.outcomes import which_is_favourable
 from skewcast.measures.criteria import CRITERIA_BY_KEY
-from skewcast.reporting.names import capitalised, meaning_of
+from skewcast.reporting.names import capitalised, meaning_of, population, unit
 from skewcast.reporting.numbers import (
     clearest_gap,
     in_full,
@@ -26,7 +26,8 @@ _WORST = 4
 Side = Literal["impact", "opposite_impact"]
 
 
-def require_favourable(audit: Audit) -> None:
+def require_favourable(audit: Any) -> None:
+    """`audit` needs only the fields that say what was decided."""
     if audit["favourable_assumed"]:
         labels = audit["favourable"], audit["unfavourable"]
         raise which_is_favourable({label: decision(audit, label) for label in labels})
@@ -81,7 +82,7 @@ def lead(audit: Audit) -> str:
 
 def summary(audit: Audit) -> str:
     wanted, share = decision(audit, audit["favourable"]), _share_favoured(audit)
-    text = f"The table has {audit['rows']:,} people"
+    text = f"The table has {population(audit)}"
     if audit["favourable_assumed"]:
         text += f", and {share:.1%} get {wanted}."
     else:
@@ -387,7 +388,7 @@ def _lowest_ratio(audit: Audit, side: Side) -> str:
     text += f" lowest impact ratio by {group_name(entry['columns'])} is "
     text += f"{ratio_text(result['ratio'])}, for {group_name(lowest['values'])}"
     if result["verdict"] == "undecided":
-        text += f" ({lowest['n']:,} people)"
+        text += f" ({lowest['n']:,} {unit(audit)})"
     if "to_reference" in entry[side]:
         text += f" against the reference, {group_name(result['highest'] or [])}"
     if entry["impact"]["left_out"]:

@@ -1,16 +1,19 @@
 """The sizes of a table's groups, and their balance."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from skewcast._utils.arguments import whole_number
-from skewcast.data.amounts import COUNT_OR_ONE_EACH, refuse_counts
+from skewcast.data.amounts import count_or_one_each, refuse_counts
 from skewcast.data.disaggregation import Attribute, disaggregate
-from skewcast.data.groups import Bands
 from skewcast.data.outcomes import two_outcomes
-from skewcast.data.people import find_people
+from skewcast.data.people import People, find_people
+from skewcast.data.questions import settled
+from skewcast.data.reader.spec import Spec, documents_its_keys
 from skewcast.data.user_table import Target, UserTable
 from skewcast.measures.balance import MEASURES
 from skewcast.measures.counts import ratio
@@ -19,57 +22,55 @@ from skewcast.tools.balance.describe import describe
 from skewcast.tools.balance.results import Balance, BalanceEntry, GroupSize
 
 
+@documents_its_keys("balance")
 def measure_balance(
-    table: pd.DataFrame,
-    protected: str | Sequence[str],
+    table: Any,
+    protected: str | Sequence[str] | None = None,
     *,
-    target: str | None = None,
-    count: str | None = None,
-    weight: str | None = None,
-    bands: Bands | None = None,
-    missing: Collection[str] = (),
-    keep: Collection[str] = (),
+    spec: Any = None,
     min_size: int = 10,
+    **description: Any,
 ) -> Report:
     """The balance measures of each protected column and each intersection.
 
-    target: a column of two values, with which each attribute is also combined.
-    count: a column that says how many people each row stands for, or 1.
-    weight: a column of sampling weights.
-    bands: for numeric columns, the edges to cut them at, such as `{"age": [25, 45]}`.
-    missing: labels that stand for no value. A blank or null cell always does, and in a protected
-        column so does a non-answer, such as "Prefer not to say".
-    keep: labels that are groups, although they read like a non-answer.
+    With a target, each attribute is also combined with its two labels.
+
+    table: a DataFrame, or the path of a file.
     min_size: a group with fewer rows is marked as too small.
     """
     min_size = whole_number(min_size, "min_size")
-    given = UserTable(table, missing, keep)
-    people = find_people(given, protected, bands, count, weight)
+    described = Spec.of(spec, protected=protected, **description).for_tool("balance")
+    # In a table of counts, a total can stand in any column.
+    given, people, outcomes = settled(table, described, _read, only=not described.count)
     cells = np.zeros(len(given.frame), dtype=np.int8)
     labels = []
-    if target is not None:
-        outcomes = two_outcomes(given.cells(target, "the target"), given.notes, given.missing)
+    if outcomes is not None:
         cells = outcomes.cat.codes.to_numpy() + 1  # A row without a target stays in its group.
         labels = list(outcomes.cat.categories)
-    if count is None and weight is None:
-        refuse_counts(given, COUNT_OR_ONE_EACH)
     entries = [
         _entry_with_target(attribute, min_size) if labels else balance_entry(attribute, min_size)
-        for attribute in disaggregate(people, cells, 1 + len(labels))
+        for attribute in disaggregate(replace(people, persons=None), cells, 1 + len(labels))
     ]
     balance = Balance[BalanceEntry[GroupSize]](
         rows=people.number(),
         min_size=min_size,
         attributes=entries,
         not_reported=list(people.not_reported),
-        notes=given.notes,
-        warnings=given.warnings,
-        record=given.reading()["record"],
+        **given.reading(),  # type: ignore[typeddict-item]
     )
-    if labels:
+    if outcomes is not None:
         balance["target"] = Target(column=outcomes.name, values=labels)
         balance["rows_without_outcome"] = people.number(cells == 0)
     return Report(balance, describe)
+
+
+def _read(table: UserTable) -> tuple[UserTable, People, pd.Series | None]:
+    people, outcomes = find_people(table), None
+    if (target := table.spec.target) is not None:
+        outcomes = two_outcomes(table.cells(target, "the target"), table.notes, table.missing)
+    if table.spec.count is None and table.spec.weight is None:
+        refuse_counts(table, count_or_one_each)
+    return table, people, outcomes
 
 
 def balance_entry(attribute: Attribute, min_size: int) -> BalanceEntry[GroupSize]:

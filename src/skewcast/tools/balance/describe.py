@@ -9,6 +9,7 @@ from skewcast._utils.errors import listing, rows
 from skewcast.data.groups import group_name
 from skewcast.reporting.charts import Dot, Dots, largest_groups
 from skewcast.reporting.document import Block, Document, Opening, PageOnly, Section, Table
+from skewcast.reporting.names import capitalised, population, unit
 from skewcast.reporting.numbers import percent
 from skewcast.reporting.report import data_section
 from skewcast.tools.balance.results import Balance, BalanceEntry, GroupSize
@@ -64,7 +65,9 @@ def data_warnings(balance: Balance[Any], lacking: dict[str, int]) -> list[str]:
     }
     for what, count in (unknown | lacking).items():
         if (share := count / balance["rows"]) > _MANY_LACKING:
-            lines.append(f"{share:.0%} of the people {what}. They could change the result.")
+            lines.append(
+                f"{share:.0%} of the {unit(balance)} {what}. They could change the result."
+            )
     return lines
 
 
@@ -106,10 +109,10 @@ def groups_table(
     entry: BalanceEntry[Any], balance: Balance[Any], cells_of: Callable[[Any], dict[str, object]]
 ) -> pd.DataFrame:
     """A row for each group: its size, the cells that `cells_of` gives for it, and a note."""
-    suppressed = not_reported_in(entry, balance)
+    suppressed, counted = not_reported_in(entry, balance), capitalised(unit(balance))
     table = []
     for group in entry["groups"]:
-        row = {"Group": group_name(group["values"]), "People": group["n"]}
+        row = {"Group": group_name(group["values"]), counted: group["n"]}
         row |= {"Share": percent(group["share"]), **cells_of(group)}
         if group["values"] in suppressed:
             row["Note"] = "partly not reported" if group["n"] else "not reported"
@@ -118,13 +121,13 @@ def groups_table(
         table.append({**row, "Note": row.get("Note", "")})
     if entry["rows_unknown"]:
         blank = dict.fromkeys(table[0], "")
-        table.append({**blank, "Group": "(unknown)", "People": entry["rows_unknown"]})
+        table.append({**blank, "Group": "(unknown)", counted: entry["rows_unknown"]})
     frame = pd.DataFrame(table)
     return frame if frame.Note.any() else frame.drop(columns="Note")
 
 
 def _sizes(balance: Balance[Any], entries: Sequence[BalanceEntry[GroupSize]]) -> list[str]:
-    lines = [f"The table has {balance['rows']:,} people."]
+    lines = [f"The table has {population(balance)}."]
     for entry in entries:
         name = group_name(entry["columns"])
         groups = [group for group in entry["groups"] if group["n"]]

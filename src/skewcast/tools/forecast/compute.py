@@ -1,19 +1,20 @@
 """A forecast of the audit, from a training file alone."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
 
 from skewcast._utils.arguments import fraction, whole_number
 from skewcast._utils.errors import SkewcastError
 from skewcast.data.disaggregation import disaggregate
-from skewcast.data.groups import Bands
-from skewcast.data.outcomes import favourable_code, stated_favourable
+from skewcast.data.outcomes import favourable_code
 from skewcast.data.people import People
-from skewcast.data.user_table import UserTable
+from skewcast.data.questions import settled
+from skewcast.data.reader.spec import Spec, documents_its_keys
 from skewcast.measures.criteria import CRITERIA
+from skewcast.measures.dependence import design_effect
 from skewcast.measures.parity import misses_an_outcome, utility
 from skewcast.measures.ranks import plain_auc
 from skewcast.models.classifiers import gives_probabilities, gives_scores, last_step
@@ -24,37 +25,29 @@ from skewcast.tools.forecast.expectation import POWER, PlannedAudit, forecast_en
 from skewcast.tools.forecast.harm import MIN_ROWS, SMALL, RuleGap
 from skewcast.tools.forecast.results import Entry, Forecast, Model, Representation
 from skewcast.tools.forecast.trial import MODELS_OWN, Trial
-from skewcast.tools.training.table import read_training
+from skewcast.tools.training.table import read_training, reading_for
 
 _MAX_GROUPS_TRIED = 200
 _MAX_TEST_ROWS = 10**9
 
 
+@documents_its_keys("forecast")
 def forecast_fairness(
-    table: pd.DataFrame,
-    protected: str | Sequence[str],
+    table: Any,
+    protected: str | Sequence[str] | None = None,
     *,
-    target: str,
-    positive: object = None,
-    favourable: object = None,
-    ignore: Collection[str] = (),
-    categorical: Collection[str] = (),
-    allow: Collection[str] = (),
+    spec: Any = None,
     classifier: Any = "logistic",
     threshold: float | Literal["base_rate"] | None = None,
     share: float | None = None,
     test_rows: int | None = None,
     tolerance: float = 0.1,
-    bands: Bands | None = None,
-    missing: Collection[str] = (),
-    keep: Collection[str] = (),
     seed: int = 0,
+    **description: Any,
 ) -> Report:
     """What an audit will show of a model that is trained on this table, and what would help.
 
-    ignore, categorical: columns not to learn from, and columns of numbers that are codes.
-    allow: columns to learn from, although they are protected, are named like sex, race or age, or
-        give the target away.
+    table: a DataFrame, or the path of a file.
     classifier: your own scikit-learn classifier or Pipeline, fitted or not. It is cloned, trained
         on the columns as they are, and decides by its own `predict`. A name or an import path
         gives a classifier for which the predictors are encoded and standardised.
@@ -63,33 +56,24 @@ def forecast_fairness(
     share: in place of a threshold, the share of people who get the favourable decision.
     test_rows: the size of the test set to come. By default 3/7 of the table's rows.
     tolerance: the gap that you accept.
-    For the others, see `audit_predictions`.
+    seed: for the folds and the random draws.
     """
     seed = whole_number(seed, "seed")
     tolerance = fraction(tolerance, "tolerance")
     if test_rows is not None and whole_number(test_rows, "test_rows", 1) > _MAX_TEST_ROWS:
         raise SkewcastError(f"test_rows can be at most {_MAX_TEST_ROWS:,}.")
-    given = UserTable(table, missing, keep)
     if threshold is not None and share is not None:
         raise SkewcastError("Give a threshold or a share, not both.")
-    data, estimator, own, _ = read_training(
-        given,
-        protected,
-        target,
-        classifier,
-        positive=positive,
-        ignore=ignore,
-        categorical=categorical,
-        allow=allow,
-        bands=bands,
-        seed=seed,
-    )
+    described = Spec.of(spec, protected=protected, **description).for_tool("forecast")
+    read = partial(read_training, classifier=classifier, seed=seed, needs_favourable=bool(share))
+    given, data, estimator, own, _ = settled(table, described, read, **reading_for(classifier))
+    favourable = described.favourable
     schema = data.schema
     labels = list(schema.nominal[schema.target])
     wanted = favourable_code(favourable, labels)
     if share is not None:
         share = fraction(share, "The share to select")
-        share = share if stated_favourable(favourable, labels, schema.target) else 1 - share
+        share = share if wanted else 1 - share
 
     trial = Trial(estimator, data, seed, threshold, share, own)
     model = _model(trial, list(own.used) if own else schema.predictors)
@@ -135,7 +119,8 @@ def _model(trial: Trial, predictors: list[str]) -> Model:
     target = trial.data.target
     auc = plain_auc(trial.chances, target)
     quality = utility(np.bincount(trial.cells(), minlength=4).reshape(1, 2, 2))
-    noise = np.sqrt((1 / np.bincount(target)).sum() / 12)  # Of a useless model's AUC.
+    repeating = design_effect(target - target.mean(), trial.data.persons)
+    noise = np.sqrt(repeating * (1 / np.bincount(target)).sum() / 12)  # Of a useless model's AUC.
     ranks = auc > 0.5 + max(3 * noise, 0.02)
     constant = misses_an_outcome(trial.decisions, target)
     if ranks and constant and trial.threshold_from == MODELS_OWN:

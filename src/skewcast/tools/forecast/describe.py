@@ -10,7 +10,7 @@ from skewcast.data.groups import group_name
 from skewcast.measures.criteria import CRITERIA_BY_KEY
 from skewcast.reporting.charts import Dot, Dots, largest_groups
 from skewcast.reporting.document import Block, Document, Opening, PageOnly, Section, Table
-from skewcast.reporting.names import meaning_of, readable
+from skewcast.reporting.names import meaning_of, population, readable, unit
 from skewcast.reporting.numbers import chance, clearest_gap, points, with_interval
 from skewcast.reporting.report import data_section
 from skewcast.tools.forecast.expectation import MIN_TEST_ROWS
@@ -178,10 +178,13 @@ def _test_size(forecast: Forecast) -> list[str]:
 
 def _model(forecast: Forecast) -> str:
     model = forecast["model"]
+    repeats = unit(forecast) != "people"
+    rows = population(forecast) if repeats else f"{forecast['rows']:,} rows"
+    unseen = "that person" if repeats else "it"
     wanted = f", and {forecast['favourable']!r} is the favourable decision"
     return (
-        f"This comes from trying {model['classifier']} on {forecast['rows']:,} rows, each scored "
-        f"by a model that had not seen it. Its AUC is {model['auc']:.2f}, and its accuracy "
+        f"This comes from trying {model['classifier']} on {rows}, each scored "
+        f"by a model that had not seen {unseen}. Its AUC is {model['auc']:.2f}, and its accuracy "
         f"{model['accuracy']:.1%}. The threshold is {model['threshold']:.3g} "
         f"({model['threshold_from']}){'' if forecast['favourable_assumed'] else wanted}."
     )

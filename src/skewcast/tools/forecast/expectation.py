@@ -10,7 +10,7 @@ from scipy.special import chdtri, chndtrinc
 from skewcast._utils.randomness import stream
 from skewcast.data.disaggregation import Attribute
 from skewcast.measures.counts import Floats, ratio
-from skewcast.measures.criteria import CRITERIA_BY_KEY, mean_pairwise_gap, rate_counts
+from skewcast.measures.criteria import CRITERIA_BY_KEY, mean_pairwise_gap
 from skewcast.measures.parity import SMALL_SHARE, passes_four_fifths
 from skewcast.measures.pooling import pooled_draws, summary
 from skewcast.tools.forecast import results
@@ -35,7 +35,6 @@ class PlannedAudit(NamedTuple):
 
 def forecast_entry(attribute: Attribute, plan: PlannedAudit) -> results.Entry:
     """The attribute's cells are those of a confusion table."""
-    confusion = attribute.people.reshape(-1, 2, 2)
     sizes = attribute.sizes
     unknown = int(attribute.unknown.sum())
     rows = int(sizes.sum()) + unknown
@@ -59,7 +58,9 @@ def forecast_entry(attribute: Attribute, plan: PlannedAudit) -> results.Entry:
         lowest_ratios=[],
         groups=groups,
     )
-    for criterion, (k, n) in rate_counts(confusion).items():
+    for criterion, (_, hits, counted) in CRITERIA_BY_KEY.items():
+        # If people have several rows, these are effective sizes, and so are the test sets' then.
+        (k,), (n,), _ = attribute.rate_counts(hits, [cell for cell in counted if cell not in hits])
         rng = stream("forecast", plan.seed, criterion)
         true, measured, noise = simulate_test_sets(
             k, n, attribute.levels, plan.test_rows / rows, rng

@@ -11,7 +11,9 @@ import numpy as np
 from scipy.linalg import eigh
 
 from skewcast._utils.randomness import stream
+from skewcast._utils.splits import Rows
 from skewcast.measures.counts import Floats
+from skewcast.measures.dependence import design_effect
 from skewcast.tools.forecast.results import Estimate, MoreRows, Remedy
 
 MIN_ROWS = 20
@@ -49,7 +51,9 @@ class _Sums(NamedTuple):
 class Residuals:
     """`features` are standardised, and each row's chance is from a model that did not see it."""
 
-    def __init__(self, features: Floats, chances: Floats, target: np.ndarray) -> None:
+    def __init__(
+        self, features: Floats, chances: Floats, target: np.ndarray, persons: Rows | None = None
+    ) -> None:
         self._features = features
         self.errors = target - chances
         self.brier = max(float(np.mean(self.errors**2)), 1e-6)
@@ -57,6 +61,7 @@ class Residuals:
         # weights they are flattened, or one confident mistake would pass for another rule.
         spreads = (chances * (1 - chances) + floor for floor in (0.001, 0.1))
         self._variances, self._weights = (each * self.brier / each.mean() for each in spreads)
+        self._variances *= design_effect(self.errors, persons)
         self.whole = self.sums(np.arange(len(target)))
 
     def sums(self, rows: np.ndarray) -> _Sums:

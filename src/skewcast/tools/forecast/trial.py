@@ -48,7 +48,7 @@ class Trial:
         self.data = data
         self._encoded = encoded(data) if own is None else None
         X, classes = (own.features(), own.classes) if own else (self._encoded, np.arange(2))
-        splits = splits_of(stratified_folds(data.target, seed))
+        splits = splits_of(stratified_folds(data.target, seed, data.persons))
         try:
             fit = cross_fit(estimator, X, classes[data.target], splits, _score_and_decision)
         except (ValueError, TypeError, KeyError) as error:
@@ -79,7 +79,7 @@ class Trial:
 
     def residuals(self) -> Residuals:
         features = encoded(self.data) if self._encoded is None else self._encoded
-        return Residuals(features, self.chances, self.data.target)
+        return Residuals(features, self.chances, self.data.target, self.data.persons)
 
     def _default_threshold(self) -> tuple[float, str]:
         """For a classifier that is only named."""

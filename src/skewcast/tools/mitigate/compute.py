@@ -1,6 +1,6 @@
 """Setting thresholds on a file of scores, and measuring them on rows that did not set them."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +11,10 @@ from skewcast._utils.arguments import real_number
 from skewcast._utils.errors import SkewcastError
 from skewcast._utils.randomness import stream
 from skewcast.data.amounts import refuse_counts
-from skewcast.data.groups import Bands, band_edges
+from skewcast.data.groups import band_edges
 from skewcast.data.outcomes import stated_favourable, which_is_favourable
 from skewcast.data.people import find_people
+from skewcast.data.reader.spec import NO_PERSON_ID, Spec
 from skewcast.data.sensitive_features import Groups
 from skewcast.data.user_table import UserTable
 from skewcast.measures.counts import Floats, ratio
@@ -24,10 +25,10 @@ from skewcast.mitigation.thresholds.aim import ParityConstraint
 from skewcast.mitigation.thresholds.by_group import GroupFit
 from skewcast.mitigation.thresholds.soundness import look_memorised
 from skewcast.reporting.numbers import in_full
-from skewcast.tools.audit.compute import audit_decisions
-from skewcast.tools.audit.decisions import OutcomeOptions, read_decisions
+from skewcast.tools.audit.decisions import read_decisions
 from skewcast.tools.audit.rates import Settings
 from skewcast.tools.audit.results import Audit
+from skewcast.tools.audit.sections import audit_decisions
 from skewcast.tools.mitigate.results import Mitigation, OnAllRows
 from skewcast.tools.mitigate.rule import GroupThreshold, Rule, scores_in
 
@@ -38,10 +39,8 @@ _MIN_ROWS = 20
 
 
 class MitigationOptions(NamedTuple):
-    """The flags of `skewcast mitigate`."""
+    """See `mitigate_decisions`."""
 
-    positive: object = None
-    favourable: object = None
     min_ratio: float = 0.9
     threshold: float | None = None
     cost: float | None = None
@@ -56,9 +55,15 @@ class _Rows(NamedTuple):
     scores: Floats
     actual: Floats
     """NaN without an outcome."""
+    persons: splits.Rows | None
 
     def take(self, rows: np.ndarray) -> "_Rows":
-        return _Rows(self.classes[rows], self.scores[rows], self.actual[rows])
+        return _Rows(
+            self.classes[rows],
+            self.scores[rows],
+            self.actual[rows],
+            splits.among(self.persons, rows),
+        )
 
     @property
     def in_a_group(self) -> np.ndarray:
@@ -73,26 +78,46 @@ class _Decided(NamedTuple):
     after: np.ndarray
 
 
-def fit_rule(
-    table: UserTable,
-    protected: Sequence[str],
-    bands: Bands,
-    target: str | None,
-    score: str,
-    options: MitigationOptions,
-) -> tuple[Rule, Mitigation]:
-    """The rule comes from all rows. For the report, 30% are held out from a second one."""
-    classes = pd.concat(find_people(table, protected, bands).classes, axis=1)
-    labels, are_text, actual = _outcomes(table, target, options.positive)
-    if target is None and options.favourable is None:
+class Scored(NamedTuple):
+    """A table of scores, as it was read."""
+
+    table: UserTable
+    rows: _Rows
+    labels: list[str]
+    labels_are_text: bool
+    favourable: int
+
+
+def read_scored(table: UserTable) -> Scored:
+    spec, people = table.spec, find_people(table)
+    scores = scores_in(table, str(spec.score))
+    if spec.target is not None:
+        outcomes = table.target(scores)
+        labels, are_text = (
+            list(outcomes.cat.categories),
+            table.typed_labels(outcomes).dtype == object,
+        )
+        actual = outcomes.cat.codes.where(outcomes.notna()).to_numpy(float)
+    elif spec.positive is not None:
+        raise SkewcastError("--positive needs --target. Without one, a high score gets a 1.")
+    elif spec.favourable is None:
         raise which_is_favourable({"1": "a high score", "0": "a low score"})
-    favourable = stated_favourable(options.favourable, labels, target)
-    refuse_counts(table, "Thresholds need a row for each person.", [score])
-    scores = scores_in(table, score)
-    rows = _Rows(classes, scores, actual).take(~np.isnan(scores))
+    else:
+        labels, are_text, actual = ["0", "1"], False, np.full(len(scores), np.nan)
+    favourable = stated_favourable(spec.favourable, labels, spec.target)
+    refuse_counts(
+        table, lambda found, _: SkewcastError(f"{found} Thresholds need a row for each person.")
+    )
+    rows = _Rows(pd.concat(people.classes, axis=1), scores, actual, people.persons)
+    return Scored(table, rows.take(~np.isnan(scores)), labels, are_text, favourable)
+
+
+def fit_rule(scored: Scored, options: MitigationOptions) -> tuple[Rule, Mitigation]:
+    """The rule comes from all rows. For the report, 30% are held out from a second one."""
+    table, rows, labels, _, favourable = scored
     usable = rows.take(rows.in_a_group)
     labelled = usable.take(~np.isnan(usable.actual))
-    if target is not None:
+    if table.spec.target is not None:
         _check_scores(labelled, labels)
     elif len(usable.scores) < _MIN_ROWS:
         raise SkewcastError(f"Setting thresholds needs {_MIN_ROWS} rows with a score and a group.")
@@ -105,42 +130,12 @@ def fit_rule(
         )
     held_out = _held_out(rows, options.seed)
     checked = _decided_without(rows, held_out, final, written, options)
-
-    def audited(selected: np.ndarray) -> Audit:
-        name = score if target is not None or "decision" in classes else "decision"
-        frame = rows.classes.assign(**{name: np.take(labels, selected.astype(int))})
-        if target is not None:
-            frame[target] = pd.Series(rows.actual, frame.index).map(dict(enumerate(labels)))
-        decided = UserTable(frame[held_out], missing=(), keep=table.keep)
-        outcomes = OutcomeOptions(target, name, positive=labels[1], favourable=options.favourable)
-        decisions = read_decisions(decided, find_people(decided, list(classes), None), outcomes)
-        criteria = CRITERIA if target is not None else ["independence"]
-        return audit_decisions(
-            decided, decisions, Settings(criteria, favourable, seed=options.seed), {}
-        )
-
-    cuts = final.thresholds
-    groups = [
-        GroupThreshold(list(map(str, key)), cuts.sizes[key], cuts.cuts[key]) for key in cuts.cuts
-    ]
-    rule = Rule(
-        score=score,
-        protected=list(classes),
-        bands=band_edges(bands, list(classes)),
-        missing=table.missing,
-        labels=labels,
-        labels_are_text=are_text,
-        min_ratio=aim.min_ratio,
-        groups=sorted(groups, key=lambda group: group.values),
-        share_selected=float(written.after.mean()),
-    )
-    chosen = final.frontier.set_index("min_ratio").loc[aim.min_ratio]
     shown = checked or written
-    ratio_before, lowest_before = _lowest_ratio(rows, written.before == favourable)
-    ratio_after, _ = _lowest_ratio(rows, written.after == favourable)
+    rule = _rule(scored, final, float(written.after.mean()))
+    chosen = final.frontier.set_index("min_ratio").loc[aim.min_ratio]
     table.warnings[:0] = final.warnings
     return rule, Mitigation(
-        rows=len(scores),
+        rows=len(table.frame),
         rows_held_out=int(held_out.sum()),
         min_ratio=aim.min_ratio,
         cost=aim.cost if aim.share is None else None,
@@ -151,32 +146,69 @@ def fit_rule(
         chance_among_large_groups=chosen.chance_among_large_groups,
         thresholds=[vars(group) for group in rule.groups],
         frontier=final.frontier.to_dict("records"),
-        all_rows=OnAllRows(
-            threshold_before=written.threshold,
-            ratio_before=ratio_before,
-            ratio_after=ratio_after,
-            lowest_before=lowest_before,
-            share_before=float((written.before == favourable).mean()),
-            share_after=float((written.after == favourable).mean()),
-        ),
+        all_rows=_on_all_rows(rows, written, favourable),
         held_out_is_independent=checked is not None,
-        before=audited(shown.before),
-        after=audited(shown.after),
+        before=_audited(scored, held_out, shown.before, options.seed),
+        after=_audited(scored, held_out, shown.after, options.seed),
         **table.reading(),
     )
 
 
-def _outcomes(
-    table: UserTable, target: str | None, positive: object
-) -> tuple[list[str], bool, Floats]:
-    """The two labels, whether the user has them as text, and each row's place among them."""
-    if target is None:
-        if positive is not None:
-            raise SkewcastError("--positive needs --target. Without one, a high score gets a 1.")
-        return ["0", "1"], False, np.full(len(table.frame), np.nan)
-    outcomes = table.target(target, positive)
-    places = outcomes.cat.codes.where(outcomes.notna()).to_numpy(float)
-    return list(outcomes.cat.categories), table.typed_labels(outcomes).dtype == object, places
+def _rule(scored: Scored, fit: GroupFit, share_selected: float) -> Rule:
+    table, protected, cuts = scored.table, list(scored.rows.classes), fit.thresholds
+    groups = [
+        GroupThreshold(list(map(str, key)), cuts.sizes[key], cuts.cuts[key]) for key in cuts.cuts
+    ]
+    merged = table.frame.attrs.get("relabel", {})
+    return Rule(
+        score=str(table.spec.score),
+        protected=protected,
+        bands=band_edges(table.spec.bands, protected),
+        missing=table.missing,
+        labels=scored.labels,
+        labels_are_text=scored.labels_are_text,
+        min_ratio=fit.aim.min_ratio,
+        groups=sorted(groups, key=lambda group: group.values),
+        share_selected=share_selected,
+        relabel={name: merged[name] for name in protected if name in merged},
+    )
+
+
+def _on_all_rows(rows: _Rows, written: _Decided, favourable: int) -> OnAllRows:
+    before, after = written.before == favourable, written.after == favourable
+    ratio_before, lowest_before = _lowest_ratio(rows, before)
+    return OnAllRows(
+        threshold_before=written.threshold,
+        ratio_before=ratio_before,
+        ratio_after=_lowest_ratio(rows, after)[0],
+        lowest_before=lowest_before,
+        share_before=float(before.mean()),
+        share_after=float(after.mean()),
+    )
+
+
+def _audited(scored: Scored, held_out: np.ndarray, selected: np.ndarray, seed: int) -> Audit:
+    """The audit of some decisions, on the held-out rows."""
+    table, rows, labels, _, favourable = scored
+    target = table.spec.target
+    name = str(table.spec.score) if target or "decision" in rows.classes else "decision"
+    frame = rows.classes.assign(**{name: np.take(labels, selected.astype(int))})
+    if target is not None:
+        frame[target] = pd.Series(rows.actual, frame.index).map(dict(enumerate(labels)))
+    frame.attrs = {key: value for key, value in frame.attrs.items() if key == "source"}
+    spec = Spec(
+        protected=tuple(rows.classes),
+        person_id=NO_PERSON_ID,
+        target=target,
+        prediction=name,
+        positive=labels[1],
+        favourable=labels[favourable],
+        keep=tuple(table.keep),
+    )
+    decided = UserTable(frame[held_out], spec)
+    people = replace(find_people(decided), persons=splits.among(rows.persons, held_out))
+    settings = Settings(CRITERIA if target else ["independence"], favourable, seed=seed)
+    return audit_decisions(decided, read_decisions(decided, people), settings, {})
 
 
 def _check_scores(labelled: _Rows, labels: list[str]) -> None:
@@ -228,6 +260,7 @@ def _fitted(
         common=options.threshold if _holds_todays_share(options) else None,
         memorised=memorised,
         unknown_rows=len(rows.scores) - len(usable.scores),
+        persons=usable.persons,
     )
 
 
@@ -240,7 +273,7 @@ def _decided(rows: _Rows, fit: GroupFit, options: MitigationOptions) -> _Decided
 def _held_out(rows: _Rows, seed: int) -> np.ndarray:
     """A share of each outcome, and of the rows without one, which count in the selection rates."""
     kinds = np.where(rows.in_a_group, np.nan_to_num(rows.actual, nan=2), 3)
-    return splits.held_out(kinds, HELD_OUT, None, stream("held out", seed))
+    return splits.held_out(kinds, HELD_OUT, rows.persons, stream("held out", seed))
 
 
 def _decided_without(

@@ -1,6 +1,7 @@
 """Thresholds with all that it takes to apply them to another file, saved as JSON."""
 
 import json
+import warnings
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -10,8 +11,11 @@ import pandas as pd
 
 from skewcast._utils.errors import SkewcastError
 from skewcast.data.groups import group_name
+from skewcast.data.outcomes import as_users_have_them
 from skewcast.data.people import find_people
+from skewcast.data.questions import settled
 from skewcast.data.reader.labels import as_text, folded
+from skewcast.data.reader.spec import NO_PERSON_ID, Spec
 from skewcast.data.reader.table import column
 from skewcast.data.sensitive_features import Groups
 from skewcast.data.user_table import UserTable
@@ -78,12 +82,52 @@ class Rule:
             ) from error
         return rule
 
+    def predict(self, table: Any, *, spec: Any = None, **description: Any) -> pd.Series:
+        """Each row's decision, or a blank where it has no score.
+
+        `table` is a DataFrame or a path. The keywords are those of `read_table`.
+        """
+        described = Spec.of(spec, **description).for_tool("predict")
+        read, decisions = settled(table, described, self.checked_decisions, **self.to_read())
+        for line in read.warnings:
+            warnings.warn(line, stacklevel=2)
+        return self.typed(decisions).astype(object).infer_objects().rename("decision")
+
+    def to_read(self) -> dict[str, Any]:
+        """The options of `read_file`."""
+        return {"columns": [*self.protected, self.score], "only": True}
+
+    def reading(self, table: UserTable) -> UserTable:
+        """The table, with its groups formed as they were when the thresholds were set."""
+        spec = Spec(
+            protected=tuple(self.protected),
+            bands=self.bands,
+            relabel=self.relabel,
+            person_id=NO_PERSON_ID,
+            missing=(*self.missing, *table.missing),
+            decimal=table.decimal,
+            saved=frozenset(["relabel"]),
+        )
+        return UserTable(table.frame, spec, table.original)
+
+    def checked_decisions(self, table: UserTable) -> tuple[UserTable, pd.Series]:
+        """For a new table, which comes back with the notes and warnings about it."""
+        decisions = self.decide(table := self.reading(table))
+        self.check_share(decisions, table)
+        return table, decisions
+
+    def typed(self, decisions: pd.Series) -> pd.Series:
+        """The decisions with the type of the target."""
+        if self.labels_are_text:
+            return decisions
+        return decisions.cat.rename_categories(as_users_have_them(self.labels))
+
     def decide(self, table: UserTable) -> pd.Series:
-        """A label for each row, and a blank where it has no score. Doubts go to `table`."""
+        """A label for each row, and a blank where it has no score. `table` is from `reading`."""
         # Each label is looked up as it stands, since the thresholds may have one for "Unknown".
         for name in set(self.protected) - set(self.bands):
             table.keep += list(as_text(column(table.frame, name)).cat.categories)
-        classes = find_people(table, self.protected, self.bands).classes
+        classes = find_people(table).classes
         groups = Groups.of(pd.concat(classes, axis=1))
         scores = scores_in(table, self.score)
         thresholds = Thresholds(

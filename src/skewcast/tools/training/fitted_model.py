@@ -1,6 +1,5 @@
 """A user's fitted model: the way of training a copy that gives that same model."""
 
-import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -10,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from skewcast._utils.errors import SkewcastError, listing
+from skewcast._utils.errors import SkewcastError, listing, option
 from skewcast.data.datasets.predictors import MAX_FEATURES, PredictorOptions
 from skewcast.data.outcomes import outcome_key
 from skewcast.data.reader.labels import matching
@@ -135,8 +134,8 @@ def _paired_classes(model: Any, X: Any, outcomes: pd.Series) -> np.ndarray:
         return classes if theirs == ours else classes[::-1]
     auc = plain_auc(responses(model, X), outcomes.cat.codes.to_numpy())
     if abs(auc - 0.5) < _CLEAR_AUC:
-        pairs = (f"{label}={own}" for label, own in zip(labels, classes, strict=True))
-        relabelling = shlex.join(["--relabel", str(outcomes.name), *pairs])
+        pairs = dict(zip(labels, map(str, classes), strict=True))
+        relabelling = option("relabel", {str(outcomes.name): pairs})
         raise SkewcastError(
             f"The model's classes are {listing(classes)}, and the file has other labels. Pair "
             f"them, as in {relabelling}, and name the model's in --positive and --favourable."

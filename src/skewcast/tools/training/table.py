@@ -1,7 +1,6 @@
 """A user's table and classifier, as the tools that train a model take them."""
 
-import shlex
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -9,15 +8,16 @@ import numpy as np
 import pandas as pd
 from sklearn.frozen import FrozenEstimator
 
-from skewcast._utils.errors import SkewcastError, listing
+from skewcast._utils.errors import Question, SkewcastError, listing, option
 from skewcast.data.amounts import refuse_counts
 from skewcast.data.datasets.dataset import Dataset, Schema
 from skewcast.data.datasets.predictors import PredictorOptions, read_predictors, summarised
 from skewcast.data.datasets.preparation import coded_dataset, rows_with_labels
-from skewcast.data.groups import Bands
+from skewcast.data.identifiers import ROLE as IDENTIFIER
+from skewcast.data.outcomes import stated_favourable
 from skewcast.data.people import find_people
-from skewcast.data.reader.labels import labels_in, matching
-from skewcast.data.reader.table import column
+from skewcast.data.reader.labels import matching
+from skewcast.data.reader.table import column, columns_at_hand
 from skewcast.data.reader.vocabulary import is_named_like_protected
 from skewcast.data.user_table import UserTable
 from skewcast.models.classifiers import build_classifier, has_own_steps, is_fitted, parts_of
@@ -28,6 +28,7 @@ from skewcast.tools.training.unfitted_model import unfitted_model
 
 
 class TrainingTable(NamedTuple):
+    table: UserTable
     data: Dataset
     """The coded rows that have an outcome, with those of unknown group."""
     estimator: Any
@@ -39,30 +40,24 @@ class TrainingTable(NamedTuple):
 
 
 def read_training(
-    table: UserTable,
-    protected: str | Sequence[str],
-    target: str,
-    classifier: Any,
-    *,
-    positive: object,
-    ignore: Collection[str],
-    categorical: Collection[str],
-    allow: Collection[str],
-    bands: Bands | None,
-    seed: int,
-    is_blind: bool = False,
+    table: UserTable, classifier: Any, seed: int, needs_favourable: bool, is_blind: bool = False
 ) -> TrainingTable:
     """`is_blind` is for a tool whose models must never decide by a protected column."""
     estimator = build_classifier(classifier, seed)
-    groups = {each.name: each for each in find_people(table, protected, bands).classes}
-    outcomes = table.target(target, positive)
-    options = PredictorOptions(labels_in(categorical, "categorical"), labels_in(ignore, "ignore"))
-    allowed = [column(table.frame, name).name for name in labels_in(allow, "allow")]
-    remedy = (
-        "A model needs a row for each person. If each row is one, give --ignore {0} or --allow {0}."
+    people = find_people(table)
+    groups = {each.name: each for each in people.classes}
+    outcomes = table.target()
+    if needs_favourable:
+        stated_favourable(table.spec.favourable, list(outcomes.cat.categories), outcomes.name)
+    categorical, ignored, allowed = (
+        [column(table.frame, name).name for name in columns_at_hand(table.frame, table.spec, key)]
+        for key in ("categorical", "ignore", "allow")
     )
-    refuse_counts(table, remedy, [*options.ignore, *allowed])
-    rows, labels = rows_with_labels(table, groups, outcomes, keep_unknown=True)
+    options = PredictorOptions(categorical, ignored)
+    refuse_counts(table, _needs_rows, [*ignored, *allowed])
+    rows, labels, persons = rows_with_labels(
+        table, groups, outcomes, people.persons, keep_unknown=True
+    )
     outcomes = labels[outcomes.name]
 
     is_named = classifier is None or isinstance(classifier, str)
@@ -72,14 +67,39 @@ def read_training(
         own = _own_model(None if is_named else classifier, estimator, rows, labels, options)
         _check_protected(estimator, own, rows, outcomes, allowed, is_blind)
         predictors = summarised(own.X[[x for x in own.used if not matching(x, labels)]])
-    data = coded_dataset(table, labels, predictors)
+    data = coded_dataset(table, labels, predictors, persons)
     _check_predictors(data, allowed)
-    return TrainingTable(data, estimator, own, own.classes if own else rows.typed_labels(outcomes))
+    return TrainingTable(
+        table, data, estimator, own, own.classes if own else rows.typed_labels(outcomes)
+    )
+
+
+def reading_for(classifier: Any) -> dict[str, bool]:
+    """The options of `read_file`. A user's own model keeps white space, as their pandas does."""
+    return {"verbatim": not (classifier is None or isinstance(classifier, str))}
 
 
 def named_like_protected(schema: Schema) -> list[str]:
     """Among the predictors."""
     return list(filter(is_named_like_protected, schema.predictors))
+
+
+def _needs_rows(finding: str, name: str) -> SkewcastError:
+    """No question, since for a real table of counts neither answer would be right."""
+    return SkewcastError(
+        f"{finding} A model needs a row for each person. If each row is one, give "
+        f"{option('ignore', [name])} or {option('allow', [name])}."
+    )
+
+
+def not_for_a_baseline(finding: str, names: list[str]) -> Question:
+    """For a search from a model that uses protected columns, or copies of them."""
+    return Question(
+        f"{finding} An alternative never does, and nor can the baseline that it is compared with. "
+        f"Save the model without it, or give {option('ignore', names)} to start from a copy that "
+        "does not see it.",
+        {"ignore": names},
+    )
 
 
 def _own_model(
@@ -99,11 +119,11 @@ def _own_model(
     table.notes += own.notes
     if leak := matching(outcomes.name, own.used):
         raise SkewcastError(f"The model learnt from the target, {leak[0]!r}. Fit it without that.")
-    names = [column(table.frame, name).name for name in options.ignore]
+    names = [*options.ignore, *(name for name, role in table.roles.items() if role == IDENTIFIER)]
     if ignored := [name for name in own.used if matching(name, names)]:
         table.notes.append(
-            f"The model takes {listing(ignored)}, which you ignore. It is trained with the same "
-            "value there for everyone."
+            f"The model takes {listing(ignored)}, which is to be left out. It is trained with "
+            "the same value there for everyone."
         )
     used = [name for name in own.used if name not in ignored]
     if not used:
@@ -130,35 +150,33 @@ def _check_protected(
         return
     found = f"The model decides by {listing(used)}, which is a protected column."
     if is_blind:
-        raise SkewcastError(
-            f"{found} An alternative never does, and nor can the baseline that it is compared "
-            f"with. Save the model without it, or give --ignore {shlex.join(used)} to start from "
-            "a copy that does not see it."
-        )
+        raise not_for_a_baseline(found, used)
     y = own.classes[outcomes.cat.codes]
     # A model that fails without a column asks for it by name. Others take it by accident.
     unsaid = [name for name in used if not matching(name, allowed)]
     if unsaid := [name for name in unsaid if trains_on(estimator, own.X.drop(columns=name), y)]:
-        raise SkewcastError(
-            f"The model decides by {listing(unsaid)}, which is a protected column. Save the model "
-            f"without it, or give --allow {shlex.join(unsaid)} to judge the model as it is."
+        raise Question(
+            f"The model decides by {listing(unsaid)}, which is a protected column. Give "
+            f"{option('allow', unsaid)} to judge the model as it is, or save it without that.",
+            {"allow": unsaid},
         )
     table.warnings.append(found)
 
 
 def _check_predictors(data: Dataset, allowed: Collection[str]) -> None:
-    unsaid = [name for name in named_like_protected(data.schema) if not matching(name, allowed)]
-    if unsaid:
-        typed = shlex.join(unsaid)
-        raise SkewcastError(
-            f"The model would decide by {listing(unsaid)}, which is named like a protected "
-            f"attribute. Add {typed} to --protected to compare its groups, give --ignore {typed} "
-            f"to leave it out, or give --allow {typed} to let the model use it."
+    if unsaid := [x for x in named_like_protected(data.schema) if not matching(x, allowed)]:
+        raise Question(
+            f"The model would decide by {listing(unsaid)}. A column with such a name is usually "
+            "protected. Add it to --protected to compare its groups, give "
+            f"{option('ignore', unsaid)} to leave it out, or give {option('allow', unsaid)} to let "
+            "the model use it.",
+            {"ignore": unsaid},
         )
     if leaks := [name for name in leaking_predictors(data) if not matching(name, allowed)]:
-        typed = shlex.join(leaks)
-        raise SkewcastError(
+        raise Question(
             f"The predictor {listing(leaks)} gives the target away: alone, it predicts "
             f"{data.schema.target!r} with an AUC of 1.000. If it is known only after the outcome, "
-            f"give --ignore {typed}. If it is known when you decide, give --allow {typed}."
+            f"give {option('ignore', leaks)}. If it is known when you decide, give "
+            f"{option('allow', leaks)}.",
+            {"ignore": leaks},
         )

@@ -59,7 +59,7 @@ def build_source(
     if not splits_first(design):
         return Source([Partition(data, design, neighbors)], rare_class)
     classes = data.column(design["distribution_attribute"])
-    is_tested = held_out(classes, design["test_fraction"], None, stream("hold out", seed))
+    is_tested = held_out(classes, design["test_fraction"], data.persons, stream("hold out", seed))
     partitions = [
         Partition(data.take(np.flatnonzero(rows)), design) for rows in (~is_tested, is_tested)
     ]

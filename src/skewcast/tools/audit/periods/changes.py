@@ -109,6 +109,9 @@ def _shares(attributes: Sequence[Attribute]) -> Rates:
     """Each group's, of the people in any group."""
     weights = np.array([each.weights.sum(axis=(0, 2)) for each in attributes])
     squares = np.array([each.squares.sum(axis=(0, 2)) for each in attributes])
+    for own, each in zip(squares, attributes, strict=True):
+        if each.pairs is not None:  # All of a person's rows are in one group.
+            own += each.pairs[1].sum(axis=(0, 2, 3))
     total = weights.sum(axis=1, keepdims=True)
     # Weights that are set for each group make its share less sure than Kish's size says.
     shares = ratio(weights, total)

@@ -121,7 +121,10 @@ def _by_period(people: People, periods: pd.Series) -> tuple[People, list[slice]]
         codes += people.strata.cat.codes.to_numpy()
     strata = pd.Series(pd.Categorical.from_codes(codes, range((n_periods + 1) * n_strata)))
     parts = [slice(i * n_strata, (i + 1) * n_strata) for i in range(1, n_periods + 1)]
-    return replace(people, strata=strata), parts
+    persons = people.persons
+    if persons is not None:  # Each period's evidence is counted apart.
+        persons = pd.factorize(persons * (n_periods + 1) + codes // n_strata)[0]
+    return replace(people, strata=strata, persons=persons), parts
 
 
 def _by_group(finest: Floats, subset: tuple[int, ...]) -> Floats:

@@ -12,7 +12,7 @@ from skewcast.data.groups import group_name
 from skewcast.measures.parity import FOUR_FIFTHS
 from skewcast.reporting.charts import Axis, Chart, Charts, Line
 from skewcast.reporting.document import Block, Findings, Folded, PageOnly, Section, Table
-from skewcast.reporting.names import capitalised, readable
+from skewcast.reporting.names import capitalised, readable, unit
 from skewcast.reporting.numbers import percent, points, ratio_text, with_interval
 from skewcast.tools.audit.results import Audit, PeriodChange, reference_of
 from skewcast.tools.audit.sentences import described, rate_name, ratio_name
@@ -166,7 +166,7 @@ def _blocks(audit: Audit) -> Iterator[Block]:
 def _overview(audit: Audit) -> Table:
     rows = []
     for period in audit["periods"]:
-        row = {"Period": period["value"], "People": period["rows"]}
+        row = {"Period": period["value"], capitalised(unit(audit)): period["rows"]}
         row[f"{capitalised(rate_name(audit))}, %"] = with_interval(**period["favourable_rate"])
         for entry in period["attributes"]:
             lowest = entry["impact"]["large_groups"]["ratio"]
@@ -185,7 +185,7 @@ def _by_group(audit: Audit, index: int) -> Table:
                 {
                     "Period": period["value"],
                     "Group": group_name(group["values"]),
-                    "People": group["n"],
+                    capitalised(unit(audit)): group["n"],
                     "Share": percent(group["share"]),
                     f"{capitalised(rate_name(audit))}, %": with_interval(
                         rate["value"], rate["low"], rate["high"]

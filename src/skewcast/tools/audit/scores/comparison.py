@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 
 from skewcast._utils.errors import SkewcastError
+from skewcast._utils.splits import Rows, among
 from skewcast.data.disaggregation import disaggregate
 from skewcast.data.people import People
 from skewcast.measures.counts import Floats
+from skewcast.measures.dependence import design_effect
 from skewcast.measures.ranks import Ranking
 from skewcast.measures.scores import are_probabilities
 from skewcast.measures.uncertainty import student_margin
@@ -32,7 +34,8 @@ def compare_scores(
     are_chances = are_probabilities(scores[:, known])
 
     def changes(rows: np.ndarray) -> dict[str, Change]:
-        return dict(_changes(scores[:, rows], actual[rows], mass[rows], counts[rows], are_chances))
+        amounts = mass[rows], counts[rows], among(people.persons, rows)
+        return dict(_changes(scores[:, rows], actual[rows], *amounts, are_chances))
 
     comparison: Any = into or {
         "prediction": Prediction(column=other.name, threshold=None, kind="scores"),
@@ -52,14 +55,19 @@ def compare_scores(
 
 
 def _changes(
-    scores: Floats, outcomes: np.ndarray, mass: Floats, counts: Floats, are_chances: bool
+    scores: Floats,
+    outcomes: np.ndarray,
+    mass: Floats,
+    counts: Floats,
+    persons: Rows | None,
+    are_chances: bool,
 ) -> Iterator[tuple[str, Change]]:
     def change(values: Any, influence: Floats, people: float) -> Change:
-        """A row's influence is that of all its people, who are independent."""
+        """In a table of counts, a row's influence is that of all its people."""
         own, other = map(float, values)
-        half = np.nan
-        if people >= _FEWEST_PEOPLE:
-            variance = (influence**2 / counts).sum() * people / (people - 1)
+        half, repeating = np.nan, design_effect(influence, persons)
+        if (people := people / repeating) >= _FEWEST_PEOPLE:
+            variance = repeating * (influence**2 / counts).sum() * people / (people - 1)
             half = float(student_margin(np.sqrt(variance), people - 1))
         by = other - own
         return Change(value=own, other=other, change=by, low=by - half, high=by + half)

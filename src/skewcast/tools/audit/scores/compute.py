@@ -13,8 +13,9 @@ from skewcast.data.user_table import Target, UserTable
 from skewcast.measures import scores as measures
 from skewcast.measures.contrasts import Bounded
 from skewcast.measures.counts import Floats
+from skewcast.measures.dependence import Repeats
 from skewcast.measures.deviations import against_the_rest
-from skewcast.measures.scores import Scores
+from skewcast.measures.scores import DesignEffects, Scores
 from skewcast.tools.audit.added_tests import Family, adjust, estimates, tested
 from skewcast.tools.audit.rates import Settings
 from skewcast.tools.audit.results import (
@@ -63,9 +64,7 @@ def audit_scores(
         flagged=assessed.flagged or not assessed.n_tests,
         score=assessed.overall,
         attributes=entries,
-        notes=table.notes,
-        warnings=table.warnings,
-        record=table.reading()["record"],
+        **table.reading(),  # type: ignore[typeddict-item]
     )
 
 
@@ -85,20 +84,33 @@ def add_scores(
     if are_probabilities := measures.are_probabilities(scores):
         scores = scores.clip(0, 1)
 
+    repeats, overall_effects = None, np.ones(len(DesignEffects._fields))
+    if people.persons is not None and len(rows):
+        weights = np.ones(len(rows)) if people.weights is None else people.weights[rows]
+        repeats = Repeats(people.persons[rows], weights)
+        overall_effects = measures.design_effects(scores, outcomes, weights, people.persons[rows])
+
     families: list[Family] = []
     for entry in entries:
         groups = people.groups(entry["columns"]).take(rows)
         tallied = Scores.tally(scores, outcomes, groups, len(entry["groups"]), amounts)
-        assessed = _assess(tallied, are_probabilities)
+        effects = DesignEffects(*np.ones((len(overall_effects), tallied.n_groups)))
+        if repeats:
+            effects = DesignEffects(
+                *repeats.design_effects(overall_effects, groups, tallied.n_groups)
+            )
+        assessed = _assess(tallied, effects, are_probabilities)
         for group, score in zip(entry["groups"], assessed, strict=True):
             group["score"] = score
         if len(entry["columns"]) == 1 or entry is entries[-1]:
-            entry["score_curves"] = _curves(entry, tallied, are_probabilities)
+            entry["score_curves"] = _curves(
+                entry, tallied.with_design_effects(effects.calibration), are_probabilities
+            )
         families.append([score["auc"] for score in assessed])
         families.append([gap for score in assessed if (gap := score["calibration_gap"])])
     n_tests = adjust(families, n_other_tests, alpha)
     everyone = Scores.tally(scores, outcomes, np.zeros(len(rows), np.int16), 1, amounts)
-    (overall,) = _assess(everyone, are_probabilities)
+    (overall,) = _assess(everyone, DesignEffects(*overall_effects[:, None]), are_probabilities)
     return AssessedScores(
         OverallScore(**overall, column=column.name, are_probabilities=are_probabilities),
         n_tests,
@@ -106,20 +118,22 @@ def add_scores(
     )
 
 
-def _assess(scores: Scores, are_probabilities: bool) -> list[Score]:
-    auc = measures.auc(scores)
+def _assess(scores: Scores, effects: DesignEffects, are_probabilities: bool) -> list[Score]:
+    auc = measures.auc(scores.with_design_effects(effects.auc))
     aucs = _against_others(auc.bounded(), *against_the_rest(*auc))
-    mean = measures.mean_score(scores)
+    mean = measures.mean_score(scores.with_design_effects(effects.mean))
     gaps: Sequence[AgainstOthers | None] = [None] * scores.n_groups
     if are_probabilities:
         mean = Bounded(*np.clip(mean, 0, 1))
-        rate = measures.calibration(scores, mean.value)
+        rate = measures.calibration(scores.with_design_effects(effects.calibration), mean.value)
         value, low, high = rate.bounded()
         others, p_values = against_the_rest(*rate, mean.value)
         gap = Bounded(mean.value - value, mean.value - high, mean.value - low)
         gaps = _against_others(gap, -others, p_values)
     sizes = scores.sums(scores.people).sum(axis=0).round().astype(int).tolist()
-    observed = estimates(measures.observed_rate(scores).bounded())
+    observed = estimates(
+        measures.observed_rate(scores.with_design_effects(effects.observed)).bounded()
+    )
     return [
         Score(n=n, auc=area, mean=average, observed=share, calibration_gap=difference)
         for n, area, average, share, difference in zip(

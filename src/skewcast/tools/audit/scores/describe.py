@@ -10,6 +10,7 @@ from skewcast._utils.errors import listing
 from skewcast.data.groups import group_name
 from skewcast.reporting.charts import Axis, Chart, Charts, Line
 from skewcast.reporting.document import Block, Document, Findings, Opening, PageOnly, Section, Table
+from skewcast.reporting.names import unit
 from skewcast.reporting.numbers import percent, points, with_ends, with_interval
 from skewcast.reporting.report import data_section
 from skewcast.tools.audit.results import (
@@ -171,7 +172,7 @@ def _cells(score: Score, are_probabilities: bool) -> dict[str, object]:
         return " FLAG" if test["flagged"] else ""
 
     mean, observed, auc = score["mean"], score["observed"], score["auc"]
-    cells: dict[str, object] = {"People": score["n"], "AUC": with_ends(auc, ".3f") + flag(auc)}
+    cells: dict[str, object] = {"Rows": score["n"], "AUC": with_ends(auc, ".3f") + flag(auc)}
     if are_probabilities:
         cells["Mean score, %"] = with_interval(**mean)
     else:
@@ -208,10 +209,8 @@ def _overall(audit: Audit | ScoreAudit) -> str:
     score = audit["score"]
     if isnan(score["auc"]["value"]):
         return "Everyone with a score has the same outcome, so there is no AUC."
-    text = (
-        f"Over all {score['n']:,} people with a score and an outcome, {score['column']!r} has an "
-    )
-    text += f"AUC of {with_ends(score['auc'], '.3f')}."
+    text = f"Over all {score['n']:,} {unit(audit)} with a score and an outcome, "
+    text += f"{score['column']!r} has an AUC of {with_ends(score['auc'], '.3f')}."
     if score["auc"]["high"] < 0.5:
         text += f" That is below 0.5: a high score speaks against {audit['positive']!r}."
     if score["are_probabilities"]:

@@ -1,10 +1,9 @@
 """What a summary calls the protected columns, and labels that are one category twice."""
 
 import re
-import shlex
 from collections.abc import Sequence
 
-from skewcast._utils.errors import SkewcastError
+from skewcast._utils.errors import Question, option
 from skewcast.data.reader.labels import folded
 from skewcast.data.reader.vocabulary import attributes_named
 from skewcast.tools.audit.results import Entry
@@ -40,7 +39,7 @@ def public_names(singles: Sequence[Entry]) -> dict[str, str]:
 
 def refuse_repeats(singles: Sequence[Entry]) -> None:
     """A category that is split in two has two rates, and either could be the benchmark."""
-    found, flags = [], []
+    found, merging = [], {}
     for entry in singles:
         # The longest spelling comes first, and the others are merged into it.
         labels = sorted((g["values"][0] for g in entry["groups"] if g["n"]), key=len, reverse=True)
@@ -53,11 +52,12 @@ def refuse_repeats(singles: Sequence[Entry]) -> None:
             merged |= {label: kept} if kept != label else {}
         if merged:
             found += [" and ".join(map(repr, pair)) for pair in merged.items()]
-            flags += ["--relabel", *entry["columns"], *map("=".join, merged.items())]
+            merging[entry["columns"][0]] = merged
     if found:
-        raise SkewcastError(
+        raise Question(
             f"Some labels are one category twice: {'; '.join(found)}. Merge them with "
-            f"{shlex.join(flags)}. If they do differ, give them names that show it."
+            f"{option('relabel', merging)}. If they do differ, give them names that show it.",
+            {"relabel": merging},
         )
 
 

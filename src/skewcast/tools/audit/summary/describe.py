@@ -7,7 +7,7 @@ import pandas as pd
 from skewcast._utils.errors import listing
 from skewcast.data.people import BLANK_STRATUM
 from skewcast.reporting.document import Block, Document, Heading, Section, Table
-from skewcast.reporting.names import capitalised
+from skewcast.reporting.names import capitalised, population, unit
 from skewcast.reporting.numbers import in_full, percent, ratio_text
 from skewcast.tools.audit.results import Audit, Class, Entry
 from skewcast.tools.audit.sentences import require_favourable, single_columns
@@ -84,6 +84,11 @@ def _data(audit: Audit, stated: Mapping[str, str], names: Mapping[str, str]) -> 
     yield from _stated("data_source", stated)
     yield from _stated("data_explanation", stated)
     yield Heading("People assessed")
+    if unit(audit) != "people":
+        yield (
+            f"The data hold {population(audit)}. All counts and rates below are of applications, "
+            "so someone who applied twice counts twice."
+        )
     rows = [{"Table": _by(entry, names), **_people(entry, audit)} for entry in audit["attributes"]]
     yield Table(pd.DataFrame(rows), "")
 
@@ -140,9 +145,10 @@ def _results(
         yield _table(
             entry, audit, names, excludes, not_reported_in(entry, audit) if is_whole else []
         )
-        text = f"People of unknown category, not in this table: {entry['rows_unknown']:,}."
+        counted = capitalised(unit(audit))
+        text = f"{counted} of unknown category, not in this table: {entry['rows_unknown']:,}."
         if is_whole and (undecided := _people(entry, audit).get(_UNDECIDED)):
-            text += f" People of known category who have no result, also not in it: {undecided:,}."
+            text += f" {counted} of known category without a result, also not in it: {undecided:,}."
         yield text
 
 
@@ -156,7 +162,7 @@ def _people(entry: Entry, audit: Audit) -> dict[str, int]:
     counts = {"In the table": counted, "Of unknown category": entry["rows_unknown"]}
     if audit["rows_without_decision"]:
         counts[_UNDECIDED] = audit["rows"] - sum(counts.values())
-    return counts | {"All people": audit["rows"]}
+    return counts | {f"All {unit(audit)}": audit["rows"]}
 
 
 def _table(
@@ -166,7 +172,7 @@ def _table(
     excludes: bool,
     suppressed: list[list[str | None]],
 ) -> Table:
-    figures = ["People", *_terms(audit), "Impact ratio"]
+    figures = [capitalised(unit(audit)), *_terms(audit), "Impact ratio"]
     rows = []
     for group in entry["groups"]:
         ratio = ratio_text(group["impact_ratio_large_groups" if excludes else "impact_ratio"])
