@@ -146,6 +146,12 @@ def test_a_mistake_in_a_description_is_named(lines, message):
     assert message in skewcast("balance loans.csv --spec loans.yaml").text
 
 
+def test_a_column_that_a_description_misspells_gets_a_warning():
+    spec = {"protected": "gender", "target": "repaid", "ignore": ["incme"]}
+    (warning,) = library.forecast_fairness(CLEAN, spec=spec).to_dict()["warnings"]
+    assert "'incme' under ignore, and this table lacks it. Did you mean 'income'?" in warning
+
+
 def test_saving_a_description_destroys_no_other_file():
     write(Path("config.yaml"), "studies: [imbalance]")
     for path in ("config.yaml", "loans.csv"):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from skewcast import __version__
-from skewcast._utils.errors import SkewcastError
+from skewcast._utils.errors import SkewcastError, suggestion
 from skewcast.data.groups import bands_of, classes_of
 from skewcast.data.outcomes import (
     as_users_have_them,
@@ -17,7 +17,7 @@ from skewcast.data.outcomes import (
     two_outcomes,
     with_positive,
 )
-from skewcast.data.reader.labels import folded
+from skewcast.data.reader.labels import folded, matching
 from skewcast.data.reader.layout import Original
 from skewcast.data.reader.numbers import as_numbers
 from skewcast.data.reader.spec import Spec
@@ -74,6 +74,18 @@ class UserTable:
         """Doubts that could change the result, and so stand at the top of a report."""
         self.roles: dict[str, str] = {}
         """The role of each column that has been read."""
+        self._name_absent_columns()
+
+    def _name_absent_columns(self) -> None:
+        """A saved description may be of another file too, but it may also have a typing mistake."""
+        header = self.frame.attrs.get("header") or list(map(str, self.frame.columns))
+        for key in sorted(self.spec.saved & {"ignore", "categorical", "allow", "blank", "relabel"}):
+            for name in (each for each in getattr(self.spec, key) if not matching(each, header)):
+                nearest = suggestion(name, header)
+                text = (
+                    f"The description has {name!r} under {key}, and this table lacks it.{nearest}"
+                )
+                (self.warnings if nearest else self.notes).append(text)
 
     def cells(self, name: str, role: str) -> pd.Series:
         cells = column(self.frame, name)
@@ -95,10 +107,13 @@ class UserTable:
         outcomes = two_outcomes(
             self.cells(str(spec.target), "the target"), self.notes, self.missing
         )
-        if scores is None or spec.favourable is None or is_evident(outcomes) or spec.positive:
-            return with_positive(outcomes, spec.positive, spec.favourable)
-        positive = label_of_high_scores(outcomes, scores)
-        self.notes.append(f"High scores go with {positive!r}, so that is the positive label.")
+        if spec.positive is not None or spec.favourable is None or is_evident(outcomes):
+            return with_positive(outcomes, spec.positive)
+        if scores is None:
+            positive, reason = spec.favourable, "it is the favourable one"
+        else:
+            positive, reason = label_of_high_scores(outcomes, scores), "high scores go with it"
+        self.notes.append(f"The positive label is taken to be {positive!r}, since {reason}.")
         return with_positive(outcomes, positive)
 
     def count_people(self, identifier: str, count: int) -> None:
