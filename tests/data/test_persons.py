@@ -67,6 +67,8 @@ def test_other_columns_are_not_taken_for_one():
     assert identifier_of(others.assign(job_id=mixed, branch_id=mixed, user_id=mixed)) is None
     assert identifier_of(TABLE.rename(columns={"applicant_id": "job_id"})) is None
     assert identifier_of(others.assign(id=TABLE.index, status_id=TABLE.sex == "F")) is None
+    assert identifier_of(others.assign(tribe_id=TABLE.sex + (mixed % 12).astype(str))) is None
+    assert identifier_of(TABLE.rename(columns={"applicant_id": "race_id"})) is None
     assert identifier_of(TABLE, person_id=False) is None
     assert identifier_of(TABLE.rename(columns={"applicant_id": "who"}), person_id="who") == "who"
 
@@ -214,7 +216,7 @@ def test_strangers_who_agree_by_chance_are_no_copies():
     assert codes.duplicated().any()
     assert find_copies(codes) is None
     assert find_copies(loans(20_000)[["income", "debt", "housing"]]) is None
-    copies = find_copies(NOISE[["a", "b", "sex"]])
+    copies = find_copies(NOISE[["a", "b"]].assign(job=NOISE.index % 3))
     assert (copies == pd.factorize(NOISE.applicant_id)[0]).all()
 
 

@@ -17,6 +17,8 @@ from skewcast.data.user_table import UserTable
 ROLE = "the person identifier"
 
 _FEWEST_PEOPLE = 20
+_MOST_ROWS_EACH = 25
+"""On average, unless the column's name says that it is about people."""
 _FEWEST_EXPECTED = 5
 """Unless chance would have given this many changes of category, their absence proves nothing."""
 _STRAY, _UNRELATED = 0.1, 0.5
@@ -60,8 +62,8 @@ def persons_of(identifiers: Any) -> Rows | None:
 def find_copies(X: Any) -> Rows | None:
     """A code for each row that its exact copies share, or None if there are none to speak of.
 
-    Strangers can agree in every code and label. So rows count as copies only if they also share
-    measurements that would hardly coincide by chance.
+    Strangers can agree in every code and label. So rows count as copies if they share all their
+    measurements, and those would hardly coincide by chance.
     """
     if not isinstance(X, pd.DataFrame) and not (isinstance(X, np.ndarray) and X.ndim == 2):
         return None
@@ -70,13 +72,12 @@ def find_copies(X: Any) -> Rows | None:
     measured = numbers.loc[
         :, (numbers[:: 1 + len(frame) // 2000].nunique() > _MEASURED_VALUES).array
     ]
-    if measured.shape[1] < 2 or not pd.util.hash_pandas_object(measured, False).duplicated().any():
+    if measured.shape[1] < 2:
         return None
-    try:
-        codes = pd.factorize(pd.util.hash_pandas_object(frame, index=False))[0]
-    except TypeError:  # Cells that hold lists or records.
-        return None
+    codes = pd.factorize(pd.util.hash_pandas_object(measured, index=False))[0]
     copies = np.bincount(codes)[codes]
+    if copies.max() == 1:
+        return None
     # How many strangers would share a row's measurements, if those were independent.
     expected = np.full(len(frame), float(len(frame)))
     for _, cells in measured.items():
@@ -96,7 +97,9 @@ def _identifier(table: UserTable, classes: Sequence[pd.Series]) -> tuple[str, Ro
         if not is_named_like_an_identifier(name) or matching(name, table.spec.columns()):
             continue
         persons = _codes(table, name)
-        if not _FEWEST_PEOPLE <= persons.max() + 1 < len(persons):
+        # A code for one of a few dozen countries can settle a protected column too.
+        most_rows = len(persons) if is_named_like_a_person(name) else _MOST_ROWS_EACH
+        if not max(_FEWEST_PEOPLE, len(persons) / most_rows) <= persons.max() + 1 < len(persons):
             continue
         changes, expected = np.transpose([_changes(each, persons) for each in classes])
         if expected.sum() < _FEWEST_EXPECTED and (

@@ -104,7 +104,7 @@ def coded_dataset(
 ) -> Dataset:
     """Code the rows that both frames have. A blank protected attribute gets the code -1.
 
-    Without an identifier, rows that are exact copies in the predictors count as one person.
+    Without an identifier, rows that are exact copies in their measurements count as one person.
     """
     *protected, target = labels
     if clash := [name for name in protected if name in predictors]:
@@ -119,7 +119,7 @@ def coded_dataset(
         persons = find_copies(frame[list(predictors)])
         if persons is not None:
             table.notes.append(
-                f"Found {rows(len(persons) - int(persons.max()) - 1)} whose predictors are an "
+                f"Found {rows(len(persons) - int(persons.max()) - 1)} whose measurements are an "
                 "exact copy of another row's. Copies count as one person, and no split parts them."
             )
     data = Dataset.from_frame(frame, Schema(numeric, nominal, protected, target))

@@ -29,7 +29,7 @@ _IDENTIFIER = r"id|ids|identifier|uuid|guid|key|hash|number|num|nr|no|ref|code"
 _NO_PERSON = re.compile(
     r"\b(job|req|requisition|position|posting|vacancy|role|branch|store|shop|office|site|team|dept"
     r"|department|school|class|hospital|household|family|firm|company|employer|lender|product|zip"
-    r"|post|postal|tract|county|state|region|area|batch|manager|recruiter|officer|judge|group)"
+    r"|post|postal|tract|county|state|country|region|area|batch|manager|recruiter|officer|judge|group)"
 )
 
 
@@ -47,7 +47,8 @@ def is_named_like_an_identifier(name: str) -> bool:
     """One that could be a person's. A job's is not, even if only women apply for some jobs."""
     words = _words(name)
     is_any = re.search(r"\b(\w?id|identifier|uuid|guid)\b|\b(key|hash|number|nr|no|ref)$", words)
-    return is_named_like_a_person(name) or bool(is_any and not _NO_PERSON.search(words))
+    is_of_a_thing = _NO_PERSON.search(words) or attributes_named(name)
+    return is_named_like_a_person(name) or bool(is_any and not is_of_a_thing)
 
 
 def attributes_named(name: str) -> list[str]:
