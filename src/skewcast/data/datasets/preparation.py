@@ -120,7 +120,7 @@ def coded_dataset(
         if persons is not None:
             table.notes.append(
                 f"Found {rows(len(persons) - int(persons.max()) - 1)} whose measurements are an "
-                "exact copy of another row's. Copies count as one person, and no split parts them."
+                "exact copy of another row's. They may be one person, so no split parts them."
             )
     data = Dataset.from_frame(frame, Schema(numeric, nominal, protected, target))
     return replace(data, persons=persons)
