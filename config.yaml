@@ -192,7 +192,10 @@ backtest:
 # What a small share of the training rows costs a group. See docs/representation.md.
 representation:
   datasets: null  # names; null takes your own, or else all that have `groups`
+  # The datasets on which no method or constant was chosen. They are reported apart.
+  validation: [heritage_health, crashes, vietnam, chemistry, nhis, cps2008, flchain, food_budget]
   # By dataset: each group's classes. Without an entry, every class but its attribute's largest.
+  # The groups of an inner list are small at once, and go to an equal share together.
   groups:
     adult:
       - {sex: Female}
@@ -200,12 +203,17 @@ representation:
       - {age: "< 30"}
       - {age: "≥ 50"}
       - {race: Black, sex: Female}
+      - [{age: "< 30"}, {age: "≥ 50"}]
     credit:
       - {sex: male}
       - {education: graduate school}
       - {education: high school}
       - {education: high school, sex: male}
-    compas: [{sex: Female}, {race: Caucasian}, {age: Less than 25}]
+    compas:
+      - {sex: Female}
+      - {race: Caucasian}
+      - {age: Less than 25}
+      - [{age: Less than 25}, {age: Greater than 45}]
     law: [{race: not white}, {sex: female}, {race: not white, sex: female}]
     admissions: [{gender: female}, {gender: male}]
     cps1988: [{ethnicity: Black}]
@@ -215,8 +223,8 @@ representation:
     yrbss: [{gender: female}, {race: Black}, {race: Black, gender: female}]
     k401ksubs: [{status: unmarried}]
     heritage_health: [{sex: female}, {age: "< 40"}, {age: "≥ 70"}]
-    crashes: [{sex: female}, {age: "< 25"}, {age: "≥ 55"}]
-    vietnam: [{sex: female}, {age: "< 18"}, {age: "≥ 50"}]
+    crashes: [{sex: female}, {age: "< 25"}, {age: "≥ 55"}, [{age: "< 25"}, {age: "≥ 55"}]]
+    vietnam: [{sex: female}, {age: "< 18"}, {age: "≥ 50"}, [{age: "< 18"}, {age: "≥ 50"}]]
     chemistry: [{gender: female}, {gender: male}]
     nhis: [{sex: female}, {race: not white}, {age: "< 35"}, {age: "≥ 50"}]
     cps2008:
@@ -225,8 +233,9 @@ representation:
       - {age: "< 30"}
       - {age: "≥ 50"}
       - {age: "< 30", gender: female}
+      - [{age: "< 30"}, {age: "≥ 50", gender: female}, {age: "≥ 50", gender: male}]
     flchain: [{sex: male}, {age: "≥ 70"}]
-    food_budget: [{sex: woman}, {age: "< 35"}, {age: "≥ 65"}]
+    food_budget: [{sex: woman}, {age: "< 35"}, {age: "≥ 65"}, [{age: "< 35"}, {age: "≥ 65"}]]
   shares: [0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5]  # of the group; the last is the equal share
   small_share: 0.05    # the one at which indexes and remedies are compared
   training_rows: 3000  # at most; a small group gets fewer
@@ -235,10 +244,10 @@ representation:
     logistic: {name: logistic}
     boosted trees:
       name: sklearn.ensemble.HistGradientBoostingClassifier
-      parameters: {max_iter: 50, max_depth: 4}
-  repeats: 2     # jobs for each dataset and classifier
-  draws: 15      # of training and test rows, in each job with the plain logistic regression
-  slow_draws: 3  # the same for any other classifier
+      parameters: {max_iter: 25, learning_rate: 0.2, max_depth: 4, max_bins: 32}
+  repeats: 1     # jobs for each dataset and classifier
+  draws: 20      # of training and test rows, in each job with the plain logistic regression
+  slow_draws: 3  # the same for any other classifier. Twice as many more measure only the harm
   seed: 0
 
 # An entry says where a table is, and what its columns mean. For a file of your own, give `file` in

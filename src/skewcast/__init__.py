@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from skewcast.tools.audit.compute import audit_predictions
     from skewcast.tools.balance.compute import measure_balance
     from skewcast.tools.forecast.compute import forecast_fairness
+    from skewcast.tools.forecast.weights import remedy_weights
     from skewcast.tools.mitigate.files import mitigate_decisions
 
 __version__ = "0.1.0"
@@ -36,6 +37,7 @@ __all__ = [
     "measure_balance",
     "mitigate_decisions",
     "read_table",
+    "remedy_weights",
     "snakefile",
 ]
 
@@ -51,6 +53,7 @@ _HOMES = {
     "measure_balance": "tools.balance.compute",
     "mitigate_decisions": "tools.mitigate.files",
     "read_table": "data.reader.table",
+    "remedy_weights": "tools.forecast.weights",
     "snakefile": "_utils.bundled",
 }
 

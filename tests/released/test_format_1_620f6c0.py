@@ -49,5 +49,6 @@ def test_a_pickled_search_scores_as_it_did():
 
 def test_an_archive_of_representation_gives_back_its_tables(tmp_path):
     assert main(["unpack", str(FROZEN / "study.zip"), str(tmp_path)]) == 0
+    renamed = {"reweighing": "equal-share weights"}  # The remedy, and the advice to use it.
     run(tmp_path, "figures", "--config", "figures={formats: [png]}")
-    assert assert_tables_kept(FROZEN / "tables", tmp_path) == 3
+    assert assert_tables_kept(FROZEN / "tables", tmp_path, renamed) == 3

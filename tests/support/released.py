@@ -38,12 +38,12 @@ def assert_kept(old, new, path="top"):
         assert new == old, path
 
 
-def assert_tables_kept(frozen, folder):
+def assert_tables_kept(frozen, folder, renamed=None):
     """A frozen table is named after its study's folders. Returns how many there are."""
     tables = list(frozen.iterdir())
     for table in tables:
         *study, name = table.stem.split(".")
-        released = pd.read_csv(table)
+        released = pd.read_csv(table).replace(renamed or {}, regex=True)
         redrawn = pd.read_csv(Path(folder, "results", *study, "tables", f"{name}.csv"))
         pd.testing.assert_frame_equal(released, redrawn[released.columns])
     return len(tables)

@@ -4,9 +4,12 @@
 use rule analyse as representation_analysis with:
     output:
         **table_files(
-            "The harm, what forecasts it, and what wins it back",
-            *("harm", "groups", "changes", "indexes", "intervals", "remedies"),
+            "The harm, what forecasts it, and what each remedy does",
+            *("harm", "decisions", "groups", "changes"),
+            *("forecasts", "indexes", "intervals", "remedies"),
         ),
-        **figure_files("The harm, its forecast and its remedies", "harm", "indexes", "remedies"),
+        **figure_files(
+            "The harm, its forecast and its remedies", "decisions", "harm", "indexes", "remedies"
+        ),
     wildcard_constraints:
         study="representation",

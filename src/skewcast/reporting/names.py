@@ -33,6 +33,12 @@ _NAMES = {
     "baseline_ratio": "Baseline's ratio",
     "base_rate_gap": "Gap in base rates",
     "refit_gain": "Gain from a refit",
+    "squared_residual": "Squared mean residual",
+    "weighted_rate": "Favourable rate, by weights",
+    "weighted_brier": "Brier score, by weights",
+    "relative_brier": "Relative change",
+    "rank_low": "From",
+    "rank_high": "To",
     "cost_coverage": "Coverage of the cost",
     "brier": "Brier score",
     "brier_of_others": "Others' Brier score",
@@ -83,6 +89,8 @@ _CAPITALISED = """
     setting shannon share shared_draws signs_equal simpson skill stated_chance statement
     sum_of_squares table term trained unfairness_of validation_accuracy validation_positive_rate
     value variant variants verdict width winner with_target without_target won_back
+    false_harms favourable gain_decisions harmed harms_denied harms_found impact_ratio
+    lose_decisions outvoted part quantity ratio_after ratio_before too_few_rows
 """
 _NAMES |= {word: word.replace("_", " ").capitalize() for word in _CAPITALISED.split()}
 

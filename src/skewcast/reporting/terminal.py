@@ -45,7 +45,11 @@ def as_text(sections: Sequence[document.Section]) -> str:
 
 def _print(console: Console, block: document.Block) -> None:
     match block:
-        case str() | document.Heading() | document.Code():
+        case document.Code():  # A line that is broken to fit could not be pasted.
+            for line in block.text.splitlines():
+                console.print(_text(line), soft_wrap=True)
+            console.print()
+        case str() | document.Heading():
             console.print(_text(getattr(block, "text", str(block))), end="\n\n")
         case document.Opening():
             for sentence in block.sentences():

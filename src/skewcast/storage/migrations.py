@@ -46,6 +46,7 @@ def without_names_taken(bundled: dict[str, Any], layers: Iterable[Any]) -> dict[
         ):
             datasets[name] = own | {"favourable": None}
     study = bundled["representation"] | {"groups": free(bundled["representation"]["groups"])}
+    study["validation"] = [name for name in study["validation"] if name not in taken]
     return bundled | {"datasets": free(datasets), "representation": study}
 
 
@@ -87,6 +88,21 @@ def mitigation_counts(counts: "pd.DataFrame") -> "pd.DataFrame":
         "population": counts.test * 0,
     }
     return counts.assign(**{name: cells for name, cells in added.items() if name not in counts})
+
+
+def representation_scores(scores: "pd.DataFrame") -> "pd.DataFrame":
+    """They can lack the groups' decisions, and then call equal-share weights "reweighing"."""
+    if "favourable_rate" in scores:
+        return scores
+    renamed = {"reweighing": "equal-share weights"}
+    added = dict.fromkeys(["favourable_rate", "true_positive_rate", "impact_ratio"], nan)
+    return scores.replace({"remedy": renamed, "advice": renamed}).assign(
+        **added,
+        small_groups=1,
+        favourable="assumed",
+        verdict=scores.advice.map({"reweighing": "harmed", "real rows": "harmed"}),
+        left_out=scores.get("left_out", ""),
+    )
 
 
 class MigratedPickle:

@@ -5,21 +5,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import brier_score_loss, roc_auc_score
+from sklearn.metrics import brier_score_loss, recall_score, roc_auc_score
 from support.configs import configured
 
-from skewcast import SkewcastError
+from skewcast import SkewcastError, forecast_fairness
 from skewcast._utils.randomness import stream
 from skewcast.data.datasets.preparation import prepare_file
 from skewcast.models.encoding import encoded
-from skewcast.studies.representation import experiment
-from skewcast.studies.representation.sampling import draw_rows, groups_in, left_out
-from skewcast.tools.forecast.harm import RuleGap
-from skewcast.tools.forecast.trial import Trial
+from skewcast.studies.representation import MORE_ROWS, experiment
+from skewcast.studies.representation.sampling import Case, cases_in, draw_rows, left_out
 
 SETTINGS = configured().representation.model_dump() | {
     "groups": [{"sex": "Female"}],
     "shares": [0.05, 0.2, 0.5],
+    "favourable": "positive",
     "draws": 1,
     "slow_draws": 1,
     "classifier": {"name": "logistic", "parameters": {}},
@@ -32,29 +31,39 @@ def adult():
     return prepare_file(configured().datasets["adult"])[0]
 
 
-def first_draw(adult):
-    women = adult.column("sex") == 1
-    return women, draw_rows(women, SETTINGS, stream("share", 0, "sex: Female", 0))
+def first_draw(adult, settings=SETTINGS):
+    (case,) = cases_in(adult, settings["groups"])
+    return draw_rows(case, settings, stream("share", 0, case.names[0], 0))
 
 
 @pytest.mark.parametrize(
-    ("classifier", "model"),
+    ("classifier", "model", "favourable"),
     [
-        (SETTINGS["classifier"], LogisticRegression(tol=1e-8, max_iter=5000)),
-        (TREES, HistGradientBoostingClassifier(max_iter=5, random_state=0)),
+        (SETTINGS["classifier"], LogisticRegression(tol=1e-8, max_iter=5000), "negative"),
+        (TREES, HistGradientBoostingClassifier(max_iter=5, random_state=0), "positive"),
     ],
 )
-def test_scores_equal_a_plain_scikit_learn_loop(adult, classifier, model):
-    ours = experiment.run(adult, SETTINGS | {"classifier": classifier}, 0)
-    ours = ours.set_index(["share", "remedy"])
-    women, draw = first_draw(adult)
-    X, y = encoded(adult), adult.target
+def test_scores_equal_a_plain_scikit_learn_loop(adult, classifier, model, favourable):
+    ours = experiment.run(adult, SETTINGS | {"classifier": classifier, "favourable": favourable}, 0)
+    ours = ours.query("draw == 0").set_index(["share", "remedy"])
+    draw, women = first_draw(adult), adult.column("sex") == 1
+    X, y, wanted = encoded(adult), adult.target, int(favourable == "positive")
+    remedies = ["equal-share weights", "reweighing", MORE_ROWS, "group as a predictor"]
     cases = [(share, "none") for share in SETTINGS["shares"]]
-    for share, remedy in [*cases, (0.05, "reweighing"), (0.05, "group as a predictor")]:
-        rows, _ = draw.training(share)
+    for share, remedy in [*cases, *((0.05, remedy) for remedy in remedies)]:
+        rows = np.concatenate(draw.training(share))
         assert women[rows].mean() == share
+        weights = None
+        if remedy == MORE_ROWS:
+            rows = np.concatenate([draw.training(0.5)[0], rows[~women[rows]]])
+            assert women[rows].sum() == 1500
+            weights = np.where(women[rows], 0.1, 1)
+        elif remedy == "equal-share weights":
+            weights = np.where(women[rows], 10, 0.5 / 0.95)
+        elif remedy == "reweighing":
+            rate, own = y[rows].mean(), pd.Series(y[rows]).groupby(women[rows]).transform("mean")
+            weights = np.where(y[rows], rate / own, (1 - rate) / (1 - own))
         features = np.column_stack([X, women]) if remedy.startswith("group") else X
-        weights = np.where(women[rows], 10, 0.5 / 0.95) if remedy == "reweighing" else None
         chances = model.fit(features[rows], y[rows], weights).predict_proba(features)[:, 1]
         own, others = draw.tests
         expected = {
@@ -64,38 +73,64 @@ def test_scores_equal_a_plain_scikit_learn_loop(adult, classifier, model):
             "calibration": abs(chances[own].mean() - y[own].mean()),
         }
         row = ours.loc[share, remedy]
-        assert dict(row[list(expected)]) == pytest.approx(expected, abs=3e-5)
-        selected = [(chances[side] > 0.5).mean() for side in draw.tests]
-        assert row.independence == pytest.approx(np.ptp(selected), abs=1e-3)
+        assert dict(row[list(expected)]) == pytest.approx(expected, abs=1e-4), remedy
+        favoured = [((chances[side] > 0.5) == wanted).mean() for side in draw.tests]
+        found = recall_score(y[own], chances[own] > 0.5, pos_label=wanted)
+        assert [row.favourable_rate, row.independence, row.true_positive_rate] == pytest.approx(
+            [favoured[0], np.ptp(favoured), found], abs=1e-3
+        )
+        if favoured[1]:
+            assert row.impact_ratio == pytest.approx(favoured[0] / favoured[1], abs=2e-3)
 
 
-def test_the_study_judges_the_forecast_that_the_tool_makes(adult):
-    women, draw = first_draw(adult)
-    rows, _ = draw.training(0.2)
-    trial = Trial(LogisticRegression(max_iter=1000), adult.take(rows), 0)
-    harm, _ = RuleGap(trial.residuals(), women[rows]).against(0.5)
-    ours = experiment.run(adult, SETTINGS, 0).query("share == 0.2").iloc[0]
-    assert ours.forecast_value == pytest.approx(harm["value"], rel=0.15)
+@pytest.mark.parametrize("groups", [[{"age": "< 30"}], [[{"age": "< 30"}, {"age": "≥ 50"}]]])
+def test_the_study_judges_the_forecast_that_the_tool_makes(adult, groups):
+    settings = SETTINGS | {"groups": groups, "small_share": 0.2}
+    sample = first_draw(adult, settings).training(0.2)
+    table = adult.take(np.concatenate(sample)).to_frame().drop(columns=["sex", "race", "age"])
+    table["side"] = np.repeat(list("abc")[: len(sample)], list(map(len, sample)))
+    options = {"target": "income", "favourable": ">50K", "threshold": 0.5, "person_id": False}
+    said = forecast_fairness(table, "side", **options).to_dict()["attributes"][0]["groups"]
+    ours = experiment.run(adult, settings, 0).query("share == 0.2 and remedy == 'none'")
+    # The study standardises by the whole dataset, and the tool by the file, so they differ a bit.
+    for group, row in zip(said[:-1], ours.itertuples(), strict=True):
+        rate = group["remedies"]["equal_shares"]["favourable_rate"]["value"]
+        assert row.forecast_value == pytest.approx(
+            group["representation"]["harm"]["value"], abs=2e-4
+        )
+        assert row.forecast_favourable_rate_value == pytest.approx(rate, abs=2e-3)
+
+
+def test_several_small_groups_go_to_an_equal_share_together(adult):
+    settings = SETTINGS | {"groups": [[{"age": "< 30"}, {"age": "≥ 50"}]]}
+    rows = experiment.run(adult, settings, 0)
+    assert list(rows.group.unique()) == ["age: < 30 (with age: ≥ 50)", "age: ≥ 50 (with age: < 30)"]
+    assert list(rows.share.unique()) == [0.05, 1 / 3]
+    ages = adult.column("age")[np.concatenate(first_draw(adult, settings).training(1 / 3))]
+    assert list(np.bincount(ages)) == [1000] * 3
 
 
 @given(st.integers(150, 9000), st.integers(150, 9000), st.floats(0.3, 0.9))
 def test_no_test_row_trains_and_samples_are_nested(own, others, equal):
     members = np.arange(own + others) < own
     shares = [0.01, 0.2, equal]
-    draw = draw_rows(members, SETTINGS | {"shares": shares}, np.random.default_rng(0))
+    draw = draw_rows(
+        Case(["own"], ~members * 1), SETTINGS | {"shares": shares}, np.random.default_rng(0)
+    )
     assert members[draw.tests[0]].all()
     assert not members[draw.tests[1]].any()
     assert min(map(len, draw.tests)) >= 49
     earlier = set()
     for share in shares:
-        rows, marked = draw.training(share)
-        assert len(set(rows) - set(np.concatenate(draw.tests))) == draw.size
-        assert (members[rows] == marked).all()
-        assert earlier <= (earlier := set(rows[marked]))
+        group, rest = draw.training(share)
+        assert len({*group, *rest} - set(np.concatenate(draw.tests))) == draw.size
+        assert members[group].all()
+        assert not members[rest].any()
+        assert earlier <= (earlier := set(group))
 
 
 def test_unlisted_groups_are_all_but_each_attributes_largest(adult):
-    sizes = {name: members.sum() for name, members in groups_in(adult, None).items()}
+    sizes = {case.names[0]: (case.sides == 0).sum() for case in cases_in(adult, None)}
     assert list(sizes) == ["sex: Female", "race: Black", "race: Other", "age: < 30", "age: ≥ 50"]
     assert sizes["race: Black"] == 3124
     assert left_out(adult, None) is None
@@ -113,6 +148,7 @@ def test_a_group_that_is_too_small_is_named_with_the_reason(adult):
     [
         ({"groups": [{"sex": "F"}]}, "sex has no class 'F'. Allowed: 'Male', 'Female'"),
         ({"groups": [{"sex": "Female", "race": "Other", "age": "≥ 50"}]}, "need 150 each"),
+        ({"groups": [[{"sex": "Female"}, {"race": "Black"}]]}, "must not have any row in common"),
         ({"training_rows": 100}, "Raise it"),
     ],
 )
@@ -121,7 +157,7 @@ def test_groups_that_cannot_be_studied_are_refused(adult, changes, message):
         experiment.run(adult, SETTINGS | changes, 0)
 
 
-def test_a_classifier_without_weights_skips_reweighing(adult):
+def test_a_classifier_without_weights_skips_the_weighted_remedies(adult):
     chosen = {"name": "LinearDiscriminantAnalysis", "parameters": {}}
     rows = experiment.run(adult, SETTINGS | {"classifier": chosen}, 0)
     assert list(pd.unique(rows.remedy)) == ["none", "SMOTE", "group as a predictor"]

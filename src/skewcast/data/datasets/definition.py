@@ -159,6 +159,12 @@ class DatasetConfig(Derivation):
         alike = (name for name, s in bundled_sources().items() if (s.sha256, s.member) == own)
         return next(alike, None)
 
+    @property
+    def favourable_outcome(self) -> Literal["positive", "negative"] | None:
+        if self.favourable is None:
+            return None
+        return "positive" if self.favourable == self.positive else "negative"
+
     def spec(self) -> "Spec":
         """What the entry says about its table. A bundled one has a row for each person."""
         from skewcast.data.reader.spec import NO_PERSON_ID, Spec  # Planning needs no pandas.

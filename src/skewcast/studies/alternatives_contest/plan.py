@@ -35,10 +35,8 @@ def plan(settings: Settings, planner: Planner) -> StudyPlan:
     shared = settings.model_dump(include={"max_loss", "training_rows", "seed"})
     decisions = {case.dataset: DecisionConfig() for case in listed} | settings.decisions
     for name in (case.dataset for case in listed if not decisions[case.dataset].favourable):
-        if (dataset := config.dataset(name)).favourable is not None:
-            is_positive = dataset.favourable == dataset.positive
-            wanted = {"favourable": "positive" if is_positive else "negative"}
-            decisions[name] = decisions[name].model_copy(update=wanted)
+        wanted = {"favourable": config.dataset(name).favourable_outcome}
+        decisions[name] = decisions[name].model_copy(update=wanted)
     cases = []
     for case in listed:
         own = shared | decisions[case.dataset].model_dump() | {"attributes": case.attributes}

@@ -68,7 +68,7 @@ def _scored(
     counts = intersection.people.reshape(-1, 2, 2)
     model = clone(estimator).fit(encoded(trial.data), trial.data.target)
     chances = probabilities(model, encoded(data.take(test), trial.data))
-    cells = 2 * data.target[test] + (chances > trial.threshold)
+    cells = 2 * data.target[test] + (chances > trial.plain.threshold)
     tested = _intersection(data.take(test), cells).people.reshape(-1, 2, 2)
     common: dict[str, object] = {
         "training_rows": len(training),

@@ -1,91 +1,159 @@
 """The study's figures, one for each question, beside its tables."""
 
+import re
 from itertools import product
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from skewcast.measures.balance import MEASURES
 from skewcast.pipeline.pages import Analysis
-from skewcast.reporting.figures.panels import add_legend, panels, tick_labels
+from skewcast.reporting.figures.panels import add_legend, panels, tick_labels, wrapped
 from skewcast.reporting.figures.plots import Series, correlation_axes
-from skewcast.reporting.figures.style import GREY, GUIDE, figure_width, scaled
+from skewcast.reporting.figures.style import GREY, GUIDE, figure_width, scaled, shortened
 from skewcast.reporting.names import readable
+from skewcast.storage.migrations import representation_scores
 from skewcast.storage.results import read_frame
-from skewcast.studies.representation.report import CAPTIONS, for_people
-from skewcast.studies.representation.tables import HARMED, OTHERS, tables
+from skewcast.studies.representation.report import CAPTIONS, for_people, headline_part
+from skewcast.studies.representation.tables import HARMED, OTHERS, REAL_ROWS, TOGETHER, tables
+
+_MOST_GROUPS_LISTED = 24
+_LABELLED_AT_EACH_END = 3
 
 
 def analyse(stored: Path) -> Analysis:
     rows, record = read_frame(stored)
-    small = record["settings"]["small_share"]
-    made = tables(rows, small)
+    rows, settings = representation_scores(rows), record["settings"]
+    small = settings["small_share"]
+    made = tables(rows, small, settings.get("validation", ()))
+    groups = made["groups"][made["groups"].part != TOGETHER]
     figures = {
-        "harm": _harm(made["harm"], small),
-        "indexes": _indexes(made["indexes"], rows[rows.share == small], made["groups"]),
+        "decisions": _decisions(groups, made["decisions"], made["harm"], small),
+        "harm": _harm(groups),
+        "indexes": _indexes(made["indexes"], rows[rows.share == small], groups),
         "remedies": _remedies(made["remedies"]),
     }
     return Analysis(made, CAPTIONS, figures, for_people)
 
 
-def _harm(harm: pd.DataFrame, small: float) -> Figure:
-    """Each group's harm at the small share, and where there is room, at every share."""
-    names = harm.dataset + ", " + harm.group
+def _decisions(
+    groups: pd.DataFrame, decisions: pd.DataFrame, harm: pd.DataFrame, small: float
+) -> Figure:
+    """What an equal share does to each group's error and decisions, for the first classifier."""
+    keys = ["dataset", "group", "classifier"]
+    rows = groups.loc[groups.classifier == groups.classifier.iloc[0], keys]
+    rows = rows.merge(decisions[decisions.remedy == REAL_ROWS])
+    rows = rows.assign(fall=-100 * rows.relative_brier, change=100 * rows.favourable_rate)
+    is_known = rows.favourable != "assumed"
+    rows["kind"] = np.where(is_known, "favourable decisions", "positive ones (none is favourable)")
+    label = "Change in its decisions (points)"
+    if rows.change.isna().all():  # An earlier release stored only the gaps between groups.
+        gaps = rows[keys].merge(harm[harm.share == small]).independence
+        rows = rows.assign(change=-100 * gaps, kind="selection rates")
+        label = "Change in its gap to the others (points)"
+    title = f"A group goes from {100 * small:g}% of the training rows to an equal share"
+    figure, ((axes,),) = panels([""], [title], 3.2, margin=0.6)
+    axes.axhline(0, **GUIDE)
+    kinds = Series("kind", sorted(rows.kind))
+    kinds.dots(axes, rows, "fall", "change", s=26)
+    axes.set(xlabel="Fall in its error (% of its Brier score)", ylabel=label)
+    if rows.favourable_rate.notna().any():
+        _label_extremes(axes, rows[is_known] if is_known.any() else rows)
+    add_legend(figure, kinds.dot_legend())
+    return figure
+
+
+def _label_extremes(axes: Axes, rows: pd.DataFrame) -> None:
+    """Name the groups that gain and lose most, in a column to the right of all dots."""
+    ranked = rows.sort_values("change", ascending=False)
+    gaining = ranked[ranked.change >= 0.5].head(_LABELLED_AT_EACH_END)
+    losing = ranked[ranked.change <= -0.5].tail(_LABELLED_AT_EACH_END)[::-1]
+    left, right = axes.get_xlim()
+    axes.set_xticks([x for x in axes.get_xticks() if left <= x <= right])
+    axes.set_xlim(left, left + (right - left) / 0.62)
+    width = 0.36 * (figure_width() / scaled(1) - 0.7)
+    for extremes, verb, edge, step in ((gaining, "gains", 0.92, -1), (losing, "loses", 0.08, 1)):
+        for rank, row in enumerate(extremes.itertuples()):
+            # A class such as "Female" speaks for itself, and a band such as "< 30" does not.
+            name = shortened(re.sub(r"\S+: (?=[^\W\d])", "", row.group).replace(":", ""), 28)
+            axes.annotate(
+                wrapped(f"{name} in {row.dataset} {verb} {abs(row.change):.0f} points", width),
+                (row.fall, row.change),
+                (0.64, edge + 0.15 * step * rank),
+                textcoords="axes fraction",
+                size="small",
+                va="center",
+                arrowprops={"arrowstyle": "-", "color": GREY, "lw": 0.5, "relpos": (0, 0.5)},
+            )
+
+
+def _harm(groups: pd.DataFrame) -> Figure:
+    """The most harmed groups, and how much of each harm is due to too few rows."""
+    names = groups.dataset + ", " + groups.group
     is_wide = figure_width() > scaled(5)
-    if (
-        not is_wide
-        and (short := names.str.replace(r"\S+: ", "", regex=True)).nunique() == names.nunique()
-    ):
-        names = short
-    harm = harm.assign(name=names, percent=100 * harm.relative_harm)
-    rows = harm[harm.share == small]
-    order = rows.groupby("name").percent.mean().sort_values(ascending=False).index
+    short = names.str.replace(r"\S+: ", "", regex=True)
+    groups = groups.assign(name=names if is_wide or short.nunique() < names.nunique() else short)
+    order = groups.groupby("name").relative_harm.mean().nlargest(_MOST_GROUPS_LISTED).index
+    rows = groups[groups.name.isin(order)]
+    scale = 100 * rows.relative_harm / rows.harm
+    rows = rows.assign(place=order.get_indexer(rows.name))
+    rows[["harm", "low", "high", "too_few_rows"]] = rows[
+        ["harm", "low", "high", "too_few_rows"]
+    ].mul(scale, axis=0)
     labels, height = tick_labels(list(order))
-    titles = [f"At a share of {100 * small:g}%", "At every share"][: 1 + is_wide]
-    figure, ((dots, *beside),) = panels([""], titles, max(height, 1.5), margin=1.5, sharey="none")
-    scale = rows.percent / rows.harm
-    rows = rows.assign(
-        place=order.get_indexer(rows.name), low=rows.low * scale, high=rows.high * scale
-    )
-    classifiers = Series("classifier", harm.classifier)
-    classifiers.intervals(dots, rows, "percent", "place")
-    correlation_axes(dots, labels)
-    dots.set_xlabel("Rise in its Brier score (%)")
-    for curves in beside:
-        for _, each in harm.assign(share=100 * harm.share).groupby("name"):
-            classifiers.lines(curves, each, "share", "percent", lw=0.7)
-        curves.axvline(100 * small, **GUIDE)
-        curves.set(xlabel="Share of the training rows (%)", ylabel="Rise in its Brier score (%)")
+    titles = ["The whole harm", "Due to too few rows"]
+    titles = titles if is_wide and rows.too_few_rows.notna().any() else titles[:1]
+    figure, (panel,) = panels([""], titles, max(height, 1.5), margin=2, sharex="all")
+    classifiers = Series("classifier", groups.classifier)
+    classifiers.intervals(panel[0], rows, "harm", "place")
+    for axes in panel[1:]:
+        classifiers.intervals(axes, rows.assign(low=0, high=0), "too_few_rows", "place")
+    for axes in panel:
+        correlation_axes(axes, labels)
+        axes.set_xlabel("Rise in its Brier score (%)")
     add_legend(figure, classifiers.dot_legend())
     return figure
 
 
 def _indexes(indexes: pd.DataFrame, files: pd.DataFrame, groups: pd.DataFrame) -> Figure:
-    """One file's forecast against the truth, and how well each index ranks the groups."""
+    """How well each index ranks the groups, and one file's forecasts against the truth."""
+    part = headline_part(groups)
+    indexes, groups = indexes[indexes.part == part], groups[groups.part == part]
     names = list(dict.fromkeys(indexes["index"]))
     labels, height = tick_labels(list(map(readable, names)))
-    titles = ["How well it ranks the groups", "The forecast, from the first file"]
-    figure, ((ranks, dots),) = panels([""], titles, max(height, 2.4), margin=1.2, sharey="none")
+    first = files[files.draw == 0].dropna(subset="forecast_value").drop(columns="favourable")
+    first = first.drop(columns="favourable_rate").merge(groups)
+    quantities = {"harm": ("forecast", "Harm (Brier score)")}
+    if "forecast_favourable_rate_value" in first:
+        quantities["favourable_rate"] = "forecast_favourable_rate", "Change in the favourable rate"
+    titles = ["Each index of the harm", *(title for _, title in quantities.values())]
+    figure, ((ranks, *scatters),) = panels(
+        [""], titles, max(height, 1.9), least_width=1.5, margin=1.2, sharey="none"
+    )
     classifiers = Series("classifier", groups.classifier)
-    rows = indexes.assign(place=indexes["index"].map(names.index))
+    rows = indexes.assign(
+        place=indexes["index"].map(names.index), low=indexes.rank_low, high=indexes.rank_high
+    )
     classifiers.intervals(ranks, rows, "rank_correlation", "place")
     correlation_axes(ranks, labels)
-    ranks.set(xlabel="Rank correlation with the harm", xlim=(None, 1))
+    ranks.set(xlabel="Rank correlation", xlim=(None, 1))
     for place in range(len(MEASURES)):
-        ranks.text(0.03, place, "the same for every group", color=GREY, va="center")
-    first = files[files.draw == 0].dropna(subset="forecast_value").merge(groups)
-    dots.axline((0, 0), slope=1, **GUIDE)
+        ranks.text(0.03, place, "the same for all", color=GREY, va="center")
     colours = list(first.classifier.map(classifiers.colors))
-    dots.vlines(first.harm, first.forecast_low, first.forecast_high, colours, lw=0.6, alpha=0.6)
-    classifiers.dots(dots, first, "harm", "forecast_value")
-    dots.set(xlabel="True harm (Brier score)", ylabel="Forecast, with its 90% interval")
+    for axes, (truth, (start, _)) in zip(scatters, quantities.items(), strict=True):
+        axes.axline((0, 0), slope=1, **GUIDE)
+        axes.vlines(first[truth], first[f"{start}_low"], first[f"{start}_high"], colours, lw=0.5)
+        classifiers.dots(axes, first, truth, f"{start}_value", s=12)
+        axes.set(xlabel="True value", ylabel="Forecast")
     add_legend(figure, classifiers.dot_legend())
     return figure
 
 
 def _remedies(remedies: pd.DataFrame) -> Figure:
-    names = list(dict.fromkeys(remedies.remedy))
+    names = list(dict.fromkeys(remedies.remedy[remedies.groups.isin([HARMED, OTHERS])]))
     labels, height = tick_labels(names)
     titles = {
         "won_back": "Brier score won back",

@@ -1,157 +1,223 @@
-"""One dataset's groups at every share: the harm, what forecasts it, and what wins it back."""
+"""One dataset's groups at every share: the harm, its forecast, and what each remedy does."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
 from skewcast._utils.errors import SkewcastError
 from skewcast._utils.randomness import stream
-from skewcast._utils.splits import among
 from skewcast.data.datasets.dataset import Dataset, Rows, concatenate
-from skewcast.measures.counts import Floats, confusion_counts, is_rare
+from skewcast.measures.counts import Floats, confusion_counts, is_rare, ratio
 from skewcast.measures.criteria import unfairness
 from skewcast.measures.ranks import plain_auc
-from skewcast.models.crossfit import FOLDS, stratified_folds
+from skewcast.models import classifiers
+from skewcast.models.crossfit import FOLDS
+from skewcast.models.newton import NewtonLogistic
 from skewcast.studies.imbalance.fitting.encoding import Encoder
 from skewcast.studies.imbalance.mutation.smote import nearest_neighbors, synthesize
-from skewcast.studies.representation.learner import Learner, Model
-from skewcast.studies.representation.sampling import Draw, draw_rows, groups_in, left_out
-from skewcast.tools.forecast.harm import MIN_ROWS, TIMES, Residuals, RuleGap
+from skewcast.studies.representation import MORE_ROWS
+from skewcast.studies.representation.sampling import (
+    Case,
+    Draw,
+    cases_in,
+    draw_rows,
+    left_out,
+    shares_of,
+)
+from skewcast.tools.forecast.grouping import Grouping
+from skewcast.tools.forecast.remedies import MIN_ROWS, Remedies
+from skewcast.tools.forecast.results import REMEDIES
+from skewcast.tools.forecast.trial import Trial, is_default_classifier
 
 Row = dict[str, Any]
+
+_DRAWS_FOR_EACH_SLOW_ONE = 3
+"""A slow classifier's further draws fit only the small and the equal share, to steady the truth."""
 
 
 def run(data: Dataset, settings: Mapping[str, Any], repeat: int) -> pd.DataFrame:
     """A row for each group, draw, share and remedy."""
-    experiment = Experiment(data, settings, Learner(settings["classifier"], repeat))
-    count = settings["draws" if experiment.learner.is_quick else "slow_draws"]
+    experiment = Experiment(data, settings, repeat)
+    in_full = settings["draws" if experiment.is_quick else "slow_draws"]
+    count = in_full if experiment.is_quick else _DRAWS_FOR_EACH_SLOW_ONE * in_full
     rows = pd.DataFrame(
-        {"group": name, "draw": number, **row}
-        for name, members in groups_in(data, settings["groups"]).items()
-        for number in range(repeat * count, (repeat + 1) * count)
-        for row in experiment.rows(members, number, stream("share", settings["seed"], name, number))
+        row
+        for case in cases_in(data, settings["groups"])
+        for index in range(count)
+        for row in experiment.rows(case, repeat * count + index, in_full=index < in_full)
     )
-    if "refit_gain" not in rows:
+    if "forecast_value" not in rows:
         raise SkewcastError(
             f"At representation.small_share, no group has the {MIN_ROWS} training rows that a "
-            "forecast needs. Raise it, and list it under representation.shares."
+            f"forecast needs, in a sample with {FOLDS} rows of each outcome. Raise it, and list it "
+            "under representation.shares."
         )
-    return rows.assign(left_out=left_out(data, settings["groups"]) or "")
+    return rows.assign(
+        favourable=settings["favourable"] or "assumed",
+        left_out=left_out(data, settings["groups"]) or "",
+    )
 
 
 class Experiment:
-    def __init__(self, data: Dataset, settings: Mapping[str, Any], learner: Learner) -> None:
-        self.data = data
-        self.settings = settings
-        self.learner = learner
+    """A *sample* lists the training rows of each small group, and last those of the others."""
+
+    def __init__(self, data: Dataset, settings: Mapping[str, Any], seed: int) -> None:
+        self.data, self.settings = data, settings
+        chosen = settings["classifier"]
+        self._estimator = classifiers.build_classifier(chosen["name"], seed, chosen["parameters"])
+        classifiers.check_gives_scores(self._estimator)
+        self._weight_parameter = classifiers.weight_parameter(self._estimator)
         self._encoder = Encoder(data, protected_as_predictors=False)
-        self._features = self._encoded(data)
-        self._target = data.target.copy()
+        self._features, self._target = self._encoded(data), data.target.copy()
         self._threshold = self._target.mean() if is_rare(self._target.mean()) else 0.5
+        self._favourable = int(settings["favourable"] != "negative")
+        self.is_quick = is_default_classifier(self._estimator)
+        if self.is_quick:  # Every sample's coefficients are near those of the whole dataset.
+            whole = NewtonLogistic().fit(self._features, self._target)
+            self._estimator = NewtonLogistic(whole.coefficients_)
 
-    def rows(self, members: np.ndarray, number: int, rng: np.random.Generator) -> Iterator[Row]:
-        draw = draw_rows(members, self.settings, rng, self.data.persons)
-        small, (*lesser, equal) = self.settings["small_share"], self.settings["shares"]
-        # A forecast takes five fits, so a slow classifier's draws take the other shares in turn.
-        others = [share for share in lesser if share != small] or [small]
-        forecast_at = lesser if self.learner.is_quick else [small, others[number % len(others)]]
-        test = np.concatenate(draw.tests)
-        unseen = self._features[test]
-        for share in [*lesser, equal]:
-            rows, own = draw.training(share)
-            features, target = self._features[rows], self._target[rows]
-            model = self.learner.fit(features, target)
-            row = {"share": share, "remedy": "none", "rows": len(rows)}
-            row |= self.scores(model(unseen), draw)
-            if share in forecast_at and own.sum() >= MIN_ROWS:
-                row |= self._indexes(rows, own, number, with_refit=share == small)
-            yield row
-            if share == small:
-                for remedy, chances in self._remedies(rows, own, unseen, members[test], rng):
-                    yield {"share": share, "remedy": remedy, **self.scores(chances, draw)}
+    def rows(self, case: Case, number: int, *, in_full: bool) -> Iterator[Row]:
+        """The rows of one draw."""
+        rng = stream("share", self.settings["seed"], case.names[0], number)
+        draw = draw_rows(case, self.settings, rng, self.data.persons)
+        small, (*lesser, equal) = self.settings["small_share"], shares_of(case, self.settings)
+        # A forecast takes 13 fits, so the draws take the other shares in turn.
+        forecast_at = [small, lesser[number % len(lesser)]] if self.is_quick else [small]
+        unseen = self._features[np.concatenate(draw.tests)]
+        for share in [*lesser, equal] if in_full else [small, equal]:
+            sample = draw.training(share)
+            rows = np.concatenate(sample)
+            arms = {"none": self._scored(self._features[rows], self._target[rows], unseen)}
+            if in_full and share == small:
+                arms |= self._remedies(sample, draw.training(equal), draw, unseen, rng)
+            forecasts: list[Row] = [{}] * len(case.names)
+            if in_full and share in forecast_at and self._can_forecast(sample):
+                forecasts = list(self._forecasts(sample, draw.training(equal), number))
+            for remedy, probabilities in arms.items():
+                labels = {"draw": number, "share": share, "remedy": remedy, "rows": draw.size}
+                for side, scores in enumerate(self._scores(probabilities, draw)):
+                    group = {"group": case.names[side], "small_groups": len(case.names)}
+                    yield group | labels | scores | (forecasts[side] if remedy == "none" else {})
 
-    def scores(self, chances: Floats, draw: Draw) -> Row:
-        """On the test rows, of which the group's come first."""
-        target, n = self._target[np.concatenate(draw.tests)], len(draw.tests[0])
-        errors = chances - target
-        counts = confusion_counts(np.arange(len(target)) >= n, 2, target, chances > self._threshold)
-        return {
-            "brier": np.mean(errors[:n] ** 2),
-            "auc": plain_auc(chances[:n], target[:n]) if np.ptp(target[:n]) else np.nan,
-            "calibration": abs(errors[:n].mean()),
-            "brier_of_others": np.mean(errors[n:] ** 2),
-            **{name: float(gap) for name, gap in unfairness(counts).items()},
-        }
+    def _scores(self, probabilities: Floats, draw: Draw) -> Iterator[Row]:
+        """Each small group's, on the test rows. The criteria are its gaps to the large group."""
+        target, sides = self._target[np.concatenate(draw.tests)], _sides(draw.tests)
+        errors, sizes = probabilities - target, np.bincount(sides)
+        counts = confusion_counts(sides, len(sizes), target, probabilities > self._threshold)
+        briers = np.bincount(sides, errors**2) / sizes
+        shares = Grouping(_sides(draw.training(self.settings["small_share"])))
+        favoured = counts[:, :, self._favourable].sum(axis=1) / sizes
+        deserving = counts[:, self._favourable]
+        for side in range(len(sizes) - 1):
+            own = sides == side
+            yield {
+                "brier": briers[side],
+                "auc": plain_auc(probabilities[own], target[own])
+                if np.ptp(target[own])
+                else np.nan,
+                "calibration": abs(errors[own].mean()),
+                "brier_of_others": shares.of_others(briers)[side],
+                "favourable_rate": favoured[side],
+                "true_positive_rate": float(
+                    ratio(deserving[side, self._favourable], deserving[side].sum())
+                ),
+                "impact_ratio": float(ratio(favoured[side], np.delete(favoured, side).max())),
+                **{name: float(gap) for name, gap in unfairness(counts[[side, -1]]).items()},
+            }
 
-    def _indexes(self, rows: Rows, own: np.ndarray, seed: int, *, with_refit: bool) -> Row:
-        """What the training file alone tells. The forecast is that of `skewcast forecast`."""
-        features, target = self._features[rows], self._target[rows]
-        persons = among(self.data.persons, rows)
-        folds = stratified_folds(target, seed, persons)
-        chances = self._cross_fitted(features, target, folds, np.ones(len(own), dtype=int))
-        residuals = Residuals(features[:, 1:], chances, target, persons)
-        gap = RuleGap(residuals, own, seed)
-        equal = self.settings["shares"][-1]
-        harm, cost = gap.against(equal)
-        row = {
-            **{f"forecast_{key}": value for key, value in harm.items()},
-            **{f"forecast_cost_{key}": value for key, value in cost.items()},
-            "advice": gap.remedy(harm, equal) or "nothing",
-            "base_rate_gap": abs(target[own].mean() - target[~own].mean()),
-            "mean_residual": abs(residuals.errors[own].mean()),
-        }
-        if with_refit:
-            # A flexible model would learn copies by heart, so it gets a quarter of the rows.
-            quick = self.learner.is_quick
-            copies = np.where(own, TIMES if quick else np.arange(len(own)) % TIMES == 0, 1)
-            now, changed = (
-                -np.log(np.where(target, each, 1 - each)[own].clip(1e-3)).mean()
-                for each in (chances, self._cross_fitted(features, target, folds, copies))
-            )
-            row["refit_gain"] = now - changed if quick else changed - now
-        return row
+    def _can_forecast(self, sample: list[Rows]) -> bool:
+        outcomes = np.bincount(self._target[np.concatenate(sample)], minlength=2)
+        return bool(len(sample[0]) >= MIN_ROWS and outcomes.min() >= FOLDS)
 
-    def _cross_fitted(
-        self, features: Floats, target: np.ndarray, folds: np.ndarray, copies: Rows
-    ) -> Floats:
-        chances = np.empty(len(target))
-        for fold in range(FOLDS):
-            held_out = folds == fold
-            rows = np.repeat(np.arange(len(target)), copies * ~held_out)
-            chances[held_out] = self.learner.fit(features[rows], target[rows])(features[held_out])
-        return chances
+    def _forecasts(self, sample: list[Rows], equal: list[Rows], seed: int) -> Iterator[Row]:
+        """For each small group, what `skewcast forecast` and its rivals tell from the sample."""
+        rows, sides = np.concatenate(sample), _sides(sample)
+        data, features = self.data.take(rows), self._features[rows]
+        trial = Trial(self._estimator, data, seed, self._threshold, features=features)
+        trial.weight_parameter = self._weight_parameter  # As in the remedies that it is judged by.
+        groups = Grouping(sides, data.persons)
+        groups.equal_shares = Grouping(_sides(equal)).shares
+        remedies = Remedies(trial, groups, self._favourable)
+        real, weighted = remedies.equal_shares.by_group(), remedies.equal_share_weights.by_group()
+        base_rates = groups.means(data.target).values
+        residual = groups.means(data.target - trial.plain.probabilities)
+        moved = (1 - groups.shares) ** 2 - (1 - groups.equal_shares) ** 2
+        for side in range(len(sample) - 1):
+            found = remedies.representation(side)
+            estimates = {
+                "forecast": found["harm"],
+                "forecast_cost": found["cost_to_others"],
+                "forecast_favourable_rate": real[side]["favourable_rate"],
+                "forecast_true_positive_rate": real[side]["true_positive_rate"],
+                "forecast_weighted_rate": weighted[side]["favourable_rate"],
+                "forecast_weighted_brier": weighted[side]["brier"],
+            }
+            yield {
+                **{f"{name}_{k}": x for name, each in estimates.items() for k, x in each.items()},
+                "verdict": found["verdict"],
+                "advice": found["remedy"] or "nothing",
+                "base_rate_gap": abs(base_rates - groups.of_others(base_rates))[side],
+                "mean_residual": abs(residual.values[side]),
+                "squared_residual": (moved * (residual.values**2 - residual.errors**2))[side],
+            }
 
     def _remedies(
         self,
-        rows: Rows,
-        own: np.ndarray,
+        sample: list[Rows],
+        equal: list[Rows],
+        draw: Draw,
         unseen: Floats,
-        tested: np.ndarray,
         rng: np.random.Generator,
     ) -> Iterator[tuple[str, Floats]]:
-        """Those that need no new rows, each with its chances for the test rows."""
-        features, target, equal = (
-            self._features[rows],
-            self._target[rows],
-            self.settings["shares"][-1],
-        )
-        if self.learner.takes_weights:
-            weights = np.where(own, equal / own.mean(), (1 - equal) / (1 - own.mean()))
-            yield "reweighing", self.learner.fit(features, target, weights)(unseen)
-        yield "SMOTE", self._after_smote(rows, own, equal, rng)(unseen)
-        aware = self.learner.fit(np.column_stack([features, own]), target)
-        yield "group as a predictor", aware(np.column_stack([unseen, tested]))
+        """Each remedy but an equal share of real rows, with its probabilities for the test rows."""
+        rows, groups = np.concatenate(sample), Grouping(_sides(sample))
+        groups.equal_shares = Grouping(_sides(equal)).shares
+        features, target = self._features[rows], self._target[rows]
+        if self._weight_parameter:
+            # Each small group has the rows of its equal share, and the weight of its small one.
+            more = [*equal[:-1], sample[-1]]
+            all_rows, sides = np.concatenate(more), _sides(more)
+            weights = (groups.sizes / np.bincount(sides))[sides]
+            more_data = self._features[all_rows], self._target[all_rows]
+            yield MORE_ROWS, self._scored(*more_data, unseen, weights)
+            for key in ("equal_share_weights", "reweighing"):
+                yield (
+                    REMEDIES[key],
+                    self._scored(features, target, unseen, groups.weights(key, target)),
+                )
+        # As in the first paper, a small group is filled up, and the others are thinned.
+        parts = [self.data.take(equal[-1])]
+        for few, many in zip(sample[:-1], equal, strict=False):
+            real = self.data.take(few)
+            neighbors = nearest_neighbors(real, 5, "heom")
+            parts += [real, synthesize(real, neighbors, len(many) - len(few), rng)]
+        filled = concatenate(parts)
+        yield "SMOTE", self._scored(self._encoded(filled), filled.target, unseen)
+        indicators = np.eye(len(sample))[:, :-1]
+        aware = np.hstack([features, indicators[groups.index]])
+        tested = np.hstack([unseen, indicators[_sides(draw.tests)]])
+        yield "group as a predictor", self._scored(aware, target, tested)
 
-    def _after_smote(
-        self, rows: Rows, own: np.ndarray, share: float, rng: np.random.Generator
-    ) -> Model:
-        """As in the first paper: the group is filled up, and the others are thinned."""
-        real, wanted = self.data.take(rows[own]), round(share * len(rows))
-        made = synthesize(real, nearest_neighbors(real, 5, "heom"), wanted - len(real), rng)
-        data = concatenate([real, made, self.data.take(rows[~own][: len(rows) - wanted])])
-        return self.learner.fit(self._encoded(data), data.target)
+    def _scored(
+        self, features: Floats, target: np.ndarray, unseen: Floats, weights: Floats | None = None
+    ) -> Floats:
+        """The probabilities that a model of these training rows gives the unseen ones."""
+        if target.min() == target.max():
+            return np.full(len(unseen), float(target[0]))
+        model = clone(self._estimator)
+        if self.is_quick:  # The groups' indicators start at 0.
+            model.start = np.pad(model.start, (0, features.shape[1] + 1 - len(model.start)))
+        given = {} if weights is None else {str(self._weight_parameter): weights}
+        classifiers.fit_converges(model, features, target, **given)
+        return classifiers.probabilities(model, unseen)
 
     def _encoded(self, data: Dataset) -> Floats:
-        return np.ascontiguousarray(self._encoder.encode(data).T, dtype=float)
+        return np.ascontiguousarray(self._encoder.encode(data)[1:].T, dtype=float)
+
+
+def _sides(parts: list[Rows]) -> Rows:
+    """The index of its part, for each of the rows when the parts are joined."""
+    return np.repeat(np.arange(len(parts)), list(map(len, parts)))

@@ -10,11 +10,13 @@ from skewcast.pipeline.repeats import Case, Classifiers, check_attributes, plan_
 
 _Share = Annotated[float, Field(gt=0, lt=1)]
 _Group = Annotated[dict[Label, Label], Field(min_length=1)]
+_Case = _Group | Annotated[list[_Group], Field(min_length=2)]
 
 
 class Settings(Section):
     datasets: DistinctList[Key] | None
-    groups: dict[Key, Annotated[list[_Group], Field(min_length=1)] | None]
+    validation: list[Key]
+    groups: dict[Key, Annotated[list[_Case], Field(min_length=1)] | None]
     shares: DistinctList[_Share]
     small_share: _Share
     training_rows: Annotated[Count, Field(ge=100)]
@@ -38,13 +40,19 @@ def plan(settings: Settings, planner: Planner) -> StudyPlan:
         raise ValueError("representation.datasets: name at least one")
     with under("representation"):
         excerpt = planner.excerpt(names, representation=settings)
-    shared = settings.model_dump(exclude={"datasets", "groups", "classifiers", "repeats"})
+    planned = {"datasets", "validation", "groups", "classifiers", "repeats"}
+    shared = settings.model_dump(exclude=planned)
     cases = []
     for name in names:
-        dataset, groups = config.dataset(name), settings.groups.get(name)
-        for group in groups or []:
-            check_attributes(f"representation.groups.{name}", group, dataset)
-        own = {**shared, "groups": groups}
+        dataset, groups = config.dataset(name), []
+        for entry in settings.groups.get(name) or []:
+            together = entry if isinstance(entry, list) else [entry]
+            for group in together:
+                check_attributes(f"representation.groups.{name}", group, dataset)
+            # At a share as large as the equal one, several groups are not small.
+            if len(together) == 1 or settings.small_share < 1 / (len(together) + 1):
+                groups.append(entry)
+        own = {**shared, "groups": groups or None, "favourable": dataset.favourable_outcome}
         cases.append(
             Case(f"{__package__}.experiment", dataset, own, {"dataset": name}, settings.repeats)
         )

@@ -16,64 +16,79 @@ _FEWEST_ROWS = 150
 """On each side."""
 
 
-class Draw(NamedTuple):
-    """Each pair is the group's rows and the others'."""
+Classes = Mapping[str, str]
+"""A group, by its class of each of some protected attributes."""
+Listed = Sequence[Classes | Sequence[Classes]] | None
+"""The cases of a dataset. Each is one small group, or several that are small at once."""
 
-    pools: tuple[Rows, Rows]
-    tests: tuple[Rows, Rows]
+
+class Case(NamedTuple):
+    names: list[str]
+    sides: Rows
+    """Each row's index among the small groups. The index after the last stands for the others."""
+
+
+class Draw(NamedTuple):
+    """Each list has the rows of every small group, and last those of the others."""
+
+    pools: list[Rows]
+    tests: list[Rows]
     size: int
 
-    def training(self, share: float) -> tuple[Rows, np.ndarray]:
-        """The rows, and which are the group's. Samples are nested, so that the shares pair."""
-        own = max(round(share * self.size), 1)
-        rows = np.concatenate([self.pools[0][:own], self.pools[1][: self.size - own]])
-        return rows, np.arange(self.size) < own
+    def training(self, share: float) -> list[Rows]:
+        """With each small group at this share. Samples are nested, so that the shares pair."""
+        *small, others = self.pools
+        each = max(round(share * self.size), 1)
+        return [*(pool[:each] for pool in small), others[: self.size - each * len(small)]]
+
+
+def shares_of(case: Case, settings: Mapping[str, Any]) -> list[float]:
+    """The shares at which each of its small groups is tried. The last is the equal share."""
+    if len(case.names) == 1:
+        return list(settings["shares"])
+    return [settings["small_share"], 1 / (len(case.names) + 1)]
 
 
 def draw_rows(
-    members: np.ndarray,
-    settings: Mapping[str, Any],
-    rng: np.random.Generator,
-    persons: Rows | None = None,
+    case: Case, settings: Mapping[str, Any], rng: np.random.Generator, persons: Rows | None = None
 ) -> Draw:
-    sides = [shuffled(np.flatnonzero(side), persons, rng) for side in (members, ~members)]
-    most = np.array([settings["shares"][-1], 1 - settings["shares"][0]])
+    n_small, shares = len(case.names), shares_of(case, settings)
+    sides = [shuffled(np.flatnonzero(case.sides == i), persons, rng) for i in range(n_small + 1)]
+    most = np.array([*[shares[-1]] * n_small, 1 - n_small * shares[0]])
     spare = [len(side) - min(_TEST_ROWS, len(side) // 3) for side in sides]
     size = int(min(settings["training_rows"], *(spare / most)))
-    (own, own_test), (other, other_test) = map(
-        np.split, sides, np.ceil(size * most).astype(int)[:, None]
-    )
-    _, own_test = apart([np.append(own, other), own_test], persons)
-    _, other_test = apart([np.append(own, other), other_test], persons)
-    limit = settings["test_rows"]
-    return Draw((own, other), (own_test[:limit], other_test[:limit]), size)
+    cuts = np.ceil(size * most).astype(int)
+    pools = [side[:cut] for side, cut in zip(sides, cuts, strict=True)]
+    tests = [
+        apart([np.concatenate(pools), side[cut:]], persons)[1][: settings["test_rows"]]
+        for side, cut in zip(sides, cuts, strict=True)
+    ]
+    return Draw(pools, tests, size)
 
 
-def groups_in(data: Dataset, listed: Sequence[Mapping[str, str]] | None) -> dict[str, np.ndarray]:
-    """Each group's members, by its name. Unless they are listed, all that are large enough."""
-    groups = {}
-    for title, members in _members(data, listed):
-        if _is_large_enough(members):
-            groups[title] = members
-        elif listed:
-            raise SkewcastError(
-                f"representation.groups: {title!r} has {members.sum():,} of {len(data):,} rows. "
-                f"A group and the others need {_FEWEST_ROWS} each, so take it off the list."
-            )
-    if not groups:
+def cases_in(data: Dataset, listed: Listed) -> list[Case]:
+    """Unless they are listed, there is a case for each group that is large enough."""
+    if listed:
+        return [_case(data, [each] if isinstance(each, Mapping) else each) for each in listed]
+    cases = [
+        _case(data, [classes])
+        for classes in _smaller_classes(data)
+        if _is_large_enough(_members(data, classes))
+    ]
+    if not cases:
         raise SkewcastError(
             f"No class but an attribute's largest has {_FEWEST_ROWS} rows. Merge classes, or leave "
             "this dataset out of representation.datasets."
         )
-    return groups
+    return cases
 
 
-def left_out(data: Dataset, listed: Sequence[Mapping[str, str]] | None) -> str | None:
+def left_out(data: Dataset, listed: Listed) -> str | None:
     """A sentence about the groups that are too small to be studied, if there are any."""
     small = [
-        f"{title} ({rows(int(members.sum()))})"
-        for title, members in _members(data, listed)
-        if not _is_large_enough(members)
+        f"{_title(classes)} ({rows(int(members.sum()))})"
+        for classes in ([] if listed else _smaller_classes(data))
+        if not _is_large_enough(members := _members(data, classes))
     ]
     if not small:
         return None
@@ -87,24 +102,44 @@ def _is_large_enough(members: np.ndarray) -> bool:
     return bool(min(members.sum(), (~members).sum()) >= _FEWEST_ROWS)
 
 
-def _members(
-    data: Dataset, listed: Sequence[Mapping[str, str]] | None
-) -> Iterator[tuple[str, np.ndarray]]:
-    """The listed groups, or else every class but the largest of its attribute."""
-    labels = data.schema.nominal
-    smaller = (
-        {name: label}
-        for name in data.schema.protected
-        for code, label in enumerate(labels[name])
-        if code != np.bincount(data.column(name)).argmax()
-    )
-    for classes in listed or smaller:
-        members = np.ones(len(data), dtype=bool)
-        for name, label in classes.items():
-            if label not in labels[name]:
-                raise SkewcastError(
-                    f"representation.groups: {name} has no class {label!r}. "
-                    f"Allowed: {listing(labels[name])}"
-                )
-            members &= data.column(name) == labels[name].index(label)
-        yield group_name([f"{name}: {label}" for name, label in classes.items()]), members
+def _case(data: Dataset, groups: Sequence[Classes]) -> Case:
+    titles = list(map(_title, groups))
+    members = np.array([_members(data, classes) for classes in groups])
+    if members.sum(axis=0).max() > 1:
+        raise SkewcastError(
+            f"representation.groups: {listing(titles)} are listed as one case, so they must not "
+            "have any row in common."
+        )
+    sides = np.vstack([members, ~members.any(axis=0)])
+    for title, side in zip([*titles, f"outside {' and '.join(titles)}"], sides, strict=True):
+        if side.sum() < _FEWEST_ROWS:
+            raise SkewcastError(
+                f"representation.groups: {title!r} has {side.sum():,} of {len(data):,} rows. "
+                f"A group and the others need {_FEWEST_ROWS} each, so take it off the list."
+            )
+    if len(titles) > 1:
+        titles = [f"{own} (with {'; '.join(t for t in titles if t != own)})" for own in titles]
+    return Case(titles, sides.argmax(axis=0))
+
+
+def _smaller_classes(data: Dataset) -> Iterator[Classes]:
+    """Every class but the largest of its attribute."""
+    for name in data.schema.protected:
+        largest = np.bincount(data.column(name)).argmax()
+        labels = data.schema.nominal[name]
+        yield from ({name: label} for code, label in enumerate(labels) if code != largest)
+
+
+def _members(data: Dataset, classes: Classes) -> np.ndarray:
+    members = np.ones(len(data), dtype=bool)
+    for name, label in classes.items():
+        if label not in (labels := data.schema.nominal[name]):
+            raise SkewcastError(
+                f"representation.groups: {name} has no class {label!r}. Allowed: {listing(labels)}"
+            )
+        members &= data.column(name) == labels.index(label)
+    return members
+
+
+def _title(classes: Classes) -> str:
+    return group_name([f"{name}: {label}" for name, label in classes.items()])

@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 
 from skewcast._utils.arguments import fraction, whole_number
-from skewcast._utils.errors import SkewcastError
+from skewcast._utils.errors import SkewcastError, listing
 from skewcast.data.disaggregation import disaggregate
+from skewcast.data.groups import group_name
 from skewcast.data.outcomes import favourable_code
 from skewcast.data.people import People
 from skewcast.data.questions import settled
 from skewcast.data.reader.spec import Spec, documents_its_keys
+from skewcast.data.user_table import UserTable
 from skewcast.measures.criteria import CRITERIA
 from skewcast.measures.dependence import design_effect
 from skewcast.measures.parity import misses_an_outcome, utility
@@ -22,12 +24,25 @@ from skewcast.reporting.progress import tracked
 from skewcast.reporting.report import Report
 from skewcast.tools.forecast.describe import all_warnings, describe
 from skewcast.tools.forecast.expectation import POWER, PlannedAudit, forecast_entry
-from skewcast.tools.forecast.harm import MIN_ROWS, SMALL, RuleGap
-from skewcast.tools.forecast.results import Entry, Forecast, Model, Representation
+from skewcast.tools.forecast.grouping import Grouping
+from skewcast.tools.forecast.remedies import MIN_ROWS, SMALL, Remedies
+from skewcast.tools.forecast.results import (
+    REMEDIES,
+    Entry,
+    Forecast,
+    Group,
+    Model,
+    Remedy,
+    Weighting,
+    is_harmed,
+)
 from skewcast.tools.forecast.trial import MODELS_OWN, Trial
+from skewcast.tools.forecast.weights import line_of_python
 from skewcast.tools.training.table import read_training, reading_for
 
-_MAX_GROUPS_TRIED = 200
+_MAX_ATTRIBUTES_REFITTED = 4
+"""Each takes ten fits, which keeps a forecast with any classifier within 60."""
+_MAX_ATTRIBUTES_REFITTED_QUICKLY = 15
 _MAX_TEST_ROWS = 10**9
 
 
@@ -87,7 +102,13 @@ def forecast_fairness(
     ]
     untried = 0
     if model["learns"]:
-        untried = _forecast_harms(trial, people, entries, seed)
+        _try_remedies(trial, people, entries, wanted, given)
+        untried = sum(
+            g["representation"] is None for e in entries for g in _under_equal(e, MIN_ROWS)
+        )
+        if any(entry["remedies"] for entry in entries):
+            model["weight_parameter"] = trial.weight_parameter
+        model["converged"] = trial.converged
     else:
         _withhold_chances(entries)
     forecast: Forecast = {
@@ -105,28 +126,23 @@ def forecast_fairness(
         "small_groups_untried": untried,
         **given.reading(),
     }
-    if untried:
-        why = "there are so many" if gives_scores(estimator) else "the model gives no scores"
-        given.notes.append(
-            f"The harm was not forecast for {untried:,} of the small groups, since {why}."
-        )
     forecast["warnings"] = all_warnings(forecast)
     return Report(forecast, describe)
 
 
 def _model(trial: Trial, predictors: list[str]) -> Model:
     """Refuses a model that ranks people, but gives nearly all of them the same decision."""
-    target = trial.data.target
-    auc = plain_auc(trial.chances, target)
+    target, decisions = trial.data.target, trial.plain.decisions
+    auc = plain_auc(trial.plain.probabilities, target)
     quality = utility(np.bincount(trial.cells(), minlength=4).reshape(1, 2, 2))
     repeating = design_effect(target - target.mean(), trial.data.persons)
     noise = np.sqrt(repeating * (1 / np.bincount(target)).sum() / 12)  # Of a useless model's AUC.
     ranks = auc > 0.5 + max(3 * noise, 0.02)
-    constant = misses_an_outcome(trial.decisions, target)
+    constant = misses_an_outcome(decisions, target)
     if ranks and constant and trial.threshold_from == MODELS_OWN:
         has_probabilities = gives_probabilities(trial.estimator)
         raise SkewcastError(
-            f"The model's own decisions are nearly constant: it calls {trial.decisions.mean():.1%} "
+            f"The model's own decisions are nearly constant: it calls {decisions.mean():.1%} "
             f"of the rows positive, where {target.mean():.1%} are. Its scores do rank people, with "
             f"an AUC of {auc:.2f}, so say where you will cut them. Give "
             f"{'--threshold, or ' if has_probabilities else ''}--share for the share of people "
@@ -135,7 +151,7 @@ def _model(trial: Trial, predictors: list[str]) -> Model:
     return Model(
         classifier=type(last_step(trial.estimator)).__name__,
         predictors=predictors,
-        threshold=trial.threshold,
+        threshold=trial.plain.threshold,
         threshold_from=trial.threshold_from,
         auc=auc,
         accuracy=float(quality["accuracy"]),
@@ -146,33 +162,64 @@ def _model(trial: Trial, predictors: list[str]) -> Model:
     )
 
 
-def _forecast_harms(trial: Trial, people: People, entries: list[Entry], seed: int) -> int:
-    """For the groups under an equal share. Returns how many of them were left out."""
-    small = []
-    for entry in entries:
-        sizes = np.array([group["n"] for group in entry["groups"]])
-        # People of no known group stay as they are, among the others.
-        equal = sizes.sum() / max(np.count_nonzero(sizes), 1)
-        small += [(entry, i, equal) for i in np.flatnonzero((sizes >= MIN_ROWS) & (sizes < equal))]
-    tried = small[: _MAX_GROUPS_TRIED if gives_scores(trial.estimator) else 0]
-    residuals, rows = trial.residuals(), len(trial.data)
-    for entry, index, equal in tracked(tried, len(tried), "Forecasting the harm"):
-        gap = RuleGap(residuals, people.groups(entry["columns"]) == index, seed)
-        harm, cost = gap.against(equal / rows)
-        remedy = gap.remedy(harm, equal / rows)
-        group = entry["groups"][index]
-        if group["n"] < SMALL * equal:
-            group["more_rows"] = gap.more_rows()
-        group["representation"] = Representation(
-            share=group["n"] / rows,
-            equal_share=float(equal / rows),
-            brier=gap.group_brier,
-            harm=harm,
-            cost_to_others=cost,
-            harmed=remedy is not None,
-            remedy=remedy,
+def _under_equal(entry: Entry, least_rows: int, part: float = 1) -> list[Group]:
+    """The attribute's groups that have less than this part of an equal share."""
+    sizes = [group["n"] for group in entry["groups"] if group["n"]]
+    limit = part * sum(sizes) / max(len(sizes), 1)
+    return [group for group in entry["groups"] if least_rows <= group["n"] < limit]
+
+
+def _try_remedies(
+    trial: Trial, people: People, entries: list[Entry], favourable: int, table: UserTable
+) -> None:
+    """Add the harms and the remedies to the entries, beginning with those of a small group."""
+    with_small = [entry for entry in entries if _under_equal(entry, 1, SMALL)]
+    uneven = [e for e in entries if e not in with_small and _under_equal(e, MIN_ROWS)]
+    if not gives_scores(trial.estimator):
+        uneven = []
+        table.notes.append("No group's harm was forecast, since the model gives no scores.")
+    most = _MAX_ATTRIBUTES_REFITTED_QUICKLY if trial.is_quick else _MAX_ATTRIBUTES_REFITTED
+    tried, left_out = (with_small + uneven)[:most], (with_small + uneven)[most:]
+    for entry in tracked(tried, len(tried), "Trying the remedies"):
+        groups = Grouping(people.groups(entry["columns"]), trial.data.persons)
+        remedies = Remedies(trial, groups, favourable)
+        if gives_scores(trial.estimator):
+            _add_harms(entry, remedies)
+        if entry in with_small or any(map(is_harmed, entry["groups"])):
+            _add_remedies(entry, remedies, table.spec, copies=trial.weight_parameter is None)
+    if left_out:
+        table.notes.append(
+            f"To limit the number of fits, no harm or remedy was forecast by "
+            f"{listing([group_name(entry['columns']) for entry in left_out], 4)}. To get those, "
+            "forecast with fewer protected columns, and ignore the others."
         )
-    return len(small) - len(tried)
+
+
+def _add_harms(entry: Entry, remedies: Remedies) -> None:
+    groups = remedies.groups
+    is_tried = (groups.sizes >= MIN_ROWS) & (groups.shares < groups.equal_shares)
+    for index in np.flatnonzero(is_tried).tolist():
+        group = entry["groups"][groups.codes[index]]
+        group["representation"] = remedies.representation(index)
+        if groups.shares[index] < SMALL * groups.equal_shares[index]:
+            group["more_rows"] = remedies.more_rows(index)
+
+
+def _add_remedies(entry: Entry, remedies: Remedies, spec: Spec, *, copies: bool) -> None:
+    effects = {key: getattr(remedies, key) for key in REMEDIES}
+    changes = {key: each.by_group() for key, each in effects.items()}
+    for index in np.flatnonzero(remedies.groups.is_known):
+        group = entry["groups"][remedies.groups.codes[index]]
+        group["remedies"] = {key: each[index] for key, each in changes.items()}
+    entry["lowest_ratio_now"] = remedies.lowest_ratio(None)
+    lines = {
+        key: line_of_python(spec, entry["columns"], key, copies=copies)
+        for key in get_args(Weighting)
+    }
+    entry["remedies"] = {
+        key: Remedy(lowest_ratio=remedies.lowest_ratio(each), python=lines.get(key))
+        for key, each in effects.items()
+    }
 
 
 def _withhold_chances(entries: list[Entry]) -> None:

@@ -14,7 +14,7 @@ from skewcast.reporting.names import meaning_of, population, readable, unit
 from skewcast.reporting.numbers import chance, clearest_gap, points, with_interval
 from skewcast.reporting.report import data_section
 from skewcast.tools.forecast.expectation import MIN_TEST_ROWS
-from skewcast.tools.forecast.harm_text import harm_findings, harm_table
+from skewcast.tools.forecast.harm_text import harm_findings, harm_table, how_to_apply, remedy_blocks
 from skewcast.tools.forecast.results import Entry, Forecast, Group
 from skewcast.tools.training.leaks import NEVER_WRONG, PERFECT_AUC
 
@@ -35,9 +35,11 @@ def describe(forecast: Forecast) -> Document:
         "Predictors": ", ".join(forecast["model"]["predictors"]),
         "Threshold": f"{forecast['model']['threshold']:g}",
     }
-    sections = [Section("", [opening, _model(forecast), _gap_chart(forecast), _HOW_TO_READ])]
+    explanations = [_HOW_TO_READ, *how_to_apply(forecast)]
+    sections = [Section("", [opening, _model(forecast), _gap_chart(forecast), *explanations])]
     for entry in forecast["attributes"]:
-        blocks = [_gaps_table(entry, forecast), PageOnly(_groups(entry, forecast))]
+        tables = [_gaps_table(entry, forecast), *remedy_blocks(entry, forecast)]
+        blocks = [*tables, PageOnly(_groups(entry, forecast))]
         shown = blocks if _is_main(entry, forecast) else [PageOnly(blocks)]
         sections.append(Section(group_name(entry["columns"]), shown))
     sections.append(data_section(forecast["record"], notes, **facts))

@@ -46,6 +46,7 @@ def forecast_entry(attribute: Attribute, plan: PlannedAudit) -> results.Entry:
             rows_needed={},
             more_rows=_UNTRIED,
             representation=None,
+            remedies=None,
         )
         for values, n in zip(attribute.groups, sizes, strict=True)
     ]
@@ -57,6 +58,8 @@ def forecast_entry(attribute: Attribute, plan: PlannedAudit) -> results.Entry:
         chance_below_four_fifths={},
         lowest_ratios=[],
         groups=groups,
+        lowest_ratio_now=None,
+        remedies=None,
     )
     for criterion, (_, hits, counted) in CRITERIA_BY_KEY.items():
         # If people have several rows, these are effective sizes, and so are the test sets' then.

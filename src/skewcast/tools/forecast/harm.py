@@ -1,175 +1,150 @@
-"""What its share of the training rows costs a group, from one cross-fitted model's residuals.
+"""What real rows at equal shares would do to each group, from the training file alone.
 
-A model that cannot see the group settles between the group's rule and the rest's, by their shares.
-The residuals tell how far apart the two rules are. docs/representation.md gives the method, and
-the datasets on which these constants were chosen.
+A model that cannot see the groups settles between their rules, by their shares. Equal-share weights
+move it as real rows would, but they also magnify the noise of a small group's outcomes. So the
+weighted model shows the way, and its noise is taken out. docs/representation.md gives the method.
+
+An array of *draws* has a column for each group. Its first row is the estimate, and the other rows
+scatter as far as the file leaves the estimate open.
 """
 
-from typing import Any, NamedTuple
-
 import numpy as np
-from scipy.linalg import eigh
+from scipy.special import logit, ndtr
 
 from skewcast._utils.randomness import stream
-from skewcast._utils.splits import Rows
-from skewcast.measures.counts import Floats
-from skewcast.measures.dependence import design_effect
-from skewcast.tools.forecast.results import Estimate, MoreRows, Remedy
+from skewcast.measures.counts import Floats, ratio
+from skewcast.tools.forecast.expectation import LEVEL
+from skewcast.tools.forecast.grouping import Grouping, Means
+from skewcast.tools.forecast.results import Estimate
+from skewcast.tools.forecast.trial import Predictions, Trial
 
-MIN_ROWS = 20
-SMALL = 0.8
-"""A group is small below this part of an equal share."""
 TIMES = 4
-"""`more_rows` is about this many times the group's rows."""
-CLEAR_HARM = 0.05
-"""As a share of the group's Brier score. A group is called harmed from `_LEAST_HARM` up."""
+"""`gain_from_more_rows` is about this many times a group's rows."""
+CROSS_FITTED = np.sqrt(2)
+"""The factor by which a cross-fitted error varies more than independent rows would suggest.
 
-_LEAST_HARM = 0.02
-_GAIN_THAT_MATTERS = 0.01
+Each row is tested on a model that the others trained, and trains the model that tests them. So the
+product of any two rows' residuals enters twice."""
+
 _DRAWS = 1000
-_LEVELS, _SLOPES = (
-    grid.ravel() for grid in np.meshgrid(np.geomspace(0.02, 1.2, 12), np.geomspace(0.02, 1, 10))
-)
-_LOG_PRIOR = -np.log1p((_SLOPES / 0.2) ** 4)
-"""How far rules may differ in level, and in all slopes together, in deviations of the outcome."""
-_LOG_ERROR = (0.1, 0.25)
-"""The formula's own error, as the mean and deviation of the logarithm of a factor. It runs low."""
-_ADDED_ERROR = 0.01
-"""A deviation, as a share of the Brier score, for each unit of share that is moved."""
+_TINY = 1e-6
 
 
-class _Sums(NamedTuple):
-    rows: Any
-    variance: Any
-    gradient: Floats
-    information: Floats
-    """How fast the log loss grows as the coefficients move."""
-    sensitivity: Floats
-    """The same for the Brier score."""
+class EqualShares:
+    """`weighted` are the trial's predictions after training with equal-share weights."""
 
+    def __init__(self, trial: Trial, groups: Grouping, weighted: Predictions) -> None:
+        self._trial, self._groups, self._weighted = trial, groups, weighted
+        probabilities, target = trial.plain.probabilities, trial.data.target
+        residuals, moves = target - probabilities, weighted.probabilities - probabilities
+        self.brier = np.maximum(groups.means(residuals**2).values, _TINY)
+        self.residual = groups.means(residuals)
+        self._move = groups.means(moves).values
+        self._gained_share = groups.equal_shares - groups.shares
+        noise = noise_for(trial, groups, 3)
+        self._residual_noise = groups.centred(noise[0] * self.residual.errors)
 
-class Residuals:
-    """`features` are standardised, and each row's chance is from a model that did not see it."""
-
-    def __init__(
-        self, features: Floats, chances: Floats, target: np.ndarray, persons: Rows | None = None
-    ) -> None:
-        self._features = features
-        self.errors = target - chances
-        self.brier = max(float(np.mean(self.errors**2)), 1e-6)
-        # An overconfident model's chances understate the noise, so they only share it out. In the
-        # weights they are flattened, or one confident mistake would pass for another rule.
-        spreads = (chances * (1 - chances) + floor for floor in (0.001, 0.1))
-        self._variances, self._weights = (each * self.brier / each.mean() for each in spreads)
-        self._variances *= design_effect(self.errors, persons)
-        self.whole = self.sums(np.arange(len(target)))
-
-    def sums(self, rows: np.ndarray) -> _Sums:
-        size = self._features.shape[1] + 1
-        gradient, information, sensitivity = np.zeros(size), *np.zeros((2, size, size))
-        for block in np.array_split(rows, len(rows) // 4096 + 1):  # No second copy of a table.
-            design = np.column_stack([np.ones(len(block)), self._features[block]])
-            weighted = design * self._weights[block, None]
-            gradient += self.errors[block] @ design
-            information += weighted.T @ design
-            sensitivity += weighted.T @ weighted
-        return _Sums(len(rows), self._variances[rows].sum(), gradient, information, sensitivity)
-
-
-class RuleGap:
-    """Draws of the difference between a group's coefficients and the rest's."""
-
-    def __init__(self, residuals: Residuals, members: np.ndarray, seed: int = 0) -> None:
-        group = residuals.sums(np.flatnonzero(members))
-        sides = group, _Sums(*map(np.subtract, residuals.whole, group))
-        self._share = group.rows / len(members)
-        self.group_brier = float(np.mean(residuals.errors[members] ** 2))
-
-        # In this basis each side's information is diagonal, so the directions can be taken singly.
-        ridge = np.eye(len(group.gradient)) / len(members)
-        own, other = (side.information / side.rows + ridge for side in sides)
-        both = (own + other) / 2
-        self._own, basis = eigh(own, both)
-        self._other = 2 - self._own
-        self._sensitivity = [basis.T @ side.sensitivity @ basis / side.rows for side in sides]
-
-        precisions = self._own * group.rows, self._other * sides[1].rows
-        steps = [side.gradient @ basis / each for side, each in zip(sides, precisions, strict=True)]
-        level = both[0] @ basis / np.sqrt(both[0, 0])
-        rng = stream("rule gap", seed)
-        self._noise = [
-            side.variance / side.information[0, 0] / each
-            for side, each in zip(sides, precisions, strict=True)
-        ]
-        self._gaps = _posterior(steps[0] - steps[1], np.add(*self._noise), level, rng)
-        self._factors = rng.lognormal(*_LOG_ERROR, _DRAWS)
-        self._added = rng.normal(0, _ADDED_ERROR * residuals.brier, _DRAWS)
-
-    def against(self, share: float) -> tuple[Estimate, Estimate]:
-        """The harm, and what this other share would cost the rest. Both are Brier scores."""
-        now, then = map(self._losses, (self._share, share))
-        harm, cost = now[0] - then[0], then[1] - now[1]
-        return self._estimate(harm, share), self._estimate(cost, share)
-
-    def more_rows(self) -> MoreRows:
-        """The fall in the group's log loss, if it had more rows and the rest kept theirs."""
-        share = TIMES * self._share / (1 + (TIMES - 1) * self._share)
-        gain = self._estimate(self._losses(self._share)[2] - self._losses(share)[2], share)
-        helps = gain["low"] > 0 and gain["value"] > _GAIN_THAT_MATTERS
-        return MoreRows(gain=gain["value"], low=gain["low"], high=gain["high"], helps=helps)
-
-    def remedy(self, harm: Estimate, share: float) -> Remedy | None:
-        """None for a group that is not clearly harmed.
-
-        Weights move the model as real rows would, but let a few rows' noise count for more. They
-        are advised if that costs under half of the harm.
-        """
-        if harm["low"] <= 0 or harm["value"] <= _LEAST_HARM * self.group_brier:
-            return None
-        noise = self._loss_to_noise(share) - self._loss_to_noise(self._share)
-        return "reweighing" if noise < harm["value"] / 2 else "real rows"
-
-    def _pull(self, share: float) -> Floats:
-        """In each direction, how far the model moves from the rest's rule to the group's."""
-        return np.asarray(share * self._own / (share * self._own + (1 - share) * self._other))
-
-    def _loss_to_noise(self, share: float) -> float:
-        pull = self._pull(share)
-        variances = pull**2 * self._noise[0] + (1 - pull) ** 2 * self._noise[1]
-        return float(self._sensitivity[0].diagonal() @ variances)
-
-    def _losses(self, share: float) -> tuple[Floats, Floats, Floats]:
-        """What each side loses beside its own rule: both Brier scores, and the group's log loss."""
-        moved = self._gaps * self._pull(share)
-        left = self._gaps - moved
-        group, rest = (
-            (distance @ matrix * distance).sum(axis=1)
-            for distance, matrix in zip((left, moved), self._sensitivity, strict=True)
+        # Beyond its mean, a move helps a group as far as it goes with the group's residuals.
+        uneven_moves = moves - self._move[groups.index]
+        covariance = groups.means((residuals - self.residual.values[groups.index]) * uneven_moves)
+        # Over all rows the plain model has left nothing to gain, so what shows there is its noise.
+        excess = groups.centred(covariance.values + noise[1] * CROSS_FITTED * covariance.errors)
+        # It can only help a group that gains share, and hurt one that loses share. The estimate
+        # counts only what exceeds a standard error, since most of it is usually noise.
+        sign = np.sign(self._gained_share)
+        confirmed = sign * excess
+        confirmed[0] -= excess.std(axis=0)
+        self._covariance = sign * np.maximum(confirmed, 0)
+        # In a weighted least-squares fit, the mean covariance is the variance of the real moves.
+        real, seen = (
+            np.array([excess[0], groups.means(uneven_moves**2).values]) @ groups.equal_shares
         )
-        return group, rest, left**2 @ self._own / 2
+        self._real_part = np.clip(real / (seen + _TINY), 0, 1)
 
-    def _estimate(self, draws: Floats, share: float) -> Estimate:
-        """The median and a 90% interval."""
-        widened = draws * self._factors + self._added * (share - self._share)
-        low, value, high = np.quantile(widened, [0.05, 0.5, 0.95]).tolist()
-        return Estimate(value=value, low=low, high=high)
+        variance = groups.means(trial.variances)
+        surplus = variance.values - groups.of_others(variance.values)
+        self._surplus_variance = np.maximum(surplus + noise[2] * variance.errors, 0)
+
+    def outvoted(self) -> Floats:
+        """Draws of the fall in each group's Brier score that is due to its new share.
+
+        A move `m` takes `2 r m - m²` off the square of a residual `r`. That is summed over the
+        group's mean move, and over the part of the move that differs from row to row.
+        """
+        move_noise = (self._residual_noise @ self._gained_share)[:, None]
+        residual, move = self.residual.values + self._residual_noise, self._move + move_noise
+        # The move was fitted to these very residuals, whose noise flatters it. The estimate keeps
+        # the part of its square that exceeds the noise, and the draws lose the mean flattery.
+        move[0] *= np.maximum(1 - move_noise.var() / (self._move**2 + _TINY**2), 0)
+        even = 2 * residual * move - move**2
+        even[1:] -= np.mean(2 * self._residual_noise * move_noise - move_noise**2, axis=0)
+        uneven = 2 * self._covariance - (self._covariance @ self._groups.equal_shares)[:, None]
+        return np.asarray(even + uneven)
+
+    def too_few_rows(self) -> Floats:
+        """Draws of the fall that is due to its further rows, which steady its probabilities."""
+        kept = self._groups.shares / self._groups.equal_shares
+        return np.asarray(self._surplus_variance * np.maximum(1 - kept, 0))
+
+    def gain_from_more_rows(self) -> Floats:
+        """Draws of the fall in each group's log loss, if it alone had `TIMES` its rows."""
+        share = self._groups.shares
+        then = TIMES * share / (1 + (TIMES - 1) * share)
+        residual = self.residual.values + self._residual_noise
+        gap = residual - self._groups.of_others(residual)
+        uneven = ratio(self._covariance, (1 - share) * self._gained_share.clip(0))
+        squared_distance = gap**2 - gap.var(axis=0) + uneven
+        gain = squared_distance * ((1 - share) ** 2 - (1 - then) ** 2)
+        gain += self._surplus_variance * (1 - 1 / TIMES)
+        # Near its minimum, the log loss grows as the Brier score does, over twice the variance.
+        return np.asarray(gain / (2 * self.brier))
+
+    def rate_change(self, by_weights: Means, among: np.ndarray | None) -> Means:
+        """The change in each group's rate of positive decisions, over all rows or `among` some.
+
+        It lies between that of the weighted model and that of the plain model after the group's
+        mean move alone, by how much of the rest of the move is real. `by_weights` is the change
+        that the weights were seen to make.
+        """
+        groups, plain, weighted = self._groups, self._trial.plain, self._weighted
+        # The change in the mean probability for each unit of log-odds. An overconfident model's
+        # probabilities understate it.
+        slope = groups.means(plain.probabilities * (1 - plain.probabilities)).values
+        slope = np.maximum(slope, self.brier / 2)
+        # Rows within the noise of the threshold count in part, which steadies a small group's rate.
+        widths = (self.residual.errors / slope + _TINY)[groups.index]
+
+        def rate(probabilities: Floats, threshold: float, shifts: Floats | float = 0) -> Floats:
+            margins = _log_odds(probabilities) - _log_odds(threshold)
+            decisions = ndtr((margins + (shifts / slope)[groups.index]) / widths)
+            return groups.means(decisions, among).values
+
+        after = self._real_part * rate(weighted.probabilities, weighted.threshold)
+        after += (1 - self._real_part) * rate(plain.probabilities, weighted.threshold, self._move)
+        change = after - rate(plain.probabilities, plain.threshold)
+        # The mean move has noise that all groups share. A fixed share of decisions cancels it.
+        common = float(np.linalg.norm(self._gained_share * self.residual.errors))
+        low, high = (
+            rate(weighted.probabilities, weighted.threshold, shift) for shift in (-common, common)
+        )
+        spread = 0 if self._trial.share else (high - low) / 2
+        return Means(change, np.hypot(by_weights.errors, spread))
 
 
-def _posterior(seen: Floats, noise: Floats, level: Floats, rng: np.random.Generator) -> Floats:
-    """Draws of the true gap: a shift along `level`, plus a smaller one in every direction.
+def noise_for(trial: Trial, groups: Grouping, n_arrays: int) -> Floats:
+    """Several arrays of standard normal draws, each with a first row of zeros."""
+    shape = n_arrays, _DRAWS + 1, len(groups.sizes)
+    noise = stream("remedies", trial.seed).standard_normal(shape)
+    noise[:, 0] = 0
+    return noise
 
-    The scales of both are unknown too. A few rows cannot tell dozens of slopes, so those shrink
-    towards 0 unless they differ clearly.
-    """
-    slopes = _SLOPES[:, None] ** 2 / len(seen)
-    total = noise + slopes
-    precision = (level**2 / total).sum(axis=1) + 1 / _LEVELS**2
-    shift = (level * seen / total).sum(axis=1) / precision
-    deviance = (np.log(total) + seen**2 / total).sum(axis=1)
-    deviance += np.log(precision * _LEVELS**2) - shift**2 * precision
-    weights = np.exp(_LOG_PRIOR - (deviance - deviance.min()) / 2)
-    scales = rng.choice(len(weights), _DRAWS, p=weights / weights.sum())
-    shifts = np.outer(rng.normal(shift[scales], precision[scales] ** -0.5), level)
-    kept = (slopes / total)[scales]
-    jitter = np.sqrt(kept * noise) * rng.standard_normal(kept.shape)
-    return np.asarray(shifts + kept * (seen - shifts) + jitter)
+
+def estimates(draws: Floats) -> list[Estimate]:
+    """For each column of draws, the estimate and a 90% interval that holds it."""
+    low, high = np.quantile(draws[1:], [(1 - LEVEL) / 2, (1 + LEVEL) / 2], axis=0)
+    ends = np.array([draws[0], np.minimum(low, draws[0]), np.maximum(high, draws[0])])
+    return [Estimate(value=value, low=low, high=high) for value, low, high in ends.T.tolist()]
+
+
+def _log_odds(probabilities: Floats | float) -> Floats:
+    return np.asarray(logit(np.clip(probabilities, _TINY, 1 - _TINY)))

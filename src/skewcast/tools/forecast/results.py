@@ -1,10 +1,19 @@
 """The JSON of `skewcast forecast`, as types. Undefined is NaN."""
 
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from skewcast.data.user_table import Reading, Target
 
-Remedy = Literal["reweighing", "real rows"]
+Weighting = Literal["equal_share_weights", "reweighing"]
+Verdict = Literal["harmed", "not harmed", "cannot tell"]
+Cause = Literal["outvoted", "too few rows", "both"]
+
+REMEDIES = {
+    "equal_shares": "real rows",
+    "equal_share_weights": "equal-share weights",
+    "reweighing": "reweighing",
+}
+"""Each remedy's key, and its name in a sentence."""
 
 
 class Expected(TypedDict):
@@ -50,9 +59,30 @@ class Representation(TypedDict):
     equal_share: float
     brier: float
     harm: Estimate
+    outvoted: Estimate
+    too_few_rows: Estimate
     cost_to_others: Estimate
+    score_gap: Estimate
+    """By how much its probabilities of the favourable outcome are too high, beside the others'."""
+    verdict: Verdict
     harmed: bool
-    remedy: Remedy | None
+    cause: Cause | None
+    remedy: Literal["equal-share weights", "real rows"] | None
+    rows_to_tell: int | None
+
+
+class Changes(TypedDict):
+    """What a remedy would do to a group. Both rates are those of the favourable outcome."""
+
+    favourable_rate: Estimate
+    true_positive_rate: Estimate
+    brier: Estimate
+
+
+class Remedy(TypedDict):
+    lowest_ratio: Estimate
+    python: str | None
+    """The line that makes the weights."""
 
 
 class Group(TypedDict):
@@ -62,6 +92,11 @@ class Group(TypedDict):
     rows_needed: dict[str, int]
     more_rows: MoreRows
     representation: Representation | None
+    remedies: dict[str, Changes] | None
+
+
+def is_harmed(group: Group) -> bool:
+    return bool(group["representation"] and group["representation"]["harmed"])
 
 
 class LowestRatio(Expected):
@@ -81,6 +116,8 @@ class Entry(TypedDict):
     lowest_ratios: list[LowestRatio]
     """For each of the target's two values."""
     groups: list[Group]
+    lowest_ratio_now: Estimate | None
+    remedies: dict[str, Remedy] | None
 
 
 class Model(TypedDict):
@@ -94,6 +131,8 @@ class Model(TypedDict):
     positive_rate: float
     learns: bool
     converged: bool
+    weight_parameter: NotRequired[str | None]
+    """The argument of `fit` that takes weights, or None if rows must be repeated instead."""
 
 
 class Forecast(Reading):
@@ -109,4 +148,4 @@ class Forecast(Reading):
     model: Model
     attributes: list[Entry]
     small_groups_untried: int
-    """The small groups whose harm was not forecast, as there were too many of them."""
+    """The groups under an equal share whose harm was not forecast. A note says why."""

@@ -1,19 +1,26 @@
 """Trying a classifier on a training table."""
 
-from typing import Any
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn import config_context
+from sklearn.linear_model import LogisticRegression
 
 from skewcast._utils.arguments import fraction
 from skewcast._utils.errors import SkewcastError, cause_of
-from skewcast._utils.splits import splits_of
+from skewcast._utils.randomness import stream
+from skewcast._utils.splits import Rows, folds, splits_of
 from skewcast.data.datasets.dataset import Dataset
 from skewcast.measures.counts import Floats, is_rare
 from skewcast.measures.ranks import Ranking
 from skewcast.models import classifiers
 from skewcast.models.crossfit import FOLDS, cross_fit, stratified_folds
 from skewcast.models.encoding import encoded
-from skewcast.tools.forecast.harm import Residuals
+from skewcast.models.newton import NewtonLogistic
+from skewcast.models.probing import resampled, trial_rows, weights_reach
+from skewcast.models.subsets import rows_of
 from skewcast.tools.training.own_model import OwnModel
 
 MODELS_OWN = "the model's own"
@@ -21,11 +28,21 @@ _REBALANCED_ODDS = 2
 """A classifier whose mean odds differ from the file's by this factor has rebalanced the classes."""
 
 
+class Predictions(NamedTuple):
+    """Each row's, from a model that did not see it."""
+
+    probabilities: Floats
+    """Of the positive label."""
+    decisions: np.ndarray
+    threshold: float
+
+
 class Trial:
     """A classifier, cross-fitted on a table.
 
     `own` is for a user's own model. `share` is that of the positive decision. Without it or a
-    `threshold`, such a model decides by its own `predict`.
+    `threshold`, such a model decides by its own `predict`. `features` are the encoded predictors,
+    if the caller has them already.
     """
 
     def __init__(
@@ -36,60 +53,127 @@ class Trial:
         threshold: object = None,
         share: float | None = None,
         own: OwnModel | None = None,
+        features: Floats | None = None,
     ) -> None:
         if own is None or share is not None:
             classifiers.check_gives_scores(estimator)
-        given = _given_threshold(threshold, estimator, data.target)
+        cut = _given_threshold(threshold, estimator, data.target)
         if (rarer := np.bincount(data.target, minlength=2).min()) < FOLDS:
             raise SkewcastError(
                 f"A forecast needs {FOLDS} rows of each outcome, and one has {rarer}."
             )
-        self.estimator = estimator
-        self.data = data
-        self._encoded = encoded(data) if own is None else None
-        X, classes = (own.features(), own.classes) if own else (self._encoded, np.arange(2))
-        splits = splits_of(stratified_folds(data.target, seed, data.persons))
+        self.estimator, self.data, self.seed, self.share = estimator, data, seed, share
+        self.is_quick = own is None and is_default_classifier(estimator)
+        """Whether a refit takes only a few steps of Newton's method."""
+        if own:
+            self._X, self._classes = own.features(), own.classes
+        else:
+            self._X, self._classes = encoded(data) if features is None else features, np.arange(2)
+        self._splits = list(splits_of(stratified_folds(data.target, seed, data.persons)))
+        self.converged = True
+        probabilities, decisions = self._cross_fit(estimator, self._splits)
+
+        if share is None and own is None:
+            cut = cut or self._default_threshold(probabilities)
+        self._fixed_threshold = cut[0] if cut else None
+        self.threshold_from = cut[1] if cut else "for the given share" if share else MODELS_OWN
+        self.plain = self._decided(probabilities, decisions)
+        """The predictions without any remedy."""
+
+    def cells(self) -> np.ndarray:
+        """Each row's place in a confusion table."""
+        return np.asarray(2 * self.data.target + self.plain.decisions)
+
+    def weighted(self, weights: Floats, strata: np.ndarray) -> Predictions:
+        """The predictions after training with weights, on the same folds and by the same rule.
+
+        If weights do not reach the classifier, rows are repeated or left out within `strata`.
+        """
+        if self.weight_parameter:
+            # With routing, the user's classifier would have had to ask for the weights.
+            with config_context(enable_metadata_routing=False):
+                given = {self.weight_parameter: weights}
+                return self._decided(*self._cross_fit(self._refitter, self._splits, **given))
+        rows = resampled(weights, strata)
+        splits = [(rows[np.isin(rows, training)], held_out) for training, held_out in self._splits]
+        return self._decided(*self._cross_fit(self._refitter, splits))
+
+    @cached_property
+    def weight_parameter(self) -> str | None:
+        """The name under which `fit` takes weights, or None if they do not reach the classifier."""
+        rows = trial_rows(self.data.target)
+        labels = self._classes[self.data.target[rows]]
+        if self.is_quick or weights_reach(self.estimator, rows_of(self._X, rows), labels, {}):
+            return classifiers.weight_parameter(self.estimator)
+        return None
+
+    @cached_property
+    def variances(self) -> Floats:
+        """How much each row's probability would vary between training sets of this size.
+
+        A model is fitted on each third of the rows, so that two independent models have not seen
+        any given row. Half their squared difference is the variance at a third of the size. It is
+        NaN if the classifier fails on so few rows.
+        """
+        thirds = folds(self.data.target, 3, self.data.persons, stream("thirds", self.seed))
         try:
-            fit = cross_fit(estimator, X, classes[data.target], splits, _score_and_decision)
+            unseen = [
+                self._cross_fit(self._refitter, [(inside, outside)])[0]
+                for outside, inside in splits_of(thirds)
+            ]
+        except SkewcastError:
+            return np.full(len(thirds), np.nan)
+        return np.asarray(np.nanvar(unseen, axis=0, ddof=1) / 3)
+
+    @cached_property
+    def _refitter(self) -> Any:
+        if not self.is_quick:
+            return self.estimator
+        start = getattr(self.estimator, "start", None)
+        return NewtonLogistic(NewtonLogistic(start).fit(self._X, self.data.target).coefficients_)
+
+    def _cross_fit(
+        self, estimator: Any, splits: Iterable[tuple[Rows, Rows]], **fit_params: Floats
+    ) -> Floats:
+        """The probabilities of the positive label, and the classifier's own decisions."""
+        labels = self._classes[self.data.target]
+        try:
+            fit = cross_fit(estimator, self._X, labels, splits, _score_and_decision, fit_params)
         except (ValueError, TypeError, KeyError) as error:
             raise SkewcastError(
                 f"The classifier failed on rows that it had not seen: {cause_of(error)}."
             ) from error
-        self.converged = fit.converged
+        self.converged &= fit.converged
         # scikit-learn sorts the classes, so the positive one may come first.
-        chances, decisions = (fit.scores if classes[0] < classes[1] else 1 - fit.scores).T
-        self.chances: Floats = chances
-        """Each row's probability of the positive label, from a model that did not see it."""
+        return (fit.scores if self._classes[0] < self._classes[1] else 1 - fit.scores).T
 
-        ranking = Ranking(chances, np.ones(len(chances)))
-        if share is not None:
-            self.threshold, self.threshold_from = ranking.threshold(share), "for the given share"
-            decisions = chances >= self.threshold
-        elif cut := given or (None if own else self._default_threshold()):
-            self.threshold, self.threshold_from = cut
-            decisions = chances > self.threshold
-        else:
-            self.threshold = ranking.threshold_behind(decisions, 0.5)
-            self.threshold_from = MODELS_OWN
-        self.decisions: np.ndarray = decisions == 1
+    def _decided(self, probabilities: Floats, own_decisions: Floats) -> Predictions:
+        if (threshold := self._fixed_threshold) is not None:
+            return Predictions(probabilities, probabilities > threshold, threshold)
+        ranking = Ranking(probabilities, np.ones(len(probabilities)))
+        if self.share is not None:
+            threshold = ranking.threshold(self.share)
+            return Predictions(probabilities, probabilities >= threshold, threshold)
+        threshold = ranking.threshold_behind(own_decisions, 0.5)
+        return Predictions(probabilities, own_decisions == 1, threshold)
 
-    def cells(self) -> np.ndarray:
-        """Each row's place in a confusion table."""
-        return np.asarray(2 * self.data.target + self.decisions)
-
-    def residuals(self) -> Residuals:
-        features = encoded(self.data) if self._encoded is None else self._encoded
-        return Residuals(features, self.chances, self.data.target, self.data.persons)
-
-    def _default_threshold(self) -> tuple[float, str]:
+    def _default_threshold(self, probabilities: Floats) -> tuple[float, str]:
         """For a classifier that is only named."""
         if not classifiers.gives_probabilities(self.estimator):
             return 0.5, "the classifier's own"
-        rate, mean = float(self.data.target.mean()), self.chances.mean()
+        rate, mean = float(self.data.target.mean()), probabilities.mean()
         odds = sorted([mean * (1 - rate), rate * (1 - mean)])
         if is_rare(rate) and odds[1] < _REBALANCED_ODDS * odds[0]:
             return rate, "the share of positives"
         return 0.5, "the default"
+
+
+def is_default_classifier(estimator: Any) -> bool:
+    """Whether it is the logistic regression that `NewtonLogistic` can stand in for."""
+    if type(estimator) is not LogisticRegression:
+        return isinstance(estimator, NewtonLogistic)
+    default = LogisticRegression(max_iter=1000, random_state=estimator.random_state)
+    return bool(estimator.get_params() == default.get_params())
 
 
 def _score_and_decision(model: Any, X: Any) -> Floats:
