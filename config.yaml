@@ -244,7 +244,8 @@ representation:
     logistic: {name: logistic}
     boosted trees:
       name: sklearn.ensemble.HistGradientBoostingClassifier
-      parameters: {max_iter: 25, learning_rate: 0.2, max_depth: 4, max_bins: 32}
+      # With weights, most of a fit's time goes into finding its bins.
+      parameters: {max_iter: 25, learning_rate: 0.2, max_depth: 4, max_bins: 16}
   repeats: 1     # jobs for each dataset and classifier
   draws: 20      # of training and test rows, in each job with the plain logistic regression
   slow_draws: 3  # the same for any other classifier. Twice as many more measure only the harm

@@ -1,7 +1,7 @@
 """The logistic part of `representation`, beside a plain scikit-learn loop. About a minute.
 
 The loop makes the same fits, and scores them. It leaves out SMOTE's rows and the forecasts' sums.
-To compare the whole target with the default run, give this the argument `whole`: about 8 minutes.
+To compare the whole target with the default run, give this the argument `whole`: about 10 minutes.
 """
 
 from timing import in_turns  # isort: skip
@@ -24,7 +24,7 @@ from skewcast.data.datasets.preparation import prepare_file
 from skewcast.models.encoding import encoded, encoder_for
 from skewcast.pipeline.config import validate
 from skewcast.studies.representation.experiment import run
-from skewcast.studies.representation.sampling import draw_rows, groups_in
+from skewcast.studies.representation.sampling import cases_in, draw_rows
 
 CONFIG = validate()
 DRAWS = 3
@@ -35,28 +35,29 @@ def plain_loop(data: Dataset, settings: dict, *, encode_once: bool) -> None:
     model = LogisticRegression(max_iter=1000)
     X = pd.DataFrame(encoded(data)) if encode_once else table
     model = model if encode_once else make_pipeline(encoder_for(table), model)
-    (members,) = groups_in(data, settings["groups"]).values()
+    (case,) = cases_in(data, settings["groups"])
     shares, small = settings["shares"], settings["small_share"]
     for seed in range(DRAWS):
-        draw = draw_rows(members, settings, np.random.default_rng(seed))
-        for share in [*shares, small, small, small]:  # The last three stand for the remedies.
-            rows, _ = draw.training(share)
+        draw = draw_rows(case, settings, np.random.default_rng(seed))
+        for share in [*shares, *[small] * 5]:  # The last five stand for the remedies.
+            rows = np.concatenate(draw.training(share))
             model.fit(X.iloc[rows], y[rows])
             for test in draw.tests:
                 chances = model.predict_proba(X.iloc[test])[:, 1]
                 brier_score_loss(y[test], chances)
                 confusion_matrix(y[test], chances > 0.5)
             roc_auc_score(y[test], chances)
-        for share in [*shares[:-1], small]:
-            rows, _ = draw.training(share)
-            cross_val_predict(model, X.iloc[rows], y[rows], method="predict_proba")
+        for share in {small, shares[seed]}:
+            rows = np.concatenate(draw.training(share))
+            for folds in (5, 5, 3):  # Without weights, with them, and for the variance.
+                cross_val_predict(model, X.iloc[rows], y[rows], cv=folds, method="predict_proba")
 
 
 def logistic_part() -> None:
     for name in ("adult", "credit"):
         data, _ = prepare_file(CONFIG.datasets[name])
         settings = CONFIG.representation.model_dump()
-        settings |= {"groups": settings["groups"][name][:1], "draws": DRAWS}
+        settings |= {"groups": settings["groups"][name][:1], "draws": DRAWS, "favourable": None}
         settings["classifier"] = settings["classifiers"]["logistic"]
         ours, plain, bare = in_turns(
             3,

@@ -14,14 +14,13 @@ from skewcast.pipeline.pages import Analysis
 from skewcast.reporting.figures.panels import add_legend, panels, tick_labels, wrapped
 from skewcast.reporting.figures.plots import Series, correlation_axes
 from skewcast.reporting.figures.style import GREY, GUIDE, figure_width, scaled, shortened
-from skewcast.reporting.names import readable
+from skewcast.reporting.names import capitalised, readable
 from skewcast.storage.migrations import representation_scores
 from skewcast.storage.results import read_frame
 from skewcast.studies.representation.report import CAPTIONS, for_people, headline_part
 from skewcast.studies.representation.tables import HARMED, OTHERS, REAL_ROWS, TOGETHER, tables
 
 _MOST_GROUPS_LISTED = 24
-_LABELLED_AT_EACH_END = 3
 
 
 def analyse(stored: Path) -> Analysis:
@@ -47,9 +46,12 @@ def _decisions(
     rows = groups.loc[groups.classifier == groups.classifier.iloc[0], keys]
     rows = rows.merge(decisions[decisions.remedy == REAL_ROWS])
     rows = rows.assign(fall=-100 * rows.relative_brier, change=100 * rows.favourable_rate)
-    is_known = rows.favourable != "assumed"
-    rows["kind"] = np.where(is_known, "favourable decisions", "positive ones (none is favourable)")
-    label = "Change in its decisions (points)"
+    rows["kind"] = np.where(
+        rows.favourable == "assumed",
+        "positive decisions, where no outcome is favourable",
+        "favourable decisions",
+    )
+    label = "Change in its rate of decisions (points)"
     if rows.change.isna().all():  # An earlier release stored only the gaps between groups.
         gaps = rows[keys].merge(harm[harm.share == small]).independence
         rows = rows.assign(change=-100 * gaps, kind="selection rates")
@@ -61,28 +63,32 @@ def _decisions(
     kinds.dots(axes, rows, "fall", "change", s=26)
     axes.set(xlabel="Fall in its error (% of its Brier score)", ylabel=label)
     if rows.favourable_rate.notna().any():
-        _label_extremes(axes, rows[is_known] if is_known.any() else rows)
+        _label_extremes(axes, rows)
     add_legend(figure, kinds.dot_legend())
     return figure
 
 
 def _label_extremes(axes: Axes, rows: pd.DataFrame) -> None:
     """Name the groups that gain and lose most, in a column to the right of all dots."""
-    ranked = rows.sort_values("change", ascending=False)
-    gaining = ranked[ranked.change >= 0.5].head(_LABELLED_AT_EACH_END)
-    losing = ranked[ranked.change <= -0.5].tail(_LABELLED_AT_EACH_END)[::-1]
+    count = 4 if figure_width() > scaled(5) else 2
+    gaining = rows[rows.change >= 0.5].nlargest(count, "change")
+    losing = rows[rows.change <= -0.5].nsmallest(count, "change")
     left, right = axes.get_xlim()
     axes.set_xticks([x for x in axes.get_xticks() if left <= x <= right])
     axes.set_xlim(left, left + (right - left) / 0.62)
     width = 0.36 * (figure_width() / scaled(1) - 0.7)
-    for extremes, verb, edge, step in ((gaining, "gains", 0.92, -1), (losing, "loses", 0.08, 1)):
+    for extremes, sign, verb in ((gaining, 1, "gains"), (losing, -1, "loses")):
         for rank, row in enumerate(extremes.itertuples()):
             # A class such as "Female" speaks for itself, and a band such as "< 30" does not.
             name = shortened(re.sub(r"\S+: (?=[^\W\d])", "", row.group).replace(":", ""), 28)
+            change = f"{verb} {abs(row.change):.0f} points"
+            if row.favourable == "assumed":
+                change = f"{row.change:+.0f} points of positives".replace("-", "−")
             axes.annotate(
-                wrapped(f"{name} in {row.dataset} {verb} {abs(row.change):.0f} points", width),
+                wrapped(f"{capitalised(name)} in {row.dataset}: {change}", width),
                 (row.fall, row.change),
-                (0.64, edge + 0.15 * step * rank),
+                (0.64, 0.5 + sign * 0.48 * (1 - (rank + 0.5) / count)),
+                bbox={"color": "white", "pad": 1},
                 textcoords="axes fraction",
                 size="small",
                 va="center",
@@ -128,7 +134,7 @@ def _indexes(indexes: pd.DataFrame, files: pd.DataFrame, groups: pd.DataFrame) -
     first = first.drop(columns="favourable_rate").merge(groups)
     quantities = {"harm": ("forecast", "Harm (Brier score)")}
     if "forecast_favourable_rate_value" in first:
-        quantities["favourable_rate"] = "forecast_favourable_rate", "Change in the favourable rate"
+        quantities["favourable_rate"] = "forecast_favourable_rate", "Change in decisions"
     titles = ["Each index of the harm", *(title for _, title in quantities.values())]
     figure, ((ranks, *scatters),) = panels(
         [""], titles, max(height, 1.9), least_width=1.5, margin=1.2, sharey="none"

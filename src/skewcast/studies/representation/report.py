@@ -102,17 +102,19 @@ def _alone(files: StudyFiles) -> Iterator[tuple[object, pd.DataFrame]]:
 
 
 def _decisions(files: StudyFiles) -> Iterator[str]:
+    decisions = files.csv("tables/decisions").dropna(subset="favourable_rate")
+    real = decisions[decisions.remedy == REAL_ROWS]
     for classifier, rows in _alone(files):
-        harmed = rows[rows.harmed].dropna(subset="favourable_rate")
+        harmed = rows.loc[rows.harmed, ["dataset", "group", "classifier"]].merge(real)
         known = harmed[harmed.favourable != "assumed"]
         counted, kind = (known, "favourable") if len(known) else (harmed, "positive")
         if not len(counted):
             continue
-        changes = 100 * counted.favourable_rate
         text = (
-            f"An equal share lowers a harmed group's error, but gives {(changes < 0).sum()} of "
-            f"{len(changes)} such groups fewer {kind} decisions ({classifier}). The changes are "
-            f"{span(changes, 0)} points."
+            f"Of {len(counted)} harmed groups{' with a favourable outcome' if len(known) else ''}, "
+            f"an equal share gives {(counted.high < 0).sum()} clearly fewer {kind} decisions, and "
+            f"{(counted.low > 0).sum()} more ({classifier}). The changes are "
+            f"{span(100 * counted.favourable_rate, 0)} points."
         )
         if assumed := ", ".join(rows.dataset[rows.favourable == "assumed"].unique()):
             text += (
