@@ -152,7 +152,7 @@ def table(rows=6000, small=300, **rule):
                 "The error would rise for many.",
             ],
         ),
-        ({"level": 1.5}, "outvoted", ["scored too low", "fall for no group, and rise for "]),
+        ({"level": 1.5}, "outvoted", ["scored too low", "fall for no group. They would rise for "]),
         (
             {"private": 30, "small": 150},
             "too few rows",

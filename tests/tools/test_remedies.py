@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expit
 from sklearn.base import clone
@@ -192,3 +192,34 @@ def test_newtons_method_finds_the_default_model_even_from_a_bad_start():
     for start in (None, np.array([40.0, -40, 40])):
         found = NewtonLogistic(start).fit(X, y.to_numpy(), weights.to_numpy()).predict_proba(X)
         assert found == pytest.approx(expected, abs=1e-3)
+
+
+class Fussy(LinearDiscriminantAnalysis):
+    def fit(self, X, y):
+        if X.duplicated().any():
+            raise ValueError("rows repeat")
+        return super().fit(X, y)
+
+
+def test_a_model_that_fails_under_a_remedy_still_gets_its_gaps():
+    result = forecast(applicants(1000, 0), classifier=Fussy()).to_dict()
+    assert result["attributes"][0]["forecast"]["independence"]["expected"] > 0
+    assert result["small_groups_untried"] == 2
+    assert any("No remedy by age" in note and "rows repeat" in note for note in result["notes"])
+
+
+@settings(max_examples=25)
+@given(st.lists(st.sampled_from(["a", "b", "c", None]), min_size=1, max_size=30), st.booleans())
+def test_tiny_groups_get_ordered_intervals_and_are_never_cleared(labels, all_lost):
+    table = applicants(300, 0).drop(columns="age").assign(g="rest")
+    table.loc[: len(labels), "g"] = ["a", *labels]
+    if all_lost:
+        table.loc[: len(labels), "outcome"] = "lost"
+    report = forecast_fairness(table, "g", target="outcome", favourable="repaid")
+    assert "not harmed" not in report.to_html()
+    for group in report.to_dict()["attributes"][0]["groups"]:
+        for changes in group["remedies"].values():
+            assert changes["favourable_rate"]["low"] < changes["favourable_rate"]["high"]
+            assert changes["brier"]["low"] <= changes["brier"]["value"] <= changes["brier"]["high"]
+            if all_lost and group["values"] != ["rest"]:
+                assert changes["true_positive_rate"]["value"] is None

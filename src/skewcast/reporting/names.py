@@ -90,7 +90,7 @@ _CAPITALISED = """
     sum_of_squares table term trained unfairness_of validation_accuracy validation_positive_rate
     value variant variants verdict width winner with_target without_target won_back
     false_harms favourable gain_decisions harmed harms_denied harms_found impact_ratio
-    lose_decisions outvoted part quantity ratio_after ratio_before too_few_rows
+    lose_decisions outvoted part ratio_after ratio_before too_few_rows
 """
 _NAMES |= {word: word.replace("_", " ").capitalize() for word in _CAPITALISED.split()}
 

@@ -17,6 +17,7 @@ from skewcast.reporting.figures.style import GREY, GUIDE, figure_width, scaled, 
 from skewcast.reporting.names import capitalised, readable
 from skewcast.storage.migrations import representation_scores
 from skewcast.storage.results import read_frame
+from skewcast.studies.representation import MORE_ROWS
 from skewcast.studies.representation.report import CAPTIONS, for_people, headline_part
 from skewcast.studies.representation.tables import HARMED, OTHERS, REAL_ROWS, TOGETHER, tables
 
@@ -70,20 +71,22 @@ def _decisions(
 
 def _label_extremes(axes: Axes, rows: pd.DataFrame) -> None:
     """Name the groups that gain and lose most, in a column to the right of all dots."""
-    count = 4 if figure_width() > scaled(5) else 2
+    count = 3 if figure_width() > scaled(5) else 2
     gaining = rows[rows.change >= 0.5].nlargest(count, "change")
     losing = rows[rows.change <= -0.5].nsmallest(count, "change")
     left, right = axes.get_xlim()
     axes.set_xticks([x for x in axes.get_xticks() if left <= x <= right])
     axes.set_xlim(left, left + (right - left) / 0.62)
     width = 0.36 * (figure_width() / scaled(1) - 0.7)
+    leader = {"arrowstyle": "-", "color": GREY, "lw": 0.5, "relpos": (0, 0.5), "shrinkB": 4.5}
     for extremes, sign, verb in ((gaining, 1, "gains"), (losing, -1, "loses")):
+        axes.scatter(extremes.fall, extremes.change, 80, "none", edgecolors=GREY, linewidths=0.5)
         for rank, row in enumerate(extremes.itertuples()):
             # A class such as "Female" speaks for itself, and a band such as "< 30" does not.
             name = shortened(re.sub(r"\S+: (?=[^\W\d])", "", row.group).replace(":", ""), 28)
             change = f"{verb} {abs(row.change):.0f} points"
             if row.favourable == "assumed":
-                change = f"{row.change:+.0f} points of positives".replace("-", "−")
+                change = f"{abs(row.change):.0f} points {'more' if sign > 0 else 'fewer'} positives"
             axes.annotate(
                 wrapped(f"{capitalised(name)} in {row.dataset}: {change}", width),
                 (row.fall, row.change),
@@ -92,7 +95,7 @@ def _label_extremes(axes: Axes, rows: pd.DataFrame) -> None:
                 textcoords="axes fraction",
                 size="small",
                 va="center",
-                arrowprops={"arrowstyle": "-", "color": GREY, "lw": 0.5, "relpos": (0, 0.5)},
+                arrowprops=leader,
             )
 
 
@@ -159,14 +162,16 @@ def _indexes(indexes: pd.DataFrame, files: pd.DataFrame, groups: pd.DataFrame) -
 
 
 def _remedies(remedies: pd.DataFrame) -> Figure:
-    names = list(dict.fromkeys(remedies.remedy[remedies.groups.isin([HARMED, OTHERS])]))
-    labels, height = tick_labels(names)
     titles = {
         "won_back": "Brier score won back",
         "cost_to_others": "Cost to the others",
         "selection_gap": "Change in the gap in selection rates",
     }
     kinds = [HARMED, OTHERS]
+    remedies = remedies[remedies.groups.isin(kinds) & (remedies.remedy != MORE_ROWS)]
+    remedies = remedies.assign(**100 * remedies[[*titles, "low", "high"]])
+    names = list(dict.fromkeys(remedies.remedy))
+    labels, height = tick_labels(names)
     figure, grid = panels(kinds, list(titles.values()), 1.7 * height, margin=1.5)
     classifiers = Series("classifier", remedies.classifier)
     for axes, (kind, column) in zip(grid.flat, product(kinds, titles), strict=True):
@@ -176,6 +181,6 @@ def _remedies(remedies: pd.DataFrame) -> Figure:
             rows = rows.assign(low=rows[column], high=rows[column])
         classifiers.intervals(axes, rows, column, "place")
         correlation_axes(axes, labels)
-        axes.locator_params("x", nbins=4)
+        axes.set_xlabel("Points" if kind == OTHERS else "")
     add_legend(figure, classifiers.dot_legend())
     return figure

@@ -90,7 +90,7 @@ def blocks(files: StudyFiles) -> list[Block]:
         Folded("Rivals and verdicts", [table("indexes"), table("intervals")]),
         Heading("What wins it back?"),
         Findings(list(_remedies(files))),
-        files.figure("remedies", "Each remedy, against doing nothing. Real rows: an equal share."),
+        files.figure("remedies", "Each remedy, against doing nothing. A point is a hundredth."),
         table("remedies"),
     ]
 
@@ -113,7 +113,7 @@ def _decisions(files: StudyFiles) -> Iterator[str]:
         text = (
             f"Of {len(counted)} harmed groups{' with a favourable outcome' if len(known) else ''}, "
             f"an equal share gives {(counted.high < 0).sum()} clearly fewer {kind} decisions, and "
-            f"{(counted.low > 0).sum()} more ({classifier}). The changes are "
+            f"{(counted.low > 0).sum()} clearly more ({classifier}). The changes are "
             f"{span(100 * counted.favourable_rate, 0)} points."
         )
         if assumed := ", ".join(rows.dataset[rows.favourable == "assumed"].unique()):
@@ -152,7 +152,7 @@ def _forecasts(files: StudyFiles) -> Iterator[str]:
     part = headline_part(forecasts)
     where = "On the validation datasets, one file" if part == VALIDATION else "One file"
     for classifier, rows in forecasts[forecasts.part == part].groupby("classifier", sort=False):
-        found = rows.set_index("quantity")
+        found = rows.set_index("measure")
         text = f"{where} forecasts the harm {_scores(found.loc['harm'])} ({classifier})."
         if "favourable_rate" in found.index:
             text += (

@@ -75,7 +75,7 @@ def _forecasts(files: pd.DataFrame) -> Iterator[dict[str, object]]:
             if value in rows and len(known := rows.dropna(subset=[truth, value])):
                 yield {
                     **dict(zip(_PART, labels, strict=True)),
-                    "quantity": truth,
+                    "measure": truth,
                     "rank_correlation": _ranks_by_draw(known, value, truth).mean(),
                     **_over_datasets(known, value, truth),
                     "skill": _skill(known[value], known[truth]),

@@ -182,11 +182,14 @@ def _try_remedies(
     tried, left_out = (with_small + uneven)[:most], (with_small + uneven)[most:]
     for entry in tracked(tried, len(tried), "Trying the remedies"):
         groups = Grouping(people.groups(entry["columns"]), trial.data.persons)
-        remedies = Remedies(trial, groups, favourable)
-        if gives_scores(trial.estimator):
-            _add_harms(entry, remedies)
-        if entry in with_small or any(map(is_harmed, entry["groups"])):
-            _add_remedies(entry, remedies, table.spec, copies=trial.weight_parameter is None)
+        try:
+            remedies = Remedies(trial, groups, favourable)
+            if gives_scores(trial.estimator):
+                _add_harms(entry, remedies)
+            if entry in with_small or any(map(is_harmed, entry["groups"])):
+                _add_remedies(entry, remedies, table.spec, copies=trial.weight_parameter is None)
+        except SkewcastError as error:  # The forecast of the gaps still holds.
+            table.notes.append(f"No remedy by {group_name(entry['columns'])} was tried. {error}")
     if left_out:
         table.notes.append(
             f"To limit the number of fits, no harm or remedy was forecast by "

@@ -68,7 +68,7 @@ def harm_findings(forecast: Forecast) -> Iterator[str]:
     for case in harmed[:_MOST_NAMED]:
         yield _harm(case, forecast)
         remedy = tuple(case.entry["columns"]), case.found["remedy"]
-        if remedy not in advised:
+        if case.entry["remedies"] and remedy not in advised:
             advised.add(remedy)
             yield _advice(case, forecast)
     if others := [case.name for case in harmed[_MOST_NAMED:]]:
@@ -124,8 +124,8 @@ def _advice(case: _Case, forecast: Forecast) -> str:
         else f"To win that back takes more real rows of {own}, since weights would add much noise."
     )
     text += (
-        f" {capitalised(_decisions(forecast))} would then fall for {named(-rates)}, and rise for "
-        f"{named(rates)}."
+        f" {capitalised(_decisions(forecast))} would then fall for {named(-rates)}. They would "
+        f"rise for {named(rates)}."
     )
     if worse := [name for name, each in changes.items() if each["brier"]["low"] > 0]:
         text += f" The error would rise for {_some(worse)}."
