@@ -229,7 +229,9 @@ def test_no_study_of_a_users_dataset_parts_a_persons_rows(tmp_path):
     data, _ = load_dataset(tmp_path / "own.npz")
     assert (data.persons == pd.factorize(table.applicant_id)[0]).all()
     shares = config.representation.model_dump()
-    draw = sampling.draw_rows(data.column("sex") == 0, shares, RNG, data.persons)
+    draw = sampling.draw_rows(
+        sampling.Case(["first"], data.column("sex")), shares, RNG, data.persons
+    )
     divisions = [
         split_rows(len(data), 0, 0, data.persons),
         methods.draw_rows(len(data), config.mitigation.model_dump(), 0, data.persons),

@@ -134,9 +134,10 @@ def test_a_dataset_of_your_own_may_have_the_name_of_one_that_the_study_downloads
     assert configured(datasets={"law": {"file": "copy.csv"}}).datasets["law"].target == "PF_1"
 
 
-def test_the_study_of_shares_covers_eleven_datasets_and_is_not_run_by_default():
+def test_the_study_of_shares_covers_nineteen_datasets_and_is_not_run_by_default():
     config = configured()
     groups = [group for listed in config.representation.groups.values() for group in listed]
-    assert len({each["dataset"] for each in plan_of("representation").params["labels"]}) == 11
-    assert (len(groups), sum(len(group) > 1 for group in groups)) == (28, 5)
+    assert len({each["dataset"] for each in plan_of("representation").params["labels"]}) == 19
+    assert (len(groups), sum(isinstance(group, list) for group in groups)) == (59, 6)
+    assert len(set(config.representation.validation) & set(config.representation.groups)) == 8
     assert "representation" not in config.default_studies()
