@@ -82,7 +82,8 @@ def test_awkward_names_stay_text_and_no_person_or_path_is_shared(installed, tmp_
     (tmp_path / "b{x}/p.csv").write_text(table.to_csv(index=False) + "\nExported by: Person Two\n")
     columns = "--protected gender <région>_$1 --target repaid"
     assert json.loads(skewcast(f"balance loans.xlsx {columns} --json"))["rows"] == 500
-    assert "Noise floor" in skewcast(f"audit loans.xlsx {columns} --score income --threshold 50")
+    audit = f"audit loans.xlsx {columns} --score income --threshold 50 --full"
+    assert "Noise floor" in skewcast(audit)
     skewcast(f"init study --data b{{x}}/p.csv {columns}")
     (tmp_path / "quick.yaml").write_text(yaml.safe_dump(QUICK))
     skewcast("run --cores 2 --configfile ../quick.yaml", tmp_path / "study")

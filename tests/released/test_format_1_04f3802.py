@@ -41,7 +41,16 @@ def test_each_commands_json_keeps_its_fields_and_numbers(name, tmp_path, monkeyp
         released = re.sub(
             r'(?<="p_adjusted": )[\d.e-]+', lambda p: str(min(2 * float(p[0]), 1.0)), released
         )
-    assert_kept(json.loads(released), json.loads(capsys.readouterr().out))
+    fields = json.loads(released)
+    comparison = fields.pop("comparison", None)
+    assert_kept(fields, json.loads(capsys.readouterr().out))
+    if comparison:  # To cut a second score at the same threshold, it is given as decisions.
+        LOANS.assign(other=(LOANS.other >= 0.5).map({True: "yes", False: "no"})).to_csv(
+            "loans.csv", index=False
+        )
+        assert main([*COMMANDS[name].split(), *UPGRADE_STEPS[name], "--json"]) == 0
+        del comparison["prediction"]
+        assert_kept(comparison, json.loads(capsys.readouterr().out)["comparison"])
 
 
 def test_saved_thresholds_decide_as_they_did(tmp_path):

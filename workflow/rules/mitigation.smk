@@ -7,6 +7,7 @@ use rule analyse as mitigation_analysis with:
         **table_files(
             "Each method's fairness and accuracy",
             *("sweep", "comparison", "winners", "differences", "holding"),
+            "opportunity",
         ),
         **figure_files("Accuracy against fairness", "tradeoff", "paper_text"),
         runs=["results/{study}/runs.csv", "results/{study}/paper_text.csv"],

@@ -10,7 +10,7 @@ from typing import Any
 
 from skewcast import __version__
 from skewcast._utils.errors import SkewcastError
-from skewcast.measures.criteria import CRITERIA_BY_KEY
+from skewcast.measures.criteria import PARITIES
 from skewcast.pipeline.registry import STUDIES
 
 _SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
@@ -68,6 +68,10 @@ def _audit(command: ArgumentParser) -> None:
     either("--selected", metavar="COL", help=text)
     text = "a score from T up is a positive decision; with 'median', one above the median"
     add("--threshold", type=_number_or("median"), metavar="T", help=text)
+    text = "in place of a threshold, the share of people who get the favourable decision"
+    add("--share", type=float, help=text)
+    _rate(add, "for the headline and for --fail-below")
+    add("--full", action="store_true", help="print every table, and not only the summary")
     _target(command)
     _counting(command)
     add = command.add_argument_group("comparing").add_argument
@@ -79,7 +83,7 @@ def _audit(command: ArgumentParser) -> None:
     text = "the periods from the first to the last, if their labels do not tell"
     add("--period-order", metavar="LABEL", help=text, **_SEVERAL)
     add("--date-format", metavar="FORMAT", help="how the dates are written, such as %%d/%%m/%%y")
-    add("--compare", metavar="COL", help="another model's decisions or scores for the same rows")
+    add("--compare", metavar="COL", help="another model's decisions, or its scores to cut alike")
     add("--alpha", type=float, help="the chance of flagging fair decisions (default: 0.05)")
     add("--seed", type=int, help="for the random draws of the tests (default: 0)")
     add = command.add_argument_group("a summary for New York City's Local Law 144").add_argument
@@ -119,6 +123,7 @@ def _mitigate(command: ArgumentParser) -> None:
     _target(command)
     text = "the lowest ratio to allow between two groups' rates of a decision (default: 0.9)"
     add("--min-ratio", type=float, metavar="RATIO", help=text)
+    _rate(add, "to even out", 3)
     text = "the threshold that you use today; the new ones will select as many people"
     add("--threshold", type=float, metavar="T", help=text)
     either = command.add_mutually_exclusive_group().add_argument
@@ -137,10 +142,10 @@ def _alternatives(command: ArgumentParser) -> None:
     add = command.add_argument_group("the search").add_argument
     text = "the share of people who get the favourable decision (default: the classifier's own)"
     add("--share", type=float, help=text)
+    text = "in place of a share, the score from which your model gives the positive label"
+    add("--threshold", type=float, metavar="T", help=text)
     add("--max-loss", type=float, metavar="AUC", help="how much AUC may be lost (default: 0.01)")
-    rates = [criterion.rate for criterion in CRITERIA_BY_KEY.values()]
-    text = f"the rate to even out: {', '.join(rates)} (default: the first)"
-    add("--rate", choices=rates, metavar="RATE", help=text)
+    _rate(add, "to even out")
     text = "the control group, to which the others' ratios are raised (default: the highest)"
     add("--reference", type=_pair, action=_ByColumn, help=text, **_PAIRS)
     add("--fixed", metavar="COL", help="columns that are never dropped", **_SEVERAL)
@@ -154,8 +159,17 @@ def _predict(command: ArgumentParser) -> None:
     text = "a pickled model, or the thresholds that mitigate saved"
     command.add_argument("apply", metavar="MODEL", type=Path, help=text)
     command.add_argument("file", metavar="FILE", type=Path, help="the rows to decide on")
+    text = "give the positive label from this score up (default: the model's own decisions)"
+    command.add_argument("--threshold", type=float, metavar="T", help=text)
     _output(command)
     _reading(command)
+
+
+def _rate(add: Callable[..., Action], purpose: str, count: int = len(PARITIES)) -> None:
+    rates = list(PARITIES)[:count]
+    named = ", ".join(f"{rate} ({PARITIES[rate]})" for rate in rates)
+    text = f"the rate of the favourable outcome {purpose}: {named} (default: the first)"
+    add("--rate", choices=rates, metavar="RATE", help=text)
 
 
 def _output(command: ArgumentParser) -> None:

@@ -7,7 +7,8 @@ from typing import Any
 from skewcast._utils.errors import SkewcastError, printable
 from skewcast.cli.files import described, keywords, show, spec_to_save
 from skewcast.data.reader.spec import KEYS
-from skewcast.storage.files import write_together
+from skewcast.reporting.report import with_fields
+from skewcast.storage.files import file_sha256, write_together
 
 
 def balance(options: Namespace) -> int:
@@ -41,6 +42,9 @@ def alternatives(options: Namespace) -> int:
     spec = described(options)
     check_save(options.save)
     report = find_alternatives(options.file, spec=spec, **keywords(options), **_own_model(options))
+    if options.model:
+        source = {"file": options.model.name, "sha256": file_sha256(options.model)}
+        report = with_fields(report, model_file=source)
     report, files = to_save(report, options.save)
     show(report, options, "A search for alternatives on", files)
     return 0

@@ -14,7 +14,7 @@ from skewcast.storage.files import check_writable, is_same_file, write_together
 
 _OF_THE_COMMAND = {
     *("command", "file", "spec", "save_spec", "json", "html", "summary", "about", "fail_on_flag"),
-    *("model", "output", "save", "apply"),
+    *("model", "output", "save", "apply", "full"),
 }
 """The options that the command acts on itself. All others go to its function."""
 
@@ -49,7 +49,7 @@ def show(
             pages[summary] = report.to_summary(options.about)
     encoded = {path: page.encode(errors="backslashreplace") for path, page in pages.items()}
     write_together({**files, **encoded, **spec_to_save(options)})
-    print(report.to_json() if options.json else report)
+    print(report.to_json() if options.json else report.to_text(getattr(options, "full", False)))
     for each in lacking:
         print(f"skewcast: WARNING: {printable(str(each.message))}", file=sys.stderr)
 

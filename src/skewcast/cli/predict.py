@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from skewcast._utils.arguments import real_number
 from skewcast._utils.errors import SkewcastError, cause_of, printable
 from skewcast.cli.files import described, spec_to_save
 from skewcast.data.questions import settled
@@ -22,6 +23,8 @@ def predict(options: Namespace) -> int:
     check_output(options.output)
     spec = described(options).for_tool("predict")
     are_thresholds = options.command == "mitigate" or options.apply.suffix.lower() == ".json"
+    if are_thresholds and options.threshold is not None:
+        raise SkewcastError("Saved thresholds are one for each group, so they take no --threshold.")
     table, added = (_by_thresholds if are_thresholds else _by_model)(options, spec)
     rows = with_columns(table, added, options.output)
     write_together({options.output: rows, **spec_to_save(options)})
@@ -51,11 +54,13 @@ def _by_model(options: Namespace, spec: Spec) -> tuple[UserTable, pd.DataFrame]:
     reader: Any = getattr(getattr(model, "estimator", None), "named_steps", {}).get("read")
     reader = reader if isinstance(reader, Stateless) else None
     names = list(reader.names if reader else getattr(model, "feature_names_in_", []))
-    read = partial(_scored, model=model, reader=reader)
+    read = partial(_scored, model=model, reader=reader, threshold=options.threshold)
     return settled(options.file, spec, read, columns=names, verbatim=True, keep_text=True)
 
 
-def _scored(table: UserTable, model: Any, reader: Any) -> tuple[UserTable, pd.DataFrame]:
+def _scored(
+    table: UserTable, model: Any, reader: Any, threshold: float | None
+) -> tuple[UserTable, pd.DataFrame]:
     from skewcast.models import classifiers
     from skewcast.models.model_input import Columns, input_names
 
@@ -79,6 +84,12 @@ def _scored(table: UserTable, model: Any, reader: Any) -> tuple[UserTable, pd.Da
     positive = getattr(model, "positive_", model.classes_[1])
     if positive != model.classes_[1]:
         scores = 1 - scores if hasattr(model, "predict_proba") else -scores
+    if threshold is not None:
+        classifiers.check_gives_scores(model)
+        is_positive = scores >= real_number(threshold, "The threshold")
+        if hasattr(model, "predict_proba") and not 0 <= threshold <= 1:
+            raise SkewcastError(f"The scores are probabilities, so {threshold:g} is no threshold.")
+        decisions = model.classes_[np.where(is_positive == (positive == model.classes_[1]), 1, 0)]
     note = (
         f"The model gives {str(positive)!r} to {np.mean(decisions == positive):.1%} of these rows."
     )

@@ -4,6 +4,7 @@ All take confusion counts shaped (..., group, target, prediction), where index 1
 class: `confusion[g, 1, 0]` is the number of false negatives in group g.
 """
 
+from collections.abc import Collection
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -35,7 +36,31 @@ CRITERIA_BY_KEY = {
 
 CRITERIA = tuple(CRITERIA_BY_KEY)
 
+CRITERIA_BY_RATE = {criterion.rate: criterion for criterion in CRITERIA_BY_KEY.values()}
+SELECTION_RATE = "selection_rate"
+PARITIES = {
+    SELECTION_RATE: "demographic parity",
+    "true_positive_rate": "equal opportunity",
+    "false_positive_rate": "predictive equality",
+    "precision": "predictive parity",
+    "false_omission_rate": "false-omission rate parity",
+}
+"""The field's name for equality in each rate, where the favourable outcome is the positive one."""
+
 UndefinedRates = Literal["skip", "zero", "missing"]
+
+
+def checked_rate(rate: object, allowed: Collection[str] = PARITIES) -> str:
+    if not isinstance(rate, str) or rate not in allowed:
+        raise SkewcastError(f"rate must be one of {listing(allowed)}, not {rate!r}.")
+    return rate
+
+
+def favourable_cells(rate: str, favourable: int) -> tuple[list[int], list[int]]:
+    """The cells of a rate's numerator and denominator, with the favourable label as positive."""
+    _, *parts = CRITERIA_BY_RATE[checked_rate(rate)]
+    numerator, denominator = ([x if favourable else TP - x for x in part] for part in parts)
+    return numerator, denominator
 
 
 def rate_counts(confusion: ArrayLike) -> dict[str, tuple[Floats, Floats]]:

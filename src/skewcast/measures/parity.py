@@ -14,6 +14,8 @@ FOUR_FIFTHS = 0.8
 SMALL_SHARE = 0.02
 """A group with at least this share of the people is large."""
 NEARLY_EVERYONE = 0.95
+SHARE_TOLERANCE = 0.02
+"""Two models select the same share if they are this close. Tied scores can keep them apart."""
 UTILITY = ["accuracy", "true_positive_rate", "positive_rate"]
 """What every study reports about its classifiers."""
 

@@ -43,7 +43,10 @@ class GroupThresholdClassifier(ThresholdClassifier):
         share if one outcome is rare.
     selection_share : in place of `threshold`, the share of people who get the favourable decision.
     favourable : the label that a person would want. By default `classes_[1]`, but with text labels
-        `selection_share` needs it.
+        `selection_share` and an error rate need it.
+    rate : the rate of the favourable decision to even out. It is "selection_rate" for demographic
+        parity, "true_positive_rate" for equal opportunity, or "false_positive_rate" for predictive
+        equality. For the last two, `min_ratio` bounds the lowest rate over the highest.
     confidence : if set, it keeps far enough inside the ratio for it to hold with this chance.
     prefit : whether `estimator` is used as it is. By default, if it is fitted. Then fit on rows
         that it was not trained on.
@@ -51,8 +54,8 @@ class GroupThresholdClassifier(ThresholdClassifier):
     Attributes
     ----------
     estimator_, classes_ : the fitted scorer, and its two labels.
-    thresholds_ : a DataFrame of each group's rows, selection rate and threshold, in log-odds or in
-        the units of `decision_function`.
+    thresholds_ : a DataFrame of each group's rows, selection rate, `rate` and threshold, in
+        log-odds or in the units of `decision_function`.
     frontier_ : a DataFrame of accuracy against DFR on the fitted rows, for ratios from 0 to 1.
     chance_ : that `min_ratio` holds on new people. `chance_of_holding` takes any ratio. NaN if the
         scores look memorised.
@@ -64,13 +67,14 @@ class GroupThresholdClassifier(ThresholdClassifier):
 
     _: KW_ONLY
     confidence: float | None = None
+    rate: str = "selection_rate"
 
     def _learn(self, X: Any, training: Training, fit_params: dict[str, Any]) -> list[str]:
         confidence = None if self.confidence is None else fraction(self.confidence, "confidence")
         self._attributes = training.groups.names
         self._attributes_are_in_X = _holds_groups(X, training.groups)
         X, scores, target, groups, weights, aim, memorised, persons = self._fit_scorer(
-            X, training, fit_params
+            X, training, fit_params, self.rate
         )
         self._fit = fit = GroupFit(
             scores,
@@ -88,14 +92,15 @@ class GroupThresholdClassifier(ThresholdClassifier):
         self.chance_ = fit.chance(aim.min_ratio)
         columns = {
             "rows": fit.sizes,
-            "selection_rate": aim.favoured(fit.rates),
+            "selection_rate": aim.favoured(fit.selected),
+            aim.rate: aim.favoured(fit.rates),
             "threshold": fit.thresholds.cuts.values(),
         }
         self.thresholds_ = pd.DataFrame(columns, list(map(name_of, groups.keys)))
         return fit.warnings
 
     def chance_of_holding(self, ratio: float) -> float:
-        """The chance that the DFR among very many new people is at least `ratio`."""
+        """The chance that the ratio among very many new people is at least `ratio`."""
         check_is_fitted(self, "_fit")
         return self._fit.chance(ratio)
 
@@ -158,8 +163,8 @@ class BlindThresholdClassifier(ThresholdClassifier):
     """Like `GroupThresholdClassifier`, but predicting needs no groups.
 
     It guesses each person's group from their features, and shifts the threshold by that. So it uses
-    proxies on purpose, which is no safer in law. It has the same parameters but `confidence`, and
-    the attributes `estimator_`, `classes_` and `frontier_`.
+    proxies on purpose, which is no safer in law. It has the same parameters but `confidence` and
+    `rate`, and the attributes `estimator_`, `classes_` and `frontier_`.
 
     The columns of X that `sensitive_features` holds, by name or by value, are listed in
     `protected_columns_`. Neither the classifier nor the guess sees them: they get one value for

@@ -75,6 +75,8 @@ class Section(NamedTuple):
     title: str
     """A first section without one stands above the table of contents."""
     blocks: Iterable[Block]
+    is_detail: bool = False
+    """Whether a terminal leaves it out, unless the full text is asked for."""
 
 
 class Document(NamedTuple):

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from skewcast.measures.criteria import PARITIES
+
 _NAMES = {
     "separation_tp": "Separation TP",
     "separation_fp": "Separation FP",
@@ -47,6 +49,12 @@ _NAMES = {
     "selection_gap": "Gap in selection",
     "min_ratio": "Ratio asked for",
     "chance_of_four_fifths": "Chance of 0.8",
+    "true_ratio": "True ratio",
+    "true_ratio_lead": "Lead in true ratio",
+    "true_ratio_se": "± true ratio",
+    "test_ratio_lead": "Lead in test ratio",
+    "test_ratio_se": "± test ratio",
+    "accuracy_lead": "Lead in accuracy",
     "true_dfr": "True DFR",
     "true_dfr_se": "± DFR",
     "accuracy_se": "± accuracy",
@@ -117,6 +125,11 @@ def capitalised(text: str) -> str:
 def meaning_of(rate: str) -> str:
     """What a rate measures, in words that complete "the groups differ in"."""
     return _RATE_MEANINGS.get(rate, readable(rate))
+
+
+def parity_name(rate: str) -> str:
+    """The field's name for equality in a rate of the favourable outcome, with what it means."""
+    return f"{PARITIES[rate]}, which means the same {readable(rate).lower()} in every group"
 
 
 def unit(result: Mapping[str, Any]) -> str:

@@ -71,8 +71,12 @@ class Report:
             warnings.warn(line, stacklevel=2)
         return as_page("Summary of a bias audit", document.sections, for_print=True)
 
+    def to_text(self, full: bool = False) -> str:
+        """What `print` shows. For an audit that is a summary, and `full` adds the other tables."""
+        return as_text(self._describe(self._result).sections, full)
+
     def __repr__(self) -> str:
-        return as_text(self._describe(self._result).sections)
+        return self.to_text()
 
     def _repr_html_(self) -> str:
         """The page, in a frame so that its styles leave the notebook alone."""

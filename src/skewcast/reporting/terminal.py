@@ -21,7 +21,7 @@ _MAX_ROWS = 20
 _PageOnly = document.PageOnly | document.Folded | Dots | Charts | document.Image
 
 
-def as_text(sections: Sequence[document.Section]) -> str:
+def as_text(sections: Sequence[document.Section], full: bool = False) -> str:
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _WIDTH_IN_A_PIPE
     # From the encoding, Rich knows whether it may draw lines with more than ASCII.
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
@@ -29,7 +29,7 @@ def as_text(sections: Sequence[document.Section]) -> str:
     file = io.TextIOWrapper(output, encoding, errors="backslashreplace")
     console = Console(file=file, width=width, color_system=None, force_jupyter=False)
     page_has_more = False
-    for section in sections:
+    for section in (each for each in sections if full or not each.is_detail):
         blocks = list(section.blocks)
         shown = [block for block in blocks if not isinstance(block, _PageOnly)]
         page_has_more |= len(shown) < len(blocks)
@@ -37,7 +37,9 @@ def as_text(sections: Sequence[document.Section]) -> str:
             console.rule(_text(section.title), align="left")
         for block in shown:
             _print(console, block)
-    if page_has_more:
+    if not full and any(section.is_detail for section in sections):
+        console.print(_text("To see every table, give --full. The page (--html) adds charts."))
+    elif page_has_more:
         console.print(_text("The page (--html) adds charts and more tables."))
     lines = output.getvalue().decode(encoding).splitlines()
     return "\n".join(line.rstrip() for line in lines)

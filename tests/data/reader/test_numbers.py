@@ -128,15 +128,16 @@ def test_a_score_that_is_no_number_is_named_by_its_cell(cell):
     assert f"'s' holds {cell!r} in row 4" in error
 
 
-@pytest.mark.parametrize(
-    ("other", "message"),
-    [
-        (np.linspace(1, 1000, 500), "'other' gives everyone the same decision"),
-        (np.linspace(0, 1000, 500), "one threshold cannot serve both"),
-        (np.ones(500), "'other' gives everyone the same decision"),
-    ],
-)
-def test_a_model_that_decides_nothing_is_not_compared(other, message):
-    table = loans().assign(score=np.linspace(0, 1, 500), other=other)
-    with pytest.raises(SkewcastError, match=message):
+@pytest.mark.parametrize("lowest", [0, 1])
+def test_a_score_on_another_scale_is_compared_at_the_same_share(lowest):
+    table = loans().assign(score=np.linspace(0, 1, 500), other=np.linspace(lowest, 1000, 500))
+    report = audit_predictions(table, "gender", prediction="score", threshold=0.5, compare="other")
+    comparison = report.to_dict()["comparison"]
+    assert comparison["overall"]["positive_rate"]["other"] == 0.5
+    assert comparison["attributes"][0]["impact_ratio"]["change"] == 0
+
+
+def test_a_model_that_decides_nothing_is_not_compared():
+    table = loans().assign(score=np.linspace(0, 1, 500), other=1.0)
+    with pytest.raises(SkewcastError, match="'other' gives everyone the same decision"):
         audit_predictions(table, "gender", prediction="score", threshold=0.5, compare="other")

@@ -200,7 +200,7 @@ def test_wrong_options_are_refused_by_name(options, message):
 def disparity(groups, outcomes, rate="selection_rate"):
     coded, ones = Groups.of(groups), np.ones(len(groups))
     large = LargeGroups.of(coded, ones, ones > 0)
-    return Disparity(Rate.named(rate, 1, 1), large, coded.codes, outcomes, ones)
+    return Disparity(Rate.named(rate, 1), large, coded.codes, outcomes, ones)
 
 
 def test_the_lowest_ratio_takes_intersections_and_leaves_out_small_groups():

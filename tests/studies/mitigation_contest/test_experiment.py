@@ -7,7 +7,7 @@ from support.configs import configured, random_dataset
 from support.runs import SCHEDULE
 
 from skewcast.storage import migrations
-from skewcast.studies.mitigation_contest import comparison, contest, experiment
+from skewcast.studies.mitigation_contest import comparison, contest, experiment, opportunity
 from skewcast.studies.mitigation_contest.methods import Case, draw_rows, threshold_optimizer
 
 
@@ -101,3 +101,11 @@ def test_with_a_rare_outcome_every_method_aims_at_its_share(credit):
     (negatives, positives) = np.reshape(counts.test[0], (-1, 2, 2)).sum(axis=0)
     balanced = (negatives[0] / negatives.sum() + positives[1] / positives.sum()) / 2
     assert runs.accuracy[0] == pytest.approx(balanced, abs=0.02)
+
+    ours, theirs = (counts[counts.method == method].iloc[0] for method in opportunity.METHODS)
+    rates = [
+        positives[:, 1] / positives.sum(axis=1)
+        for positives in (np.reshape(each.test, (-1, 2, 2))[:, 1] for each in (ours, theirs))
+    ]
+    lead = rates[0].min() / rates[0].max() - rates[1].min() / rates[1].max()
+    assert opportunity.table(counts).test_ratio_lead[0] == pytest.approx(lead)

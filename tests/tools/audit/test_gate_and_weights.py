@@ -96,7 +96,7 @@ def test_the_impact_tables_use_the_reference_and_the_rule_keeps_to_the_highest()
     assert report.to_dict()["attributes"][0]["impact"]["large_groups"]["ratio"] == pytest.approx(
         0.75
     )
-    for text in (str(report), report.to_html()):
+    for text in (report.to_text(full=True), report.to_html()):
         assert "Ratio to the reference, B" in text
         assert "not with your reference" in text
 

@@ -13,11 +13,10 @@ from threadpoolctl import ThreadpoolController
 from skewcast._utils.errors import SkewcastError, cause_of
 from skewcast.data.datasets.dataset import Rows
 from skewcast.measures.counts import Floats
-from skewcast.measures.parity import misses_an_outcome
+from skewcast.measures.parity import SHARE_TOLERANCE, misses_an_outcome
 from skewcast.mitigation.alternatives.candidates import STRENGTHS, Family, Problem, Recipe, Trainer
 from skewcast.mitigation.alternatives.features import gaps_carried
 from skewcast.mitigation.alternatives.judging import (
-    SHARE_TOLERANCE,
     Judge,
     Marks,
     NearlyConstantError,

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.special import ndtri
+from scipy.special import expit, logit, ndtri
 
+from skewcast._utils.randomness import stream
 from skewcast.measures import contrasts
 from skewcast.measures.contrasts import Estimate
 from skewcast.measures.counts import Floats, ratio
@@ -26,6 +27,7 @@ from skewcast.mitigation.alternatives.results import Change, GroupChange
 _TAIL = 0.025
 _Z = float(ndtri(1 - _TAIL))
 _MOST_PAIRS = 1000
+_DRAWS = 2000
 _ROWS_AT_FULL_SMOOTHING = 3500
 """With more, the smoothing narrows, so that its bias falls faster than the noise does."""
 
@@ -96,18 +98,39 @@ def auc_change(rows: Disparity, baseline: Scored, tested: Scored) -> Estimate:
 
 
 def ratio_gain(rows: Disparity, baseline: Scored, tested: Scored) -> Estimate:
-    """The gain as counted, within an interval from smoothed decisions, which are far less noisy.
+    """The gain as counted, with its interval. `benchmarks/gain_intervals.py` measures coverage.
 
+    For the selection rate, the interval is from smoothed decisions, which are far less noisy.
     Smoothing pulls both ratios towards 1 and so understates a gain. That makes the lower end
-    cautious, but the upper end must also reach that of the real decisions.
+    cautious, but the upper end must also reach that of the real decisions. An error rate can move
+    either way under smoothing, so its interval is from the real decisions alone.
     """
     decisions = [baseline.decisions, tested.decisions]
     before, after = (rows.large.lowest(rows.rates(each)) for each in decisions)
+    if not rows.rate.trials.all():
+        return _around(after - before, *_drawn_gains(rows, decisions))
     width = SMOOTHING * min(_ROWS_AT_FULL_SMOOTHING / len(rows.codes), 1) ** (1 / 3)
     smoothed = [each.ranking.smoothed(each.threshold, width) for each in (baseline, tested)]
     low, high = _gain_bounds(rows, smoothed)
     high = max(high, _gain_bounds(rows, decisions)[1])
     return _around(after - before, *np.clip([low, high], -1, 1))
+
+
+def _drawn_gains(rows: Disparity, decisions: list[np.ndarray]) -> Floats:
+    """The ends of the gain, over draws of both models' rates from their paired covariance."""
+    rates, covariance = _paired_rates(rows, decisions)
+    if not np.isfinite(covariance).all():
+        return np.full(2, np.nan)
+    # Drawn as log-odds, a rate of few people stays between 0 and 1.
+    margin = np.minimum(np.sqrt(covariance.diagonal()), 0.5)
+    rates = rates.clip(margin, 1 - margin)
+    noise = stream("gain").multivariate_normal(
+        0 * rates, covariance, _DRAWS, method="eigh", check_valid="ignore"
+    )
+    drawn = expit(logit(rates) + noise / (rates * (1 - rates))).reshape(_DRAWS, 2, -1)
+    top, bottom = rows.large.pairs
+    lowest = np.array([(each[:, top] / each[:, bottom]).min(axis=1, initial=1) for each in drawn])
+    return np.asarray(np.quantile(lowest[:, 1] - lowest[:, 0], [_TAIL, 1 - _TAIL]))
 
 
 def _gain_bounds(rows: Disparity, decisions: list[np.ndarray]) -> tuple[float, float]:

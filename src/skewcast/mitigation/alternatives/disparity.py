@@ -8,16 +8,15 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from skewcast._utils.errors import SkewcastError, listing
+from skewcast._utils.errors import SkewcastError
 from skewcast._utils.splits import among
 from skewcast.data.datasets.dataset import Rows
 from skewcast.data.groups import NamedGroup
 from skewcast.data.sensitive_features import Groups
 from skewcast.measures.counts import Floats, intersections, ratio
-from skewcast.measures.criteria import CRITERIA_BY_KEY
+from skewcast.measures.criteria import favourable_cells
 from skewcast.measures.parity import SMALL_SHARE
 
-RATES = {criterion.rate: criterion for criterion in CRITERIA_BY_KEY.values()}
 MIN_GROUP_ROWS = 30
 """About ten of these will confirm the winner."""
 _SOFTNESS = 0.05
@@ -38,13 +37,10 @@ class Rate(NamedTuple):
     trials: Floats
 
     @classmethod
-    def named(cls, name: str, positive: int, favourable: int) -> Self:
-        """The selection rate is that of the favourable decision."""
-        if not isinstance(name, str) or name not in RATES:
-            raise SkewcastError(f"rate must be one of {listing(RATES)}, not {name!r}.")
-        cells = np.arange(4)[:: 1 if (favourable if name == "selection_rate" else positive) else -1]
-        _, hits, trials = RATES[name]
-        return cls(*(np.isin(cells, each).reshape(2, 2).astype(float) for each in (hits, trials)))
+    def named(cls, name: str, favourable: int) -> Self:
+        """Every rate is that of the favourable outcome."""
+        parts = favourable_cells(name, favourable)
+        return cls(*(np.isin(range(4), each).reshape(2, 2).astype(float) for each in parts))
 
     @property
     def is_among_decided(self) -> bool:

@@ -8,14 +8,13 @@ import numpy as np
 from skewcast._utils.errors import SkewcastError
 from skewcast.data.datasets.dataset import Rows
 from skewcast.measures.counts import Floats, is_rare
+from skewcast.measures.parity import SHARE_TOLERANCE
 from skewcast.measures.ranks import Auc, Ranking
 from skewcast.mitigation.alternatives.disparity import Disparity
 from skewcast.mitigation.alternatives.options import Options
 from skewcast.models.classifiers import gives_probabilities, gives_second_class
 
 SMOOTHING = 0.05
-SHARE_TOLERANCE = 0.02
-"""Tied scores can keep a candidate from selecting the baseline's share."""
 _CAUTION = 1.28
 """Standard errors added to a loss of AUC, which makes it an upper bound at 90%."""
 
@@ -37,10 +36,19 @@ class NearlyConstantError(SkewcastError):
 def baseline_threshold(
     model: Any, ranking: Ranking, own: np.ndarray | None, rows: Disparity, options: Options
 ) -> float:
-    """The threshold for the given share, or else for the model's `own` decisions about the rows.
+    """The given threshold or that for the given share, or else for the model's `own` decisions.
 
-    Without either, it is the usual one, unless that gives nearly everyone the same decision.
+    Without any, it is the usual one, unless that gives nearly everyone the same decision.
     """
+    if (given := options.threshold) is not None:
+        if not options.positive:  # The scores are those of the second class.
+            given = np.nextafter(1 - given if gives_probabilities(model) else -given, np.inf)
+        if ranking.share(given) <= 0 or ranking.share(given) >= 1 - 1e-9:
+            raise SkewcastError(
+                f"A threshold of {options.threshold:g} gives everyone the same decision. Give one "
+                "on the scale of the model's scores, or give --share."
+            )
+        return float(given)
     if options.share is not None:
         return ranking.threshold(options.favoured(options.share))
     usual = 0.5 if gives_probabilities(model) else 0.0
@@ -53,7 +61,7 @@ def baseline_threshold(
 
 def own_decisions(model: Any, X: Any, options: Options) -> np.ndarray | None:
     """Whom the model's own `predict` selects, if that is what sets the baseline."""
-    follows = options.own_decisions and options.share is None
+    follows = options.own_decisions and options.share is None and options.threshold is None
     return gives_second_class(model, X) if follows else None
 
 

@@ -14,6 +14,8 @@ class Options:
 
     share: float | None
     max_loss: float
+    threshold: float | None = None
+    """In place of a `share`: the baseline gives the positive label from this score up."""
     rate: str = "selection_rate"
     positive: int = 1
     favourable: int = 1
@@ -32,6 +34,10 @@ class Options:
     """Shows the progress through so many items, under a description."""
 
     def __post_init__(self) -> None:
+        if self.threshold is not None:
+            real_number(self.threshold, "The threshold")
+            if self.share is not None:
+                raise SkewcastError("Give a threshold or a share, not both.")
         if self.share is not None:
             fraction(self.share, "The share to select")
         if not 0 <= real_number(self.max_loss, "max_loss") <= 0.5:

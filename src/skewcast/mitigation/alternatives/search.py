@@ -11,7 +11,7 @@ from sklearn.utils import get_tags
 from skewcast._utils.errors import as_bad_input, listing
 from skewcast.data.groups import group_name
 from skewcast.data.training import Training
-from skewcast.measures.parity import misses_an_outcome
+from skewcast.measures.parity import SHARE_TOLERANCE, misses_an_outcome
 from skewcast.measures.ranks import Ranking
 from skewcast.mitigation.alternatives import confirmation, results
 from skewcast.mitigation.alternatives.candidates import Problem, Recipe, Trainer
@@ -20,7 +20,6 @@ from skewcast.mitigation.alternatives.confirmation import Scored
 from skewcast.mitigation.alternatives.disparity import MIN_GROUP_ROWS, Disparity, LargeGroups, Rate
 from skewcast.mitigation.alternatives.features import Revealing, hiding_values, places_of
 from skewcast.mitigation.alternatives.judging import (
-    SHARE_TOLERANCE,
     baseline_threshold,
     own_decisions,
 )
@@ -52,8 +51,8 @@ class Search:
         X = input_for(estimator, X, self.order)
         classes, outcomes, groups, given, persons = training.take(self.order)
         weights = np.ones(len(outcomes)) if given is None else given
-        rate = Rate.named(options.rate, options.positive, options.favourable)
-        self._selection = Rate.named("selection_rate", options.positive, options.favourable)
+        rate = Rate.named(options.rate, options.favourable)
+        self._selection = Rate.named("selection_rate", options.favourable)
         self.large = LargeGroups.of(
             groups, weights, rate.trials.sum(axis=1)[outcomes] > 0, options.reference
         )

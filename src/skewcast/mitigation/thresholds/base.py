@@ -18,7 +18,8 @@ from skewcast.data.outcomes import favourable_code
 from skewcast.data.sensitive_features import Groups
 from skewcast.data.training import Training, require_favourable
 from skewcast.measures.counts import Floats
-from skewcast.mitigation.thresholds.aim import ParityConstraint
+from skewcast.measures.criteria import SELECTION_RATE, checked_rate
+from skewcast.mitigation.thresholds.aim import RATES, ParityConstraint
 from skewcast.mitigation.thresholds.soundness import look_memorised
 from skewcast.mitigation.wrapper import Wrapper
 from skewcast.models import classifiers
@@ -65,18 +66,20 @@ class ThresholdClassifier(Wrapper):
     def _is_prefit(self) -> bool:
         return classifiers.is_fitted(self.estimator) if self.prefit == "auto" else bool(self.prefit)
 
-    def _fit_scorer(self, X: Any, training: Training, fit_params: dict[str, Any]) -> Scored:
+    def _fit_scorer(
+        self, X: Any, training: Training, fit_params: dict[str, Any], rate: str = SELECTION_RATE
+    ) -> Scored:
         classifiers.check_gives_scores(self.estimator)
         if self.prefit not in ("auto", True, False):
             raise SkewcastError(f"prefit must be True, False or 'auto', not {self.prefit!r}.")
         classes, target, groups, weights, persons = training
-        # Both decisions count in the ratio, so only a share depends on which is wanted.
-        if self.selection_share is not None:
+        # Both decisions count in the ratio of selection rates, so that needs neither to be wanted.
+        if checked_rate(rate, RATES) != SELECTION_RATE or self.selection_share is not None:
             require_favourable(self.favourable, classes)
         favourable = favourable_code(self.favourable, list(map(str, classes)))
         base_rate = float(np.average(target, weights=weights))
         aim = ParityConstraint.checked(
-            self.min_ratio, self.threshold, self.selection_share, base_rate, favourable
+            self.min_ratio, self.threshold, self.selection_share, base_rate, favourable, rate
         )
         with as_bad_input():
             scores, cross_fitted = self._training_scores(X, training, fit_params)

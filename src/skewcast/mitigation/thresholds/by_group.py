@@ -14,7 +14,7 @@ from skewcast.data.sensitive_features import Groups, Key, name_of
 from skewcast.measures.counts import Floats, ratio
 from skewcast.measures.dependence import Repeats, design_effect
 from skewcast.measures.parity import FOUR_FIFTHS, SMALL_SHARE
-from skewcast.mitigation.thresholds.aim import FRONTIER, ParityConstraint, dfr_of
+from skewcast.mitigation.thresholds.aim import FRONTIER, ParityConstraint
 from skewcast.mitigation.thresholds.borrowing import borrowed_cuts
 from skewcast.mitigation.thresholds.features import as_frame
 from skewcast.mitigation.thresholds.rates import STEPS, Curves, Search, just_below
@@ -102,7 +102,7 @@ class GroupFit:
         """
         groups.check_for_fitting()
         check_scores_vary(scores, groups.codes)
-        curves = Curves(scores, target, groups, weights)
+        curves = Curves(scores, target, groups, weights, aim.outcome)
         search = Search(curves, aim)
         self.sizes = groups.sizes
         self.aim = aim
@@ -123,9 +123,13 @@ class GroupFit:
             self.rates = curves.at(curves.rates, steps)
             if self.chance(aim.min_ratio) >= (confidence or 0):
                 break
-        searched = _mixed(curves, steps, borrowed_cuts(X, scores, groups, score, weights))
-        cuts = _no_less_fair(searched, curves, self.common, self._large)
+        counted = weights if aim.outcome is None else curves.counted
+        searched = _mixed(curves, steps, borrowed_cuts(X, scores, groups, score, counted))
+        cuts = _no_less_fair(searched, curves, self.common, self._large, aim)
         self.rates = np.where(cuts == searched, self.rates, curves.measured(cuts))
+        """Each group's rate of the positive label, among the people whom the aim is about."""
+        nearest = np.abs(curves.rates - self.rates[:, None]).argmin(axis=1)
+        self.selected = self.rates if aim.outcome is None else curves.at(curves.selected, nearest)
         self.rests_on_ties = bool(curves.at(curves.tied, steps).any())
         self.thresholds = Thresholds(
             dict(zip(groups.keys, cuts.tolist(), strict=True)),
@@ -133,7 +137,7 @@ class GroupFit:
         )
         frontier = {least: search.steps(least) for least in np.union1d(FRONTIER, aim.min_ratio)}
         if (cuts != searched).any():
-            frontier[aim.min_ratio] = np.abs(curves.rates - self.rates[:, None]).argmin(axis=1)
+            frontier[aim.min_ratio] = nearest
         self.frontier = pd.DataFrame(self._point(curves, *each) for each in frontier.items())
         self.warnings = [MEMORISED] if memorised else []
         self.warnings += self._warnings(curves, search, groups)
@@ -143,23 +147,27 @@ class GroupFit:
             )
 
     def chance(self, ratio: float) -> float:
-        """The chance that the DFR among very many new people is at least `ratio`."""
-        return _chance(self.rates, self._evidence, ratio)
+        """The chance that the ratio among very many new people is at least `ratio`."""
+        return _chance(self.rates, self._evidence, ratio, self.aim)
 
     def _point(self, curves: Curves, min_ratio: float, steps: np.ndarray) -> dict[str, float]:
         rates = curves.at(curves.rates, steps)
         large = self._large
         return {
             "min_ratio": min_ratio,
-            "dfr": float(dfr_of(rates)),
+            "dfr": float(self.aim.ratio_of(rates)),
             "accuracy": curves.accuracy(steps),
-            "positive_rate": float(curves.share(rates)),
-            "chance_of_four_fifths": _chance(rates, self._evidence, FOUR_FIFTHS),
-            "chance_among_large_groups": _chance(rates[large], self._evidence[large], FOUR_FIFTHS),
+            "positive_rate": float(curves.share(steps)),
+            "chance_of_four_fifths": _chance(rates, self._evidence, FOUR_FIFTHS, self.aim),
+            "chance_among_large_groups": _chance(
+                rates[large], self._evidence[large], FOUR_FIFTHS, self.aim
+            ),
         }
 
     def _warnings(self, curves: Curves, search: Search, groups: Groups) -> list[str]:
-        share = float(curves.share(self.rates))
+        share, rate = (
+            np.average(each, weights=curves.mass) for each in (self.selected, self.rates)
+        )
         selected = self.aim.favoured(share)
         if (self.rates == 0).all() or (self.rates == 1).all():
             return [
@@ -168,9 +176,10 @@ class GroupFit:
             ]
         lines = []
         yardstick = min(self.aim.min_ratio, FOUR_FIFTHS)
-        room = min(share, 1 - share) * (1 - yardstick) / (1 + yardstick)
+        rarer = min(rate, 1 - rate) if self.aim.outcome is None else self.aim.favoured(rate)
+        room = rarer * (1 - yardstick) / (1 + yardstick)
         by_size = np.lexsort((groups.ranks(), self.sizes))
-        small = [groups.keys[i] for i in by_size[curves.spread(share)[by_size] > room]]
+        small = [groups.keys[i] for i in by_size[curves.spread(rate)[by_size] > room]]
         if small and yardstick:
             names = listing(map(name_of, small), 8)
             text = f"The groups {names} are too small for their rates to be set reliably."
@@ -181,7 +190,7 @@ class GroupFit:
                 )
             lines.append(text)
         cause = "Tied scores" if self.rests_on_ties else "The few rows of some groups"
-        if (reached := np.nan_to_num(dfr_of(self.rates))) < self.aim.min_ratio - 0.01:
+        if (reached := np.nan_to_num(self.aim.ratio_of(self.rates))) < self.aim.min_ratio - 0.01:
             text = (
                 f"{cause} allow a ratio of only {reached:.2f}, not {self.aim.min_ratio:g}, when "
                 f"{selected:.1%} are selected."
@@ -189,7 +198,8 @@ class GroupFit:
             better = search.nearest_that_meets(self.aim.min_ratio, share)
             if self.rests_on_ties and better is not None:
                 other = self.aim.favoured(float(curves.share(better)))
-                text += f" A share of {100 * other:.3g}% gives {dfr_of(better):.2f}."
+                then = self.aim.ratio_of(curves.at(curves.rates, better))
+                text += f" A share of {100 * other:.3g}% gives {then:.2f}."
             lines.append(text)
         if self.aim.share and abs(share - self.aim.share) > 0.01:
             wanted = self.aim.favoured(self.aim.share)
@@ -216,7 +226,7 @@ def _mixed(curves: Curves, steps: np.ndarray, borrowed: Floats) -> Floats:
     return np.asarray(np.where(tied, own, mixed.clip(low, high)))
 
 
-def _chance(rates: Floats, sizes: np.ndarray, ratio: float) -> float:
+def _chance(rates: Floats, sizes: np.ndarray, ratio: float, aim: ParityConstraint) -> float:
     if len(rates) < 2 or np.isnan(sizes).any():
         return np.nan
     order = np.lexsort((rates, sizes))  # The draws must not depend on which group came first.
@@ -224,7 +234,7 @@ def _chance(rates: Floats, sizes: np.ndarray, ratio: float) -> float:
     a = np.maximum(rates * (sizes + 1), 0.001)
     b = np.maximum((1 - rates) * (sizes + 1), 0.001)
     drawn = stream("holding").beta(a, b, (_DRAWS, len(rates)))
-    return float((dfr_of(drawn) >= ratio).mean())
+    return float((aim.ratio_of(drawn) >= ratio).mean())
 
 
 def _common_threshold(curves: Curves, aim: ParityConstraint) -> float:
@@ -238,17 +248,19 @@ def _common_threshold(curves: Curves, aim: ParityConstraint) -> float:
     return float(next_up if misses[1] < misses[0] - 0.01 or cut == cuts.min() else cut)
 
 
-def _is_less_fair(rates: Floats, others: Floats) -> bool:
-    """Whether either decision's lowest ratio between two groups is lower. Either may be wanted."""
+def _is_less_fair(rates: Floats, others: Floats, aim: ParityConstraint) -> bool:
+    """Whether the lowest ratio between two groups is lower, for a decision that the aim counts."""
 
     def ratios(each: Floats) -> Floats:
-        both = np.array([each, 1 - each])
+        both = np.array([each, 1 - each] if aim.outcome is None else [aim.favoured(each)])
         return np.nan_to_num(ratio(both.min(axis=1), both.max(axis=1)))
 
     return len(rates) > 1 and bool((ratios(rates) < ratios(others) - 1e-9).any())
 
 
-def _no_less_fair(cuts: Floats, curves: Curves, common: float, large: np.ndarray) -> Floats:
+def _no_less_fair(
+    cuts: Floats, curves: Curves, common: float, large: np.ndarray, aim: ParityConstraint
+) -> Floats:
     """`cuts`, unless one threshold is fairer among all groups, or among the large ones.
 
     Then each group's rate is brought into the range that one threshold gives, by the shortest
@@ -256,7 +268,7 @@ def _no_less_fair(cuts: Floats, curves: Curves, common: float, large: np.ndarray
     """
     before = curves.measured(np.full(len(cuts), just_below(common)))
     after = curves.measured(cuts)
-    if not (_is_less_fair(after, before) or _is_less_fair(after[large], before[large])):
+    if not (_is_less_fair(after, before, aim) or _is_less_fair(after[large], before[large], aim)):
         return cuts
     mended = cuts.copy()
     for group, rate in enumerate(after):

@@ -1,4 +1,4 @@
-"""Choosing each group's selection rate: the most valuable ones that keep within a ratio."""
+"""Choosing each group's rate: the most valuable ones that keep within a ratio."""
 
 import numpy as np
 from scipy.optimize import isotonic_regression
@@ -6,7 +6,7 @@ from scipy.optimize import isotonic_regression
 from skewcast.data.sensitive_features import Groups
 from skewcast.measures.counts import Floats
 from skewcast.measures.parity import SMALL_SHARE
-from skewcast.mitigation.thresholds.aim import ParityConstraint, dfr_of, highest_rate, share_limits
+from skewcast.mitigation.thresholds.aim import ParityConstraint, share_limits
 
 STEPS = 1000
 GRID = np.linspace(0, 1, STEPS + 1)
@@ -15,13 +15,24 @@ _ATOM = 0.01
 """A score that this share of all rows has will be shared by new people too."""
 _FEW_SCORES = 20
 """With at most this many distinct scores, new people will share every one of them."""
+_EXPECTED_OUTCOMES = 100
+"""A group with this many people of an outcome counts them and their expected number half each."""
 
 
 class Curves:
-    """What follows from selecting each group's top share. Arrays are groups by `GRID`."""
+    """What follows from each rate at which a group could get the positive label.
+
+    Arrays are groups by `GRID`. The rates are among all of a group's people, or among those with
+    the given `outcome`.
+    """
 
     def __init__(
-        self, scores: Floats, target: Floats, groups: Groups, weights: Floats | None = None
+        self,
+        scores: Floats,
+        target: Floats,
+        groups: Groups,
+        weights: Floats | None = None,
+        outcome: int | None = None,
     ) -> None:
         """A row whose target is NaN still shows where its group's scores lie."""
         order = np.argsort(-scores)
@@ -37,6 +48,13 @@ class Curves:
         else:  # All that is known is that a higher score is better.
             chances = 1 - level / (level[-1] + 1)
         target = np.where(known, target, chances)
+        counted = weights
+        if outcome is not None:
+            seen, expected = (each if outcome else 1 - each for each in (target, chances))
+            counted = weights * _membership(seen, expected, codes, weights)
+        self.counted = np.empty(len(order))
+        """What each of the given rows counts for in its group's rate."""
+        self.counted[order] = counted
         in_atom = _in_atom(level)
         totals = weights.cumsum()
         places = np.searchsorted(totals, np.rint(GRID * (len(scores) - 1)) + 0.5).clip(
@@ -49,8 +67,12 @@ class Curves:
         """Each group's rows, or with weights its part of them."""
         self.sizes = self.mass**2 / np.bincount(codes, weights**2)
         """Each group's rows, or with weights Kish's effective number."""
+        if outcome is not None:  # Only the rows with that outcome.
+            self.sizes *= np.bincount(codes, counted) / self.mass
         shape = (len(groups.keys), len(GRID))
         self.cuts, self.rates, self.worth, self.positives, self.at_common = np.empty((5, *shape))
+        self.selected = self.rates if outcome is None else np.empty(shape)
+        """The share of all the group's people who get the positive label."""
         self.tied = np.empty(shape, dtype=bool)
         self._ranked: list[tuple[Floats, Floats]] = []
         below_common = just_below(self.common_cuts)
@@ -61,17 +83,23 @@ class Curves:
             own_target = target[rows]
             # Rows with one score count as one kind of row, so that their order plays no part.
             ties = _levels(own)
-            reached = np.append(0, _tie_means(ties, own_weights).cumsum())
+            reached, everyone = (
+                np.append(0, _tie_means(ties, each[rows]).cumsum()) for each in (counted, weights)
+            )
             self._ranked.append((own, reached / reached[-1]))
             self.cuts[group], self.rates[group], self.tied[group] = _cuts(
                 own, reached * (len(rows) / reached[-1]), in_atom[rows]
             )
             self.at_common[group] = self._share_above(group, below_common)
+            if outcome is not None:
+                self.selected[group] = (
+                    everyone[np.searchsorted(-own, -self.cuts[group])] / everyone[-1]
+                )
             # Outcomes are noisy, and the calibration is blind to the group: each counts half.
             worth = (own_target + chances[rows]) / 2
             for curve, each in ((self.worth, worth), (self.positives, own_target)):
                 gained = np.append(0, _tie_means(ties, each * own_weights).cumsum())
-                curve[group] = np.interp(reached[-1] * self.rates[group], reached, gained)
+                curve[group] = np.interp(everyone[-1] * self.selected[group], everyone, gained)
 
     def measured(self, cuts: Floats) -> Floats:
         """The share of each group's own rows that lie above its cut."""
@@ -83,9 +111,9 @@ class Curves:
         cuts = np.append(just_below(scores), scores[-1])
         return cuts, self._share_above(group, cuts)
 
-    def share(self, rates: Floats) -> Floats:
-        """The share of all people who are selected, at the groups' `rates` along the last axis."""
-        return np.asarray(rates @ self.mass / self.mass.sum())
+    def share(self, steps: np.ndarray) -> Floats:
+        """The share of all people who get the positive label."""
+        return np.asarray(self.at(self.selected, steps) @ self.mass / self.mass.sum())
 
     def _share_above(self, group: int, cuts: Floats) -> Floats:
         scores, shares = self._ranked[group]
@@ -100,7 +128,7 @@ class Curves:
         return np.sqrt(rates * (1 - rates) / (self.sizes + 2))
 
     def accuracy(self, steps: np.ndarray) -> float:
-        selected = self.at(self.rates, steps) @ self.mass
+        selected = self.at(self.selected, steps) @ self.mass
         wrong = selected + self.positives[:, -1].sum() - 2 * self.at(self.positives, steps).sum()
         return float(1 - wrong / self.mass.sum()) if self.has_outcomes else np.nan
 
@@ -111,7 +139,7 @@ class Search:
     def __init__(self, curves: Curves, aim: ParityConstraint) -> None:
         self._curves = curves
         self._aim = aim
-        self._values = curves.worth - aim.cost * curves.rates * curves.mass[:, None]
+        self._values = curves.worth - aim.cost * curves.selected * curves.mass[:, None]
         # For each power of two, the best place in the run of that length from each place on.
         best = [np.tile(np.arange(len(GRID), dtype=np.int16), (len(curves.sizes), 1))]
         for power in range(STEPS.bit_length() - 1):
@@ -127,7 +155,7 @@ class Search:
         curves = self._curves
         share = self._aim.share
         lowest = GRID[:, None]
-        highest = highest_rate(GRID, min_ratio)[:, None]
+        highest = self._aim.highest_rate(GRID, min_ratio)[:, None]
         middle = (lowest + highest) / 2
         margin = np.minimum(caution * curves.spread(middle), middle - lowest)
         low = np.rint(STEPS * (lowest + margin)).astype(int)
@@ -135,7 +163,7 @@ class Search:
         steps = self._best_between(low, high) if share is None else self._holding(share, low, high)
 
         rates = curves.at(curves.rates, steps)
-        shares = curves.share(rates)
+        shares = curves.share(steps)
         least, most = share_limits(float((curves.common_chances > self._aim.cost).mean()))
         astray = (
             np.maximum(least - shares, shares - most)
@@ -147,7 +175,7 @@ class Search:
         # among the large groups, whose rates say most about new people.
         large = curves.mass >= min(SMALL_SHARE * curves.mass.sum(), curves.mass.max())
         short, short_of_large = (
-            np.maximum(min_ratio - np.nan_to_num(dfr_of(each)), 0).round(9)
+            np.maximum(min_ratio - np.nan_to_num(self._aim.ratio_of(each)), 0).round(9)
             for each in (rates, rates[:, large])
         )
         coarse = 0.05 * (share is not None and curves.tied.any())
@@ -155,13 +183,12 @@ class Search:
         order = np.lexsort((-values, astray.round(9), short, short_of_large, astray > coarse))
         return np.asarray(steps[order[0]])
 
-    def nearest_that_meets(self, min_ratio: float, share: float) -> Floats | None:
-        """The groups' rates that meet the ratio despite ties, at the share nearest to this one."""
-        rates = self._curves.rates.T
-        meeting = rates[np.nan_to_num(dfr_of(rates)) >= min_ratio - 1e-9]
-        return (
-            meeting[np.abs(self._curves.share(meeting) - share).argmin()] if len(meeting) else None
-        )
+    def nearest_that_meets(self, min_ratio: float, share: float) -> np.ndarray | None:
+        """The steps that meet the ratio despite ties, at the share nearest to this one."""
+        curves = self._curves
+        steps = np.repeat(np.arange(len(GRID))[:, None], len(curves.sizes), axis=1)
+        steps = steps[np.nan_to_num(self._aim.ratio_of(curves.rates.T)) >= min_ratio - 1e-9]
+        return steps[np.abs(curves.share(steps) - share).argmin()] if len(steps) else None
 
     def _best_between(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
         power = np.log2(high - low + 1).astype(int)
@@ -179,7 +206,11 @@ class Search:
         at_common = np.rint(STEPS * curves.at_common.T).astype(int)
         for power in reversed(range(STEPS.bit_length())):
             trial = np.minimum(common + 2**power, STEPS)
-            selected = at_common[trial].clip(low, high) @ curves.mass
+            steps = at_common[trial].clip(low, high)
+            shares = (
+                steps if self._aim.outcome is None else STEPS * curves.at(curves.selected, steps)
+            )
+            selected = shares @ curves.mass
             common = np.where(selected <= STEPS * share * curves.mass.sum(), trial, common)
         return np.asarray(at_common[common].clip(low, high))
 
@@ -187,6 +218,18 @@ class Search:
 def just_below(scores: Floats | float) -> Floats:
     """The cut above which these scores lie, and no lower one."""
     return np.asarray(np.nextafter(scores, -np.inf))
+
+
+def _membership(seen: Floats, expected: Floats, codes: np.ndarray, weights: Floats) -> Floats:
+    """How far each row counts among its group's people with an outcome.
+
+    A few such people say little about where the scores of new ones will lie. So every row of a
+    small group also counts by its probability of the outcome, scaled to the group's own number.
+    """
+    people = np.bincount(codes, weights * seen)
+    scale = (people + 1) / (np.bincount(codes, weights * expected) + 1)
+    own = (people / (people + _EXPECTED_OUTCOMES))[codes]
+    return np.asarray(own * seen + (1 - own) * scale[codes] * expected + 1e-9)
 
 
 def _levels(scores: Floats) -> np.ndarray:

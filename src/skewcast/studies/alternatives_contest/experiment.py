@@ -48,7 +48,7 @@ def run(data: Dataset, settings: Mapping[str, Any], repeat: int) -> pd.DataFrame
     y = data.target.astype(np.intp)
     groups = Groups.of(data.to_frame()[settings["attributes"]])
     ones = np.ones(len(data))
-    rate = Rate.named("selection_rate", 1, favourable)
+    rate = Rate.named("selection_rate", favourable)
     everyone = Disparity(rate, LargeGroups.of(groups, ones, ones > 0), groups.codes, y, ones)
     training = Training(np.arange(2), y, groups, None, data.persons).take(drawn)
     search = Search(estimator, X[drawn], training, options, {})

@@ -16,12 +16,13 @@ from skewcast.reporting.figures.style import GUIDE, shortened
 from skewcast.storage import migrations
 from skewcast.storage.results import read_frame
 from skewcast.studies.ethical_adversaries.figures import draw_runs
-from skewcast.studies.mitigation_contest import comparison, contest
+from skewcast.studies.mitigation_contest import comparison, contest, opportunity
 
 
 def analyse(stored: Path) -> Analysis:
     counts, record = read_frame(stored)
-    runs = comparison.runs(migrations.mitigation_counts(counts))
+    counts = migrations.mitigation_counts(counts)
+    runs = comparison.runs(counts)
     sweep = comparison.sweep(runs)
     printed = comparison.paper_text(counts, record)
     tables = {
@@ -30,10 +31,12 @@ def analyse(stored: Path) -> Analysis:
         "winners": contest.winners(runs, sweep),
         "differences": contest.differences(runs, sweep),
         "holding": comparison.holding(runs),
+        "opportunity": opportunity.table(counts),
     }
     figures = {"tradeoff": tradeoff(sweep), "paper_text": printed_settings(printed)}
     files = {"runs.csv": runs, "paper_text.csv": printed}
-    return Analysis(tables, comparison.CAPTIONS, figures, comparison.for_people, files)
+    captions = comparison.CAPTIONS | {"opportunity": opportunity.CAPTION}
+    return Analysis(tables, captions, figures, comparison.for_people, files)
 
 
 def tradeoff(sweep: pd.DataFrame) -> Figure:

@@ -13,6 +13,7 @@ from skewcast.measures.parity import FOUR_FIFTHS, differential_fairness_ratio
 from skewcast.mitigation.thresholds.aim import dfr_of
 from skewcast.storage.results import Metadata
 from skewcast.studies.ethical_adversaries.results import Results
+from skewcast.studies.mitigation_contest import opportunity
 
 
 class Contestant(NamedTuple):
@@ -61,7 +62,8 @@ def runs(counts: pd.DataFrame) -> pd.DataFrame:
     keys = ["case", "method", "setting", "adversary_weight", "repeat", "iteration", "failed"]
     keys += ["needs_group", "stated_chance", "cpu_seconds", "scorer"]
     parts = []
-    for _, rows in counts[counts.case != PAPER_TEXT].groupby("case", sort=False):
+    is_for_parity = (counts.case != PAPER_TEXT) & ~counts.method.isin(opportunity.METHODS)
+    for _, rows in counts[is_for_parity].groupby("case", sort=False):
         validation, test, population = (
             np.stack(rows[part].tolist()).reshape(len(rows), -1, 2, 2)
             for part in ("validation", "test", "population")

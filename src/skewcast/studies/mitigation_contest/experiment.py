@@ -20,7 +20,8 @@ def run(data: Dataset, settings: Mapping[str, Any], repeat: int) -> pd.DataFrame
     more = settings["quick_draws"]
     for draw in (repeat, *(_FIRST_QUICK_DRAW + repeat * more + index for index in range(more))):
         for key, method in METHODS.items():
-            case = Case(data, settings, draw, unaware=not method.needs_group, quick=draw != repeat)
+            quick = method.is_quick or draw != repeat
+            case = Case(data, settings, draw, unaware=not method.needs_group, quick=quick)
             started = time.process_time()
             for trained in method.train(case):
                 seconds = time.process_time() - started
@@ -32,6 +33,7 @@ def run(data: Dataset, settings: Mapping[str, Any], repeat: int) -> pd.DataFrame
                         "setting": trained.setting,
                         "needs_group": method.needs_group,
                         "threshold": case.threshold,
+                        "favourable": case.favourable,
                         "failed": trained.predict is None,
                         **_counts(trained.predict, case),
                         "adversary_weight": trained.adversary_weight,

@@ -66,6 +66,7 @@ class Case:
         self.base_rate = float(data.target.mean())
         self.threshold = self.base_rate if is_rare(self.base_rate) else 0.5
         """Every method aims at this one. At 0.5, none would ever predict a rare outcome."""
+        self.favourable = int(settings.get("favourable") != "negative")
         self.random_state = int(stream("baselines", *self.seed).integers(2**31))
         parts = draw_rows(len(data), settings, repeat, data.persons)
         attributes = settings["attributes"]
@@ -93,6 +94,8 @@ class MitigationMethod(NamedTuple):
     train: Callable[[Case], Iterator[Trained]]
     needs_group: bool = False
     """Whether deciding takes the group. If not, no protected column is a feature either."""
+    is_quick: bool = False
+    """Whether it is tried only around the logistic regression."""
 
 
 def plain(case: Case, weights: Array | None = None) -> Iterator[Trained]:
@@ -115,9 +118,12 @@ def exponentiated_gradient(case: Case) -> Iterator[Trained]:
         yield Trained(name, f"{name}, bound {bound:g}", partial(_chances, model))
 
 
-def threshold_optimizer(case: Case) -> Iterator[Trained]:
+def threshold_optimizer(case: Case, *, opportunity: bool = False) -> Iterator[Trained]:
     rows = case.training
-    target = case.training.target.astype(int)
+    # It evens out the true-positive rates of the label 1, which must then be the favourable one.
+    turned = opportunity and not case.favourable
+    target = (rows.target != turned).astype(int)
+    constraint = "true_positive_rate_parity" if opportunity else "demographic_parity"
     # It refuses a group with one outcome, and silently gives an unseen group all negatives.
     outcomes = pd.Series(target).groupby(rows.intersection).nunique()
     fails = (outcomes.reindex(np.unique(case.population.intersection)) != 2).any()
@@ -127,13 +133,16 @@ def threshold_optimizer(case: Case) -> Iterator[Trained]:
             continue
         # Balanced accuracy is what a threshold at the base rate maximises.
         aim = "accuracy_score" if case.threshold == 0.5 else "balanced_accuracy_score"
-        model = ThresholdOptimizer(estimator=learner, objective=aim, predict_method="predict_proba")
+        model = ThresholdOptimizer(
+            estimator=learner, constraints=constraint, objective=aim, predict_method="predict_proba"
+        )
         model.fit(rows.features.astype(float), target, sensitive_features=rows.intersection)
-        yield Trained(name, name, partial(_chances, model, by_group=True))
+        yield Trained(name, name, partial(_chances, model, by_group=True, label=int(not turned)))
 
 
-def group_thresholds(case: Case) -> Iterator[Trained]:
-    for scorer, setting, model in _thresholded(GroupThresholdClassifier, case):
+def group_thresholds(case: Case, rate: str = "selection_rate") -> Iterator[Trained]:
+    kind = partial(GroupThresholdClassifier, rate=rate, favourable=case.favourable)
+    for scorer, setting, model in _thresholded(kind, case):
         if model is None:
             yield Trained(scorer, setting, None)
             continue
@@ -185,13 +194,19 @@ METHODS = {
     "unmitigated": MitigationMethod(plain, needs_group=True),
     "threshold_optimizer": MitigationMethod(threshold_optimizer, needs_group=True),
     "group_thresholds": MitigationMethod(group_thresholds, needs_group=True),
+    "threshold_optimizer_opportunity": MitigationMethod(
+        partial(threshold_optimizer, opportunity=True), needs_group=True, is_quick=True
+    ),
+    "group_thresholds_opportunity": MitigationMethod(
+        partial(group_thresholds, rate="true_positive_rate"), needs_group=True, is_quick=True
+    ),
     "unaware": MitigationMethod(plain),
     "reweighting": MitigationMethod(reweighting),
     "exponentiated_gradient": MitigationMethod(exponentiated_gradient),
     "blind_thresholds": MitigationMethod(blind_thresholds),
     "ethical_adversary": MitigationMethod(ethical_adversary),
 }
-"""`comparison.py` has each one's label, and its peer."""
+"""`comparison.py` has each one's label, and its peer. `opportunity.py` judges the quick two."""
 
 
 def _learners(case: Case) -> dict[str, Any]:
@@ -223,14 +238,14 @@ def _predict(model: Any, examples: Examples, by_group: bool = False) -> NDArray[
     return np.asarray(model.predict(examples.features, **groups) == 1)
 
 
-def _chances(model: Any, examples: Examples, by_group: bool = False) -> Array:
+def _chances(model: Any, examples: Examples, by_group: bool = False, label: int = 1) -> Array:
     """One draw of Fairlearn's lottery would add noise, which counts against it as unfairness.
 
     It has no public method for the chances that it draws from.
     """
     groups = {"sensitive_features": examples.intersection} if by_group else {}
     chances = model._pmf_predict(examples.features.astype(float), **groups)
-    return np.asarray(chances)[:, 1].clip(0, 1)
+    return np.asarray(chances)[:, label].clip(0, 1)
 
 
 @dataclass(eq=False, repr=False)

@@ -45,6 +45,7 @@ def plan(settings: Settings, planner: Planner) -> StudyPlan:
     for case in settings.cases:
         own = shared | case.model_dump(exclude={"dataset"})
         dataset = config.dataset(case.dataset)
+        own["favourable"] = dataset.favourable_outcome
         cases.append(Case(_EXPERIMENT, dataset, own, {"case": case.name}, settings.repeats))
     if run := settings.paper_text:
         printed = adversarial.Settings(

@@ -8,6 +8,7 @@ from skewcast.reporting.document import Block, Folded, Heading, Table
 from skewcast.reporting.verdicts import ALL_CASES, span, usefulness
 from skewcast.storage.migrations import mitigation_counts
 from skewcast.storage.results import read_frame
+from skewcast.studies.mitigation_contest import opportunity
 from skewcast.studies.mitigation_contest.comparison import CAPTIONS, labelled
 
 _DRAWS = ["shared_draws", "repeats", "failed", "cpu_seconds"]
@@ -35,6 +36,13 @@ def findings(files: StudyFiles) -> list[str]:
             f"{method} gave no model for everyone in {failed} draws, which are left out."
             for method, failed in sweep.groupby("method").failed.sum().items()
             if failed
+        ),
+        *(
+            f"For equal opportunity ({row.setting}), group thresholds against ThresholdOptimizer, "
+            f"over all cases: true ratio {row.true_ratio_lead:+.3f} ± {row.true_ratio_se:.3f}, and "
+            f"accuracy {row.accuracy_lead:+.4f} ± {row.accuracy_se:.4f}."
+            for row in files.csv("tables/opportunity").itertuples()
+            if row.case == ALL_CASES
         ),
         *usefulness(comparison),
     ]
@@ -81,6 +89,8 @@ def blocks(files: StudyFiles) -> list[Block]:
         ),
         Folded("Every setting", [Table(sweep, CAPTIONS["sweep"])]),
     ]
+    if len(equalised := files.csv("tables/opportunity")):
+        page += [Heading("Equal opportunity"), Table(equalised, opportunity.CAPTION)]
     if files.record["settings"]["paper_text"]:
         page += [
             Heading("The settings as the paper prints them"),

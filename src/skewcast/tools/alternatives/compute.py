@@ -1,5 +1,6 @@
 """The search for a less discriminatory model, on a table."""
 
+import hashlib
 import pickle
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -36,6 +37,7 @@ from skewcast.reporting.progress import tracked
 from skewcast.reporting.report import Report, with_fields
 from skewcast.storage.files import StrPath, check_same_kind, write_together
 from skewcast.tools.alternatives.describe import describe
+from skewcast.tools.alternatives.features import features_of
 from skewcast.tools.alternatives.results import Alternatives, Entry
 from skewcast.tools.training.leaks import NEVER_WRONG, PERFECT_AUC
 from skewcast.tools.training.table import (
@@ -55,6 +57,7 @@ def find_alternatives(
     spec: Any = None,
     classifier: Any = "logistic",
     share: float | None = None,
+    threshold: float | None = None,
     max_loss: float = 0.01,
     rate: str = "selection_rate",
     fixed: Collection[str] = (),
@@ -71,8 +74,13 @@ def find_alternatives(
     table: a DataFrame, or the path of a file.
     classifier: the baseline, as for `forecast_fairness`.
     share: of people who are to get the favourable decision. By default, the classifier's own.
+    threshold: in place of a share, the score from which the baseline gives the positive label.
+        Every alternative selects as many people as the baseline then does.
     max_loss: how much AUC an alternative may lose.
-    rate: the key of one of the audit's rates, whose lowest ratio between groups is to rise.
+    rate: the rate of the favourable outcome whose lowest ratio between groups is to rise. It is
+        "selection_rate" for demographic parity, "true_positive_rate" for equal opportunity,
+        "false_positive_rate" for predictive equality, "precision" for predictive parity, or
+        "false_omission_rate".
     fixed: columns that are never dropped.
     save: a file to pickle that model to.
     cores: how many to use, or -1 for all.
@@ -82,6 +90,7 @@ def find_alternatives(
     described = Spec.of(spec, protected=protected, **description).for_tool("alternatives")
     options = Options(
         share=share,
+        threshold=threshold,
         max_loss=max_loss,
         rate=rate,
         fixed=labels_in(fixed, "fixed"),
@@ -169,6 +178,11 @@ def _result(prepared: _Prepared, outcome: Outcome, kept: list[str]) -> Alternati
     table.notes += search.notes
     table.warnings += search.warnings
     predictors = set(schema.predictors) - set(search.protected_columns)
+    used = [name for name in features if name in predictors]
+    models = {"baseline": outcome.baseline_model}
+    models |= {"tested": outcome.tested_model} if outcome.tested else {}
+    untouched = np.sort(search.split.confirming)
+    X, y = search.problem.X.iloc[untouched], search.problem.rows.outcomes[untouched]
     return {
         "confirmed": outcome.confirmed,
         "baseline": outcome.baseline,
@@ -186,14 +200,18 @@ def _result(prepared: _Prepared, outcome: Outcome, kept: list[str]) -> Alternati
         "favourable": labels[options.favourable == options.positive],
         "favourable_assumed": False,
         "classifier": type(last_step(estimator)).__name__,
-        "predictors": [name for name in features if name in predictors],
+        "predictors": used,
         "allowed": [name for name in named_like_protected(schema) if name in kept],
         "rate": options.rate,
         "reference": dict(options.reference),
         "share": None if options.share is None else float(options.share),
         "max_loss": float(options.max_loss),
         "seed": options.seed,
+        "threshold": None if options.threshold is None else float(options.threshold),
+        "features": features_of(models, X, y, used, options.positive),
+        "model_file": None,
         "saved": None,
+        "saved_sha256": None,
         **table.reading(),
     }
 
@@ -207,7 +225,9 @@ def to_save(report: Report, path: StrPath | None) -> tuple[Report, dict[Path, by
     """The report that says where its model is, and that file, for the caller to write."""
     if path is None:
         return report, {}
-    return with_fields(report, saved=Path(path).name), {Path(path): pickled(report.model)}
+    content = pickled(report.model)
+    digest = hashlib.sha256(content).hexdigest()
+    return with_fields(report, saved=Path(path).name, saved_sha256=digest), {Path(path): content}
 
 
 def _spelled(name: str, table: UserTable, features: pd.DataFrame) -> str:

@@ -31,8 +31,13 @@ def describe(result: Alternatives) -> Document:
         "Threshold": f"{result['chosen']['threshold']:g}",
         "Seed": str(result["seed"]),
     }
+    if source := result["model_file"]:
+        facts |= {"Baseline's file": source["file"], "Baseline's SHA-256": source["sha256"]}
+    if result["saved"] and result["saved_sha256"]:
+        facts |= {"Saved model": result["saved"], "Saved model's SHA-256": result["saved_sha256"]}
     sections = [
         Section("", [opening, _confirmation(result)]),
+        Section("What changed in the model", [_features(result)] if result["tested"] else []),
         Section("Every candidate", [_chart(result)]),
         Section("Who gains and who loses", list(_groups(result))),
         Section("Calibration by group", list(_calibration(result))),
@@ -61,6 +66,34 @@ def _confirmation(result: Alternatives) -> Table:
         "changes are paired, and so are narrower."
     )
     return Table(pd.DataFrame(rows, columns=columns), caption, columns[1:])
+
+
+def _features(result: Alternatives) -> Table:
+    names = {
+        "baseline": "Baseline",
+        "tested": "Winner" if result["confirmed"] else "Best candidate",
+    }
+    are_coefficients = result["features"]["kind"] == "coefficients"
+    rows = []
+    for each in result["features"]["rows"]:
+        row = {"Feature": each["column"]}
+        if each["category"] is not None:
+            row["Feature"] += f": {each['category']}, against {each['against']}"
+        for key, value in each["values"].items():
+            row[names[key]] = f"{value:{'+z.3g' if are_coefficients else 'z.4f'}}".replace("-", "−")
+        if are_coefficients:
+            row["Standard deviation"] = (
+                f"{each['deviation']:.3g}" if each["category"] is None else ""
+            )
+        rows.append(row)
+    caption = (
+        f"The coefficients: the change in the log-odds of {result['positive']!r} for one unit of "
+        "each feature, as it stands in the file."
+        if are_coefficients
+        else "Permutation importances: the AUC that is lost on the untouched rows when a feature "
+        "is shuffled."
+    )
+    return Table(pd.DataFrame(rows), caption, [*names.values(), "Standard deviation"])
 
 
 def _chart(result: Alternatives) -> Charts:
@@ -123,7 +156,7 @@ def _groups(result: Alternatives) -> Iterator[Block]:
     yield Table(pd.DataFrame(rows, columns=[*columns, ""]), caption, columns[3:])
     if result["rate"] != "selection_rate":
         rows = [[*names, *cells(group["rate"])] for names, group in groups]
-        caption = f"{readable(result['rate'])}, on the same rows."
+        caption = f"{readable(result['rate'])} of {result['favourable']!r}, on the same rows."
         yield Table(pd.DataFrame(rows, columns=columns), caption, columns[3:])
 
 

@@ -8,7 +8,7 @@ from skewcast.data.reader.numbers import is_number
 from skewcast.measures.parity import FOUR_FIFTHS
 from skewcast.mitigation.alternatives.candidates import Family
 from skewcast.mitigation.alternatives.results import Made, Measured
-from skewcast.reporting.names import readable
+from skewcast.reporting.names import parity_name, readable
 from skewcast.reporting.numbers import percent, points, ratio_text, with_ends, with_interval
 from skewcast.tools.alternatives.results import Alternatives
 
@@ -27,6 +27,16 @@ FAMILIES: dict[Family, tuple[str, str]] = {
     "tuning": ("Tuning", "The coefficients are tuned for AUC and the lowest ratio together."),
     "combination": ("Combination", "The best reweighing, without the best features to drop."),
 }
+_CHANGES: dict[Family, str] = {
+    "reweighing_outcomes": "with more weight on the people whose outcome is rarer in their group "
+    "than overall",
+    "reweighing_decisions": "with more weight on favourable outcomes in the groups that the "
+    "baseline disfavours, and less in those that it favours",
+    "penalty": "with a penalty on the differences between the groups' mean scores",
+    "tuning": "with its coefficients then adjusted to bring the groups' rates closer together at "
+    "the least cost in AUC",
+    "combination": "with the training rows weighted to narrow the gaps between the groups",
+}
 _LARGE_GAIN = 0.02
 
 
@@ -34,6 +44,20 @@ def ratio_name(result: Alternatives) -> str:
     if result["rate"] == "selection_rate":
         return "lowest impact ratio"
     return f"lowest ratio of {readable(result['rate']).lower()}"
+
+
+def what_changed(result: Alternatives) -> list[str]:
+    """How the best candidate differs from the baseline, for a reader outside the field."""
+    if not (tested := result["tested"]):
+        return []
+    source = result["model_file"]
+    baseline = f"the model in {source['file']}" if source else f"a {result['classifier']}"
+    changes = [f"without {listing(tested['dropped'], 8)}"] if tested["dropped"] else []
+    changes += [_CHANGES[tested["family"]]] if tested["family"] in _CHANGES else []
+    return [
+        f"The {'winner' if result['confirmed'] else 'best candidate'} is {baseline}, trained "
+        f"again on the same rows as the baseline, but {', and '.join(changes)}."
+    ]
 
 
 def recipe(made: Made) -> str:
@@ -72,6 +96,7 @@ def lead(result: Alternatives) -> str:
 
 def answers(result: Alternatives) -> list[str]:
     lines = [
+        *what_changed(result),
         _evidence(result),
         *_levelling_down(result),
         *_worse_off(result),
@@ -88,6 +113,12 @@ def answers(result: Alternatives) -> list[str]:
         f"{result['target']['column']}, and {percent(result['chosen']['share'])} get it. There is "
         f"one threshold, and {uses}."
     )
+    lines.append(f"The aim is {parity_name(result['rate'])}.")
+    if (given := result["threshold"]) is not None:
+        lines.append(
+            f"The baseline gives {result['positive']!r} from a score of {given:g} up. An "
+            "alternative has a threshold of its own, at which it selects as many people."
+        )
     if result["saved"]:
         kept = "winner" if result["confirmed"] else "baseline"
         lines.append(f"Saved the {kept} as {result['saved']}.")

@@ -6,7 +6,13 @@ from skewcast._utils.errors import SkewcastError
 from skewcast._utils.randomness import stream
 from skewcast.data.disaggregation import Attribute, disaggregate
 from skewcast.measures.counts import Floats, ratio
-from skewcast.measures.criteria import CRITERIA_BY_KEY, group_rates, mean_pairwise_gap
+from skewcast.measures.criteria import (
+    CRITERIA_BY_KEY,
+    SELECTION_RATE,
+    favourable_cells,
+    group_rates,
+    mean_pairwise_gap,
+)
 from skewcast.measures.parity import utility
 from skewcast.measures.pooling import summary
 from skewcast.tools.audit.decisions import Decisions
@@ -42,16 +48,23 @@ def compare_models(
 
 
 def _entry(attribute: Attribute, settings: Settings) -> ChangedEntry:
-    drawn = [_rates(each) for each in _resampled(attribute, settings)]
+    counts = _resampled(attribute, settings)
+    drawn = [_rates(each) for each in counts]
     # A rate that the data leave undefined is so in every draw too.
     drawn = [{k: np.where(np.isnan(v[0]), np.nan, v) for k, v in each.items()} for each in drawn]
-    lowest = (_lowest_ratio(each["independence"], attribute, settings) for each in drawn)
+    selected = (each["independence"] for each in drawn)
+    lowest = (_lowest_ratio(x if settings.favourable else 1 - x, attribute) for x in selected)
     entry = ChangedEntry(
         columns=attribute.columns,
         impact_ratio=_changes(*lowest)[0],
         unfairness={},
         groups=[{"values": list(values), "rates": {}} for values in attribute.groups],
     )
+    if settings.rate != SELECTION_RATE:
+        cells = [each[..., :2, :].reshape(*each.shape[:2], 4) for each in counts]
+        hits, counted = favourable_cells(settings.rate, settings.favourable)
+        chosen = (ratio(x[..., hits].sum(axis=-1), x[..., counted].sum(axis=-1)) for x in cells)
+        (entry["parity"],) = _changes(*(_lowest_ratio(each, attribute) for each in chosen))
     for criterion in settings.criteria:
         rates = [each[criterion] for each in drawn]
         (entry["unfairness"][criterion],) = _changes(*map(mean_pairwise_gap, rates))
@@ -86,12 +99,12 @@ def _rates(counts: Floats) -> dict[str, Floats]:
     return group_rates(counts[..., :2, :]) | {"independence": selected}
 
 
-def _lowest_ratio(selected: Floats, attribute: Attribute, settings: Settings) -> Floats:
-    """The lowest impact ratio among the large groups, in each draw."""
-    large = ~attribute.small & (attribute.sizes > 0)
+def _lowest_ratio(rates: Floats, attribute: Attribute) -> Floats:
+    """The lowest ratio among the large groups that have a rate, in each draw."""
+    large = ~attribute.small & ~np.isnan(rates[0])
     if large.sum() < 2:
-        return np.full(len(selected), np.nan)
-    rates = selected[:, large] if settings.favourable else 1 - selected[:, large]
+        return np.full(len(rates), np.nan)
+    rates = rates[:, large]
     return ratio(rates.min(axis=1), rates.max(axis=1))
 
 

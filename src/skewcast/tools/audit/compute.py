@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
-from skewcast._utils.arguments import real_number, whole_number
+from skewcast._utils.arguments import fraction, real_number, whole_number
 from skewcast._utils.errors import SkewcastError
 from skewcast.data.amounts import count_or_one_each, refuse_counts
 from skewcast.data.groups import reference_classes
@@ -16,10 +16,11 @@ from skewcast.data.people import People, find_people
 from skewcast.data.questions import settled
 from skewcast.data.reader.spec import Spec, documents_its_keys
 from skewcast.data.user_table import UserTable
-from skewcast.measures.criteria import CRITERIA
+from skewcast.measures.criteria import CRITERIA, SELECTION_RATE, checked_rate
 from skewcast.reporting.report import Report
 from skewcast.tools.audit.decisions import (
     Decisions,
+    Share,
     Threshold,
     as_scores,
     one_against_the_rest,
@@ -47,7 +48,9 @@ def audit_predictions(
     protected: str | Sequence[str] | None = None,
     *,
     spec: Any = None,
-    threshold: Threshold = None,
+    threshold: float | Literal["median"] | None = None,
+    share: float | None = None,
+    rate: str = "selection_rate",
     fail_below: float | None = None,
     for_summary: bool = False,
     min_size: int = 10,
@@ -63,6 +66,12 @@ def audit_predictions(
     table: a DataFrame, or the path of a file.
     threshold: takes `prediction` as a score, positive from this value up, or above the "median".
         With a target, a score also gets each group's AUC and calibration, and needs no threshold.
+    share: in place of a threshold, the share of people who get the favourable decision. With
+        either, a score in `compare` is cut so that it selects the same share.
+    rate: the rate of the favourable outcome that the headline and `fail_below` are about. It is
+        "selection_rate" for demographic parity, "true_positive_rate" for equal opportunity,
+        "false_positive_rate" for predictive equality, "precision" for predictive parity, or
+        "false_omission_rate".
     fail_below: sets the report's `fails` if an impact ratio among the large groups is below it,
         overall or in any stratum, or if a protected column has none.
     for_summary: asks at once for the favourable label, which the report's `to_summary` needs.
@@ -76,12 +85,16 @@ def audit_predictions(
         fail_below = real_number(fail_below, "fail_below")
         if not 0 < fail_below <= 1:
             raise SkewcastError(f"fail_below is a ratio above 0 and up to 1, not {fail_below}.")
-    settings = Settings(
-        [], 1, whole_number(min_size, "min_size"), alpha, whole_number(seed, "seed")
-    )
+    if threshold is not None and share is not None:
+        raise SkewcastError("Give a threshold or a share, not both.")
+    cut = threshold if share is None else Share(fraction(share, "The share to select"))
+    min_size, seed = whole_number(min_size, "min_size"), whole_number(seed, "seed")
+    settings = Settings([], 1, min_size, alpha, seed, rate=checked_rate(rate))
     described = Spec.of(spec, protected=protected, **description).for_tool("audit")
     described = replace(described, prediction=described.prediction or described.score, score=None)
-    read = partial(_read, threshold=threshold, fail_below=fail_below, for_summary=for_summary)
+    if rate != SELECTION_RATE and described.target is None:
+        raise SkewcastError(f"The rate {rate} needs the true outcomes, so give --target.")
+    read = partial(_read, threshold=cut, rate=rate, fail_below=fail_below, for_summary=for_summary)
     # In a table of counts, a total can stand in any column.
     given, found = settled(table, described, read, only=not described.count)
     if isinstance(found, Decisions):
@@ -99,7 +112,7 @@ class _Scored(NamedTuple):
 
 
 def _read(
-    table: UserTable, threshold: Threshold, fail_below: float | None, for_summary: bool
+    table: UserTable, threshold: Threshold, rate: str, fail_below: float | None, for_summary: bool
 ) -> tuple[UserTable, Decisions | _Scored]:
     spec, people = table.spec, find_people(table)
     if spec.count is None and spec.weight is None:
@@ -108,7 +121,8 @@ def _read(
     scores = as_scores(table, str(spec.prediction), "the prediction") if may_be_scores else None
     if scores is None:
         decisions = read_decisions(table, people, threshold)
-        if fail_below is not None or (for_summary and decisions.classes is None):
+        is_one_sided = isinstance(threshold, Share) or rate != SELECTION_RATE
+        if is_one_sided or fail_below is not None or (for_summary and decisions.classes is None):
             require_favourable(what_was_decided(decisions))
         return table, decisions
     other = None if spec.compare is None else as_scores(table, spec.compare, "the other model")
@@ -116,9 +130,11 @@ def _read(
         key: spec.stated().get(key) for key in {"within", "period", "reference"} - spec.saved
     }
     for_decisions |= {"fail_below": fail_below, "compare": spec.compare if other is None else None}
+    for_decisions["rate"] = None if rate == SELECTION_RATE else rate
     if given := sorted(name for name, value in for_decisions.items() if value is not None):
         raise SkewcastError(
-            f"{scores.name!r} holds scores, and {given[0]} needs decisions, so give a threshold."
+            f"{scores.name!r} holds scores, and {given[0]} needs decisions, so give a threshold "
+            "or a share."
         )
     people = replace(people, strata=None, periods=None)
     return table, _Scored(people, scores, table.target(scores.to_numpy()), other)

@@ -22,12 +22,20 @@ from skewcast.data.people import People
 from skewcast.data.reader.labels import as_text
 from skewcast.data.reader.numbers import is_number
 from skewcast.data.user_table import Target, UserTable
-from skewcast.measures.counts import Floats
-from skewcast.measures.scores import are_probabilities
+from skewcast.measures.counts import Floats, ratio
+from skewcast.measures.parity import SHARE_TOLERANCE
+from skewcast.measures.ranks import Ranking
 from skewcast.reporting.numbers import in_full
 from skewcast.tools.audit.results import Prediction
 
-Threshold = float | Literal["median"] | None
+
+class Share(NamedTuple):
+    """Stands for the threshold at which this share of the people get the favourable decision."""
+
+    value: float
+
+
+Threshold = float | Literal["median"] | Share | None
 
 _FAR_BELOW_HALF = 0.45
 _FEWEST_WHOLE_SCORES = 5
@@ -62,7 +70,9 @@ def read_decisions(table: UserTable, people: People, threshold: Threshold = None
     if (spec.prediction is None) == (spec.selected is None):
         raise SkewcastError("Name either a prediction, or a count and how many were selected.")
     if spec.selected is not None and (threshold is not None or spec.compare is not None):
-        raise SkewcastError("threshold and compare need a prediction, not a number selected.")
+        raise SkewcastError(
+            "threshold, share and compare need a prediction, not a number selected."
+        )
     name = str(spec.prediction or spec.selected)
     for column, role in (
         (spec.prediction, "the prediction"),
@@ -99,12 +109,23 @@ def read_decisions(table: UserTable, people: People, threshold: Threshold = None
     else:
         cells = table.cells(name, "the prediction")
         given = cells if scores is None else pd.Series(scores, cells.index, name=cells.name)
-        prediction, predicted = _predicted(table, people, given, labels, threshold)
+        prediction, predicted = _predicted(table, people, given, labels, threshold, favourable)
     if spec.compare is not None:
         cells = table.cells(spec.compare, "the other model")
         its_threshold = None if _are_labels(table, cells, labels) else threshold
-        other = _predicted(table, people, cells, labels, its_threshold)
-        _check_comparable(table, (prediction, predicted), other)
+        are_scores = (
+            its_threshold is not None
+            or as_scores(table, spec.compare, "the other model") is not None
+        )
+        if are_scores and its_threshold != "median":
+            # At one threshold, two scores select different shares, which alone moves every ratio.
+            mass = people.mass()
+            favoured, decided = (
+                np.average(x, weights=mass) for x in (predicted == favourable, predicted >= 0)
+            )
+            its_threshold = Share(float(ratio(favoured, decided)))
+        other = _predicted(table, people, cells, labels, its_threshold, favourable)
+        _check_comparable((prediction, predicted), other)
     assumed = spec.favourable is None and spec.selected is None
     return Decisions(
         people, labels, favourable, assumed, target, actual, prediction, predicted, other, scores
@@ -148,30 +169,25 @@ def as_scores(table: UserTable, name: str, role: str) -> pd.Series | None:
     return pd.Series(table.numbers(cells), name=cells.name)
 
 
-def _check_comparable(table: UserTable, *models: tuple[Prediction, np.ndarray]) -> None:
+def _check_comparable(*models: tuple[Prediction, np.ndarray]) -> None:
     """A model that decides nothing has a ratio of 1, and would look like the fairer one."""
-    median = option("threshold", "median")
-    remedy = f"Give {median}, or put each model's decisions in a column of their own."
-    scales = {}
     for prediction, codes in models:
-        name = prediction["column"]
         if len(np.unique(codes[codes >= 0])) == 1:
+            remedy = f" Give another threshold, or {option('share', 0.5)}."
             raise SkewcastError(
-                f"{name!r} gives everyone the same decision, so it decides nothing, and there is "
-                f"nothing to compare. {remedy if prediction['kind'] == 'scores' else ''}".strip()
+                f"{prediction['column']!r} gives everyone the same decision, so it decides "
+                "nothing, and there is nothing to compare."
+                + (remedy if prediction["kind"] == "scores" else "")
             )
-        if prediction["kind"] == "scores":
-            scores = table.numbers(table.cells(name, table.roles[name]))
-            scales[are_probabilities(scores[~np.isnan(scores)])] = name
-    if len(scales) > 1:
-        raise SkewcastError(
-            f"{scales[True]!r} lies from 0 to 1, and {scales[False]!r} does not, so one threshold "
-            f"cannot serve both. {remedy}"
-        )
 
 
 def _predicted(
-    table: UserTable, people: People, cells: pd.Series, labels: list[str], threshold: Threshold
+    table: UserTable,
+    people: People,
+    cells: pd.Series,
+    labels: list[str],
+    threshold: Threshold,
+    favourable: int,
 ) -> tuple[Prediction, np.ndarray]:
     if threshold is None:
         codes = predicted_codes(cells, labels, table.notes, table.missing)
@@ -182,11 +198,33 @@ def _predicted(
         _describe_median(table, cells.name, scores, cut, people)
         prediction = Prediction(column=cells.name, threshold=cut, kind="median")
         positive = scores > cut
+    elif isinstance(threshold, Share):
+        cut = _cut_for(threshold.value, table, cells.name, scores, people, favourable)
+        prediction = Prediction(column=cells.name, threshold=cut, kind="share")
+        positive = scores >= cut
     else:
         cut = real_number(threshold, "The threshold")
         prediction = Prediction(column=cells.name, threshold=cut, kind="scores")
         positive = scores >= cut
     return prediction, np.where(np.isnan(scores), np.int8(-1), positive)
+
+
+def _cut_for(
+    share: float, table: UserTable, name: str, scores: Floats, people: People, favourable: int
+) -> float:
+    """The threshold that gives the favourable decision to the share, as nearly as ties allow."""
+    known, mass = ~np.isnan(scores), people.mass()
+    weights = np.ones(known.sum()) if mass is None else mass[known]
+    if not weights.any():
+        return np.nan
+    ranking, wanted = Ranking(scores[known], weights), share if favourable else 1 - share
+    cut = ranking.threshold(wanted)
+    if abs((reached := ranking.share(cut)) - wanted) > SHARE_TOLERANCE:
+        table.warnings.append(
+            f"Many scores in {name!r} are tied, so {reached if favourable else 1 - reached:.1%} "
+            f"get the favourable decision, and not {share:.1%}."
+        )
+    return cut
 
 
 def _are_labels(table: UserTable, cells: pd.Series, labels: list[str]) -> bool:

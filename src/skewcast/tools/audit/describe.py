@@ -38,6 +38,12 @@ _GAPS = (
     "more than chance explains: their p-value, adjusted for the {tests} tests, is at most "
     "{alpha:g}."
 )
+_NAMES = (
+    "These rates are those of {positive!r}. Equal selection rates are called demographic parity, "
+    "or independence. Equal true-positive rates of the favourable outcome are equal opportunity, "
+    "and equal false-positive rates are predictive equality; the two together are separation. "
+    "Equal precision is predictive parity, and with equal false-omission rates it is sufficiency."
+)
 _RATES = (
     "Brackets hold 95% intervals. A pooled rate borrows from similar groups, which is more "
     "accurate for small ones, but no finding rests on it. Differences and ratios are to the "
@@ -49,8 +55,8 @@ def describe(audit: Audit) -> Document:
     entries = audit["attributes"]
     harms = [sentences.harm_sentence(harm, audit) for harm in sentences.harms(audit)]
     opening = Opening(sentences.lead(audit), sentences.warnings(audit), _headlines(audit))
-    first = Section("", [opening, _first_chart(audit), sentences.summary(audit)])
-    sections = [first, Section("Impact ratios", _ratios(audit))]
+    first = Section("", [opening, *_summary(audit), _first_chart(audit)])
+    sections = [first, Section("Impact ratios", _ratios(audit), is_detail=True)]
     if len(harms) > len(sentences.worst_harms(audit)):
         sections.append(Section("All groups that are worse off", [PageOnly([Findings(harms)])]))
     if "strata" in audit:
@@ -59,14 +65,15 @@ def describe(audit: Audit) -> Document:
         sections.append(Section("Each class", _classes(audit)))
     if "comparison" in audit:
         sections.append(Section("The other model", _comparison(audit)))
+        sections.append(Section("All its changes", _changes(audit), is_detail=True))
     if "periods" in audit:
         sections.append(periods.section(audit))
     if "score" in audit:
-        sections.append(scores.section(audit))
+        sections.append(scores.section(audit)._replace(is_detail=True))
     main = [entry for entry in entries if is_main(entry, audit)]
     notes = sentences.notes(audit)
     sections += [
-        Section("Gaps and chance", _gaps(audit)),
+        Section("Gaps and chance", _gaps(audit), is_detail=True),
         Section("Rates by group", [PageOnly(_rates(audit))]),
         data_section(audit["record"], notes + thin_groups(audit, main), **_threshold(audit)),
     ]
@@ -93,13 +100,17 @@ def _headlines(audit: Audit) -> list[str]:
     strata = sentences.gaps_in_strata(audit)[:4] + sentences.effects_of_strata(audit)[:2]
     changes = periods.headlines(audit) or [periods.verdict(audit)] if "periods" in audit else []
     of_scores = scores.headlines(audit) if "score" in audit else []
-    return (
-        harms
-        + strata
-        + changes
-        + of_scores
-        + sentences.comparison_sentences(audit)
-        + scores.changes(audit)
+    compared = sentences.comparison_sentences(audit) + scores.changes(audit)
+    return compared + harms + strata + changes + of_scores
+
+
+def _summary(audit: Audit) -> Iterator[Block]:
+    text = f"{sentences.summary(audit)} The impact ratios below are to the highest large group."
+    if "target" in audit:
+        text += f" The error rates are those of {audit['favourable']!r}."
+    yield text
+    yield from (
+        tables.summary_table(each, audit) for each in audit["attributes"] if is_main(each, audit)
     )
 
 
@@ -121,7 +132,9 @@ def _ratios(audit: Audit) -> Iterator[Block]:
 
 
 def _gaps(audit: Audit) -> Iterator[Block]:
-    yield (_GAPS.format(**audit))
+    yield _GAPS.format(**audit)
+    if "target" in audit:
+        yield _NAMES.format(**audit)
     if "within" in audit:
         yield (f"These gaps and tests compare people with the same {audit['within']}.")
     yield from _by_attribute(audit, tables.gaps_table, sentences.flags)
@@ -166,7 +179,12 @@ def _comparison(audit: Audit) -> Iterator[Block]:
         f"{comparison['rows']:,} {unit(audit)}, and brackets hold 95% intervals of the change."
     )
     yield tables.ratio_changes(audit)
-    yield from scores.changes_tables(audit)
+    yield from scores.changes_tables(audit, ["brier"])
+
+
+def _changes(audit: Audit) -> Iterator[Block]:
+    comparison = audit["comparison"]
+    yield from scores.changes_tables(audit, ["auc", "calibration_gap"])
     changes = {readable(name): change for name, change in comparison["overall"].items()}
     for entry in comparison["attributes"]:
         for criterion, change in entry["unfairness"].items():

@@ -8,7 +8,8 @@ from skewcast.data.disaggregation import Attribute
 from skewcast.data.groups import NamedGroup
 from skewcast.measures.contrasts import bounded, difference
 from skewcast.measures.counts import ratio
-from skewcast.tools.audit.rates import Settings, favourable_counts
+from skewcast.measures.criteria import SELECTION_RATE
+from skewcast.tools.audit.rates import Settings, chosen_counts
 from skewcast.tools.audit.results import Gate, Impact, StratumRatio, UntestedStratum
 
 _ROUNDING = 1e-12
@@ -58,9 +59,11 @@ def add_strata(
         has_a_ratio = False
         for index, stratum in enumerate(strata):
             attribute = whole.among(slice(index, index + 1))
-            (favoured,), (sizes,), _ = favourable_counts(attribute, settings)
+            (favoured,), (sizes,), _ = chosen_counts(attribute, settings)
             large = ~attribute.small & (sizes > 0)
             counted = large & (attribute.sizes >= settings.min_size)
+            if settings.rate != SELECTION_RATE:  # Only some of a group's people count in its rate.
+                counted &= sizes >= settings.min_size
             counted |= large & _surely_below(attribute, counted, limit, tail, settings)
             rates = np.where(counted, ratio(favoured, sizes), np.nan)
             if counted.sum() < 2 or not np.nanmax(rates) > 0:
@@ -82,7 +85,7 @@ def _surely_below(
     attribute: Attribute, tops: np.ndarray, limit: float, tail: float, settings: Settings
 ) -> np.ndarray:
     """Whether each group's ratio to the best-off among `tops` is below the limit beyond chance."""
-    (favoured,), (sizes,), _ = favourable_counts(attribute, settings)
+    (favoured,), (sizes,), _ = chosen_counts(attribute, settings)
     rates = ratio(favoured, sizes)
     if np.isnan(rates[tops]).all():
         return np.zeros(len(rates), dtype=bool)

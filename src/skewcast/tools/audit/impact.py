@@ -11,7 +11,7 @@ from skewcast.data.people import People
 from skewcast.measures.contrasts import Bounded, bounded, difference, four_fifths, times_the_rows
 from skewcast.measures.counts import Floats, ratio
 from skewcast.measures.parity import FOUR_FIFTHS, differential_fairness_ratio, passes_four_fifths
-from skewcast.tools.audit.rates import Settings, favourable_counts, rate_counts
+from skewcast.tools.audit.rates import Settings, chosen_counts
 from skewcast.tools.audit.results import Impact, ImpactRatio, ScoredEntry
 
 _SHARES = np.arange(1, 20) / 20
@@ -31,8 +31,8 @@ class ImpactRatios(NamedTuple):
 def impact_ratios(
     attribute: Attribute, rates: Floats, settings: Settings, pairs: int
 ) -> ImpactRatios:
-    """The ratios of an attribute without strata. `rates` are those of the favourable decision."""
-    (sizes,) = rate_counts(attribute, "independence").trials
+    """The ratios of an attribute without strata. `rates` are those that the settings name."""
+    (sizes,) = chosen_counts(attribute, settings).trials
     decided = attribute.weights.reshape(len(attribute.groups), -1, 2).sum(axis=1)
     is_constant = not decided.sum(axis=0).all()
 
@@ -72,7 +72,7 @@ def to_reference(
     attribute: Attribute, named: Mapping[str, str], settings: Settings, pairs: int
 ) -> ImpactRatio:
     """The lowest ratio of another large group to the named one, which is `highest`."""
-    (favoured,), (sizes,), _ = favourable_counts(attribute.merged(), settings)
+    (favoured,), (sizes,), _ = chosen_counts(attribute.merged(), settings)
     rates = ratio(favoured, sizes)
     top = _reference(attribute, named, rates)
     others = np.flatnonzero(~attribute.small & (sizes > 0))
@@ -138,14 +138,13 @@ def pairs_of_groups(attributes: Sequence[Attribute]) -> int:
     return max(int(groups @ (groups - 1)), 1)
 
 
-def opposite_impacts(attributes: Sequence[Attribute], settings: Settings) -> list[Impact]:
-    """The lowest ratios if the other decision were the favourable one."""
-    opposite = settings.opposite()
+def lowest_ratios(attributes: Sequence[Attribute], settings: Settings) -> list[Impact]:
+    """For the rate and the favourable decision that the settings name."""
     pairs = pairs_of_groups(attributes)
     impacts = []
     for overall in (each.merged() for each in attributes):
-        (favoured,), (sizes,), _ = favourable_counts(overall, opposite)
-        impacts.append(impact_ratios(overall, ratio(favoured, sizes), opposite, pairs).lowest)
+        (hits,), (sizes,), _ = chosen_counts(overall, settings)
+        impacts.append(impact_ratios(overall, ratio(hits, sizes), settings, pairs).lowest)
     return impacts
 
 

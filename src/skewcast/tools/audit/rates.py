@@ -5,7 +5,7 @@ from math import ceil
 from typing import NamedTuple
 
 from skewcast.data.disaggregation import Attribute, RateCounts
-from skewcast.measures.criteria import CRITERIA_BY_KEY
+from skewcast.measures.criteria import CRITERIA_BY_KEY, SELECTION_RATE, favourable_cells
 from skewcast.measures.uncertainty import FIRST_DRAWS
 
 DECISION_CELLS = 6
@@ -24,6 +24,8 @@ class Settings(NamedTuple):
     seed: int = 0
     families: int = 1
     """How many families of tests get an equal part of alpha."""
+    rate: str = SELECTION_RATE
+    """The rate of the favourable outcome that the headline and the gate are about."""
 
     @property
     def has_target(self) -> bool:
@@ -54,3 +56,11 @@ def favourable_counts(attribute: Attribute, settings: Settings) -> RateCounts:
     if settings.favourable:
         return counts
     return counts._replace(successes=counts.trials - counts.successes)
+
+
+def chosen_counts(attribute: Attribute, settings: Settings) -> RateCounts:
+    """The counts of the rate that the headline and the gate are about."""
+    if settings.rate == SELECTION_RATE:
+        return favourable_counts(attribute, settings)
+    hits, counted = favourable_cells(settings.rate, settings.favourable)
+    return attribute.rate_counts(hits, [cell for cell in counted if cell not in hits])

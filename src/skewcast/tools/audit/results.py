@@ -13,7 +13,7 @@ from skewcast.tools.balance.results import Balance, BalanceEntry, GroupSize, Gro
 class Prediction(TypedDict):
     column: str
     threshold: float | None
-    kind: Literal["labels", "scores", "median", "selected"]
+    kind: Literal["labels", "scores", "median", "share", "selected"]
 
 
 class Rate(Estimate):
@@ -65,6 +65,8 @@ class ChangedEntry(TypedDict):
     columns: list[str]
     impact_ratio: Change
     """The lowest among the large groups."""
+    parity: NotRequired[Change]
+    """The same for the audit's `rate`."""
     unfairness: dict[str, Change]
     groups: list[ChangedGroup]
 
@@ -197,6 +199,8 @@ class Entry(ScoredEntry[Group]):
     impact: Impact
     opposite_impact: NotRequired[Impact]
     """For the other decision: if the favourable one is not stated, or nearly everyone gets it."""
+    parity: NotRequired[Impact]
+    """For the audit's `rate`."""
     unfairness: dict[str, Gap]
     references: NotRequired[dict[str, list[str]]]
     within: NotRequired[Within]
@@ -260,6 +264,8 @@ class Audit(Balance[Entry]):
     unfavourable: str
     favourable_assumed: bool
     harms: list[Harm]
+    rate: NotRequired[str]
+    """That of the headline and the gate, unless it is the selection rate."""
     within: NotRequired[str]
     strata: NotRequired[list[Stratum]]
     classes: NotRequired[list[Class]]

@@ -13,6 +13,7 @@ from skewcast.data.disaggregation import Attribute, disaggregate
 from skewcast.data.reader.table import column
 from skewcast.data.user_table import UserTable
 from skewcast.measures.counts import Floats, ratio
+from skewcast.measures.criteria import SELECTION_RATE
 from skewcast.measures.parity import NEARLY_EVERYONE, utility
 from skewcast.tools.audit import harms
 from skewcast.tools.audit.comparison import compare_models
@@ -21,7 +22,7 @@ from skewcast.tools.audit.gaps import assess_gaps, entries_by_part, entry_of
 from skewcast.tools.audit.gate import add_strata, gate
 from skewcast.tools.audit.impact import (
     add_ratios_by_share,
-    opposite_impacts,
+    lowest_ratios,
     pairs_of_groups,
     to_reference,
 )
@@ -39,6 +40,8 @@ def audit_decisions(
     references: Mapping[str, str],
     fail_below: float | None = None,
 ) -> Audit:
+    # Only the headline's ratio, the comparison and the gate follow the chosen rate.
+    chosen, settings = settings, settings._replace(rate=SELECTION_RATE)
     people = decisions.people
     attributes = disaggregate(people, decisions.cells(), DECISION_CELLS)
     strata = [] if people.strata is None else list(people.strata.cat.categories)
@@ -46,6 +49,8 @@ def audit_decisions(
     sharing = settings._replace(families=2 if len(strata) > 1 else 1)
     audit = _core(table, decisions, attributes, sharing, references)
     _add_impacts(audit, attributes, settings, references)
+    if chosen.rate != SELECTION_RATE:
+        _add_parity(audit, attributes, chosen, references)
     if people.strata is not None:
         audit["within"] = str(people.strata.name)
         _add_strata(audit, attributes, strata, sharing)
@@ -59,12 +64,12 @@ def audit_decisions(
         audit["periods"], audit["trends"] = audit_periods(
             decisions, people.periods, pairs, settings, n_tests
         )
-    _add_comparison(audit, table, decisions, settings)
+    _add_comparison(audit, table, decisions, chosen)
     if fail_below is not None:
-        impacts = [entry["impact"] for entry in audit["attributes"]]
-        audit["fail_below"] = gate(attributes, impacts, fail_below, settings)
+        impacts = [entry.get("parity", entry["impact"]) for entry in audit["attributes"]]
+        audit["fail_below"] = gate(attributes, impacts, fail_below, chosen)
         if strata:
-            add_strata(audit["fail_below"], attributes, strata, settings)
+            add_strata(audit["fail_below"], attributes, strata, chosen)
         # A threshold that parts nobody points to a broken model, or to scores on another scale.
         if audit["constant_model"] and decisions.prediction["threshold"] is not None:
             audit["fail_below"]["failed"] = True
@@ -153,7 +158,9 @@ def _add_impacts(
     entries = audit["attributes"]
     favoured = audit["positive_rate"] if settings.favourable else 1 - audit["positive_rate"]
     if audit["favourable_assumed"] or round(favoured, 12) >= NEARLY_EVERYONE:
-        for entry, impact in zip(entries, opposite_impacts(attributes, settings), strict=True):
+        for entry, impact in zip(
+            entries, lowest_ratios(attributes, settings.opposite()), strict=True
+        ):
             entry["opposite_impact"] = impact
     pairs = pairs_of_groups(attributes)
     for attribute, entry in zip(attributes, entries, strict=True):
@@ -161,6 +168,18 @@ def _add_impacts(
         for side, wanted in sides:
             if side and references.keys() & set(attribute.columns):
                 side["to_reference"] = to_reference(attribute, references, wanted, pairs)
+
+
+def _add_parity(
+    audit: Audit, attributes: Sequence[Attribute], settings: Settings, references: Mapping[str, str]
+) -> None:
+    """The lowest ratios of a rate other than the selection rate."""
+    audit["rate"] = settings.rate
+    pairs, lowest = pairs_of_groups(attributes), lowest_ratios(attributes, settings)
+    for attribute, entry, parity in zip(attributes, audit["attributes"], lowest, strict=True):
+        entry["parity"] = parity
+        if references.keys() & set(attribute.columns):
+            parity["to_reference"] = to_reference(attribute, references, settings, pairs)
 
 
 def _add_strata(
@@ -201,7 +220,7 @@ def _add_comparison(
         return
     other, predicted = decisions.other
     audit["comparison"] = compare_models(decisions, other, predicted, settings)
-    if decisions.target and other["kind"] != "labels":
+    if decisions.target and "labels" not in (other["kind"], decisions.prediction["kind"]):
         own, theirs = (
             pd.Series(table.numbers(column(table.frame, name)), name=name)
             for name in (decisions.prediction["column"], other["column"])

@@ -7,8 +7,9 @@ from typing import Any, Literal
 from skewcast._utils.errors import listing, rows
 from skewcast.data.groups import group_name
 from skewcast.data.outcomes import which_is_favourable
-from skewcast.measures.criteria import CRITERIA_BY_KEY
-from skewcast.reporting.names import capitalised, meaning_of, population, unit
+from skewcast.measures.criteria import CRITERIA_BY_KEY, PARITIES
+from skewcast.measures.parity import SHARE_TOLERANCE
+from skewcast.reporting.names import capitalised, meaning_of, population, readable, unit
 from skewcast.reporting.numbers import (
     clearest_gap,
     in_full,
@@ -23,7 +24,7 @@ from skewcast.tools.balance.describe import data_warnings
 
 _WORST = 4
 
-Side = Literal["impact", "opposite_impact"]
+Side = Literal["impact", "opposite_impact", "parity"]
 
 
 def require_favourable(audit: Any) -> None:
@@ -49,6 +50,18 @@ def ratio_name(audit: Audit) -> str:
     return f"ratio for {audit['favourable']!r}" if audit["favourable_assumed"] else "impact ratio"
 
 
+def headline_side(audit: Audit) -> Side:
+    return "parity" if "rate" in audit else "impact"
+
+
+def headline_ratio(audit: Audit) -> str:
+    """What the ratio that the headline and the gate are about can be called."""
+    if "rate" not in audit:
+        return ratio_name(audit)
+    name = readable(audit["rate"]).lower()
+    return f"ratio of the {name} of {audit['favourable']!r} ({PARITIES[audit['rate']]})"
+
+
 def lead(audit: Audit) -> str:
     if audit["constant_model"]:
         sentences = [_constant(audit)]
@@ -69,7 +82,7 @@ def lead(audit: Audit) -> str:
             "To say which decision people want, give --favourable.",
         ]
     else:
-        lowest = capitalised(_lowest_ratio(audit, "impact"))
+        lowest = capitalised(_lowest_ratio(audit, headline_side(audit)))
         sentences = [lowest, *_nearly_everyone(audit), _groups_worse_off(audit)]
     if "fail_below" in audit:
         gate = audit["fail_below"]
@@ -77,7 +90,7 @@ def lead(audit: Audit) -> str:
         required = f"{gate['ratio']:g} that you required{_against_highest(audit)}"
         sentences.append(f"The ratio of {required} is {outcome}.")
         sentences += _strata_below(audit)
-    return " ".join(sentences)
+    return " ".join([*_comparison_lead(audit), *sentences])
 
 
 def summary(audit: Audit) -> str:
@@ -256,29 +269,72 @@ def gaps_in_strata(audit: Audit) -> list[str]:
     return [text for *_, text in sorted(found)]
 
 
+def shares_differ(audit: Audit) -> bool:
+    """Whether the two models clearly select different shares of the people."""
+    change = audit["comparison"]["overall"]["positive_rate"]
+    return abs(change["change"]) > SHARE_TOLERANCE and change["low"] * change["high"] > 0
+
+
+def _ratio_changes(audit: Audit) -> list[str]:
+    """By protected column, from the lowest ratio up. Each starts in lower case."""
+    comparison = audit["comparison"]
+    entries = comparison["attributes"][: len(single_columns(audit))]
+    changes = [(each.get("parity", each["impact_ratio"]), each["columns"][0]) for each in entries]
+    return [
+        f"using {comparison['prediction']['column']!r} would take the lowest "
+        f"{headline_ratio(audit)} by {column}{_against_highest(audit)} from "
+        f"{ratio_text(ratio['value'])} to {ratio_text(ratio['other'])}, a change of "
+        f"{with_ends(ratio, '+z.3f', 'change')}."
+        for ratio, column in sorted(changes, key=lambda pair: pair[0]["value"])
+        if not isnan(ratio["change"])
+    ]
+
+
+def _comparison_lead(audit: Audit) -> list[str]:
+    if "comparison" not in audit:
+        return []
+    own, other = audit["prediction"]["column"], audit["comparison"]["prediction"]["column"]
+    change = audit["comparison"]["overall"]["positive_rate"]
+    is_positive = audit["favourable"] == audit["positive"]
+    shares = [percent(x if is_positive else 1 - x) for x in (change["value"], change["other"])]
+    what = (
+        decision(audit, audit["favourable"])
+        if audit["favourable_assumed"]
+        else "the favourable decision"
+    )
+    if shares_differ(audit):
+        text = (
+            f"The two models select different shares: {own!r} gives {what} to {shares[0]}, and "
+            f"{other!r} to {shares[1]}. That alone moves every ratio, so neither model can be "
+            "called fairer."
+        )
+        if audit["comparison"]["prediction"]["kind"] == "labels":
+            text += " To compare them at one share, give the other model's scores to --compare."
+    elif changes := _ratio_changes(audit):
+        text = f"With the same share getting {what} ({shares[0]}), {changes[0]}"
+    else:
+        return []
+    return [text, f"The rest is about {own!r}."]
+
+
 def comparison_sentences(audit: Audit) -> list[str]:
+    """What the lead does not say."""
     if "comparison" not in audit:
         return []
     comparison = audit["comparison"]
-    name = repr(comparison["prediction"]["column"])
     lines = []
     changes = {"accuracy": comparison["overall"]["accuracy"]} if "target" in audit else {}
-    for entry in comparison["attributes"][: len(single_columns(audit))]:
-        (column,) = entry["columns"]
-        changes[f"the gap in selection by {column}"] = entry["unfairness"]["independence"]
-        ratio = entry["impact_ratio"]
-        if not isnan(ratio["change"]):
-            lines.append(
-                f"Using {name} would take the lowest {ratio_name(audit)} by {column}"
-                f"{_against_highest(audit)} from {ratio_text(ratio['value'])} to "
-                f"{ratio_text(ratio['other'])}, a change of "
-                f"{with_ends(ratio, '+z.3f', 'change')}."
-            )
+    if not shares_differ(audit):
+        lines = list(map(capitalised, _ratio_changes(audit)[1:]))
+        for entry in comparison["attributes"][: len(single_columns(audit))]:
+            gap = entry["unfairness"]["independence"]
+            changes[f"the gap in selection by {entry['columns'][0]}"] = gap
     parts = [
         f"{what} by {with_interval(change['change'], change['low'], change['high'], '+')} points"
         for what, change in changes.items()
     ]
-    return [*lines, f"Using {name} would change {'; '.join(parts)}."]
+    name = comparison["prediction"]["column"]
+    return [*lines, f"Using {name!r} would change {'; '.join(parts)}."] if parts else lines
 
 
 def described(columns: list[str], values: list[str]) -> str:
@@ -349,7 +405,7 @@ def _share_favoured(audit: Audit) -> float:
 
 
 def _nearly_everyone(audit: Audit) -> list[str]:
-    if "opposite_impact" not in audit["attributes"][0]:
+    if "opposite_impact" not in audit["attributes"][0] or "rate" in audit:
         return []
     text = (
         f"But nearly everyone ({percent(_share_favoured(audit))}) gets the favourable decision, "
@@ -378,14 +434,15 @@ def _lowest_ratio(audit: Audit, side: Side) -> str:
     def ratio_of(entry: Entry) -> ImpactRatio:
         return entry[side].get("to_reference", entry[side]["large_groups"])
 
+    name = headline_ratio(audit) if side == "parity" else "impact ratio"
     tested = [each for each in audit["attributes"] if ratio_of(each)["passes"] is not None]
     if not tested:
-        return "there is no impact ratio among the groups with at least 2% of the people."
+        return f"there is no {name} among the groups with at least 2% of the people."
     entry = min(tested, key=lambda each: _standing(ratio_of(each)))
     result = ratio_of(entry)
     lowest = next(group for group in entry["groups"] if group["values"] == result["lowest"])
     text = "overall, the" if "within" in audit else "the"
-    text += f" lowest impact ratio by {group_name(entry['columns'])} is "
+    text += f" lowest {name} by {group_name(entry['columns'])} is "
     text += f"{ratio_text(result['ratio'])}, for {group_name(lowest['values'])}"
     if result["verdict"] == "undecided":
         text += f" ({lowest['n']:,} {unit(audit)})"
@@ -438,9 +495,10 @@ def _untested(audit: Audit) -> list[str]:
         return []
     lines = []
     entries = audit["attributes"] if "fail_below" in audit else single_columns(audit)
-    if lacking := [e["columns"] for e in entries if e["impact"]["large_groups"]["passes"] is None]:
+    side, name = headline_side(audit), headline_ratio(audit) if "rate" in audit else "impact ratio"
+    if lacking := [e["columns"] for e in entries if e[side]["large_groups"]["passes"] is None]:
         lines.append(
-            f"No impact ratio among large groups for {listing(map(group_name, lacking), 6)}. It "
+            f"No {name} among large groups for {listing(map(group_name, lacking), 6)}. It "
             "takes two groups with 2% of the people each, and someone in them who gets the "
             "favourable decision."
         )

@@ -20,6 +20,49 @@ from skewcast.tools.audit import sentences
 from skewcast.tools.audit.results import Audit, Change, Entry, Gap, Group
 from skewcast.tools.balance.describe import groups_table
 
+_MIRRORS = {
+    "true_positive_rate": "false_positive_rate",
+    "false_positive_rate": "true_positive_rate",
+    "precision": "false_omission_rate",
+    "false_omission_rate": "precision",
+}
+"""Each rate of the negative label is 1 less this rate of the positive one."""
+
+
+def summary_table(entry: Entry, audit: Audit) -> Table:
+    """Each group's main figures. The error rates are those of the favourable outcome."""
+    rates = (
+        {"true_positive_rate", "false_positive_rate", audit.get("rate")}
+        if "target" in audit
+        else set()
+    )
+    is_mirrored = audit["favourable"] != audit["positive"]
+    harmed = [x["values"] for x in sentences.harms(audit) if x["columns"] == entry["columns"]]
+
+    impact = entry["impact"]
+    highest = impact["large_groups"]["highest"] or impact["all_groups"]["highest"]
+    favoured = {tuple(g["values"]): g["rates"]["favourable_rate"]["value"] for g in entry["groups"]}
+    top = favoured.get(tuple(highest or ()), np.nan)
+
+    def cells_of(group: Group) -> dict[str, object]:
+        own, is_small = favoured[tuple(group["values"])], group["values"] in impact["left_out"]
+        cells: dict[str, object] = {
+            capitalised(sentences.rate_name(audit)): percent(own),
+            capitalised(sentences.ratio_name(audit)): ratio_text(float(ratio(own, top))),
+        }
+        if "reference" in impact:
+            heading = f"Ratio to the reference, {group_name(impact['reference'])}"
+            cells[heading] = ratio_text(group["impact_ratio_to_reference"])
+        for rate, mirror in _MIRRORS.items():
+            if rate in rates:
+                value = group["rates"][mirror if is_mirrored else rate]["value"]
+                cells[readable(rate)] = percent(1 - value if is_mirrored else value)
+        notes = ["worse off"] * (group["values"] in harmed) + ["under 2%"] * is_small
+        return cells | {"Note": ", ".join(notes)}
+
+    frame = groups_table(entry, audit, cells_of).drop(columns="Share")
+    return Table(frame, f"By {group_name(entry['columns'])}.")
+
 
 def lowest_ratios(audit: Audit) -> Table:
     limit = audit["fail_below"]["ratio"] if "fail_below" in audit else FOUR_FIFTHS
@@ -143,7 +186,7 @@ def strata_table(audit: Audit, index: int) -> Table:
 def ratio_changes(audit: Audit) -> Table:
     rows = []
     for entry in audit["comparison"]["attributes"]:
-        lowest = entry["impact_ratio"]
+        lowest = entry.get("parity", entry["impact_ratio"])
         rows.append(
             {
                 "Attribute": group_name(entry["columns"]),
@@ -152,9 +195,10 @@ def ratio_changes(audit: Audit) -> Table:
                 "Change": with_ends(lowest, "+z.3f", "change"),
             }
         )
-    return Table(
-        pd.DataFrame(rows), f"The lowest {sentences.ratio_name(audit)} among large groups."
-    )
+    caption = f"The lowest {sentences.headline_ratio(audit)} among large groups."
+    if sentences.shares_differ(audit):
+        caption += " The models select different shares, so a change shows neither to be fairer."
+    return Table(pd.DataFrame(rows), caption)
 
 
 def changes_table(changes: Mapping[str, Change], heading: str, caption: str) -> Table:

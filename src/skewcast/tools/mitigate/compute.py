@@ -18,7 +18,7 @@ from skewcast.data.reader.spec import NO_PERSON_ID, Spec
 from skewcast.data.sensitive_features import Groups
 from skewcast.data.user_table import UserTable
 from skewcast.measures.counts import Floats, ratio
-from skewcast.measures.criteria import CRITERIA
+from skewcast.measures.criteria import CRITERIA, SELECTION_RATE
 from skewcast.measures.parity import FOUR_FIFTHS, SMALL_SHARE
 from skewcast.measures.ranks import plain_auc
 from skewcast.mitigation.thresholds.aim import ParityConstraint
@@ -46,6 +46,7 @@ class MitigationOptions(NamedTuple):
     cost: float | None = None
     share: float | None = None
     seed: int = 0
+    rate: str = SELECTION_RATE
 
 
 class _Rows(NamedTuple):
@@ -137,6 +138,7 @@ def fit_rule(scored: Scored, options: MitigationOptions) -> tuple[Rule, Mitigati
     return rule, Mitigation(
         rows=len(table.frame),
         rows_held_out=int(held_out.sum()),
+        rate=aim.rate,
         min_ratio=aim.min_ratio,
         cost=aim.cost if aim.share is None else None,
         share=None if aim.share is None else round(aim.favoured(aim.share), 15),
@@ -146,10 +148,10 @@ def fit_rule(scored: Scored, options: MitigationOptions) -> tuple[Rule, Mitigati
         chance_among_large_groups=chosen.chance_among_large_groups,
         thresholds=[vars(group) for group in rule.groups],
         frontier=final.frontier.to_dict("records"),
-        all_rows=_on_all_rows(rows, written, favourable),
+        all_rows=_on_all_rows(rows, written, aim),
         held_out_is_independent=checked is not None,
-        before=_audited(scored, held_out, shown.before, options.seed),
-        after=_audited(scored, held_out, shown.after, options.seed),
+        before=_audited(scored, held_out, shown.before, options),
+        after=_audited(scored, held_out, shown.after, options),
         **table.reading(),
     )
 
@@ -174,20 +176,25 @@ def _rule(scored: Scored, fit: GroupFit, share_selected: float) -> Rule:
     )
 
 
-def _on_all_rows(rows: _Rows, written: _Decided, favourable: int) -> OnAllRows:
-    before, after = written.before == favourable, written.after == favourable
-    ratio_before, lowest_before = _lowest_ratio(rows, before)
+def _on_all_rows(rows: _Rows, written: _Decided, aim: ParityConstraint) -> OnAllRows:
+    before, after = written.before == aim.favourable, written.after == aim.favourable
+    counted = (
+        np.ones(len(before), dtype=bool) if aim.outcome is None else rows.actual == aim.outcome
+    )
+    ratio_before, lowest_before = _lowest_ratio(rows, before, counted)
     return OnAllRows(
         threshold_before=written.threshold,
         ratio_before=ratio_before,
-        ratio_after=_lowest_ratio(rows, after)[0],
+        ratio_after=_lowest_ratio(rows, after, counted)[0],
         lowest_before=lowest_before,
         share_before=float(before.mean()),
         share_after=float(after.mean()),
     )
 
 
-def _audited(scored: Scored, held_out: np.ndarray, selected: np.ndarray, seed: int) -> Audit:
+def _audited(
+    scored: Scored, held_out: np.ndarray, selected: np.ndarray, options: MitigationOptions
+) -> Audit:
     """The audit of some decisions, on the held-out rows."""
     table, rows, labels, _, favourable = scored
     target = table.spec.target
@@ -207,7 +214,8 @@ def _audited(scored: Scored, held_out: np.ndarray, selected: np.ndarray, seed: i
     )
     decided = UserTable(frame[held_out], spec)
     people = replace(find_people(decided), persons=splits.among(rows.persons, held_out))
-    settings = Settings(CRITERIA if target else ["independence"], favourable, seed=seed)
+    criteria = CRITERIA if target else ["independence"]
+    settings = Settings(criteria, favourable, seed=options.seed, rate=options.rate)
     return audit_decisions(decided, read_decisions(decided, people), settings, {})
 
 
@@ -245,7 +253,9 @@ def _aim(
     if options.cost is not None and not len(outcomes):
         raise SkewcastError("--cost needs --target. Without one, give --share or --threshold.")
     base_rate = float(outcomes.mean()) if len(outcomes) else 0.5
-    return ParityConstraint.checked(options.min_ratio, options.cost, share, base_rate, favourable)
+    return ParityConstraint.checked(
+        options.min_ratio, options.cost, share, base_rate, favourable, options.rate
+    )
 
 
 def _fitted(
@@ -296,11 +306,19 @@ def _decided_without(
     return None if final.rests_on_ties and differs.any() else second
 
 
-def _lowest_ratio(rows: _Rows, favoured: np.ndarray) -> tuple[float, list[str] | None]:
-    """The audit's impact ratio among the large groups of the finest intersection, and whose."""
+def _lowest_ratio(
+    rows: _Rows, favoured: np.ndarray, counted: np.ndarray
+) -> tuple[float, list[str] | None]:
+    """The audit's lowest ratio among the large groups of the finest intersection, and whose.
+
+    The rates are among the `counted` rows.
+    """
     groups = Groups.of(rows.classes[rows.in_a_group])
-    rates = np.bincount(groups.codes, favoured[rows.in_a_group]) / groups.sizes
-    large = np.flatnonzero(groups.sizes >= SMALL_SHARE * len(favoured))
+    hits, trials = (
+        np.bincount(groups.codes, x[rows.in_a_group]) for x in (favoured & counted, counted)
+    )
+    rates = ratio(hits, trials)
+    large = np.flatnonzero((groups.sizes >= SMALL_SHARE * len(favoured)) & (trials > 0))
     if len(large) < 2:
         return np.nan, None
     lowest = large[np.lexsort((groups.ranks()[large], rates[large]))[0]]

@@ -6,6 +6,7 @@ from math import inf, isnan, nextafter
 import pandas as pd
 
 from skewcast.data.groups import group_name
+from skewcast.measures.criteria import PARITIES
 from skewcast.reporting.charts import Axis, Chart, Charts, Line
 from skewcast.reporting.document import Block, Document, Opening, PageOnly, Section, Table
 from skewcast.reporting.numbers import chance, in_full, percent, ratio_text
@@ -52,7 +53,8 @@ def threshold_text(threshold: float, high_is_wanted: bool = True) -> str:
 def _lead(result: Mitigation) -> str:
     written = result["all_rows"]
     text = (
-        "On the file's rows, the saved thresholds take the lowest impact ratio among large groups "
+        "On the file's rows, the saved thresholds take the lowest "
+        f"{sentences.headline_ratio(result['after'])} among large groups "
         f"from {ratio_text(written['ratio_before'])} to {ratio_text(written['ratio_after'])}."
     )
     if lowest := written["lowest_before"]:
@@ -60,7 +62,8 @@ def _lead(result: Mitigation) -> str:
     if not result["held_out_is_independent"]:
         return text
     before, after = result["before"], result["after"]
-    ratios = [each["attributes"][-1]["impact"]["large_groups"]["ratio"] for each in (before, after)]
+    side = sentences.headline_side(after)
+    ratios = [each["attributes"][-1][side]["large_groups"]["ratio"] for each in (before, after)]
     text += (
         f" On {result['rows_held_out']:,} held-out rows, with thresholds set without them, "
         f"the ratio goes from {ratio_text(ratios[0])} to {ratio_text(ratios[1])}"
@@ -76,13 +79,20 @@ def _details(result: Mitigation) -> list[str]:
         aim = f"select {percent(result['share'])} of the people"
     else:
         aim = f"predict {after['positive']!r} where its chance is {result['cost']:.3g} or more"
+    evened = "every group gets either decision"
+    if "rate" in after:
+        outcome = after["favourable" if after["rate"] == "true_positive_rate" else "unfavourable"]
+        evened = (
+            f"among people whose outcome is {outcome!r}, every group gets the favourable decision"
+        )
     lines = [
         f"The favourable decision is {sentences.decision(after, after['favourable'])}. Before, one "
         f"threshold of {in_full(round(written['threshold_before'], 6))} gave it to "
         f"{percent(written['share_before'])} of the people. Now that is "
         f"{percent(written['share_after'])}.",
-        f"The aim was to {aim}, while every group gets either decision at least "
-        f"{result['min_ratio']:g} times as often as any other.",
+        f"The aim was to {aim}, while {evened} at least "
+        f"{result['min_ratio']:g} times as often as any other. Equal rates of that kind are called "
+        f"{PARITIES[result['rate']]}.",
     ]
     if not isnan(result["chance_of_four_fifths"]):
         lines.append(
@@ -98,7 +108,7 @@ def _details(result: Mitigation) -> list[str]:
 
 def _ratios(result: Mitigation) -> Table:
     def cell(entry: Entry) -> str | None:
-        lowest = entry["impact"]["large_groups"]
+        lowest = entry.get("parity", entry["impact"])["large_groups"]
         text = f"{ratio_text(lowest['ratio'])}: {sentences.against_four_fifths(lowest)}"
         return None if lowest["passes"] is None else text
 
@@ -107,7 +117,8 @@ def _ratios(result: Mitigation) -> Table:
         {"Attribute": group_name(after["columns"]), "Before": cell(before), "After": cell(after)}
         for before, after in entries
     ]
-    caption = "The lowest impact ratio among large groups, on the held-out rows."
+    name = sentences.headline_ratio(result["after"])
+    caption = f"The lowest {name} among large groups, on the held-out rows."
     return Table(pd.DataFrame(rows), caption)
 
 
@@ -139,7 +150,7 @@ def _frontier_chart(result: Mitigation) -> Iterator[Block]:
     """Accuracy needs outcomes, and memorised scores get no chance. Either panel may be absent."""
     frontier = pd.DataFrame(result["frontier"])
     chosen = frontier[frontier.min_ratio == result["min_ratio"]]
-    across = Axis.of("Lowest ratio between two groups (DFR)", frontier.dfr, ".1f", finest=-1)
+    across = Axis.of("Lowest ratio between two groups", frontier.dfr, ".1f", finest=-1)
     chances = {"Large groups": "chance_among_large_groups", "All groups": "chance_of_four_fifths"}
     for title, columns, caption in (
         ("Accuracy", {"Accuracy": "accuracy"}, "What each ratio costs, on the file's rows."),

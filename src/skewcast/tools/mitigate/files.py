@@ -8,6 +8,8 @@ from typing import Any
 from skewcast._utils.errors import SkewcastError
 from skewcast.data.questions import settled
 from skewcast.data.reader.spec import Spec, documents_its_keys
+from skewcast.measures.criteria import SELECTION_RATE, checked_rate
+from skewcast.mitigation.thresholds.aim import RATES
 from skewcast.reporting.report import Report
 from skewcast.storage.files import StrPath, check_same_kind, is_same_file, write_together
 from skewcast.tools.mitigate.compute import MitigationOptions, fit_rule, read_scored
@@ -29,12 +31,13 @@ def mitigate_decisions(
     threshold: float | None = None,
     share: float | None = None,
     cost: float | None = None,
+    rate: str = "selection_rate",
     seed: int = 0,
     output: StrPath | None = None,
     save: StrPath | None = None,
     **description: Any,
 ) -> Report:
-    """Set a threshold on a score for each group, so that all are selected about equally often.
+    """Set a threshold on a score for each group, so that all have about the same `rate`.
 
     The report's `model` holds the thresholds. Its `predict` takes a table like this one, and gives
     each row's decision.
@@ -44,12 +47,15 @@ def mitigate_decisions(
     threshold: the threshold that you use today. The new ones select as many people.
     share: the share of people who are to get the favourable decision.
     cost: in place of a share, the probability from which the positive label is given.
+    rate: the rate of the favourable decision to even out. It is "selection_rate" for demographic
+        parity, "true_positive_rate" for equal opportunity, or "false_positive_rate" for predictive
+        equality.
     seed: for choosing the rows that are held out to check the thresholds.
     output: a file to write the rows to, with their decisions. The table must then be a path.
     save: a file to write the thresholds to. With an `output`, they go beside it by default.
     """
     described = Spec.of(spec, protected=protected, **description)
-    options = MitigationOptions(min_ratio, threshold, cost, share, seed)
+    options = MitigationOptions(min_ratio, threshold, cost, share, seed, rate)
     report, files = mitigation_with_files(table, described, options, output, save)
     write_together(files)
     return report
@@ -64,6 +70,8 @@ def mitigation_with_files(
         raise SkewcastError("Name the column of scores, with --score.")
     if spec.target is None and options.share is None and options.threshold is None:
         raise SkewcastError("Give --target. With --share or --threshold, no target is needed.")
+    if checked_rate(options.rate, RATES) != SELECTION_RATE and spec.target is None:
+        raise SkewcastError(f"The rate {options.rate} needs the true outcomes, so give --target.")
     output = None if output is None else Path(output)
     save = Path(save) if save else output and output.with_suffix(SUFFIX)
     _check_paths(table, output, save)

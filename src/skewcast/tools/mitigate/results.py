@@ -21,6 +21,7 @@ class OnAllRows(TypedDict):
 class Mitigation(Reading):
     rows: int
     rows_held_out: int
+    rate: str
     min_ratio: float
     cost: float | None
     share: float | None

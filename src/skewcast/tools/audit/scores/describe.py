@@ -1,6 +1,6 @@
 """A score's AUC and calibration by group, in words, tables and curves."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from math import isnan
 from typing import Any, Literal
 
@@ -44,6 +44,8 @@ def describe(audit: ScoreAudit) -> Document:
     lead = f"{_overall(audit)} {verdict(audit)}"
     opening = Opening(lead, data_warnings(audit, lacking), [*changes(audit), *headlines(audit)])
     remark = "No threshold was given, so there are no decisions to audit."
+    if "comparison" in audit:
+        remark += " To compare the two scores' impact ratios at the same share, give --share."
     return Document(
         [*opening.sentences(), remark, *changes(audit), *findings(audit), *notes],
         [
@@ -84,9 +86,9 @@ def changes(audit: Audit | ScoreAudit) -> list[str]:
     return [f"Using {comparison['prediction']['column']!r} would take {'; '.join(parts)}."]
 
 
-def changes_tables(audit: Audit | ScoreAudit) -> Iterator[Block]:
+def changes_tables(audit: Audit | ScoreAudit, keys: Iterable[str] = _COMPARED) -> Iterator[Block]:
     comparison: Any = audit["comparison"]
-    for key in ("auc", "calibration_gap"):
+    for key in keys:
         if key in comparison:
             groups = [("", "Everyone", comparison)] + [
                 (group_name(entry["columns"]), group_name(group["values"]), group)
