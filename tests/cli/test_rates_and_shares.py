@@ -158,6 +158,16 @@ def test_two_scores_in_the_same_order_are_equally_fair(cut):
         assert f"{brier_score_loss(rows.default, rows.other):.3f}" in str(report)
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")  # Nothing is said about the auditor.
+def test_a_share_is_the_threshold_that_it_stands_for():
+    options = {"spec": SPEC, "score": "risk"}
+    by_share = audit_predictions(TABLE, share=0.7, **options)
+    threshold = by_share.to_dict()["prediction"]["threshold"]
+    by_threshold = audit_predictions(TABLE, threshold=threshold, **options)
+    assert by_share.to_json() == by_threshold.to_json()
+    assert by_share.to_summary() == by_threshold.to_summary()
+
+
 def test_decisions_at_different_shares_are_not_called_fairer():
     table = TABLE.assign(own=(TABLE.risk > 0.4) * 1, lenient=(TABLE.risk > 0.8) * 1)
     findings = audit_predictions(table, spec=SPEC, prediction="own", compare="lenient").findings

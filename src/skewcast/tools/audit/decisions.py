@@ -198,12 +198,11 @@ def _predicted(
         _describe_median(table, cells.name, scores, cut, people)
         prediction = Prediction(column=cells.name, threshold=cut, kind="median")
         positive = scores > cut
-    elif isinstance(threshold, Share):
-        cut = _cut_for(threshold.value, table, cells.name, scores, people, favourable)
-        prediction = Prediction(column=cells.name, threshold=cut, kind="share")
-        positive = scores >= cut
     else:
-        cut = real_number(threshold, "The threshold")
+        if isinstance(threshold, Share):
+            cut = _cut_for(threshold.value, table, cells.name, scores, people, favourable)
+        else:
+            cut = real_number(threshold, "The threshold")
         prediction = Prediction(column=cells.name, threshold=cut, kind="scores")
         positive = scores >= cut
     return prediction, np.where(np.isnan(scores), np.int8(-1), positive)

@@ -13,7 +13,7 @@ from skewcast.tools.balance.results import Balance, BalanceEntry, GroupSize, Gro
 class Prediction(TypedDict):
     column: str
     threshold: float | None
-    kind: Literal["labels", "scores", "median", "share", "selected"]
+    kind: Literal["labels", "scores", "median", "selected"]
 
 
 class Rate(Estimate):
