@@ -4,13 +4,13 @@ An option that is not given is None, so that its default stands once: in the fun
 """
 
 from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
 from skewcast import __version__
 from skewcast._utils.errors import SkewcastError
-from skewcast.measures.criteria import PARITIES
+from skewcast.measures.criteria import PARITIES, THRESHOLD_RATES
 from skewcast.pipeline.registry import STUDIES
 
 _SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
@@ -123,7 +123,7 @@ def _mitigate(command: ArgumentParser) -> None:
     _target(command)
     text = "the lowest ratio to allow between two groups' rates of a decision (default: 0.9)"
     add("--min-ratio", type=float, metavar="RATIO", help=text)
-    _rate(add, "to even out", 3)
+    _rate(add, "to even out", THRESHOLD_RATES)
     text = "the threshold that you use today; the new ones will select as many people"
     add("--threshold", type=float, metavar="T", help=text)
     either = command.add_mutually_exclusive_group().add_argument
@@ -165,11 +165,10 @@ def _predict(command: ArgumentParser) -> None:
     _reading(command)
 
 
-def _rate(add: Callable[..., Action], purpose: str, count: int = len(PARITIES)) -> None:
-    rates = list(PARITIES)[:count]
+def _rate(add: Callable[..., Action], purpose: str, rates: Collection[str] = PARITIES) -> None:
     named = ", ".join(f"{rate} ({PARITIES[rate]})" for rate in rates)
     text = f"the rate of the favourable outcome {purpose}: {named} (default: the first)"
-    add("--rate", choices=rates, metavar="RATE", help=text)
+    add("--rate", choices=list(rates), metavar="RATE", help=text)
 
 
 def _output(command: ArgumentParser) -> None:

@@ -46,6 +46,8 @@ PARITIES = {
     "false_omission_rate": "false-omission rate parity",
 }
 """The field's name for equality in each rate, where the favourable outcome is the positive one."""
+THRESHOLD_RATES = (SELECTION_RATE, "true_positive_rate", "false_positive_rate")
+"""Those that rise as a threshold falls, so that thresholds can even them out."""
 
 UndefinedRates = Literal["skip", "zero", "missing"]
 

@@ -7,10 +7,8 @@ import numpy as np
 from skewcast._utils.arguments import fraction, real_number
 from skewcast._utils.errors import SkewcastError
 from skewcast.measures.counts import Floats, is_rare, ratio
-from skewcast.measures.criteria import SELECTION_RATE, checked_rate
+from skewcast.measures.criteria import SELECTION_RATE, THRESHOLD_RATES, checked_rate
 
-RATES = (SELECTION_RATE, "true_positive_rate", "false_positive_rate")
-"""Those that rise as a threshold falls, so that thresholds can even them out."""
 FRONTIER = np.array([0, 0.3, 0.4, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 1])
 """The ratios at which the frontier is traced."""
 
@@ -26,7 +24,7 @@ class ParityConstraint(NamedTuple):
     favourable: int = 1
     """1 if the positive label is the one that people want, and otherwise 0."""
     rate: str = SELECTION_RATE
-    """The one of `RATES` that is evened out."""
+    """The one of `THRESHOLD_RATES` that is evened out."""
 
     @classmethod
     def checked(
@@ -48,7 +46,7 @@ class ParityConstraint(NamedTuple):
             raise SkewcastError("Give a cost threshold or a share to select, not both.")
         usual = base_rate if is_rare(base_rate) else 0.5
         cut = usual if cost is None else fraction(cost, "The cost threshold")
-        aim = cls(least, cut, None, favourable, checked_rate(rate, RATES))
+        aim = cls(least, cut, None, favourable, checked_rate(rate, THRESHOLD_RATES))
         if share is None:
             return aim
         return aim._replace(share=aim.favoured(fraction(share, "The share to select")))

@@ -18,8 +18,8 @@ from skewcast.data.outcomes import favourable_code
 from skewcast.data.sensitive_features import Groups
 from skewcast.data.training import Training, require_favourable
 from skewcast.measures.counts import Floats
-from skewcast.measures.criteria import SELECTION_RATE, checked_rate
-from skewcast.mitigation.thresholds.aim import RATES, ParityConstraint
+from skewcast.measures.criteria import SELECTION_RATE, THRESHOLD_RATES, checked_rate
+from skewcast.mitigation.thresholds.aim import ParityConstraint
 from skewcast.mitigation.thresholds.soundness import look_memorised
 from skewcast.mitigation.wrapper import Wrapper
 from skewcast.models import classifiers
@@ -74,7 +74,10 @@ class ThresholdClassifier(Wrapper):
             raise SkewcastError(f"prefit must be True, False or 'auto', not {self.prefit!r}.")
         classes, target, groups, weights, persons = training
         # Both decisions count in the ratio of selection rates, so that needs neither to be wanted.
-        if checked_rate(rate, RATES) != SELECTION_RATE or self.selection_share is not None:
+        if (
+            checked_rate(rate, THRESHOLD_RATES) != SELECTION_RATE
+            or self.selection_share is not None
+        ):
             require_favourable(self.favourable, classes)
         favourable = favourable_code(self.favourable, list(map(str, classes)))
         base_rate = float(np.average(target, weights=weights))

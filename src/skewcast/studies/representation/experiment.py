@@ -134,12 +134,11 @@ class Experiment:
 
     def _forecasts(self, sample: list[Rows], equal: list[Rows], seed: int) -> Iterator[Row]:
         """For each small group, what `skewcast forecast` and its rivals tell from the sample."""
-        rows, sides = np.concatenate(sample), _sides(sample)
+        rows = np.concatenate(sample)
         data, features = self.data.take(rows), self._features[rows]
         trial = Trial(self._estimator, data, seed, self._threshold, features=features)
         trial.weight_parameter = self._weight_parameter  # As in the remedies that it is judged by.
-        groups = Grouping(sides, data.persons)
-        groups.equal_shares = Grouping(_sides(equal)).shares
+        groups = _grouping(sample, equal, data.persons)
         remedies = Remedies(trial, groups, self._favourable)
         real, weighted = remedies.equal_shares.by_group(), remedies.equal_share_weights.by_group()
         base_rates = groups.means(data.target).values
@@ -173,8 +172,7 @@ class Experiment:
         rng: np.random.Generator,
     ) -> Iterator[tuple[str, Floats]]:
         """Each remedy but an equal share of real rows, with its probabilities for the test rows."""
-        rows, groups = np.concatenate(sample), Grouping(_sides(sample))
-        groups.equal_shares = Grouping(_sides(equal)).shares
+        rows, groups = np.concatenate(sample), _grouping(sample, equal)
         features, target = self._features[rows], self._target[rows]
         if self._weight_parameter:
             # Each small group has the rows of its equal share, and the weight of its small one.
@@ -216,6 +214,13 @@ class Experiment:
 
     def _encoded(self, data: Dataset) -> Floats:
         return np.ascontiguousarray(self._encoder.encode(data)[1:].T, dtype=float)
+
+
+def _grouping(sample: list[Rows], equal: list[Rows], persons: Rows | None = None) -> Grouping:
+    """The sample's groups. Their equal shares are the study's, which the config can set."""
+    groups = Grouping(_sides(sample), persons)
+    groups.equal_shares = Grouping(_sides(equal)).shares
+    return groups
 
 
 def _sides(parts: list[Rows]) -> Rows:

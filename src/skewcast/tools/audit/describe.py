@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from skewcast.data.groups import group_name
-from skewcast.measures.criteria import CRITERIA_BY_KEY
 from skewcast.reporting.document import (
     Block,
     Document,
@@ -17,10 +16,10 @@ from skewcast.reporting.document import (
     Section,
     Table,
 )
-from skewcast.reporting.names import readable, unit
 from skewcast.reporting.numbers import in_full, ratio_text
 from skewcast.reporting.report import data_section
 from skewcast.tools.audit import sentences, tables
+from skewcast.tools.audit.comparison import describe as comparison
 from skewcast.tools.audit.periods import describe as periods
 from skewcast.tools.audit.results import Audit, Entry
 from skewcast.tools.audit.scores import describe as scores
@@ -54,7 +53,8 @@ _RATES = (
 def describe(audit: Audit) -> Document:
     entries = audit["attributes"]
     harms = [sentences.harm_sentence(harm, audit) for harm in sentences.harms(audit)]
-    opening = Opening(sentences.lead(audit), sentences.warnings(audit), _headlines(audit))
+    lead = " ".join([*comparison.lead(audit), sentences.lead(audit)])
+    opening = Opening(lead, sentences.warnings(audit), _headlines(audit))
     first = Section("", [opening, *_summary(audit), _first_chart(audit)])
     sections = [first, Section("Impact ratios", _ratios(audit), is_detail=True)]
     if len(harms) > len(sentences.worst_harms(audit)):
@@ -64,8 +64,7 @@ def describe(audit: Audit) -> Document:
     if "classes" in audit:
         sections.append(Section("Each class", _classes(audit)))
     if "comparison" in audit:
-        sections.append(Section("The other model", _comparison(audit)))
-        sections.append(Section("All its changes", _changes(audit), is_detail=True))
+        sections += comparison.sections(audit)
     if "periods" in audit:
         sections.append(periods.section(audit))
     if "score" in audit:
@@ -81,7 +80,7 @@ def describe(audit: Audit) -> Document:
         *opening.sentences(),
         *harms,
         *sentences.strata_sentences(audit),
-        *sentences.comparison_sentences(audit),
+        *comparison.findings(audit),
         *scores.changes(audit),
         *([periods.verdict(audit), *periods.findings(audit)] if "periods" in audit else []),
         *(scores.findings(audit) if "score" in audit else []),
@@ -100,7 +99,7 @@ def _headlines(audit: Audit) -> list[str]:
     strata = sentences.gaps_in_strata(audit)[:4] + sentences.effects_of_strata(audit)[:2]
     changes = periods.headlines(audit) or [periods.verdict(audit)] if "periods" in audit else []
     of_scores = scores.headlines(audit) if "score" in audit else []
-    compared = sentences.comparison_sentences(audit) + scores.changes(audit)
+    compared = comparison.findings(audit) + scores.changes(audit)
     return compared + harms + strata + changes + of_scores
 
 
@@ -170,37 +169,6 @@ def _classes(audit: Audit) -> Iterator[Block]:
         if (found := entry["impact"]["large_groups"])["lowest"] and found["highest"]
     ]
     yield Table(pd.DataFrame(rows), "How often the large groups are put into each class.")
-
-
-def _comparison(audit: Audit) -> Iterator[Block]:
-    comparison = audit["comparison"]
-    yield (
-        f"The other model is {comparison['prediction']['column']}. Both are measured on the same "
-        f"{comparison['rows']:,} {unit(audit)}, and brackets hold 95% intervals of the change."
-    )
-    yield tables.ratio_changes(audit)
-    yield from scores.changes_tables(audit, ["brier"])
-
-
-def _changes(audit: Audit) -> Iterator[Block]:
-    comparison = audit["comparison"]
-    yield from scores.changes_tables(audit, ["auc", "calibration_gap"])
-    changes = {readable(name): change for name, change in comparison["overall"].items()}
-    for entry in comparison["attributes"]:
-        for criterion, change in entry["unfairness"].items():
-            rate = readable(CRITERIA_BY_KEY[criterion].rate).lower()
-            changes[f"Gap in {rate} by {group_name(entry['columns'])}"] = change
-    yield tables.changes_table(changes, "Measure", "Overall rates and gaps, in percent.")
-    yield PageOnly(
-        tables.changes_table(
-            {group_name(group["values"]): group["rates"][rate] for group in entry["groups"]},
-            "Group",
-            f"{readable('positive_rate' if rate == 'selection_rate' else rate)} by "
-            f"{group_name(entry['columns'])}, in percent.",
-        )
-        for entry in comparison["attributes"]
-        for rate in entry["groups"][0]["rates"]
-    )
 
 
 def _rates(audit: Audit) -> Iterator[Block]:

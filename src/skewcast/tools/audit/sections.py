@@ -16,7 +16,7 @@ from skewcast.measures.counts import Floats, ratio
 from skewcast.measures.criteria import SELECTION_RATE
 from skewcast.measures.parity import NEARLY_EVERYONE, utility
 from skewcast.tools.audit import harms
-from skewcast.tools.audit.comparison import compare_models
+from skewcast.tools.audit.comparison.compute import compare_models
 from skewcast.tools.audit.decisions import Decisions
 from skewcast.tools.audit.gaps import assess_gaps, entries_by_part, entry_of
 from skewcast.tools.audit.gate import add_strata, gate

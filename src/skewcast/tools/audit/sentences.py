@@ -1,14 +1,12 @@
 """An audit in words. Each finding says what was measured, and then how sure that is."""
 
 from itertools import groupby
-from math import isnan
 from typing import Any, Literal
 
 from skewcast._utils.errors import listing, rows
 from skewcast.data.groups import group_name
 from skewcast.data.outcomes import which_is_favourable
 from skewcast.measures.criteria import CRITERIA_BY_KEY, PARITIES
-from skewcast.measures.parity import SHARE_TOLERANCE
 from skewcast.reporting.names import capitalised, meaning_of, population, readable, unit
 from skewcast.reporting.numbers import (
     clearest_gap,
@@ -16,7 +14,6 @@ from skewcast.reporting.numbers import (
     percent,
     points,
     ratio_text,
-    with_ends,
     with_interval,
 )
 from skewcast.tools.audit.results import Audit, Entry, Harm, ImpactRatio
@@ -87,10 +84,10 @@ def lead(audit: Audit) -> str:
     if "fail_below" in audit:
         gate = audit["fail_below"]
         outcome = "NOT met" if gate["failed"] else "met"
-        required = f"{gate['ratio']:g} that you required{_against_highest(audit)}"
+        required = f"{gate['ratio']:g} that you required{against_highest(audit)}"
         sentences.append(f"The ratio of {required} is {outcome}.")
         sentences += _strata_below(audit)
-    return " ".join([*_comparison_lead(audit), *sentences])
+    return " ".join(sentences)
 
 
 def summary(audit: Audit) -> str:
@@ -269,74 +266,6 @@ def gaps_in_strata(audit: Audit) -> list[str]:
     return [text for *_, text in sorted(found)]
 
 
-def shares_differ(audit: Audit) -> bool:
-    """Whether the two models clearly select different shares of the people."""
-    change = audit["comparison"]["overall"]["positive_rate"]
-    return abs(change["change"]) > SHARE_TOLERANCE and change["low"] * change["high"] > 0
-
-
-def _ratio_changes(audit: Audit) -> list[str]:
-    """By protected column, from the lowest ratio up. Each starts in lower case."""
-    comparison = audit["comparison"]
-    entries = comparison["attributes"][: len(single_columns(audit))]
-    changes = [(each.get("parity", each["impact_ratio"]), each["columns"][0]) for each in entries]
-    return [
-        f"using {comparison['prediction']['column']!r} would take the lowest "
-        f"{headline_ratio(audit)} by {column}{_against_highest(audit)} from "
-        f"{ratio_text(ratio['value'])} to {ratio_text(ratio['other'])}, a change of "
-        f"{with_ends(ratio, '+z.3f', 'change')}."
-        for ratio, column in sorted(changes, key=lambda pair: pair[0]["value"])
-        if not isnan(ratio["change"])
-    ]
-
-
-def _comparison_lead(audit: Audit) -> list[str]:
-    if "comparison" not in audit:
-        return []
-    own, other = audit["prediction"]["column"], audit["comparison"]["prediction"]["column"]
-    change = audit["comparison"]["overall"]["positive_rate"]
-    is_positive = audit["favourable"] == audit["positive"]
-    shares = [percent(x if is_positive else 1 - x) for x in (change["value"], change["other"])]
-    what = (
-        decision(audit, audit["favourable"])
-        if audit["favourable_assumed"]
-        else "the favourable decision"
-    )
-    if shares_differ(audit):
-        text = (
-            f"The two models select different shares: {own!r} gives {what} to {shares[0]}, and "
-            f"{other!r} to {shares[1]}. That alone moves every ratio, so neither model can be "
-            "called fairer."
-        )
-        if audit["comparison"]["prediction"]["kind"] == "labels":
-            text += " To compare them at one share, give the other model's scores to --compare."
-    elif changes := _ratio_changes(audit):
-        text = f"With the same share getting {what} ({shares[0]}), {changes[0]}"
-    else:
-        return []
-    return [text, f"The rest is about {own!r}."]
-
-
-def comparison_sentences(audit: Audit) -> list[str]:
-    """What the lead does not say."""
-    if "comparison" not in audit:
-        return []
-    comparison = audit["comparison"]
-    lines = []
-    changes = {"accuracy": comparison["overall"]["accuracy"]} if "target" in audit else {}
-    if not shares_differ(audit):
-        lines = list(map(capitalised, _ratio_changes(audit)[1:]))
-        for entry in comparison["attributes"][: len(single_columns(audit))]:
-            gap = entry["unfairness"]["independence"]
-            changes[f"the gap in selection by {entry['columns'][0]}"] = gap
-    parts = [
-        f"{what} by {with_interval(change['change'], change['low'], change['high'], '+')} points"
-        for what, change in changes.items()
-    ]
-    name = comparison["prediction"]["column"]
-    return [*lines, f"Using {name!r} would change {'; '.join(parts)}."] if parts else lines
-
-
 def described(columns: list[str], values: list[str]) -> str:
     return " and ".join(f"{name} is {value}" for name, value in zip(columns, values, strict=True))
 
@@ -354,7 +283,7 @@ def _strata_below(audit: Audit) -> list[str]:
     return [f"It fails where {audit['within']} is {', '.join(lowest.values())}."] if lowest else []
 
 
-def _against_highest(audit: Audit) -> str:
+def against_highest(audit: Audit) -> str:
     """For a ratio that is not to the reference, if the user named one."""
     is_named = any("to_reference" in entry["impact"] for entry in audit["attributes"])
     return " against the highest group" if is_named else ""

@@ -1,6 +1,5 @@
 """An audit's tables and its chart."""
 
-from collections.abc import Mapping
 from itertools import product
 from math import isnan
 
@@ -14,10 +13,10 @@ from skewcast.measures.parity import FOUR_FIFTHS
 from skewcast.reporting.charts import Dot, Dots, largest_groups
 from skewcast.reporting.document import Table
 from skewcast.reporting.names import capitalised, readable
-from skewcast.reporting.numbers import percent, points, ratio_text, with_ends, with_interval
+from skewcast.reporting.numbers import percent, points, ratio_text, with_interval
 from skewcast.reporting.table_text import p_value_text
 from skewcast.tools.audit import sentences
-from skewcast.tools.audit.results import Audit, Change, Entry, Gap, Group
+from skewcast.tools.audit.results import Audit, Entry, Gap, Group
 from skewcast.tools.balance.describe import groups_table
 
 _MIRRORS = {
@@ -181,37 +180,6 @@ def strata_table(audit: Audit, index: int) -> Table:
         )
     name = group_name(audit["attributes"][index]["columns"])
     return Table(pd.DataFrame(rows), f"By {name}, for each value of {audit['within']}.")
-
-
-def ratio_changes(audit: Audit) -> Table:
-    rows = []
-    for entry in audit["comparison"]["attributes"]:
-        lowest = entry.get("parity", entry["impact_ratio"])
-        rows.append(
-            {
-                "Attribute": group_name(entry["columns"]),
-                "This model": ratio_text(lowest["value"]),
-                "The other": ratio_text(lowest["other"]),
-                "Change": with_ends(lowest, "+z.3f", "change"),
-            }
-        )
-    caption = f"The lowest {sentences.headline_ratio(audit)} among large groups."
-    if sentences.shares_differ(audit):
-        caption += " The models select different shares, so a change shows neither to be fairer."
-    return Table(pd.DataFrame(rows), caption)
-
-
-def changes_table(changes: Mapping[str, Change], heading: str, caption: str) -> Table:
-    rows = [
-        {
-            heading: name,
-            "This model": points(each["value"]),
-            "The other": points(each["other"]),
-            "Change": with_interval(each["change"], each["low"], each["high"], "+"),
-        }
-        for name, each in changes.items()
-    ]
-    return Table(pd.DataFrame(rows), caption)
 
 
 def rate_chart(entry: Entry, name: str, audit: Audit) -> Dots:

@@ -8,8 +8,7 @@ from typing import Any
 from skewcast._utils.errors import SkewcastError
 from skewcast.data.questions import settled
 from skewcast.data.reader.spec import Spec, documents_its_keys
-from skewcast.measures.criteria import SELECTION_RATE, checked_rate
-from skewcast.mitigation.thresholds.aim import RATES
+from skewcast.measures.criteria import SELECTION_RATE, THRESHOLD_RATES, checked_rate
 from skewcast.reporting.report import Report
 from skewcast.storage.files import StrPath, check_same_kind, is_same_file, write_together
 from skewcast.tools.mitigate.compute import MitigationOptions, fit_rule, read_scored
@@ -70,7 +69,7 @@ def mitigation_with_files(
         raise SkewcastError("Name the column of scores, with --score.")
     if spec.target is None and options.share is None and options.threshold is None:
         raise SkewcastError("Give --target. With --share or --threshold, no target is needed.")
-    if checked_rate(options.rate, RATES) != SELECTION_RATE and spec.target is None:
+    if checked_rate(options.rate, THRESHOLD_RATES) != SELECTION_RATE and spec.target is None:
         raise SkewcastError(f"The rate {options.rate} needs the true outcomes, so give --target.")
     output = None if output is None else Path(output)
     save = Path(save) if save else output and output.with_suffix(SUFFIX)

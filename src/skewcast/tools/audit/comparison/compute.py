@@ -1,4 +1,4 @@
-"""Another model on the same people. Its intervals are paired: both decisions are drawn at once."""
+"""What the other model changes. The intervals are paired: both decisions are drawn at once."""
 
 import numpy as np
 

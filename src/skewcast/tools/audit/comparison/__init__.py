@@ -1,0 +1,1 @@
+"""Another model on the same people."""
