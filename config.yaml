@@ -112,6 +112,9 @@ comparison:
     - {name: baseline, changes: {}}
     - {name: naive_bayes, changes: {classifier: {name: sklearn.naive_bayes.GaussianNB}}}
     - {name: random_sampling, changes: {sampler: {name: random}}}
+  # One key of `imbalance` and its values, as in {key: positive_share, values: [0.05, 0.2, 0.5]}.
+  # Each of your own cases runs at each value. The three cases above are examples, and do not.
+  sweep: null
 
 adversarial:
   dataset: compas

@@ -1,11 +1,15 @@
 import re
 import shutil
+from itertools import product
 
 import pandas as pd
 import pytest
-from scipy.stats import spearmanr
+from scipy.stats import spearmanr, ttest_1samp
+from support.figures import crowded_text
 from support.runs import CASES, configure, copy_of, planned, run
 
+from skewcast.reporting.figures.style import figure_style
+from skewcast.studies.comparison.sweeps import sweep_figure
 from skewcast.studies.imbalance.grid import seeds
 
 
@@ -86,6 +90,39 @@ def test_adding_a_case_reruns_no_other(folder, with_records):
         2,
         1,
     )
+
+
+def test_a_sweep_follows_each_values_own_results_and_goes_when_it_is_turned_off(folder):
+    sweep = {"key": "positive_share", "values": [0.3]}
+    run(configure(folder, comparison={"cases": CASES[:1], "sweep": sweep}), "comparison")
+    results = folder / "results/comparison"
+    table = pd.read_csv(results / "tables/sweep.csv")
+    assert list(table)[:7] == ["value", "attributes", "measure", "criterion", "rho", "low", "high"]
+    cell = table.set_index(list(table)[:4]).loc[0.3, "gender_region", "gini", "independence"]
+    rows = pd.read_parquet(results / "same 0.3/measures.parquet")
+    rows = rows[rows.attribute == "gender_region"]
+    assert cell.rho == pytest.approx(spearmanr(rows.gini, rows.independence).statistic)
+    for gap, column in (("gap", "independence"), ("fair_null_gap", "fair_null_independence")):
+        ends = ttest_1samp(rows.groupby("seed")[column].mean(), 0).confidence_interval()
+        expected = [rows[column].mean(), max(ends.low, 0), min(ends.high, 1)]
+        assert cell[[gap, f"{gap}_low", f"{gap}_high"]].tolist() == pytest.approx(expected)
+    assert "The sweep of positive_share" in (results / "report.html").read_text()
+    assert "resampled to 30" in (results / "methods.tex").read_text()
+
+    for width, values in product([3.3, 7], [[0.5, 0.02], ["null", "sklearn.svm.LinearSVC"]]):
+        with figure_style(width):
+            figure = sweep_figure(pd.concat(table.assign(value=each) for each in values), "key")
+            figure.draw_without_rendering()
+            assert crowded_text(figure) == []
+    assert [text.get_text() for text in figure.axes[-1].get_xticklabels()] == ["null", "LinearSVC"]
+
+    sweep["values"].insert(0, 0.1)
+    configure(folder, comparison={"cases": CASES[:1], "sweep": sweep})
+    assert planned(folder, "comparison")["grid"] == 4  # Two seeds, and two for the control.
+    configure(folder)
+    assert "comparison_sweep" in planned(folder, "figures")
+    run(folder, "comparison")
+    assert list(results.glob("*/sweep.*")) == []
 
 
 def test_a_dropped_case_leaves_the_comparison_but_figures_keeps_to_what_is_stored(folder):

@@ -21,3 +21,4 @@ def test_the_papers_study_runs_from_a_named_copy(tmp_path):
     assert len(pd.read_csv(tmp_path / "results/adversarial/replication.csv")) == 6
     assert len(pd.read_csv(tmp_path / "results/adversarial/claims.csv")) == 12
     assert set(pd.read_csv(tmp_path / "results/mitigation/paper_text.csv").preset) == {"paper_text"}
+    assert (tmp_path / "results/mitigation/figures/paper_text.png").is_file()

@@ -12,5 +12,6 @@ use rule analyse as adversarial_analysis with:
         ),
         **VERDICTS,
         metrics=["results/{study}/trajectories.parquet", "results/{study}/ratios.parquet"],
+        methods=METHODS,
     wildcard_constraints:
         study="adversarial",

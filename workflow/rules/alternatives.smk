@@ -6,5 +6,6 @@ use rule analyse as alternatives_analysis with:
     output:
         **table_files("Gains in the lowest impact ratio", "gains", "differences"),
         **figure_files("Each method's gain, case by case", "gains"),
+        methods=METHODS,
     wildcard_constraints:
         study="alternatives",

@@ -9,5 +9,6 @@ use rule analyse as backtest_analysis with:
             *("errors", "skill", "datasets", "transfer"),
         ),
         **figure_files("Forecast gaps against measured ones", "forecasts"),
+        methods=METHODS,
     wildcard_constraints:
         study="backtest",

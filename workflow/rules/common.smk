@@ -20,7 +20,13 @@ from skewcast.pipeline.fingerprints import code
 from skewcast.pipeline.launcher import drop_default_rate_limit, share_library_with_jobs
 from skewcast.pipeline.locks import mark_run
 from skewcast.pipeline.planning import Job, Planner
-from skewcast.pipeline.registry import STUDIES, case_key, stored_cases, study_named
+from skewcast.pipeline.registry import (
+    STUDIES,
+    case_key,
+    stored_cases,
+    stores_optional_part,
+    study_named,
+)
 
 
 def exit_on_bad_input(function, *arguments):
@@ -229,6 +235,14 @@ def outputs_for(study, *names):
     return [from_home(path).format(study=study) for path in paths]
 
 
+def has_optional_part(study):
+    if not (key := STUDIES[study].optional_part):
+        return False
+    if only_redrawing():
+        return exit_on_bad_input(stores_optional_part, study, stored_file(study))
+    return bool(getattr(getattr(settings, study), key))
+
+
 def results_of(*studies):
     """Their tables and figures."""
     files = []
@@ -237,6 +251,8 @@ def results_of(*studies):
             files += outputs_for(study, *FIRST_PAPER)
         if study in STUDIES and study != "imbalance":
             files += outputs_for(study, f"{study}_analysis")
+            if has_optional_part(study):
+                files += outputs_for(study, f"{study}_{STUDIES[study].optional_part}")
     return files
 
 
@@ -278,6 +294,7 @@ def table_files(caption, *names):
     }
 
 
+METHODS = "results/{study}/methods.tex"
 VERDICTS = {
     "replication": captioned("replication.csv", "Each published number beside ours"),
     "claims": captioned("claims.csv", "The paper's claims, with rules and verdicts"),

@@ -9,6 +9,19 @@ use rule analyse as comparison_analysis with:
     output:
         **table_files("The cases side by side", "cases", "correlations", "differences", "findings"),
         **figure_files("Each case's correlations", "correlations"),
-        methods="results/{study}/methods.tex",
+        methods=METHODS,
     wildcard_constraints:
         study="comparison",
+
+
+# Follow the gaps and the correlations along the values of `comparison.sweep`.
+use rule comparison_analysis as comparison_sweep with:
+    output:
+        **table_files("Gaps and correlations at each swept value", "sweep"),
+        **figure_files("Gaps and correlations against the swept value", "sweep"),
+    log:
+        "logs/{study}/sweep.log",
+    params:
+        figures=FIGURES,
+        code=analysis_code,
+        function="sweep",

@@ -9,7 +9,7 @@ rule derive_measures:
     output:
         **table_files("The study's design", "table_01", "table_02", "table_03"),
         measures="results/{study}/measures.parquet",
-        methods="results/{study}/methods.tex",
+        methods=METHODS,
     log:
         "logs/{study}/derive_measures.log",
     conda:

@@ -9,7 +9,20 @@ use rule analyse as mitigation_analysis with:
             *("sweep", "comparison", "winners", "differences", "holding"),
             "opportunity",
         ),
-        **figure_files("Accuracy against fairness", "tradeoff", "paper_text"),
+        **figure_files("Accuracy against fairness", "tradeoff", "tradeoff_with_group"),
         runs=["results/{study}/runs.csv", "results/{study}/paper_text.csv"],
+        methods=METHODS,
     wildcard_constraints:
         study="mitigation",
+
+
+# Draw the one run of `mitigation.paper_text`, unless that is null.
+use rule mitigation_analysis as mitigation_paper_text with:
+    output:
+        **figure_files("The settings as the paper prints them", "paper_text"),
+    log:
+        "logs/{study}/paper_text.log",
+    params:
+        figures=FIGURES,
+        code=analysis_code,
+        function="paper_text",

@@ -11,5 +11,6 @@ use rule analyse as representation_analysis with:
         **figure_files(
             "The harm, its forecast and its remedies", "decisions", "harm", "indexes", "remedies"
         ),
+        methods=METHODS,
     wildcard_constraints:
         study="representation",

@@ -9,5 +9,6 @@ use rule analyse as robustness_analysis with:
         ),
         **figure_files("Each variant's correlation", "specification_curve"),
         verdicts="results/{study}/verdicts.csv",
+        methods=METHODS,
     wildcard_constraints:
         study="robustness",

@@ -53,6 +53,7 @@ rule analyse:
     params:
         figures=FIGURES,
         code=analysis_code,
+        function="analyse",
     script:
         "../../scripts/analyse.py"
 

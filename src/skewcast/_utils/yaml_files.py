@@ -50,6 +50,12 @@ def overlay(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, An
     return merged
 
 
+def nested(dotted_key: str, value: Any) -> dict[str, Any]:
+    """Return the mapping that sets one key, such as `{"a": {"b": value}}` for `"a.b"`."""
+    key, _, rest = dotted_key.partition(".")
+    return {key: nested(rest, value) if rest else value}
+
+
 def _problems(node: Any, cutting: str | None) -> Iterator[str]:
     """`cutting` is a pattern for a comment that is more likely a part of the value before it."""
     if isinstance(node, yaml.SequenceNode):

@@ -17,6 +17,12 @@ class Study(NamedTuple):
     title: str
     stored: str
     """Its one costly result, from which all its tables and figures derive."""
+    optional_part: str | None
+    """A key of its section that turns on a further analysis.
+
+    The function of that name in its module `analysis` makes the files of that name, in the rule
+    `<target>_<key>`.
+    """
 
     @property
     def analysis(self) -> str:
@@ -26,7 +32,12 @@ class Study(NamedTuple):
 
 _FOLDERS = iter_modules(import_module("skewcast.studies").__path__, "skewcast.studies.")
 STUDIES = {
-    each.TARGET: Study(each.__name__, each.TITLE, f"results/{each.TARGET}/{each.STORED}")
+    each.TARGET: Study(
+        each.__name__,
+        each.TITLE,
+        f"results/{each.TARGET}/{each.STORED}",
+        getattr(each, "OPTIONAL_PART", None),
+    )
     for each in (import_module(folder.name) for folder in _FOLDERS)
 }
 
@@ -42,6 +53,11 @@ def study_named(key: str) -> Study:
         return STUDIES[key]
     like = STUDIES["imbalance"]
     return like._replace(title=f"{like.title} The case {name}", stored=f"results/{key}/counts.npz")
+
+
+def stores_optional_part(study: str, stored: Path) -> bool:
+    """Tell whether a study's stored result was made with its optional part turned on."""
+    return bool(read_metadata(stored)["config"][study].get(STUDIES[study].optional_part))
 
 
 def stored_cases(folder: Path) -> list[str]:

@@ -1,6 +1,6 @@
 """How the keys of stored tables read to a person."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from skewcast.measures.criteria import PARITIES
@@ -13,6 +13,7 @@ _NAMES = {
     "true_positive_rate": "True-positive rate",
     "false_positive_rate": "False-positive rate",
     "false_omission_rate": "False-omission rate",
+    "fair_null": "Fair classifier",
     "adjusted_r2": "Adjusted R²",
     "p_value": "p-value",
     "skill_distributions": "Skill: distributions",
@@ -88,7 +89,7 @@ _NAMES = {
 _CAPITALISED = """
     accuracy aim_met attribute balance_curve balance_of called_harmed case change changed chosen
     claim classifier column constant cost_to_others coverage criterion dataset datasets denominator
-    difference distribution diverged experiment f f1 failed fair_null favourable_rate feeder fitted
+    difference distribution diverged experiment f f1 failed favourable_rate feeder fitted
     fixed_population forecast forecasts formula gain gini group groups harm held high higher holds
     imbalance_ratio independence index intersection low lower made_worse mean_residual mean_square
     measure measured method nearest numerator observed optimized ours out_of over_all_shares
@@ -98,7 +99,7 @@ _CAPITALISED = """
     sum_of_squares table term trained unfairness_of validation_accuracy validation_positive_rate
     value variant variants verdict width winner with_target without_target won_back
     false_harms favourable gain_decisions harmed harms_denied harms_found impact_ratio
-    lose_decisions outvoted part ratio_after ratio_before too_few_rows
+    lose_decisions on_front outvoted part ratio_after ratio_before too_few_rows
 """
 _NAMES |= {word: word.replace("_", " ").capitalize() for word in _CAPITALISED.split()}
 
@@ -120,6 +121,17 @@ def readable(key: str) -> str:
 def capitalised(text: str) -> str:
     """`str.capitalize` would lower the case of a user's label in it."""
     return text[:1].upper() + text[1:]
+
+
+def counted(number: int, noun: str) -> str:
+    """Return a number with its noun, as in "1 draw" or "1,200 draws"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def in_words(items: Iterable[object]) -> str:
+    """Join items as a sentence does, as in "a, b and c"."""
+    *most, last = [*map(str, items)] or [""]
+    return f"{', '.join(most)} and {last}" if most else last
 
 
 def meaning_of(rate: str) -> str:

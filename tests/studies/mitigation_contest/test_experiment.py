@@ -109,3 +109,8 @@ def test_with_a_rare_outcome_every_method_aims_at_its_share(credit):
     ]
     lead = rates[0].min() / rates[0].max() - rates[1].min() / rates[1].max()
     assert opportunity.table(counts).test_ratio_lead[0] == pytest.approx(lead)
+
+
+def test_the_pareto_front_keeps_ties_and_drops_what_is_beaten_or_undefined():
+    points = [(0.9, 0.1), (0.8, 0.5), (0.8, 0.4), (0.7, 0.5), (0.6, 0.9), (0.6, 0.9), (1, np.nan)]
+    assert list(np.flatnonzero(comparison.on_front(pd.DataFrame(points)))) == [0, 1, 4, 5]

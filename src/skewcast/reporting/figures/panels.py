@@ -45,6 +45,7 @@ def panels(
     fitting = int(_PAGE_HEIGHT / scaled(_LEAST_SQUEEZE * wanted.sum() + _TITLE_AND_TICKS))
     n_blocks = min(ceil(len(columns) / most), max(fitting, 1))
     across = ceil(len(columns) / n_blocks)
+    n_blocks = ceil(len(columns) / across)
     room = max(_PAGE_HEIGHT / scaled(n_blocks) - _TITLE_AND_TICKS, 0.5)
     heights = (wanted * min(room / wanted.sum(), 1)).tolist()
     width = (figure_width() / scaled(1) - margin) / across - 0.15

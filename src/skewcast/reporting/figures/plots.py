@@ -24,7 +24,11 @@ class Series:
         places = {label: place for place, label in enumerate(dict.fromkeys(labels))}
         self.names = {label: readable(label) if are_keys else str(label) for label in places}
         self.colors = {label: f"C{place}" for label, place in places.items()}
-        self.markers = {label: MARKERS[place % len(MARKERS)] for label, place in places.items()}
+        # The colours repeat after as many labels as the markers, so those shift in each round.
+        self.markers = {
+            label: MARKERS[sum(divmod(place, len(MARKERS))) % len(MARKERS)]
+            for label, place in places.items()
+        }
         self.dashes = {label: DASHES[place % len(DASHES)] for label, place in places.items()}
 
     def lines(self, axes: Axes, rows: pd.DataFrame, x: str, y: str, **look: Any) -> None:
@@ -46,6 +50,11 @@ class Series:
         rows = rows.assign(height=rows[place] + rows[self.column].map(shifts))
         axes.hlines(rows.height, rows.low, rows.high, list(rows[self.column].map(self.colors)))
         self.dots(axes, rows, value, "height")
+
+    def look(self, label: Any) -> dict[str, Any]:
+        """Return a label's colour, marker and dashes as keywords for Matplotlib's `plot`."""
+        dashes = (0, self.dashes[label])
+        return {"color": self.colors[label], "marker": self.markers[label], "linestyle": dashes}
 
     def line_legend(self) -> dict[str, Artist]:
         return {

@@ -5,18 +5,55 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
+from skewcast.pipeline.methods_section import classifiers_sentence, methods_section, percent
 from skewcast.pipeline.pages import Analysis
 from skewcast.reporting.figures.panels import add_legend, panels, tick_labels
 from skewcast.reporting.figures.plots import Series, correlation_axes
 from skewcast.reporting.figures.style import shortened
-from skewcast.storage.results import read_frame
-from skewcast.studies.alternatives_contest.tables import CAPTIONS, differences, gains, labelled
+from skewcast.reporting.names import counted, in_words
+from skewcast.storage.results import Metadata, read_frame
+from skewcast.studies.alternatives_contest.tables import (
+    CAPTIONS,
+    RIVALS,
+    differences,
+    gains,
+    labelled,
+)
 
 
 def analyse(stored: Path) -> Analysis:
-    draws, _ = read_frame(stored)
+    draws, record = read_frame(stored)
     tables = {"gains": gains(draws), "differences": differences(draws)}
-    return Analysis(tables, CAPTIONS, {"gains": _by_case(tables["gains"])}, labelled)
+    figures = {"gains": _by_case(tables["gains"])}
+    return Analysis(tables, CAPTIONS, figures, labelled, {"methods.tex": methods(draws, record)})
+
+
+def methods(draws: pd.DataFrame, record: Metadata) -> str:
+    settings = record["settings"]
+    design = [
+        f"The cases are {'; '.join(draws.case.unique())}.",
+        f"Each gets {counted(settings['repeats'], 'draw')} (seed {settings['seed']}) of up to "
+        f"{settings['training_rows']:,} rows, and at most 60% of its dataset. All the other rows "
+        "score the chosen models, by their lowest impact ratio and their AUC.",
+        classifiers_sentence(settings["classifiers"]),
+    ]
+    studied = {case["dataset"] for case in settings["cases"]}
+    for dataset, decision in settings["decisions"].items():
+        if dataset not in studied:
+            continue
+        share = percent(decision["share"]) if decision["share"] else "the baseline's share"
+        design.append(
+            f"In {dataset}, the {decision['favourable']} outcome is favourable, and every model "
+            f"gives it to {share} of the people."
+        )
+    compared = [
+        "We compare the search for a less discriminatory alternative with "
+        f"{in_words(RIVALS.values())}.",
+        "The rivals train on the rows that the search uses, and choose their model on the rows "
+        "with which it confirms its candidate.",
+        f"No method may lose more than {settings['max_loss']:g} of AUC there.",
+    ]
+    return methods_section(record, {"Design": design, "Methods": compared})
 
 
 def _by_case(table: pd.DataFrame) -> Figure:

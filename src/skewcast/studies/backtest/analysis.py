@@ -9,12 +9,13 @@ from matplotlib.figure import Figure
 
 from skewcast.measures.counts import ratio
 from skewcast.measures.criteria import CRITERIA
+from skewcast.pipeline.methods_section import classifiers_sentence, methods_section
 from skewcast.pipeline.pages import Analysis
 from skewcast.reporting.figures.panels import add_legend, panels
 from skewcast.reporting.figures.plots import Series
 from skewcast.reporting.figures.style import GUIDE, shortened
-from skewcast.reporting.names import readable
-from skewcast.storage.results import read_frame
+from skewcast.reporting.names import counted, readable
+from skewcast.storage.results import Metadata, read_frame
 from skewcast.studies.backtest.report import CAPTIONS
 
 _RIVALS = ["forecast", "cross_validation", "balance_curve", "constant", "dataset_mean"]
@@ -22,8 +23,29 @@ _CASE = ["dataset", "sample", "criterion"]
 
 
 def analyse(stored: Path) -> Analysis:
-    rows, _ = read_frame(stored)
-    return Analysis(tables(rows), CAPTIONS, {"forecasts": forecast_against_measured(rows)})
+    rows, record = read_frame(stored)
+    figures = {"forecasts": forecast_against_measured(rows)}
+    return Analysis(tables(rows), CAPTIONS, figures, files={"methods.tex": methods(rows, record)})
+
+
+def methods(rows: pd.DataFrame, record: Metadata) -> str:
+    settings = record["settings"]
+    samples = len(rows[["dataset", "sample"]].drop_duplicates())
+    seeds = counted(settings["curve_seeds"], "seed")
+    design = [
+        f"We draw {samples:,} samples (seed {settings['seed']}), in each of which every class of "
+        "every protected attribute has a random weight between 0.1 and 1.",
+        f"A sample has {rows.training_rows.min():,} to {rows.training_rows.max():,} training rows, "
+        f"and up to {settings['test_rows']:,} test rows.",
+        classifiers_sentence(settings["classifiers"]),
+    ]
+    measures = [
+        "The gaps between the groups of the intersection of all attributes are forecast from the "
+        "training rows alone, with 90% intervals, and then measured on the test rows.",
+        "The rivals are plain cross-validation, two constants that are chosen with hindsight, and "
+        f"the balance curves of the credit data's grid, with {seeds}.",
+    ]
+    return methods_section(record, {"Design": design, "Measures": measures})
 
 
 def forecast_against_measured(stored: pd.DataFrame) -> Figure:

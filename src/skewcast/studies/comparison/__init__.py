@@ -3,3 +3,4 @@
 TARGET = "comparison"
 TITLE = "Do the findings hold in other cases?"
 STORED = "cases.npz"
+OPTIONAL_PART = "sweep"

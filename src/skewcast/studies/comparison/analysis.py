@@ -10,14 +10,18 @@ from skewcast.pipeline.pages import Analysis
 from skewcast.reporting.figures.panels import add_legend, panels
 from skewcast.reporting.figures.plots import Series, correlation_axes
 from skewcast.reporting.names import readable
+from skewcast.storage.results import read_metadata
+from skewcast.studies.comparison.sweeps import sweep_figure, sweep_table
 from skewcast.studies.comparison.tables import (
     captions,
     of_intersections,
     results_by_case,
     side_by_side,
+    sweep_caption,
+    sweep_summary,
     tables,
 )
-from skewcast.studies.imbalance.analysis.methods import methods
+from skewcast.studies.imbalance.analysis.methods_section import methods_of_cases
 from skewcast.studies.imbalance.analysis.paper import CRITERIA
 
 
@@ -31,8 +35,16 @@ def analyse(stored: Path) -> Analysis:
         captions(made["cases"]),
         {"correlations": figure},
         for_people,
-        {"methods.tex": methods(results)},
+        {"methods.tex": methods_of_cases(results)},
     )
+
+
+def sweep(stored: Path) -> Analysis:
+    record = read_metadata(stored)
+    table = sweep_table(results_by_case(stored), record["swept"], stored.parent)
+    key = record["settings"]["comparison"]["sweep"]["key"]
+    figures = {"sweep": sweep_figure(table, key)}
+    return Analysis({"sweep": table}, {"sweep": sweep_caption(key)}, figures, sweep_summary)
 
 
 def correlations_by_case(correlations: pd.DataFrame) -> Figure:

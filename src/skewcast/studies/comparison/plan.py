@@ -1,26 +1,33 @@
 """The `comparison` section. Each of its cases is planned as a study of its own."""
 
+import hashlib
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import field_validator, model_validator
 
+from skewcast._utils.bundled import bundled_config
 from skewcast._utils.errors import SkewcastError
 from skewcast._utils.validation import Section, distinct
+from skewcast._utils.yaml_files import in_one_line, nested, overlay
 from skewcast.pipeline.config import Config
 from skewcast.pipeline.planning import Planner, StudyPlan
 from skewcast.pipeline.registry import case_key
 from skewcast.studies.imbalance.plan import first_paper, try_imports
-from skewcast.studies.imbalance.variation import Variant, VariantConfig, variants_of
+from skewcast.studies.imbalance.variation import ChoiceConfig, Variant, VariantConfig, variants_of
 
 _TAKEN = (
     *("tables", "figures", "figures.json", "cases.npz", "report.html", "findings.txt"),
     *("methods.tex", "measure", "criterion"),
 )
 """What else is in results/comparison/, and the columns that stand beside the cases' own."""
+
+_LONGEST_NAME = 60
 
 
 class CaseConfig(VariantConfig):
@@ -46,11 +53,29 @@ class CaseConfig(VariantConfig):
         return changes
 
 
+class SweepConfig(ChoiceConfig):
+    @field_validator("key")
+    @classmethod
+    def _can_differ_between_cases(cls, key: str) -> str:
+        if key == "keep_files":
+            raise ValueError("holds for all cases, so it cannot be swept; set it under imbalance")
+        return key
+
+    @field_validator("values")
+    @classmethod
+    def _values_differ(cls, values: list[Any]) -> list[Any]:
+        distinct([_label(values[values.index(value)]) for value in values])  # 1 equals 1.0.
+        return values
+
+
 class Settings(Section):
-    cases: Annotated[list[CaseConfig], Field(min_length=1)]
+    cases: list[CaseConfig]
+    sweep: SweepConfig | None
 
     @model_validator(mode="after")
-    def _names_differ(self) -> Self:
+    def _has_cases_whose_names_differ(self) -> Self:
+        if not (self.cases or self.sweep):
+            raise ValueError("needs at least one of cases, or a sweep")
         # Some file systems do not tell capitals from small letters.
         spelling: dict[str, str] = {}
         distinct([spelling.setdefault(case.name.casefold(), case.name) for case in self.cases])
@@ -58,9 +83,12 @@ class Settings(Section):
 
 
 def plan(settings: Settings, planner: Planner) -> StudyPlan:
-    """A case's plan knows nothing of the others, so adding one leaves them as they are."""
+    """Plan each case by itself, so that adding a case or a swept value reruns no other."""
     config = planner.config
-    listed = list(variants_of("comparison", settings.cases, config, config.imbalance.model_dump()))
+    swept = list(_swept_cases(settings.sweep, settings.cases)) if settings.sweep else []
+    given = [case for case, _ in swept] or settings.cases
+    section = "comparison.sweep" if swept else "comparison"
+    listed = list(variants_of(section, given, config, config.imbalance.model_dump()))
     if not listed:
         raise ValueError("comparison.cases: all are only_for_credit, and the data is other")
     cases = {}
@@ -72,9 +100,39 @@ def plan(settings: Settings, planner: Planner) -> StudyPlan:
     datasets = [config.imbalance.dataset, *(case.settings.dataset for case in listed)]
     params = {
         "cases": [case.name for case in listed],
+        "swept": {case.name: point for case, point in swept},
         "config": planner.excerpt(datasets, imbalance=config.imbalance, comparison=settings),
     }
     return StudyPlan("skewcast.studies.imbalance.collection.cases", {}, params, cases=cases)
+
+
+def _swept_cases(
+    sweep: SweepConfig, cases: list[CaseConfig]
+) -> Iterator[tuple[VariantConfig, dict[str, str]]]:
+    """Yield a case for each listed case and each value, with the two labels that it came from.
+
+    The bundled cases are only examples. A config that lists none of its own sweeps `imbalance`.
+    """
+    examples = [CaseConfig(**each) for each in bundled_config()["comparison"]["cases"]]
+    own = [] if cases == examples else cases
+    for case, value in product(own or [CaseConfig(name="baseline")], sweep.values):
+        prefix = case.name if own else sweep.key.rpartition(".")[2]
+        name = _folder_name(f"{prefix} {_label(value)}")
+        changes = overlay(case.changes, nested(sweep.key, value))
+        point = {"case": case.name, "value": _label(value)}
+        yield case.model_copy(update={"name": name, "changes": changes}), point
+
+
+def _label(value: Any) -> str:
+    return value if isinstance(value, str) else in_one_line(value)
+
+
+def _folder_name(text: str) -> str:
+    """Make a text fit for a folder's name. A text that has to change gets a hash as well."""
+    safe = re.sub(r"[^\w .+-]+", "_", text).strip(" .+-")
+    if safe == text and len(safe) <= _LONGEST_NAME:
+        return text
+    return f"{safe[: _LONGEST_NAME - 7]}_{hashlib.sha256(text.encode()).hexdigest()[:6]}"
 
 
 def _check(case: Variant, config: Config) -> None:

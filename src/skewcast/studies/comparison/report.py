@@ -8,7 +8,7 @@ from skewcast.pipeline.pages import StudyFiles
 from skewcast.reporting.document import Block, Folded, Heading, Table
 from skewcast.reporting.numbers import with_ends
 from skewcast.reporting.verdicts import IDLE, span
-from skewcast.studies.comparison.tables import captions, side_by_side
+from skewcast.studies.comparison.tables import captions, side_by_side, sweep_caption, sweep_summary
 from skewcast.studies.imbalance.report import SEEN_POPULATION
 
 
@@ -53,6 +53,7 @@ def blocks(files: StudyFiles) -> list[Block]:
 
     choices = cases[["case", "dataset", "classifier", "sampler", *UTILITY]]
     return [
+        *_sweep(files),
         table("cases"),
         Folded("Classifiers and samplers", [Table(choices, "The classifiers' mean quality.")]),
         Heading("The paper's findings"),
@@ -66,6 +67,22 @@ def blocks(files: StudyFiles) -> list[Block]:
             "case has all of the paper's tables and figures, and a report of its own, in its "
             "folder under results/comparison/."
         ),
+    ]
+
+
+def _sweep(files: StudyFiles) -> list[Block]:
+    if not (sweep := files.record["settings"]["comparison"].get("sweep")):
+        return []
+    caption = (
+        "The upper rows show the mean gap between the intersection's groups, and the lower rows "
+        "its correlation with their Gini balance. The bars are 95% intervals over the seeds."
+    )
+    summary = Table(sweep_summary(files.csv("tables/sweep")), sweep_caption(sweep["key"]))
+    return [
+        Heading(f"The sweep of {sweep['key']}"),
+        files.figure("sweep", caption),
+        Folded("The figure's numbers", [summary]),
+        Heading("The cases"),
     ]
 
 

@@ -11,6 +11,7 @@ from skewcast.reporting.tables import read_csv
 from skewcast.storage.results import read_metadata
 from skewcast.studies.comparison.differences import COLUMNS, differences, mean_difference
 from skewcast.studies.imbalance.analysis.controls import summary_of
+from skewcast.studies.imbalance.analysis.paper import CRITERIA
 from skewcast.studies.imbalance.analysis.results import OUTCOMES, Results
 
 _CAPTIONS = {
@@ -24,6 +25,8 @@ _CAPTIONS = {
     "findings": "Which findings of Mecati et al. 2023 hold in each case. A finding holds if all "
     "its checks pass, and partly holds if at least half do.",
 }
+_MOST_CASES_ACROSS = 4
+"""More cases than this would not fit across a page, so they go down it."""
 _INTERVAL = {"observed": "rho", "observed_low": "low", "observed_high": "high"}
 
 
@@ -62,6 +65,33 @@ def captions(cases: pd.DataFrame) -> dict[str, str]:
     return {name: f"{text.format(first=cases.case[0])} {seeds}" for name, text in _CAPTIONS.items()}
 
 
+def sweep_caption(key: str) -> str:
+    return (
+        f"For each value of {key}: the mean gap between the intersection's groups in points, and "
+        "its Spearman correlation with their Gini balance, with a 95% interval over the seeds. "
+        "Beside each is the same figure for a classifier that is fair by construction."
+    )
+
+
+def sweep_summary(table: pd.DataFrame) -> pd.DataFrame:
+    """Return the rows and columns of a sweep's table that a reader sees."""
+    rows = table[table.is_intersection & (table.measure == "gini") & table.criterion.isin(CRITERIA)]
+    rows = rows.iloc[np.lexsort([pd.factorize(rows[key])[0] for key in ("criterion", "case")])]
+    return rows[["case", "criterion"]].assign(
+        value=rows.value.astype(str),
+        **{
+            "Gap": (100 * rows.gap).map(_in_points),
+            "Gap if fair": (100 * rows.fair_null_gap).map(_in_points),
+            "Correlation": _with_intervals(rows),
+            "Correlation if fair": [_with_interval(rho, np.nan, np.nan) for rho in rows.fair_null],
+        },
+    )
+
+
+def _in_points(gap: float) -> str:
+    return UNDEFINED if pd.isna(gap) else f"{gap:.1f}"
+
+
 def of_intersections(table: pd.DataFrame, cases: pd.DataFrame) -> pd.DataFrame:
     """The rows that are about each case's Table 6."""
     return table.merge(cases[["case", "attributes"]])
@@ -69,12 +99,18 @@ def of_intersections(table: pd.DataFrame, cases: pd.DataFrame) -> pd.DataFrame:
 
 def side_by_side(table: pd.DataFrame, cases: pd.DataFrame) -> pd.DataFrame:
     """One of the tables as a reader sees it."""
+    across = len(cases) <= _MOST_CASES_ACROSS
     if "verdict" in table:
+        if not across:
+            return _spread(table[["case"]], table.claim, table.verdict)
         statements = (table.claim + ". " + table.statement).rename("The paper's finding")
-        return _by_case(statements.to_frame(), table.case, table.verdict)
+        return _spread(statements.to_frame(), table.case, table.verdict)
     if "measure" in table:
         rows = of_intersections(table, cases)
-        return _by_case(rows[["measure", "criterion"]], rows.case, _with_intervals(rows))
+        if not across:
+            rows = rows[rows.criterion.isin(CRITERIA)]
+            return _spread(rows[["case", "measure"]], rows.criterion, _with_intervals(rows))
+        return _spread(rows[["measure", "criterion"]], rows.case, _with_intervals(rows))
     shown = table[["case", "intersection", "datasets", "accuracy", *OUTCOMES]]
     return shown.assign(difference=_with_intervals(table))
 
@@ -92,10 +128,12 @@ def _described(results: Results) -> dict[str, object]:
     }
 
 
-def _by_case(labels: pd.DataFrame, case: pd.Series, cells: pd.Series) -> pd.DataFrame:
-    """A column of cells for each case. A measure of the user's own may be in only some."""
+def _spread(labels: pd.DataFrame, heading: pd.Series, cells: pd.Series) -> pd.DataFrame:
+    """Put the cells in one column for each heading. A user's measure may be in only some cases."""
     keys = pd.MultiIndex.from_frame(labels)
-    columns = {name: cells.set_axis(keys)[(case == name).to_numpy()] for name in case.unique()}
+    columns = {
+        name: cells.set_axis(keys)[(heading == name).to_numpy()] for name in heading.unique()
+    }
     return pd.DataFrame(columns, keys.unique()).reset_index()
 
 

@@ -3,8 +3,10 @@
 from pathlib import Path
 
 from skewcast.pipeline.pages import Analysis
+from skewcast.storage.results import read_metadata
 from skewcast.studies.ethical_adversaries import figures, tables
 from skewcast.studies.ethical_adversaries.claims import verdicts
+from skewcast.studies.ethical_adversaries.methods_section import methods
 from skewcast.studies.ethical_adversaries.results import Results
 
 
@@ -29,5 +31,6 @@ def analyse(stored: Path) -> Analysis:
             ),
             "replication.csv": tables.replication(results),
             "claims.csv": verdicts(results),
+            "methods.tex": methods(results.counts, read_metadata(stored)),
         },
     )

@@ -57,6 +57,7 @@ def cases(inputs: Any, params: Mapping[str, Any]) -> Collected:
     used = versions.gathered(record["versions"] for record in records)
     record = {
         "cases": params["cases"],
+        "swept": params["swept"],
         "settings": {key: params["config"][key] for key in ("comparison", "imbalance")},
         "sources": [{"origin": record["origin"]} for record in records],
         "versions": {name: " and ".join(each) for name, each in used.items()},

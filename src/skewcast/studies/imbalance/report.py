@@ -135,8 +135,8 @@ def _controls_explained(results: Results) -> str:
     settings = results.record["settings"]
     text = (
         "A small group's rate is noisy, and a mean of absolute gaps turns noise into unfairness. "
-        "The fair null keeps each test set's group sizes and draws outcomes independently of the "
-        "group, so its correlation is noise alone."
+        "The fair classifier keeps each test set's group sizes and draws outcomes independently "
+        "of the group, so its correlation is noise alone."
     )
     if results.population_was_seen:
         return f"{text} {SEEN_POPULATION}"

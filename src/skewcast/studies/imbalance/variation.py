@@ -1,9 +1,9 @@
 """Named changes to the `imbalance` section, as `robustness` and `comparison` list them."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from skewcast._utils.validation import Label, Section, described, under
 from skewcast._utils.yaml_files import overlay
@@ -15,6 +15,13 @@ class VariantConfig(Section):
     name: Label
     changes: dict[str, Any] = {}
     only_for_credit: bool = False
+
+
+class ChoiceConfig(Section):
+    """One key of `imbalance`, with dots between its levels, and the values to try for it."""
+
+    key: Label
+    values: Annotated[list[Any], Field(min_length=1)]
 
 
 class Variant(NamedTuple):

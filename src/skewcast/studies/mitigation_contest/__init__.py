@@ -3,3 +3,4 @@
 TARGET = "mitigation"
 TITLE = "What mitigation buys"
 STORED = "counts.parquet"
+OPTIONAL_PART = "paper_text"

@@ -79,7 +79,11 @@ def runs(counts: pd.DataFrame) -> pd.DataFrame:
 
 
 def sweep(runs: pd.DataFrame) -> pd.DataFrame:
-    """Means over shared draws. `chosen` marks each method's best setting on the validation rows."""
+    """Return each setting's means over the draws that it shares with its rivals.
+
+    `chosen` marks each method's best setting on the validation rows, and `on_front` the settings
+    on its Pareto front of accuracy and fairness.
+    """
     keys = ["case", "method", "setting"]
     is_shared = _is_shared(runs)
     every_draw = runs.assign(shared=is_shared).groupby(keys, sort=False)
@@ -94,11 +98,24 @@ def sweep(runs: pd.DataFrame) -> pd.DataFrame:
         needs_group=every_draw.needs_group.first(),
         shared_draws=every_draw.shared.sum(),
     )
-    table = table.reset_index().assign(chosen=False)
+    table = table.reset_index().assign(chosen=False, on_front=False)
     for _, rows in table.dropna(subset="accuracy").groupby(["case", "method"]):
         best = choose(rows[validation].set_axis(DECIDING, axis=1))
         table.loc[rows.index[best], "chosen"] = True
+        table.loc[rows.index, "on_front"] = on_front(rows[["accuracy", fairness_column(table)]])
     return table
+
+
+def on_front(scores: pd.DataFrame) -> np.ndarray:
+    """Mark each row unless another is higher in one score and no lower in any."""
+    own, other = scores.to_numpy()[:, None], scores.to_numpy()[None]
+    is_dominated = ((other >= own).all(axis=2) & (other > own).any(axis=2)).any(axis=1)
+    return np.asarray(~is_dominated & scores.notna().all(axis=1))
+
+
+def fairness_column(table: pd.DataFrame) -> str:
+    """Results that were stored without a population have only the test rows' ratio."""
+    return "true_dfr" if table.true_dfr.notna().any() else "dfr"
 
 
 def comparison(sweep: pd.DataFrame) -> pd.DataFrame:

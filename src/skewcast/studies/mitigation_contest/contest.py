@@ -7,7 +7,7 @@ import pandas as pd
 from skewcast.adversarial.selection import choose
 from skewcast.measures.parity import FOUR_FIFTHS
 from skewcast.reporting.verdicts import ALL_CASES, paired_sign, paired_verdict
-from skewcast.studies.mitigation_contest.comparison import ADVERSARY, CONTESTANTS
+from skewcast.studies.mitigation_contest.comparison import ADVERSARY, CONTESTANTS, fairness_column
 
 _JUDGED = ["true_dfr", "accuracy"]
 _PAIR = ["case", "method", "setting", "peer"]
@@ -83,7 +83,7 @@ def _pairs(runs: pd.DataFrame, sweep: pd.DataFrame) -> Iterator[pd.DataFrame]:
 
 def _clear_winner(methods: pd.DataFrame, draws: pd.DataFrame) -> str | None:
     """The best, if it leads every other beyond noise in what made it the best."""
-    fairness = "true_dfr" if methods.true_dfr.notna().any() else "dfr"
+    fairness = fairness_column(methods)
     if len(methods) < 2:
         return None
     best = methods.iloc[choose(methods.assign(dfr=methods[fairness]))]

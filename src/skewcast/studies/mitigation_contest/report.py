@@ -74,9 +74,11 @@ def blocks(files: StudyFiles) -> list[Block]:
         ),
         files.figure(
             "tradeoff",
-            "Means over the draws that a panel's methods share. A filled marker is the setting "
-            "chosen on validation rows, and its bars are one standard deviation.",
+            "The methods that decide without the group, as means over the draws that they share. "
+            "A line joins the settings on each method's Pareto front, and a ring marks the setting "
+            "that was chosen on validation rows. The numbers are the adversary's weight λ.",
         ),
+        files.figure("tradeoff_with_group", "The same for the methods that use the group."),
         Table(winners, CAPTIONS["winners"]),
         Table(differences.drop(columns=["peer", *_MEANS]), CAPTIONS["differences"]),
         Table(differences[["case", "method", "setting", *_MEANS]], "The means on those draws."),

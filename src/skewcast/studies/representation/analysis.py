@@ -18,6 +18,7 @@ from skewcast.reporting.names import capitalised, readable
 from skewcast.storage.migrations import representation_scores
 from skewcast.storage.results import read_frame
 from skewcast.studies.representation import MORE_ROWS
+from skewcast.studies.representation.methods_section import methods
 from skewcast.studies.representation.report import CAPTIONS, for_people, headline_part
 from skewcast.studies.representation.tables import HARMED, OTHERS, REAL_ROWS, TOGETHER, tables
 
@@ -36,7 +37,7 @@ def analyse(stored: Path) -> Analysis:
         "indexes": _indexes(made["indexes"], rows[rows.share == small], groups),
         "remedies": _remedies(made["remedies"]),
     }
-    return Analysis(made, CAPTIONS, figures, for_people)
+    return Analysis(made, CAPTIONS, figures, for_people, {"methods.tex": methods(rows, record)})
 
 
 def _decisions(

@@ -13,7 +13,9 @@ from skewcast.pipeline.pages import Analysis
 from skewcast.reporting.figures.panels import add_legend, panels, tick_labels
 from skewcast.reporting.figures.plots import Series, correlation_axes
 from skewcast.reporting.figures.style import GREY, GUIDE
+from skewcast.reporting.names import in_words
 from skewcast.studies.imbalance.analysis.balance_curves import transfer_table
+from skewcast.studies.imbalance.analysis.methods_section import methods_of_cases
 from skewcast.studies.imbalance.analysis.results import OUTCOMES
 from skewcast.studies.robustness.report import CAPTIONS, shown
 from skewcast.studies.robustness.tables import Variants, claim_shares, evaluate, unexplained
@@ -36,7 +38,21 @@ def analyse(stored: Path) -> Analysis:
     }
     keys = [choice["key"] for choice in variants.record["settings"]["choices"]]
     figures = {"specification_curve": specification_curve(summaries, keys)}
-    return Analysis(tables, CAPTIONS, figures, shown, {"verdicts.csv": verdicts})
+    files = {"verdicts.csv": verdicts, "methods.tex": methods(variants)}
+    return Analysis(tables, CAPTIONS, figures, shown, files)
+
+
+def methods(variants: Variants) -> str:
+    """Describe the default variant in full, then the crossed choices and each other variant."""
+    default = next(variant for variant in variants if variant["default"])
+    others = [each for each in variants if not (each["choices"] or each["default"])]
+    cases = {"defaults": variants.results(default)}
+    cases |= {each["name"]: variants.results(each) for each in others}
+    if not (choices := variants.record["settings"]["choices"]):
+        return methods_of_cases(cases)
+    count = sum(bool(each["choices"]) for each in variants)
+    listed = in_words(f"{each['key']} ({', '.join(map(str, each['values']))})" for each in choices)
+    return methods_of_cases(cases, f"We repeat this for all {count} combinations of {listed}.")
 
 
 def specification_curve(variants: pd.DataFrame, choice_keys: list[str]) -> Figure:

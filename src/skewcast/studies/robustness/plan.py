@@ -4,22 +4,23 @@ from functools import reduce
 from itertools import product
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator
 
 from skewcast._utils.validation import Section, distinct, under
-from skewcast._utils.yaml_files import overlay
+from skewcast._utils.yaml_files import nested, overlay
 from skewcast.pipeline.planning import Planner, StudyPlan
 from skewcast.storage import migrations
 from skewcast.studies.imbalance.config import SeedCount
 from skewcast.studies.imbalance.plan import counting, plan_grids
-from skewcast.studies.imbalance.variation import Variant, VariantConfig, variants_of, varied
+from skewcast.studies.imbalance.variation import (
+    ChoiceConfig,
+    Variant,
+    VariantConfig,
+    variants_of,
+    varied,
+)
 
 _BATCHED = {"jobs": "batched"}
-
-
-class ChoiceConfig(Section):
-    key: str
-    values: Annotated[list[Any], Field(min_length=1)]
 
 
 class Settings(Section):
@@ -38,7 +39,7 @@ def plan(settings: Settings, planner: Planner) -> StudyPlan:
         chosen = dict(zip(keys, values, strict=True))
         name = ", ".join(f"{key.rpartition('.')[2]}={value}" for key, value in chosen.items())
         choices[name] = chosen
-        changes: dict[str, Any] = reduce(overlay, map(_nested, keys, values), {})
+        changes: dict[str, Any] = reduce(overlay, map(nested, keys, values), {})
         listed.append(VariantConfig(name=name or "defaults", changes=changes))
     listed += settings.variants
     with under("robustness"):
@@ -72,8 +73,3 @@ def plan(settings: Settings, planner: Planner) -> StudyPlan:
         "config": planner.excerpt(datasets, imbalance=config.imbalance, robustness=settings),
     }
     return plan_grids(planner, "robustness", list(grids.values()), "variants", **params)
-
-
-def _nested(dotted_key: str, value: Any) -> dict[str, Any]:
-    key, _, rest = dotted_key.partition(".")
-    return {key: _nested(rest, value) if rest else value}

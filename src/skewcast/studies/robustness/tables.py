@@ -37,6 +37,7 @@ class Variants:
     def results(self, variant: Metadata) -> Results:
         counts = counts_in(self.arrays, f"{variant['grid']}/")
         record: Metadata = {
+            **{key: self.record[key] for key in ("config", "versions")},
             **self.record["grids"][variant["grid"]],
             "settings": variant["settings"],
         }

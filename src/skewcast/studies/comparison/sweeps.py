@@ -1,0 +1,121 @@
+"""A sweep's table and figure: gaps and correlations against the value of one key."""
+
+from collections.abc import Iterator, Mapping
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from pandas.api.types import is_numeric_dtype
+
+from skewcast.measures.criteria import CRITERIA
+from skewcast.measures.uncertainty import student_margin
+from skewcast.reporting.figures.panels import add_legend, panels
+from skewcast.reporting.figures.plots import Series
+from skewcast.reporting.figures.style import GUIDE, shortened
+from skewcast.reporting.names import readable
+from skewcast.reporting.tables import read_csv
+from skewcast.studies.imbalance.analysis import paper
+from skewcast.studies.imbalance.analysis.results import OUTCOMES, Results, column_of
+
+_FIRST_COLUMNS = ["value", "attributes", "measure", "criterion", "rho", "low", "high", "case"]
+_PARTS = ("", "_low", "_high")
+"""The endings of the columns of an estimate and of its interval."""
+_WIDE_RANGE = 10
+"""Positive values get a logarithmic axis if the largest is over this many times the smallest."""
+
+
+def sweep_table(
+    results: Mapping[str, Results], swept: Mapping[str, Mapping[str, str]], folder: Path
+) -> pd.DataFrame:
+    """Return a row for each case, value, attribute, balance measure and criterion.
+
+    `swept` gives the listed case and the value behind each of the comparison's cases.
+    """
+    parts = []
+    for name, own in results.items():
+        correlations = read_csv(folder / name / "controls.csv")
+        rows = correlations.merge(pd.DataFrame(_mean_gaps(own)), how="left")
+        is_intersection = rows.attribute == own.roles.intersection
+        parts.append(rows.assign(**swept[name], is_intersection=is_intersection))
+    renamed = {"observed": "rho", "observed_low": "low", "observed_high": "high"}
+    table = pd.concat(parts, ignore_index=True).rename(
+        columns=renamed | {"attribute": "attributes"}
+    )
+    numbers = pd.to_numeric(table.value, errors="coerce")
+    if np.isfinite(numbers).all():
+        table["value"] = numbers
+    return table[[*_FIRST_COLUMNS, *table.columns.drop(_FIRST_COLUMNS)]]
+
+
+def sweep_figure(table: pd.DataFrame, key: str) -> Figure:
+    """Draw each case's mean gaps, and below them their correlation with Gini balance."""
+    rows = table[table.is_intersection & (table.measure == "gini")]
+    rows = rows.rename(columns={"rho": "observed", "low": "observed_low", "high": "observed_high"})
+    values, is_numeric = rows.value.unique(), is_numeric_dtype(rows.value)
+    positions = pd.Series(values if is_numeric else range(len(values)), values).sort_values()
+    rows = rows.assign(position=rows.value.map(positions)).sort_values("position", kind="stable")
+
+    cases = rows.case.unique()
+    quantities = {"gap (points)": ("gap", 100), "correlation": ("observed", 1)}
+    lines = list(product(cases, quantities))
+    figure, grid = panels(
+        [f"{shortened(case, 20)}: {quantity}" for case, quantity in lines],
+        list(map(readable, paper.CRITERIA)),
+        1.05 if is_numeric else 1.3,
+        least_width=0.8,
+        margin=0.7,
+        sharex="all",
+    )
+    kinds = Series("kind", OUTCOMES, are_keys=True)
+    for axes, ((case, quantity), criterion) in zip(
+        grid.flat, product(lines, paper.CRITERIA), strict=True
+    ):
+        own = rows[(rows.case == case) & (rows.criterion == criterion)]
+        name, scale = quantities[quantity]
+        for shift, kind in enumerate(OUTCOMES, start=-1):
+            column = column_of("gap", kind) if name == "gap" else kind
+            value, low, high = (scale * own[column + part] for part in _PARTS)
+            x = own.position + (0 if is_numeric else 0.2 * shift)
+            look = kinds.look(kind) | ({} if is_numeric else {"linestyle": "none"})
+            axes.plot(x, value, markersize=3, **look)
+            axes.vlines(x, low, high, look["color"], linewidth=0.8)
+        axes.axhline(0, **GUIDE)
+        _mark_values(axes, positions, is_numeric)
+    figure.supxlabel(key)
+    add_legend(figure, kinds.dot_legend())
+    return figure
+
+
+def _mean_gaps(results: Results) -> Iterator[dict[str, object]]:
+    """Yield each attribute's mean gaps, with 95% intervals from the means of the seeds."""
+    for (attribute, rows), criterion in product(results.by_attribute.items(), CRITERIA):
+        row: dict[str, object] = {"attribute": attribute, "criterion": criterion}
+        for kind in OUTCOMES:
+            by_seed = rows[column_of(criterion, kind)].groupby(rows.seed).mean().dropna()
+            margin = float(student_margin(by_seed.sem(), len(by_seed) - 1))
+            ends = by_seed.mean() + np.array([0, -margin, margin])
+            names = (column_of("gap", kind) + part for part in _PARTS)
+            row.update(zip(names, ends.clip(0, 1), strict=True))
+        yield row
+
+
+def _mark_values(axes: Axes, positions: pd.Series, is_numeric: bool) -> None:
+    """Label every category, or put numbers with a wide range on a logarithmic axis."""
+    if not is_numeric:
+        # An import path is known by its last part.
+        names = (
+            label.rpartition(".")[2] if label[:1].isalpha() else label for label in positions.index
+        )
+        axes.set_xticks(positions, [shortened(name, 16) for name in names], rotation=90)
+        axes.set_xlim(-0.5, len(positions) - 0.5)
+        return
+    if 0 < _WIDE_RANGE * positions.min() < positions.max():
+        axes.set_xscale("log")
+        axes.minorticks_off()
+        middle = float(f"{np.sqrt(positions.min() * positions.max()):.1g}")
+        ticks = [positions.min(), middle, positions.max()]
+        axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+    axes.margins(x=0.1)

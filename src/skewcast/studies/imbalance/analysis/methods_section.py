@@ -1,0 +1,137 @@
+"""A paper's section on methods, from what a study really ran."""
+
+from collections.abc import Iterator, Mapping
+from itertools import chain
+from typing import Any
+
+from skewcast.pipeline.methods_section import (
+    as_latex,
+    data_sentences,
+    percent,
+    software_sentence,
+    with_parameters,
+)
+from skewcast.reporting.names import counted, in_words, readable
+from skewcast.studies.imbalance.analysis.paper import CRITERIA
+from skewcast.studies.imbalance.analysis.results import Results
+from skewcast.studies.imbalance.settings import splits_first
+
+_EMPTY_GROUPS = {
+    "paper": "counts in the balance of a single attribute only",
+    "in_data": "counts in a balance measure if the real data has it",
+    "count": "counts in every balance measure",
+    "ignore": "counts in no balance measure",
+}
+_UNDEFINED_RATES = {
+    "skip": "is left out",
+    "zero": "counts as 0",
+    "missing": "leaves its gap undefined",
+}
+_SAMPLERS = {"smote": "SMOTE", "smotenc": "SMOTENC", "random": "random sampling"}
+
+
+def methods_of_cases(cases: Mapping[str, Results], *further: str) -> str:
+    """Describe the first case in full, and each other by how it differs from an earlier one.
+
+    The `further` sentences are about choices that are varied in the first case.
+    """
+    first, *others = cases
+    paragraphs = _paragraphs(cases[first])
+    described = {first: list(chain(*paragraphs.values()))}
+    paragraphs |= {"Open choices": list(further)} if further else {}
+    for name in others:
+        own = list(chain(*_paragraphs(cases[name]).values()))
+        nearest = min(described, key=lambda earlier: len(set(own) ^ set(described[earlier])))
+        changed = [sentence for sentence in own if sentence not in described[nearest]]
+        like = f"It is like {nearest}{', except as follows' if changed else ''}."
+        paragraphs[f"The case {name}"] = [like, *changed]
+        described[name] = own
+    if others:
+        paragraphs["Data"].insert(0, f"We first describe the case {first}.")
+    return as_latex(paragraphs)
+
+
+def _paragraphs(results: Results) -> dict[str, list[str]]:
+    record: Any = results.record
+    return {
+        "Data": list(data_sentences(record, record.get("config", {}).get("datasets", {}))),
+        "Grid": list(_grid(results)),
+        "Models": list(_models(results)),
+        "Measures": list(_measures(results)),
+    }
+
+
+def _grid(results: Results) -> Iterator[str]:
+    settings, roles = results.record["settings"], results.roles
+    rows = results.by_attribute[roles.intersection]
+    shares = settings["shares"]
+    mixes = len(rows) // settings["seeds"] // len(shares)
+    seeds = counted(settings["seeds"], "seed")
+    yield (
+        f"Following Mecati et al. (2023), we make {len(rows):,} datasets: "
+        f"{seeds} × {mixes} class distributions × {len(shares)} shares."
+    )
+    yield f"We study the intersection of {in_words(roles.singles)}."
+    named = (
+        each if isinstance(each, str) else f"{each['name']} ({in_words(each['shares'])})"
+        for each in settings["distributions"]
+    )
+    yield f"The classes of {roles.distribution} get the distributions {in_words(named)}."
+    yield f"The rarest class of {roles.share} gets the shares {in_words(shares)}."
+    if roles.further:
+        yield f"The distribution of {in_words(roles.further)} is drawn at random from the paper's."
+    if share := settings["positive_share"]:
+        yield f"The target is resampled to {percent(share)} positives."
+    else:
+        yield "The target is not resampled."
+    sampler = settings["sampler"]
+    name = _SAMPLERS.get(sampler["name"]) or with_parameters(sampler)
+    if sampler["name"] in ("smote", "smotenc"):
+        name += f" with {sampler['neighbors']} neighbours"
+    if sampler["name"] == "smote":
+        name += f" and the {'HEOM' if sampler['distance'] == 'heom' else 'Euclidean'} distance"
+    often = "anew for each seed" if sampler["per_seed"] else "once for all seeds"
+    yield f"Classes grow by {name}, {often}."
+    held_out = f"{percent(settings['test_fraction'])} of the rows are held out for testing"
+    if splits_first(settings):
+        yield f"Before the mutation, {held_out}, and each side is mutated by itself."
+    else:
+        yield f"After the mutation, {held_out}, so copies of a row can be on both sides."
+        if seeds := min(settings["seeds"], settings["control_seeds"]):
+            yield f"For the fixed population, {seeds} seeds are run again with the split first."
+
+
+def _models(results: Results) -> Iterator[str]:
+    settings = results.record["settings"]
+    chosen = settings["classifier"]
+    name = "an unpenalised logistic regression" if chosen["name"] == "logistic" else ""
+    threshold = chosen["threshold"]
+    threshold = "the training rows' share of positives" if threshold == "base_rate" else threshold
+    yield f"The classifier is {name or with_parameters(chosen)}, and its threshold is {threshold}."
+    predictors = in_words(settings["predictors"] or ["all other columns that are not ignored"])
+    sees = "with" if chosen["protected_as_predictors"] else "without"
+    yield f"It learns from {predictors}, {sees} the protected attributes."
+    failed = int((~results.by_attribute[results.roles.intersection].converged).sum())
+    yield f"{failed:,} fits did not converge, and are kept." if failed else "Every fit converged."
+
+
+def _measures(results: Results) -> Iterator[str]:
+    record: Any = results.record
+    scoring = record["settings"]["scoring"]
+    measures = in_words(map(readable, results.tabled_measures))
+    yield f"Balance is measured in the training rows by {measures}."
+    yield "Unfairness is the mean gap between two groups' rates in the test rows."
+    yield f"A group without rows {_EMPTY_GROUPS[scoring['empty_groups']]}."
+    yield f"A rate with nobody in its denominator {_UNDEFINED_RATES[scoring['undefined_rates']]}."
+    yield f"A rate of 0 or 1 is {'kept' if scoring['extreme_rates'] == 'keep' else 'left out'}."
+    yield "Correlations are Spearman's, with 95% intervals from a jackknife over the seeds."
+    lacking = [
+        f"{count:,} for {readable(name)} of {results.labels[attribute]}"
+        for attribute in results.roles.studied
+        for name in (*results.tabled_measures, *CRITERIA)
+        if (count := int(results.by_attribute[attribute][name].isna().sum()))
+    ]
+    dropped = f"Datasets are dropped where a value is undefined: {in_words(lacking)}."
+    yield dropped if lacking else "No dataset is dropped."
+    yield results.caveat
+    yield software_sentence(record)

@@ -1,0 +1,64 @@
+"""The representation study's section on methods."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from skewcast.pipeline.methods_section import classifiers_sentence, methods_section, percent
+from skewcast.reporting.names import in_words
+from skewcast.storage.results import Metadata
+from skewcast.tools.forecast.remedies import HARM_LIMIT
+
+
+def methods(rows: pd.DataFrame, record: Metadata) -> str:
+    settings = record["settings"]
+    paragraphs = {
+        "Groups": _groups(rows, settings),
+        "Design": _design(rows, settings),
+        "Measures": _measures(rows, settings),
+    }
+    return methods_section(record, paragraphs)
+
+
+def _groups(rows: pd.DataFrame, settings: Metadata) -> Iterator[str]:
+    for dataset, own in rows.groupby("dataset", sort=False):
+        yield f"In {dataset}, the groups are {'; '.join(own.group.unique())}."
+    yield from rows.left_out.dropna().str.partition(" To study them")[0].unique()
+    if held_out := [
+        name for name in rows.dataset.unique() if name in settings.get("validation", ())
+    ]:
+        yield f"We report {in_words(held_out)} apart, as validation datasets."
+
+
+def _design(rows: pd.DataFrame, settings: Metadata) -> Iterator[str]:
+    yield (
+        f"A draw sets aside up to {settings['test_rows']:,} real test rows of the group, and as "
+        f"many of the others. It trains on up to {settings['training_rows']:,} further rows, in "
+        f"nested samples in which the group has {in_words(map(percent, settings['shares']))}. The "
+        "last of these is the equal share. The model does not see the protected attributes."
+    )
+    if (rows.small_groups > 1).any():
+        yield "Groups that are small together are tried at the small share and at equal shares."
+    yield classifiers_sentence(settings["classifiers"])
+    for classifier, own in rows.groupby("classifier", sort=False):
+        in_full = own.draw[own.remedy != "none"].nunique()
+        yield (
+            f"The classifier {classifier} gets {own.draw.nunique()} draws for each group (seed "
+            f"{settings['seed']}), and {in_full} of them try the remedies."
+        )
+    remedies = in_words(rows.remedy[rows.remedy != "none"].unique())
+    yield f"At a share of {percent(settings['small_share'])}, we compare real rows with {remedies}."
+
+
+def _measures(rows: pd.DataFrame, settings: Metadata) -> Iterator[str]:
+    yield (
+        f"The harm is the group's Brier score at a share of {percent(settings['small_share'])}, "
+        "less its score at the equal share, on the same test rows. A group is harmed if that is "
+        f"over {percent(HARM_LIMIT)} of the latter."
+    )
+    if rows.favourable_rate.notna().any():
+        yield (
+            "Decisions are made at a threshold of 0.5, or at the share of positives if one "
+            "outcome has under 20% of the rows."
+        )
+    yield "Each forecast is made from one sample of training rows alone."
