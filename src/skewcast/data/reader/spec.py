@@ -11,6 +11,7 @@ from os import PathLike
 from typing import Any, Self, TypeVar
 
 from skewcast._utils.arguments import edges_by_column
+from skewcast._utils.docstrings import shared_parameters
 from skewcast._utils.errors import SkewcastError, WrongTypeError, suggestion
 from skewcast._utils.yaml_files import in_one_line, load_yaml
 from skewcast.data.reader.labels import labels_in, matching, text_of
@@ -66,15 +67,18 @@ def _decimal_mark(value: Any, key: str) -> str:
 
 
 def _one(convert: Callable[[Any, str], Any], tools: tuple[str, ...], text: str) -> Any:
-    return field(default=None, metadata={"convert": convert, "tools": tools, "text": text})
+    about = {"convert": convert, "tools": tools, "text": text, "type": "str"}
+    return field(default=None, metadata=about)
 
 
 def _several(tools: tuple[str, ...], text: str) -> Any:
-    return field(default=(), metadata={"convert": _names, "tools": tools, "text": text})
+    about = {"convert": _names, "tools": tools, "text": text, "type": "str or list of str"}
+    return field(default=(), metadata=about)
 
 
 def _by_column(convert: Callable[[Any, str], Any], tools: tuple[str, ...], text: str) -> Any:
-    return field(default_factory=dict, metadata={"convert": convert, "tools": tools, "text": text})
+    about = {"convert": convert, "tools": tools, "text": text, "type": "dict"}
+    return field(default_factory=dict, metadata=about)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -245,22 +249,14 @@ class Spec:
 KEYS = {each.name: each.metadata for each in fields(Spec) if each.metadata}
 
 
-def documents_its_keys(tool: str) -> Callable[[Function], Function]:
-    """Add the keywords that describe the file to the docstring of a tool's function."""
-    lines = [
-        "These keywords describe the table:",
-        "",
-        "spec: A description, as a dict of these keywords or as the path of a YAML file. Keywords "
-        "override it.",
-        *(f"{key}: {about['text']}" for key, about in KEYS.items() if tool in about["tools"]),
-    ]
-    wrapped = (textwrap.fill(line, 92, subsequent_indent="    ") for line in lines)
-
-    def documented(function: Function) -> Function:
-        function.__doc__ = f"{function.__doc__}\n" + textwrap.indent("\n".join(wrapped), "    ")
-        return function
-
-    return documented
+def documents_its_keys(tool: str, **further: str) -> Callable[[Function], Function]:
+    """Like `shared_parameters`, but also fill `{description}` with the keywords of one tool."""
+    entries = ["\n"]
+    for key, about in KEYS.items():
+        if tool in about["tools"] and key != "protected":
+            text = textwrap.indent(textwrap.fill(about["text"], 88), "    ")
+            entries.append(f"{key} : {about['type']}, default=None\n{text}\n")
+    return shared_parameters(description="".join(entries), **further)
 
 
 def _from_text(key: str, value: Any) -> Any:

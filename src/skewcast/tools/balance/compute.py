@@ -31,12 +31,35 @@ def measure_balance(
     min_size: int = 10,
     **description: Any,
 ) -> Report:
-    """The balance measures of each protected column and each intersection.
+    """Measure how equal the sizes of the protected groups are.
 
-    With a target, each attribute is also combined with its two labels.
+    The report gives the Gini, Shannon, Simpson and imbalance-ratio measures for each protected
+    column and each intersection of columns. Each measure is 1 if all groups have the same size.
+    If you give a `target`, the report also measures the groups combined with its two labels.
 
-    table: a DataFrame, or the path of a file.
-    min_size: a group with fewer rows is marked as too small.
+    Parameters
+    ----------
+    {table}
+    {protected}
+    {spec}
+    {min_size}
+
+    Returns
+    -------
+    report : Report
+        The size of each group, and the balance of each attribute.
+
+    Other Parameters
+    ----------------
+    {description}
+
+    Examples
+    --------
+    >>> from skewcast import measure_balance
+    >>> table = {"sex": ["female"] * 10 + ["male"] * 90}
+    >>> report = measure_balance(table, "sex")
+    >>> round(report.to_dict()["attributes"][0]["balance"]["gini"], 2)
+    0.36
     """
     min_size = whole_number(min_size, "min_size")
     described = Spec.of(spec, protected=protected, **description).for_tool("balance")
