@@ -3,8 +3,6 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from support.latex import complaints, needs_latex
 
 from skewcast.data.groups import bands_of, group_name
@@ -44,7 +42,9 @@ def numbered(n_rows, n_columns):
     return table
 
 
-@given(st.integers(0, 90), st.integers(1, 16))
+# The names take two lines each, so a float holds 22 rows.
+@pytest.mark.parametrize("n_rows", [0, 1, 22, 23, 44, 90])
+@pytest.mark.parametrize("n_columns", [1, 16])
 def test_a_table_in_parts_has_each_number_once_and_one_label(n_rows, n_columns):
     latex = to_latex(numbered(n_rows, n_columns), "Caption.", "t")
     found = sorted(int(number.replace(",", "")) for number in re.findall(r"\d,\d{3}", latex))

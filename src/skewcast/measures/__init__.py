@@ -1,4 +1,8 @@
-"""Balance and fairness as pure, vectorised functions of counts. Undefined is NaN, never 0."""
+"""Measures of balance and fairness, computed from counts.
+
+The functions take group sizes or confusion counts, and are vectorised over any leading axes. A
+value that is undefined is NaN, never 0.
+"""
 
 from skewcast.measures.balance import MEASURES, gini, imbalance_ratio, shannon, simpson
 from skewcast.measures.criteria import CRITERIA, group_rates, unfairness

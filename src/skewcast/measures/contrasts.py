@@ -1,6 +1,7 @@
-"""One rate against another, with intervals that hold for tiny groups too.
+"""Differences and ratios between rates, with confidence intervals that suit tiny groups too.
 
-Each rate gets Clopper and Pearson's exact bounds. Zou and Donner's method (MOVER) combines them.
+Each rate gets exact Clopper-Pearson bounds. The bounds of two rates are combined by Zou and
+Donner's method of variance estimates recovery (MOVER).
 """
 
 from typing import Literal, NamedTuple, TypedDict
@@ -13,25 +14,36 @@ from skewcast.measures.parity import FOUR_FIFTHS, passes_four_fifths
 
 Verdict = Literal["fails", "passes", "undecided"]
 
-_MOST_TIMES_THE_ROWS = 1000
+_MAX_SAMPLE_FACTOR = 1000
+"""The largest multiple of the sample that `times_the_rows` tries. More would be no use as advice.
+"""
 
 
 class Estimate(TypedDict):
-    """With its 95% interval."""
+    """A measured quantity with its 95% confidence interval."""
 
     value: float
+    """The measured value. It is null if it is undefined, as a rate is for a group with no rows."""
     low: float
+    """The lower end of the 95% confidence interval. It is null if the interval is undefined."""
     high: float
+    """The upper end of the 95% confidence interval. It is null if undefined or infinite."""
 
 
 class Bounded(NamedTuple):
+    """An array of estimates, with the lower and upper ends of their confidence intervals."""
+
     value: Floats
     low: Floats
     high: Floats
 
 
 def bounded(rates: Floats, sizes: Floats, tail: float) -> Bounded:
-    """Each bound is passed with a chance of at most `tail`."""
+    """Return the rates with their Clopper-Pearson bounds.
+
+    The probability that a true rate lies below its lower bound is at most `tail`, and likewise for
+    the upper bound. So a `tail` of 0.025 gives a 95% confidence interval.
+    """
     k = rates * sizes
     others = (1 - rates) * sizes
     low = np.where(k > 0, betaincinv(k, others + 1, tail), rates)
@@ -39,7 +51,7 @@ def bounded(rates: Floats, sizes: Floats, tail: float) -> Bounded:
 
 
 def difference(a: Bounded, b: Bounded, factor: float = 1) -> Bounded:
-    """a - factor × b."""
+    """Return `a - factor * b` with its confidence interval, for independent estimates."""
     value = a.value - factor * b.value
     down = np.hypot(a.value - a.low, factor * (b.high - b.value))
     return Bounded(
@@ -48,15 +60,20 @@ def difference(a: Bounded, b: Bounded, factor: float = 1) -> Bounded:
 
 
 def quotient(a: Bounded, b: Bounded) -> Bounded:
-    """a / b. The interval holds the factors for which that of `difference` holds 0."""
+    """Return the ratio `a / b` with its confidence interval, for independent estimates.
+
+    The interval consists of every factor for which the interval of `difference(a, b, factor)`
+    contains 0, so the two functions always agree.
+    """
     return Bounded(ratio(a.value, b.value), _lowest_factor(a, b), ratio(1, _lowest_factor(b, a)))
 
 
 def clearest_pair(rates: Bounded) -> tuple[int, int, float]:
-    """The lower and the higher of the two rates whose difference has the strongest evidence.
+    """Find the two rates whose difference has the strongest evidence.
 
-    The evidence comes third. It is the difference divided by its margin of error, so that the wide
-    gap of a tiny group does not outweigh a narrower one between large groups.
+    Return the index of the lower rate, the index of the higher rate, and the evidence. The evidence
+    is the difference divided by its margin of error, so that a wide gap for a tiny group does not
+    outweigh a narrower gap between large groups.
     """
 
     def evidence_below(top: int) -> Floats:
@@ -71,10 +88,11 @@ def clearest_pair(rates: Bounded) -> tuple[int, int, float]:
 
 
 def four_fifths(rates: Floats, sizes: Floats, alpha: float, pairs: int) -> Verdict:
-    """Whether the true rates surely meet the 80% rule, or surely do not.
+    """Test whether the groups' true rates meet the four-fifths rule.
 
-    Any of an audit's `pairs` of groups could fail by chance, so a failure allows for their number.
-    A pass needs every pair to pass, and so needs no such allowance.
+    The verdict is "undecided" if the sample is too small to tell. `pairs` is the number of pairs of
+    groups in the audit. Any one of them could fail by chance, so the test for "fails" is corrected
+    for their number. A verdict of "passes" requires every pair to pass, and needs no correction.
     """
     if not passes_four_fifths(ratio(rates.min(), rates.max())):
         each = bounded(rates, sizes, alpha / pairs)
@@ -88,9 +106,13 @@ def four_fifths(rates: Floats, sizes: Floats, alpha: float, pairs: int) -> Verdi
 
 
 def times_the_rows(rates: Floats, sizes: Floats, alpha: float, pairs: int) -> float:
-    """How many times the rows would decide, if the rates stayed. NaN if no thousandfold would."""
+    """Return how many times larger the sample must be for `four_fifths` to reach a verdict.
+
+    The rates are assumed to stay as they are. The result is NaN if even a sample 1,000 times as
+    large would leave the verdict undecided.
+    """
     low = 1.0
-    high = float(_MOST_TIMES_THE_ROWS)
+    high = float(_MAX_SAMPLE_FACTOR)
     if four_fifths(rates, high * sizes, alpha, pairs) == "undecided":
         return np.nan
     while high > 1.05 * low:
@@ -105,6 +127,7 @@ def _picked(rates: Bounded, index: np.ndarray) -> Bounded:
 
 
 def _lowest_factor(a: Bounded, b: Bounded) -> Floats:
+    """Return the lower confidence bound of `a / b`, by solving MOVER's quadratic equation."""
     product = a.value * b.value
     below = a.low * (2 * a.value - a.low)
     root = np.sqrt(np.maximum(product**2 - below * b.high * (2 * b.value - b.high), 0))

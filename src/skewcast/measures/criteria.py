@@ -1,7 +1,8 @@
-"""Unfairness criteria. The first five are those of Mecati et al. 2023, section III-D.
+"""Fairness criteria, each of which compares one rate across groups.
 
-All take confusion counts shaped (..., group, target, prediction), where index 1 is the positive
-class: `confusion[g, 1, 0]` is the number of false negatives in group g.
+Confusion counts have the shape (..., group, true label, predicted label), where index 1 is the
+positive label. For example, `confusion[g, 1, 0]` is the number of false negatives in group g. The
+five criteria are defined in section III-D of Mecati et al. (2023).
 """
 
 from collections.abc import Collection
@@ -10,17 +11,26 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from skewcast._utils.docstrings import shared_parameters
 from skewcast._utils.errors import SkewcastError, listing
 from skewcast.measures.counts import Floats, as_counts, ratio
 
 TN, FP, FN, TP = range(4)
 
+confusion_parameter = shared_parameters(
+    confusion="""
+        confusion : array-like of shape (..., n_groups, 2, 2)
+            One confusion matrix for each group, laid out as by scikit-learn's `confusion_matrix`:
+            `[[tn, fp], [fn, tp]]`. Any leading axes hold separate sets of groups.
+        """
+)
+
 
 class Criterion(NamedTuple):
-    """A rate that should be the same in every group: some cells of its counts, over some others."""
+    """A rate that should be equal in all groups, defined by cells of the confusion matrix."""
 
     rate: str
-    """The rate's key in an audit. `reporting/names.py` says how both keys read to a person."""
+    """The rate's key in an audit. `reporting/names.py` has the name that readers see."""
     numerator: list[int]
     denominator: list[int]
 
@@ -32,9 +42,21 @@ CRITERIA_BY_KEY = {
     "sufficiency_pp": Criterion("precision", [TP], [TP, FP]),
     "sufficiency_pn": Criterion("false_omission_rate", [FN], [FN, TN]),
 }
-"""The one list of criteria."""
+"""The definition of every criterion. All other lists of criteria are derived from this one."""
 
 CRITERIA = tuple(CRITERIA_BY_KEY)
+"""The names of the fairness criteria, which are the keys in the result of `unfairness`.
+
+Each criterion compares one rate across groups. "independence" compares the selection rate,
+"separation_tp" the true-positive rate, "separation_fp" the false-positive rate, "sufficiency_pp"
+the precision, and "sufficiency_pn" the false-omission rate.
+
+Examples
+--------
+>>> from skewcast.measures import CRITERIA
+>>> CRITERIA[:3]
+('independence', 'separation_tp', 'separation_fp')
+"""
 
 CRITERIA_BY_RATE = {criterion.rate: criterion for criterion in CRITERIA_BY_KEY.values()}
 SELECTION_RATE = "selection_rate"
@@ -45,9 +67,9 @@ PARITIES = {
     "precision": "predictive parity",
     "false_omission_rate": "false-omission rate parity",
 }
-"""The field's name for equality in each rate, where the favourable outcome is the positive one."""
+"""The usual name for equality in each rate, when the favourable outcome counts as positive."""
 THRESHOLD_RATES = (SELECTION_RATE, "true_positive_rate", "false_positive_rate")
-"""Those that rise as a threshold falls, so that thresholds can even them out."""
+"""The rates that can only rise as a threshold falls, so that thresholds can equalise them."""
 
 UndefinedRates = Literal["skip", "zero", "missing"]
 
@@ -59,14 +81,17 @@ def checked_rate(rate: object, allowed: Collection[str] = PARITIES) -> str:
 
 
 def favourable_cells(rate: str, favourable: int) -> tuple[list[int], list[int]]:
-    """The cells of a rate's numerator and denominator, with the favourable label as positive."""
+    """Return the confusion cells of a rate's numerator and denominator.
+
+    The `favourable` label, 0 or 1, counts as the positive one.
+    """
     _, *parts = CRITERIA_BY_RATE[checked_rate(rate)]
     numerator, denominator = ([x if favourable else TP - x for x in part] for part in parts)
     return numerator, denominator
 
 
 def rate_counts(confusion: ArrayLike) -> dict[str, tuple[Floats, Floats]]:
-    """For each criterion, the numerator and denominator of the rate that it compares."""
+    """Return the numerator and denominator of each criterion's rate, for every group."""
     counts = as_counts(confusion)
     if counts.ndim < 3 or counts.shape[-2:] != (2, 2):
         raise SkewcastError(
@@ -83,32 +108,74 @@ def rate_counts(confusion: ArrayLike) -> dict[str, tuple[Floats, Floats]]:
     }
 
 
+@confusion_parameter
 def group_rates(confusion: ArrayLike) -> dict[str, Floats]:
-    """For each criterion, every group's rate. A rate with nobody in its denominator is NaN."""
+    """Return the rate that each fairness criterion compares, for every group.
+
+    Parameters
+    ----------
+    {confusion}
+
+    Returns
+    -------
+    rates : dict of str to ndarray of shape (..., n_groups)
+        The selection rate ("independence"), true-positive rate ("separation_tp"),
+        false-positive rate ("separation_fp"), precision ("sufficiency_pp") and false-omission
+        rate ("sufficiency_pn"). A rate is NaN if nobody is in its denominator.
+
+    Examples
+    --------
+    >>> from skewcast.measures import group_rates
+    >>> confusion = [[[40, 10], [5, 45]], [[8, 2], [6, 4]]]
+    >>> group_rates(confusion)["separation_tp"].tolist()
+    [0.9, 0.4]
+    """
     return {name: ratio(*counts) for name, counts in rate_counts(confusion).items()}
 
 
 def mean_pairwise_gap(rates: Floats) -> Floats:
-    """The mean absolute difference over all pairs of defined rates along the last axis."""
-    # The step between the k-th and the next sorted rate lies between k * (m - k) pairs, so no
-    # m-by-m table is needed. NaN sorts last.
+    """Return the mean absolute difference over all pairs of defined rates along the last axis."""
+    # Among m sorted rates, k * (m - k) pairs span the step from the k-th rate to the next, so no
+    # m-by-m table of differences is needed. NaN sorts last.
     steps = np.diff(np.sort(rates, axis=-1), axis=-1)
     m = (~np.isnan(rates)).sum(axis=-1)
     k = np.arange(1, rates.shape[-1])
     return ratio(np.nansum(steps * k * (m[..., None] - k), axis=-1), m * (m - 1) / 2)
 
 
+@confusion_parameter
 def unfairness(
     confusion: ArrayLike, *, undefined: UndefinedRates = "skip", skip_extremes: bool = False
 ) -> dict[str, Floats]:
-    """For each criterion, the mean gap between two groups' rates: 0 is fair, 1 is the worst.
+    """Return the mean gap between the groups' rates, for each fairness criterion.
 
-    Groups without rows never take part. For a group that has rows but no defined rate, `undefined`
-    chooses: "skip" leaves it out, "zero" takes its rate as 0, and "missing" makes the criterion
-    NaN. With fewer than two rates the criterion is NaN.
+    The gap is the absolute difference between two groups' rates, averaged over all pairs of groups.
+    Groups with no rows are always left out.
 
-    `skip_extremes` also leaves out rates of exactly 0 or 1. That hides real gaps, and serves only
-    the comparison with the paper's tables.
+    Parameters
+    ----------
+    {confusion}
+    undefined : {"skip", "zero", "missing"}, default="skip"
+        What to do with a group that has rows but no defined rate, such as the true-positive rate
+        of a group with no positive cases. "skip" leaves the group out, "zero" takes its rate to
+        be 0, and "missing" makes the criterion NaN.
+    skip_extremes : bool, default=False
+        Whether to leave out rates of exactly 0 or 1 as well. This hides real gaps, so use it only
+        to compare results with the tables of Mecati et al. (2023).
+
+    Returns
+    -------
+    gaps : dict of str to ndarray of shape (...)
+        The mean gap for each name in `CRITERIA`. It is 0 if all groups have the same rate, and at
+        most 1. It is NaN if fewer than two groups have a rate.
+
+    Examples
+    --------
+    >>> from skewcast.measures import unfairness
+    >>> confusion = [[[40, 10], [5, 45]], [[8, 2], [6, 4]]]
+    >>> gaps = unfairness(confusion)
+    >>> round(float(gaps["independence"]), 2), round(float(gaps["separation_tp"]), 2)
+    (0.25, 0.5)
     """
     if undefined not in (allowed := ("skip", "zero", "missing")):
         raise SkewcastError(f"undefined must be one of {listing(allowed)}, not {undefined!r}.")

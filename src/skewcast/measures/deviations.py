@@ -1,7 +1,8 @@
-"""Whether one proportion differs from the others, with p-values that hold for tiny groups too.
+"""Tests of whether proportions differ, with p-values that stay valid for tiny groups.
 
-A normal tail would be far too thin for a few people and a rate near 0 or 1. So each deviation is
-read against the binomial distribution, at the effective size.
+With few people and a rate near 0 or 1, the normal approximation gives p-values that are far too
+small. So a group's deviation from the others is compared with the binomial distribution, at the
+group's effective size.
 """
 
 import numpy as np
@@ -9,15 +10,18 @@ from scipy.special import betainc, chdtrc, ndtr, xlogy
 
 from skewcast.measures.counts import Floats, ratio
 
-_LEAST_EXPECTED = 5
+_MIN_EXPECTED = 5
+"""The smallest expected count at which the chi-square approximation is trusted."""
 
 
 def against_the_rest(
     values: Floats, sizes: Floats, offsets: Floats | None = None
 ) -> tuple[Floats, Floats]:
-    """For each group, the others' mean of `values - offsets`, and a p-value for its own being that.
+    """Test each group's proportion, minus its offset, against the other groups.
 
-    A group whose value is undefined takes no part, and gets NaN.
+    Return two arrays: the other groups' mean of `values - offsets`, weighted by size, and the
+    p-value for the hypothesis that the group has the same mean. A group whose value is undefined is
+    left out, and gets NaN in both arrays.
     """
     offsets = np.zeros(len(values)) if offsets is None else offsets
     others, p_values = np.full((2, len(values)), np.nan)
@@ -28,7 +32,8 @@ def against_the_rest(
     excess, n = groups[0] - groups[1], groups[2]
     others[known] = (excess @ n - excess * n) / (n.sum() - n)
     p_values[known] = _p_values(*groups)
-    # How far the largest lies from the rest is mostly the rest's noise, so they are tested for it.
+    # The gap between the largest group and the rest is mostly noise in the smaller of the two.
+    # So merge the rest into one group, and use the p-value of whichever side is smaller.
     largest = n.argmax()
     rest = np.delete(groups, largest, axis=1)
     merged = [*np.average(rest[:2], axis=1, weights=rest[2]), rest[2].sum()]
@@ -38,13 +43,20 @@ def against_the_rest(
 
 
 def between_two(values: Floats, sizes: Floats) -> Floats:
-    """P-values for pairs of proportions being equal. The first axis lists a pair's two."""
+    """Return p-values for the equality of pairs of proportions.
+
+    Axis 0 of both arguments has length 2, and holds the two members of each pair.
+    """
     tested = _p_values(values, np.zeros_like(values), np.where(sizes > 0, sizes, np.nan))
     return np.asarray(np.where(sizes[0] < sizes[1], tested[0], tested[1]))
 
 
 def between_two_ratios(values: Floats, sizes: Floats) -> Floats:
-    """P-values for pairs of ratios being equal. Both are by pair's side, then top or bottom."""
+    """Return p-values for the equality of pairs of ratios between proportions.
+
+    In both arguments, axis 0 holds the two ratios of each pair, and axis 1 holds each ratio's
+    numerator and denominator.
+    """
     sizes = np.where(sizes > 0, sizes, np.nan)
     rates = (values * sizes + 0.5) / (sizes + 1)
     pooled = (rates * sizes).sum(axis=0) / sizes.sum(axis=0)
@@ -55,20 +67,22 @@ def between_two_ratios(values: Floats, sizes: Floats) -> Floats:
 
 
 def all_alike(values: Floats, sizes: Floats) -> float:
-    """The p-value for a series of proportions being equal, by chi-square. NaN for too few people.
+    """Return the chi-square p-value for the equality of a series of proportions.
 
-    Neighbours are merged until each expects five people of either kind. Far in the tail, either of
-    Pearson's statistic and the likelihood ratio can be too large, so the smaller one counts.
+    Neighbouring proportions are merged until each has an expected count of at least five for both
+    labels. The result is NaN if there are too few people for that. Far in the tail, either
+    Pearson's statistic or the likelihood-ratio statistic can be too large, so the smaller of the
+    two is used.
     """
     hits = values * sizes
     rate = hits.sum() / max(sizes.sum(), 1e-9)
     rarer = min(rate, 1 - rate) * sizes
-    if rarer.sum() < 2 * _LEAST_EXPECTED:
+    if rarer.sum() < 2 * _MIN_EXPECTED:
         return np.nan
     starts = [0]
-    for place in range(1, len(sizes)):
-        if min(rarer[starts[-1] : place].sum(), rarer[place:].sum()) >= _LEAST_EXPECTED:
-            starts.append(place)
+    for index in range(1, len(sizes)):
+        if min(rarer[starts[-1] : index].sum(), rarer[index:].sum()) >= _MIN_EXPECTED:
+            starts.append(index)
     if len(starts) < 2:
         return np.nan
     observed = np.add.reduceat([hits, (1 - values) * sizes], starts, axis=1)
@@ -79,11 +93,11 @@ def all_alike(values: Floats, sizes: Floats) -> float:
 
 
 def _p_values(values: Floats, offsets: Floats, sizes: Floats) -> Floats:
-    """Each one along the first axis against their common excess, two-sided."""
+    """Test `values - offsets` for each group on axis 0 against their common mean, two-sided."""
     shares = sizes / sizes.sum(axis=0)
     expected = (offsets + (shares * (values - offsets)).sum(axis=0)).clip(1e-9, 1 - 1e-9)
     variances = expected * (1 - expected) / sizes
-    # The common excess is an estimate, and holds the group's own. This scale undoes both.
+    # The common mean is estimated, and includes the group itself. Rescaling corrects for both.
     of_deviation = variances * (1 - 2 * shares) + (shares**2 * variances).sum(axis=0)
     scaled = expected + (values - expected) * np.sqrt(ratio(variances, of_deviation))
     k = scaled.clip(0, 1) * sizes

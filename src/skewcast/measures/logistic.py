@@ -1,6 +1,7 @@
-"""A small logistic regression by Newton's method.
+"""A small logistic regression, fitted by Newton's method.
 
-Its callers fit thousands, each in a few steps. scikit-learn takes longer to check its input.
+The callers fit thousands of models, each of which converges in a few steps. scikit-learn would take
+longer than that just to validate its input.
 """
 
 import numpy as np
@@ -10,24 +11,29 @@ from skewcast.measures.counts import Floats
 
 _MAX_STEPS = 25
 _TOLERANCE = 0.01
-"""Of the squared step in standard errors. After such a step, the next would be far smaller."""
+"""The fit stops once the squared step, in units of standard errors, is below this value.
+
+Newton's method converges so fast that the next step would be far smaller still.
+"""
 
 
 def logistic_coefficients(
     features: Floats, target: np.ndarray, weights: Floats | None, start: Floats, ridge: float
 ) -> Floats | None:
-    """The coefficients, or None if the steps run away. The first column of `features` is all 1.
+    """Fit a logistic regression and return its coefficients, or None if it does not converge.
 
-    `weights` count rows. With a `ridge` of 1, the result is that of `LogisticRegression()`.
+    The first column of `features` must be all ones, for the intercept. `weights` are frequency
+    weights, and `start` has the initial coefficients. With a `ridge` of 1, the result matches
+    scikit-learn's `LogisticRegression()`.
     """
     penalty = ridge * np.eye(len(start))
     penalty[0, 0] = 0
     counts = 1.0 if weights is None else weights
     coefficients = start
     for _ in range(_MAX_STEPS):
-        chances = expit(features @ coefficients)
-        gradient = (counts * (target - chances)) @ features - penalty @ coefficients
-        scaled = features * np.sqrt(counts * chances * (1 - chances) + 1e-12)[:, None]
+        probabilities = expit(features @ coefficients)
+        gradient = (counts * (target - probabilities)) @ features - penalty @ coefficients
+        scaled = features * np.sqrt(counts * probabilities * (1 - probabilities) + 1e-12)[:, None]
         step = np.linalg.solve(scaled.T @ scaled + penalty, gradient)
         coefficients = coefficients + step
         if gradient @ step < _TOLERANCE:

@@ -1,29 +1,34 @@
 """Parity and utility metrics for any number of groups.
 
-All take confusion counts shaped (..., group, target, prediction), as `unfairness` does. A group
-without rows takes no part, and with fewer than two groups a metric is NaN.
+Confusion counts have the shape (..., group, true label, predicted label), as for `unfairness`. A
+group with no rows is left out, and a parity metric is NaN if fewer than two groups remain.
 """
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from skewcast.measures.counts import Floats, as_counts, ratio
-from skewcast.measures.criteria import group_rates, rate_counts
+from skewcast.measures.criteria import confusion_parameter, group_rates, rate_counts
 
 FOUR_FIFTHS = 0.8
 SMALL_SHARE = 0.02
-"""A group with at least this share of the people is large."""
+"""A group with less than this share of the people is small, and any other group is large."""
 NEARLY_EVERYONE = 0.95
+"""A decision that goes to more than this share of the people hardly tells anyone apart."""
 SHARE_TOLERANCE = 0.02
-"""Two models select the same share if they are this close. Tied scores can keep them apart."""
+"""Two models count as selecting the same share of people if their shares are this close.
+
+Tied scores can make an exact match impossible.
+"""
 UTILITY = ["accuracy", "true_positive_rate", "positive_rate"]
-"""What every study reports about its classifiers."""
+"""The metrics that every study reports about its classifiers."""
 
 
 def differential_fairness(confusion: ArrayLike) -> Floats:
-    """Epsilon of Foulds et al.: the largest log ratio of two groups' chances of either outcome.
+    """Return the differential fairness, epsilon, of Foulds et al.
 
-    Each group's rate is smoothed by half a row of each outcome.
+    Epsilon is the largest log ratio between two groups' probabilities of either decision. Each
+    group's rate is smoothed by adding half a row with each decision.
     """
     selected, size = rate_counts(confusion)["independence"]
     lowest, highest = _extremes(np.where(size > 0, (selected + 0.5) / (size + 1), np.nan))
@@ -31,32 +36,61 @@ def differential_fairness(confusion: ArrayLike) -> Floats:
 
 
 def differential_fairness_ratio(confusion: ArrayLike) -> Floats:
-    """DFR = exp(-epsilon), which is read against 0.8."""
+    """Return the differential fairness ratio (DFR), exp(-epsilon). The usual benchmark is 0.8."""
     return np.exp(-differential_fairness(confusion))
 
 
 def subgroup_fairness(confusion: ArrayLike) -> Floats:
-    """Gamma of Kearns et al.: the largest product of a group's share and its gap to all."""
+    """Return the subgroup fairness, gamma, of Kearns et al.
+
+    Gamma is the largest product of a group's share of the rows and the distance between its
+    selection rate and the overall selection rate.
+    """
     selected, size = rate_counts(confusion)["independence"]
     rows = size.sum(axis=-1, keepdims=True)
     overall = ratio(selected.sum(axis=-1, keepdims=True), rows)
     return _extremes(ratio(size, rows) * np.abs(ratio(selected, size) - overall))[1]
 
 
+@confusion_parameter
 def pairwise_ratios(confusion: ArrayLike) -> Floats:
-    """At [..., i, j], the selection rate of group i over that of group j."""
+    """Return the ratio between the selection rates of every pair of groups.
+
+    Parameters
+    ----------
+    {confusion}
+
+    Returns
+    -------
+    ratios : ndarray of shape (..., n_groups, n_groups)
+        The entry `[..., i, j]` is the selection rate of group i divided by the selection rate of
+        group j. It is NaN if either group has no rows, or if nobody in group j is selected.
+
+    Examples
+    --------
+    >>> from skewcast.measures import pairwise_ratios
+    >>> confusion = [[[40, 10], [5, 45]], [[8, 2], [6, 4]]]
+    >>> pairwise_ratios(confusion).round(2).tolist()
+    [[1.0, 1.83], [0.55, 1.0]]
+    """
     rates = group_rates(confusion)["independence"]
     return ratio(rates[..., :, None], rates[..., None, :])
 
 
 def passes_four_fifths(ratios: ArrayLike) -> Floats:
-    """1 or 0, and NaN for an undefined ratio. Exactly four fifths passes, despite rounding."""
+    """Return 1 where a ratio meets the four-fifths rule, 0 where it does not, and otherwise NaN.
+
+    A ratio of exactly four fifths passes, even if floating-point rounding puts it just below 0.8.
+    """
     values = np.asarray(ratios, dtype=np.float64)
     return np.where(np.isnan(values), np.nan, values >= FOUR_FIFTHS - 1e-12)
 
 
 def utility(confusion: ArrayLike) -> dict[str, Floats]:
-    """Accuracy, macro F1 and two rates over all groups: what exposes a constant model."""
+    """Return the accuracy, macro F1, positive rate and true-positive rate over all groups.
+
+    These metrics expose a constant model, which the parity metrics would call perfectly fair.
+    """
     total = as_counts(confusion).sum(axis=-3)
     right = np.einsum("...ii->...i", total)
     rows = total.sum(axis=(-2, -1))
@@ -70,23 +104,55 @@ def utility(confusion: ArrayLike) -> dict[str, Floats]:
 
 
 def near_constant(true_positive_rate: ArrayLike, positive_rate: ArrayLike) -> np.ndarray:
-    """A model that finds under a tenth of the positives, or calls over 95% positive."""
+    """Return whether a model finds under 10% of the positives, or calls over 95% positive."""
     return np.asarray(np.less(true_positive_rate, 0.1) | np.greater(positive_rate, NEARLY_EVERYONE))
 
 
 def misses_an_outcome(decisions: np.ndarray, outcomes: np.ndarray) -> bool:
-    """Whether decisions are nearly constant: they find under a tenth of one of the two outcomes.
+    """Return whether the decisions have a recall below 10% for either label.
 
-    Unlike `near_constant`, this does not depend on which outcome is called positive.
+    Such decisions are nearly constant. Unlike `near_constant`, this check does not depend on which
+    label is called positive.
     """
     return any(np.mean(decisions[outcomes == each] == each) < 0.1 for each in np.unique(outcomes))
 
 
+@confusion_parameter
 def scorecard(confusion: ArrayLike) -> dict[str, Floats]:
-    """Every metric of this module that is one number.
+    """Return the parity and utility metrics of a classifier's predictions.
 
-    `dp` is the highest selection rate minus the lowest, and `dpr` the lowest over the highest.
-    `eo` is the highest true-positive rate minus the lowest.
+    Groups with no rows are left out. The parity metrics are NaN if fewer than two groups remain.
+
+    Parameters
+    ----------
+    {confusion}
+
+    Returns
+    -------
+    metrics : dict of str to ndarray of shape (...)
+        The first four metrics describe all rows together, and the others compare the groups.
+
+        - "accuracy": the share of predictions that are correct.
+        - "f1": the macro-averaged F1 score.
+        - "positive_rate": the share of rows that are predicted positive.
+        - "true_positive_rate": the share of positive cases that are predicted positive.
+        - "dfr": the differential fairness ratio (DFR), `exp(-df)`, where 1 is perfectly fair.
+        - "df": differential fairness, the largest log ratio between two groups' probabilities of
+          either prediction. Each group is smoothed by adding half a row with each prediction.
+        - "dp": the highest selection rate minus the lowest.
+        - "dpr": the lowest selection rate divided by the highest.
+        - "four_fifths": 1 if "dpr" is 0.8 or more, and 0 if it is lower.
+        - "eo": the highest true-positive rate minus the lowest.
+        - "subgroup_fairness": the largest product of a group's share of the rows and the
+          distance between its selection rate and the overall selection rate.
+
+    Examples
+    --------
+    >>> from skewcast.measures import scorecard
+    >>> confusion = [[[40, 10], [5, 45]], [[8, 2], [6, 4]]]
+    >>> metrics = scorecard(confusion)
+    >>> {name: round(float(metrics[name]), 2) for name in ("accuracy", "dpr", "dfr")}
+    {'accuracy': 0.81, 'dpr': 0.55, 'dfr': 0.56}
     """
     rates = group_rates(confusion)
     lowest, highest = _extremes(rates["independence"])
@@ -104,6 +170,7 @@ def scorecard(confusion: ArrayLike) -> dict[str, Floats]:
 
 
 def _extremes(values: Floats) -> tuple[Floats, Floats]:
+    """Return the minimum and maximum along the last axis, or NaN with fewer than two values."""
     comparable = (~np.isnan(values)).sum(axis=-1) >= 2
     lowest, highest = np.fmin.reduce(values, axis=-1), np.fmax.reduce(values, axis=-1)
     return np.where(comparable, lowest, np.nan), np.where(comparable, highest, np.nan)

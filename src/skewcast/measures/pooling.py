@@ -1,8 +1,10 @@
-"""True rates without sampling noise: groups borrow from those that share a class with them.
+"""Estimates of the groups' true rates by partial pooling, which reduces sampling noise.
 
-The logit of a group's rate is a mean, plus an effect for each of its classes, plus one of its own.
-The effects' scales are integrated over, with a Laplace approximation at each of 64 points. It is
-written by hand because a sampler would take seconds for each of an audit's hundreds of rates.
+A group borrows information from the groups that share a category with it. In the hierarchical
+model, the logit of a group's rate is an overall mean, plus an effect for each of the group's
+categories, plus an effect for the group itself. The scales of the effects are integrated out, with
+a Laplace approximation at each of 64 points. The fit is written by hand because an MCMC sampler
+would take seconds for each of the hundreds of rates in an audit.
 """
 
 from collections.abc import Sequence
@@ -18,6 +20,7 @@ DRAWS = 400
 _SCALE_POINTS = 64
 _MAX_STEPS = 12
 _MEAN_SCALE = 2.5
+"""The prior standard deviation of the overall mean, on the logit scale."""
 
 
 def pooled_draws(
@@ -27,9 +30,11 @@ def pooled_draws(
     rng: np.random.Generator,
     draws: int = DRAWS,
 ) -> Floats:
-    """Draws by groups. The groups are all combinations of `levels`, the last varying fastest.
+    """Draw the groups' rates from their posterior, as an array of shape (draws, n_groups).
 
-    A group without trials has no part in the fit, and its rate is NaN.
+    `levels` gives each protected column's number of categories. The groups are all combinations of
+    those categories, with the last column varying fastest. A group with no trials is left out of
+    the fit, and its rate is NaN.
     """
     rates = np.full((draws, len(trials)), np.nan)
     seen = np.flatnonzero(trials > 0)
@@ -40,23 +45,31 @@ def pooled_draws(
 
 
 def summary(draws: Floats, level: float = 0.95) -> Floats:
-    """The median and the ends of an interval, along the first axis."""
+    """Return the median of the draws along axis 0, then the two ends of their central interval."""
     ordered = np.sort(draws, axis=0)
-    places = np.rint(np.array([1, 1 - level, 1 + level]) / 2 * (len(draws) - 1)).astype(int)
-    return np.asarray(ordered[places])
+    positions = np.rint(np.array([1, 1 - level, 1 + level]) / 2 * (len(draws) - 1)).astype(int)
+    return np.asarray(ordered[positions])
 
 
 def rate_summary(draws: Floats, successes: Floats, trials: Floats) -> Floats:
-    """A logit never reaches a rate of 0 or 1, which only the data can rule out."""
+    """Return the median and the 95% interval of each rate's draws.
+
+    A draw on the logit scale never reaches a rate of 0 or 1. So the interval is extended to 0 for a
+    group with no successes, and to 1 for a group with no failures.
+    """
     median, low, high = summary(draws)
     return np.array([median, low * (successes > 0), np.maximum(high, successes >= trials)])
 
 
 class _Model:
-    """The fit at every point, along axis 0. A diagonal plus a low rank keeps it linear in cost."""
+    """The Laplace approximation to the posterior at every integration point, along axis 0.
+
+    The prior covariance is a diagonal matrix plus one of low rank, so the cost grows only linearly
+    with the number of groups.
+    """
 
     def __init__(
-        self, k: Floats, n: Floats, classes: Sequence[np.ndarray], levels: Sequence[int]
+        self, k: Floats, n: Floats, categories: Sequence[np.ndarray], levels: Sequence[int]
     ) -> None:
         varying = [index for index, count in enumerate(levels) if count > 1]
         shared = varying if len(varying) > 1 else []
@@ -65,7 +78,7 @@ class _Model:
         sizes = [1, *(levels[index] for index in shared)]
         scales[:, 0] = _MEAN_SCALE
         self._scales = np.repeat(scales, sizes, axis=1)
-        effects = np.column_stack([np.zeros(len(n), np.intp), *(classes[i] for i in shared)])
+        effects = np.column_stack([np.zeros(len(n), np.intp), *(categories[i] for i in shared)])
         effects += np.cumsum(sizes) - sizes
         self._design = _indicators(effects, sum(sizes)).toarray()
         pairs = (effects[:, :, None] * sum(sizes) + effects[:, None, :]).reshape(len(n), -1)
@@ -73,6 +86,7 @@ class _Model:
         self._fit(k, n)
 
     def _fit(self, k: Floats, n: Floats) -> None:
+        """Find the posterior mode by Newton's method, and weight each point by its evidence."""
         centre = logit((k.sum() + 0.5) / (n.sum() + 1))
         rank = self._design.shape[1]
         outer = self._scales[:, :, None] * self._scales[:, None, :]
@@ -99,6 +113,7 @@ class _Model:
         self._weights = softmax(fit.sum(axis=1) - (effects**2).sum(axis=(1, 2)) / 2 - volume)
 
     def logits(self, rng: np.random.Generator, draws: int) -> Floats:
+        """Draw the groups' logits: pick an integration point, then sample around its mode."""
         points = rng.choice(_SCALE_POINTS, draws, p=self._weights)
         shifts = rng.standard_normal((draws, self._design.shape[1]))
         for point in np.unique(points):
@@ -112,15 +127,18 @@ class _Model:
 
 
 def _indicators(columns: np.ndarray, width: int) -> sparse.csr_array:
-    """A row of ones at each row's `columns`."""
+    """Return a sparse matrix in which row i has ones in the columns `columns[i]`."""
     starts = np.arange(len(columns) + 1) * columns.shape[1]
     return sparse.csr_array((np.ones(columns.size), columns.ravel(), starts), (len(columns), width))
 
 
 def _half_normal_points(dimensions: int) -> Floats:
-    """A rank-1 lattice. SciPy's Sobol points would add two seconds of imports to a command."""
+    """Return evenly spread points from a half-normal distribution, using a rank-1 lattice.
+
+    SciPy's Sobol points would serve too, but importing them would add two seconds to a command.
+    """
     steps = np.array([1, 19, 27, 11, 29, 7, 23, 13, 5, 17])
-    places = np.outer(np.arange(_SCALE_POINTS), np.resize(steps, dimensions)) + 21 * np.arange(
+    positions = np.outer(np.arange(_SCALE_POINTS), np.resize(steps, dimensions)) + 21 * np.arange(
         dimensions
     )
-    return np.asarray(ndtri(0.5 + (places % _SCALE_POINTS + 0.5) / _SCALE_POINTS / 2))
+    return np.asarray(ndtri(0.5 + (positions % _SCALE_POINTS + 0.5) / _SCALE_POINTS / 2))

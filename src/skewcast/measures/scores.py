@@ -1,7 +1,8 @@
-"""How well a score ranks, and what it means, in each group: AUC and calibration.
+"""The AUC and the calibration of a score in each group.
 
-Both are treated as proportions with an effective size, which gives intervals that hold in small
-groups without resampling. `benchmarks/` sets this beside Fairlearn's bootstrap.
+Both are treated as proportions with an effective size. This gives confidence intervals that keep
+their coverage in small groups, without resampling. A script in `benchmarks/` compares them with
+Fairlearn's bootstrap.
 """
 
 from dataclasses import dataclass, replace
@@ -17,16 +18,24 @@ from skewcast.measures.dependence import design_effect
 from skewcast.measures.ranks import Ranking, placements
 from skewcast.measures.uncertainty import student_margin, wilson_interval
 
-_BORROWED_PEOPLE = 5
-"""A few people cannot show their own variance, so this many count with the usual one."""
+_PRIOR_PEOPLE = 5
+"""The weight, in people, that a typical variance gets in each group's estimate.
+
+A small group has too few people to estimate its variance by itself.
+"""
 _USUAL_SPREAD = 0.4
-"""Of placements, as a share of AUC × (1 - AUC). Normal scores have up to a third."""
+"""A cautious prior for the variance of DeLong's placements, as a share of AUC × (1 - AUC).
+
+For normally distributed scores, the share is at most a third.
+"""
 
 
 class Proportion(NamedTuple):
+    """A proportion for each group, with its effective sample size."""
+
     value: Floats
     size: Floats
-    """The number of independent yes-or-no answers that would be as precise."""
+    """The number of independent binary observations that would give the same precision."""
 
     def bounded(self) -> Bounded:
         return Bounded(self.value, *wilson_interval(self.value * self.size, self.size))
@@ -34,7 +43,12 @@ class Proportion(NamedTuple):
 
 @dataclass(frozen=True)
 class Scores:
-    """People by group and distinct score, in that order. The last three are by outcome first."""
+    """A tally of the rows, with one entry for each group and distinct score.
+
+    The entries are sorted by group and then by score. `people`, `weights` and `squares` have the
+    shape (2, n_entries). For each label, they hold the number of people, the sum of their weights,
+    and the sum of their squared weights.
+    """
 
     n_groups: int
     group: np.ndarray
@@ -52,9 +66,10 @@ class Scores:
         n_groups: int,
         amounts: list[Floats | None],
     ) -> Self:
-        """The rows must be in the order of their scores. Those of group -1 are left out.
+        """Tally rows that are already sorted by score. Rows whose group is -1 are left out.
 
-        `amounts` are the rows' people, and any weights and their squares. None counts each once.
+        `amounts` lists the number of people in each row and then, if the rows are weighted, the
+        weights and the squared weights. An amount of None counts each row once.
         """
         order = np.argsort(groups.astype(np.int16), kind="stable")[np.count_nonzero(groups < 0) :]
         groups, scores = groups.take(order), scores.take(order)
@@ -70,22 +85,22 @@ class Scores:
 
     @cached_property
     def starts(self) -> np.ndarray:
-        """Where each group begins, and at last where all end."""
+        """The index of each group's first entry, followed by the number of entries."""
         return np.searchsorted(self.group, np.arange(self.n_groups + 1))
 
     def sums(self, values: Floats) -> Floats:
-        """By group, along the last axis."""
+        """Sum the values of each group's entries, along the last axis."""
         sums = np.zeros((*values.shape[:-1], self.n_groups))
         filled = np.flatnonzero(np.diff(self.starts))
         sums[..., filled] = np.add.reduceat(values, self.starts[filled], axis=-1)
         return sums
 
     def spread(self, by_group: Floats) -> Floats:
-        """The opposite: each group's value for each of its scores."""
+        """Repeat each group's value once for each of the group's entries."""
         return np.repeat(by_group, np.diff(self.starts), axis=-1)
 
     def with_design_effects(self, by_group: Floats) -> Self:
-        """For rows that repeat people: every variance is raised by its group's factor."""
+        """Return a tally in which each group's variances are multiplied by its design effect."""
         return (
             self
             if (by_group == 1).all()
@@ -94,7 +109,7 @@ class Scores:
 
     @cached_property
     def totals(self) -> Floats:
-        """The weight by outcome and group."""
+        """The total weight, by label and group."""
         return self.sums(self.weights)
 
     @cached_property
@@ -103,7 +118,7 @@ class Scores:
 
 
 class DesignEffects(NamedTuple):
-    """That of each measure of a score, by group."""
+    """The design effect of each measure of a score, by group."""
 
     auc: Floats
     mean: Floats
@@ -113,7 +128,7 @@ class DesignEffects(NamedTuple):
 
 @np.errstate(over="ignore", invalid="ignore")
 def design_effects(scores: Floats, outcomes: np.ndarray, weights: Floats, persons: Rows) -> Floats:
-    """Those of all rows together, in the order of `DesignEffects`."""
+    """Return the design effects over all rows, in the order of the fields of `DesignEffects`."""
     of_means = [
         weights * (each - np.average(each, weights=weights))
         for each in (scores, outcomes, scores - outcomes)
@@ -123,7 +138,10 @@ def design_effects(scores: Floats, outcomes: np.ndarray, weights: Floats, person
 
 
 def auc(scores: Scores) -> Proportion:
-    """The chance that a positive outscores a negative, with DeLong's variance."""
+    """Return each group's AUC, with an effective size that is based on DeLong's variance.
+
+    The AUC is the probability that a positive case scores higher than a negative case.
+    """
     totals = scores.totals
     earlier = np.cumsum(totals, axis=1) - totals
     placed = placements(scores.weights, scores.spread(earlier), scores.spread(totals))
@@ -133,7 +151,7 @@ def auc(scores: Scores) -> Proportion:
     placed -= scores.spread(value)
     variances = ratio(scores.sums(scores.squares * placed**2), totals**2)
     sizes = ratio(totals**2, scores.total_squares)
-    # Near an AUC of 1, only the few people who are out of order show the spread.
+    # Near an AUC of 1, only the few wrongly ranked people carry information about the variance.
     evidence = np.nan_to_num(np.maximum(sizes - 1, 0) * 2 * np.minimum(value, 1 - value))
     own = np.nan_to_num(ratio(variances * sizes, value * (1 - value)))
     usual = _blended(own, evidence, _USUAL_SPREAD, pooled=True)
@@ -142,6 +160,7 @@ def auc(scores: Scores) -> Proportion:
 
 
 def observed_rate(scores: Scores) -> Proportion:
+    """Return the share of each group that has the positive outcome."""
     weight = scores.totals.sum(axis=0)
     value = ratio(scores.totals[1], weight)
     errors = scores.total_squares[0] * value**2 + scores.total_squares[1] * (1 - value) ** 2
@@ -151,7 +170,10 @@ def observed_rate(scores: Scores) -> Proportion:
 
 @np.errstate(over="ignore", invalid="ignore")  # Scores too large to square get no interval.
 def mean_score(scores: Scores) -> Bounded:
-    """With Student's interval. A small group borrows the others' variance, if that is larger."""
+    """Return each group's mean score, with Student's 95% confidence interval.
+
+    A small group's variance is pulled towards the variance of all groups, if that is larger.
+    """
     weight = scores.totals.sum(axis=0)
     value = ratio(scores.sums(scores.weights.sum(axis=0) * scores.score), weight)
     size = _kish_size(scores)
@@ -165,14 +187,14 @@ def mean_score(scores: Scores) -> Bounded:
 
 
 def calibration(scores: Scores, means: Floats) -> Proportion:
-    """The observed rate, as precise as it is in its difference from the mean score."""
+    """Return each group's observed rate, with the precision of its gap from the mean score."""
     value = ratio(scores.totals[1], scores.totals.sum(axis=0))
     residuals = scores.score - scores.spread(means - value) - np.array([[0], [1]])
     return _with_errors(scores, value, scores.sums(scores.squares * residuals**2).sum(axis=0))
 
 
 def roc_curve(scores: Scores, group: int) -> tuple[Floats, Floats]:
-    """The false-positive and true-positive rates at up to about a hundred thresholds."""
+    """Return a group's false-positive and true-positive rates at up to 101 thresholds."""
     weights = scores.weights[:, slice(*scores.starts[group : group + 2])][:, ::-1]
     rates = np.pad(np.cumsum(weights, axis=1) / scores.totals[:, [group]], [(0, 0), (1, 0)])
     chosen = np.searchsorted(rates.sum(axis=0), np.linspace(0, 2, 101))
@@ -181,7 +203,7 @@ def roc_curve(scores: Scores, group: int) -> tuple[Floats, Floats]:
 
 
 def reliability_curve(scores: Scores, group: int, n_bins: int) -> tuple[Floats, Bounded]:
-    """The mean score and the observed rate, in bins of about equal weight."""
+    """Return a group's mean score and observed rate in bins of about equal weight."""
     part = slice(*scores.starts[group : group + 2])
     weights = scores.weights[:, part].sum(axis=0)
     bins = ((np.cumsum(weights) - weights / 2) / weights.sum() * n_bins).astype(np.intp)
@@ -192,11 +214,15 @@ def reliability_curve(scores: Scores, group: int, n_bins: int) -> tuple[Floats, 
 
 
 def _kish_size(scores: Scores) -> Floats:
+    """Return Kish's effective sample size for each group."""
     return ratio(scores.totals.sum(axis=0) ** 2, scores.total_squares.sum(axis=0))
 
 
 def _with_errors(scores: Scores, rate: Floats, errors: Floats) -> Proportion:
-    """`errors` are the squared errors, summed with the squared weights."""
+    """Return the rate with the effective size that its errors imply.
+
+    `errors` has each group's sum of squared errors, weighted by the squared weights.
+    """
     binomial = scores.total_squares.sum(axis=0) * rate * (1 - rate)
     rarer_outcome = scores.sums(scores.people).min(axis=0)
     excess = _blended(np.nan_to_num(ratio(errors, binomial)), rarer_outcome, 1)
@@ -204,13 +230,16 @@ def _with_errors(scores: Scores, rate: Floats, errors: Floats) -> Proportion:
 
 
 def _blended(own: Floats, evidence: Floats, usual: Floats | float, pooled: bool = False) -> Floats:
-    """`own` as far as there is evidence for it. With `pooled`, for all groups together."""
+    """Shrink each group's `own` estimate towards `usual`, less so the more evidence it has.
+
+    With `pooled`, return one estimate for all groups together.
+    """
     total = own * evidence
     if pooled:
         total, evidence = (each.sum(axis=-1, keepdims=True) for each in (total, evidence))
-    return np.asarray((total + _BORROWED_PEOPLE * usual) / (evidence + _BORROWED_PEOPLE))
+    return np.asarray((total + _PRIOR_PEOPLE * usual) / (evidence + _PRIOR_PEOPLE))
 
 
 def are_probabilities(scores: Floats) -> bool:
-    """Whether all lie from 0 to 1, but for rounding in single precision."""
+    """Return whether all scores lie from 0 to 1, allowing for single-precision rounding."""
     return bool((np.abs(scores - 0.5) <= 0.5 + 1e-6).all())

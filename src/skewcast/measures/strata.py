@@ -1,9 +1,11 @@
-"""Groups' rates, like for like: as if all groups were spread alike over some strata.
+"""The groups' rates adjusted for strata, as if all groups had the same mix of strata.
 
-Arrays are strata by groups. For two groups this is Mantel and Haenszel's difference and test.
+Arrays have the shape (n_strata, n_groups). For two groups, the adjustment gives the Mantel-Haenszel
+difference and test.
 
-With sampling weights, successes and trials are at their effective size, which sets the uncertainty.
-`weights` is then the total weight of those trials, which sets how much each stratum counts.
+With sampling weights, `successes` and `trials` are scaled to the effective sample size, which
+determines the uncertainty. `weights` then has the total weight of those trials, which determines
+how much each stratum counts.
 """
 
 import numpy as np
@@ -12,19 +14,22 @@ from skewcast.measures.counts import Floats, ratio
 
 
 def comparable(trials: Floats) -> Floats:
-    """The trials of those strata that hold two groups or more."""
+    """Return the trials, set to zero in every stratum that has fewer than two groups."""
     return np.asarray(trials * ((trials > 0).sum(axis=1, keepdims=True) > 1))
 
 
 class Adjustment:
-    """The least-squares fit of rate = group + stratum. Every stratum and group must have trials."""
+    """A least-squares fit of the model `rate = group effect + stratum effect`.
+
+    Every stratum and every group must have trials.
+    """
 
     def __init__(self, successes: Floats, trials: Floats, weights: Floats | None = None) -> None:
         effective = trials
         self._scale = np.ones_like(trials) if weights is None else _per_trial(weights, trials)
         successes, trials = successes * self._scale, trials * self._scale
         self.successes: Floats = successes.sum(axis=0)
-        """Each group's, in the form that `rates` takes."""
+        """Each group's weighted successes over all strata, in the form that `rates` takes."""
         self._totals = successes.sum(axis=1)
         self._trials = trials
         self._sizes = trials.sum(axis=0)
@@ -33,25 +38,25 @@ class Adjustment:
         self._expected = successes.sum(axis=1) / in_stratum @ trials
         mixed = trials * (1 - trials / in_stratum[:, None])
         self.effective_sizes: Floats = mixed.sum(axis=0) / (1 - self._sizes / trials.sum())
-        """Fewer than the trials, the more a group keeps to strata of its own."""
+        """Each group's effective size, which shrinks the less it shares strata with the others."""
         if weights is not None:
             plain = _per_trial(mixed**2, trials).sum(axis=0)
             weighted = _per_trial(mixed**2, effective).sum(axis=0)
             self.effective_sizes *= plain / weighted
-        # Solved for the strata, which are few, rather than for the groups, which may be thousands.
+        # Solve for the strata, which are few, rather than for the groups, which may be thousands.
         values, vectors = np.linalg.eigh(np.diag(in_stratum) - trials / self._sizes @ trials.T)
         inverse = vectors / np.where(values > 1e-10 * trials.sum(), values, np.inf) @ vectors.T
         self._spread = inverse @ (trials / self._sizes)
 
     def weighed(self, stratum: int, successes: np.ndarray) -> Floats:
-        """Draws of one stratum's successes, weighted, and shifted back to its observed total."""
+        """Weight random draws of a stratum's successes, and shift them to its observed total."""
         weighted = successes * self._scale[stratum]
         trials = self._trials[stratum]
         shortfall = self._totals[stratum] - weighted.sum(axis=-1, keepdims=True)
         return np.asarray(weighted + shortfall * trials / trials.sum())
 
     def rates(self, successes: np.ndarray) -> Floats:
-        """Each group's adjusted rate, from its successes over all strata along the last axis."""
+        """Return the adjusted rates, given each group's total successes along the last axis."""
         if len(self._trials) == 1:
             return np.asarray(successes / self._sizes)
         direct = (successes - self._expected) / self._sizes
@@ -64,7 +69,10 @@ class Adjustment:
 def adjusted(
     successes: Floats, trials: Floats, weights: Floats | None = None
 ) -> tuple[Floats, Floats]:
-    """Each group's rate and effective size. NaN and 0 where it shares no stratum with another."""
+    """Return each group's adjusted rate and effective size.
+
+    A group that shares no stratum with another group gets the rate NaN and the size 0.
+    """
     trials = comparable(trials)
     rates = np.full(trials.shape[1], np.nan)
     sizes = np.zeros(trials.shape[1])
@@ -81,7 +89,11 @@ def adjusted(
 def against(
     successes: Floats, trials: Floats, weights: Floats | None, reference: int
 ) -> tuple[Floats, Floats]:
-    """Rates and effective sizes: first each group's, then the reference's on the same weights."""
+    """Return the rates and effective sizes for comparing each group with a reference group.
+
+    Both results have the shape (2, n_groups). The first row is for the group itself. The second row
+    is for the reference, with the strata weighted as they are for that group.
+    """
     both, both_trials, both_weights = (
         np.stack(np.broadcast_arrays(each, each[:, [reference]]))
         for each in (successes, trials, trials if weights is None else weights)

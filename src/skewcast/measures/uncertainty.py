@@ -1,4 +1,7 @@
-"""How much of a measured gap is sampling noise. Everything here resamples counts, never rows."""
+"""Confidence intervals and tests that tell a real gap from sampling noise.
+
+All resampling works on counts, so its cost does not grow with the number of rows.
+"""
 
 from collections.abc import Iterable
 from functools import reduce
@@ -14,34 +17,45 @@ from skewcast.measures.criteria import mean_pairwise_gap
 from skewcast.measures.strata import Adjustment, comparable
 
 FIRST_DRAWS = 1999
+"""The number of permutations that a test draws before it first considers stopping."""
 
 _ENOUGH_EXTREME = 40
-"""Once this many draws are as extreme as the data, the p-value is known to about a sixth."""
+"""A test stops once more than this many draws are at least as extreme as the data.
+
+The p-value then has a relative error of about a sixth.
+"""
 _FEW_EXPECTED = 10
+"""A group that expects fewer cases of the rarer label is too small to end a test by itself."""
 _Z_95 = 1.959963984540054
 _BATCH_CELLS = 1_000_000
+"""The most counts that are drawn at once, which bounds the memory that a test uses."""
 
 
 class GapTest(NamedTuple):
+    """The mean pairwise gap between groups, with the result of its permutation test."""
+
     value: float
     noise_floor: float
-    """The mean gap if outcomes had nothing to do with the groups."""
+    """The gap that is expected from sampling noise alone, if all groups have one true rate."""
     noise_high: float
-    """The gap that would then be passed one time in twenty."""
+    """The gap that sampling noise alone would exceed one time in twenty."""
     p_value: float
 
 
 def wilson_interval(successes: ArrayLike, trials: ArrayLike) -> tuple[Floats, Floats]:
-    """The 95% interval of a rate. Written out, since statsmodels takes two seconds to import."""
+    """Return Wilson's 95% confidence interval for a rate.
+
+    statsmodels has the same function, but takes two seconds to import.
+    """
     k, n = np.asarray(successes, dtype=float), np.asarray(trials, dtype=float)
     centre = (k + _Z_95**2 / 2) / (n + _Z_95**2)
     half = _Z_95 / (n + _Z_95**2) * np.sqrt(ratio(k * (n - k), n) + _Z_95**2 / 4)
-    # At a rate of 0 or 1 the near end is that rate exactly, whatever rounding makes of it.
+    # At a rate of 0 or 1, one end must equal that rate exactly, despite rounding errors.
     return (centre - half) * (k > 0), np.where(k < n, centre + half, ratio(k, n))
 
 
 def student_margin(standard_error: Any, freedom: ArrayLike) -> Any:
-    """Half the width of Student's 95% interval. NaN without a degree of freedom."""
+    """Return half the width of Student's 95% interval, or NaN with no degrees of freedom."""
     return stdtrit(freedom, 0.975) * standard_error
 
 
@@ -52,23 +66,25 @@ def gap_test(
     rng: np.random.Generator,
     weights: Floats | None = None,
 ) -> GapTest:
-    """A permutation test of whether groups' rates differ, with their mean pairwise gap.
+    """Test whether the groups' rates differ, by permutation, and measure their mean pairwise gap.
 
-    Shuffling outcomes among the rows deals the successes out hypergeometrically, so a draw costs
-    one number a group. The gap alone would be a weak test, as tiny groups drown out a real
-    difference between large ones. So a draw is ranked by both the gap and chi-square, and its more
-    extreme rank counts. That keeps the test exact.
+    Shuffling the outcomes among the rows gives the groups' successes a hypergeometric distribution,
+    so a permutation costs only one random number for each group. The gap alone would be a weak
+    statistic, because noise in tiny groups drowns out a real difference between large groups. So
+    each permutation is ranked both by its gap and by its chi-square statistic, and the more extreme
+    rank is used. The data are ranked in the same way, which keeps the test exact.
 
-    With strata along a first axis, outcomes are shuffled within each, and the rates are adjusted.
-    `weights` are as `strata` describes them.
-    `draws` is the most that are made. After the first ones, it stops once the answer is clear.
+    If the counts have a first axis of strata, outcomes are shuffled within each stratum and the
+    rates are adjusted for the strata. The module `strata` explains `weights`. `draws` is the most
+    permutations to make. After the first `FIRST_DRAWS`, the test stops as soon as its answer is
+    clear.
     """
     successes, trials = np.atleast_2d(successes, trials)
     trials = comparable(trials)
     if not trials.any():
         return GapTest(np.nan, np.nan, np.nan, np.nan)
     cells = np.ix_(trials.any(axis=1), trials.any(axis=0))
-    # Effective sizes are not whole numbers. The rates are kept as they are.
+    # Shuffling needs whole numbers, so round the effective sizes while keeping the rates.
     sizes = np.maximum(trials[cells].round(), trials[cells] > 0).astype(np.int64)
     observed = np.nan_to_num(successes[cells] * ratio(sizes, trials[cells]))
     fit = Adjustment(observed, sizes.astype(float), None if weights is None else weights[cells])
@@ -97,7 +113,8 @@ def gap_test(
 
     both = np.hstack([statistics(observed[None]), drawn(min(draws, FIRST_DRAWS))])
     terms = (fit.rates(observed) - fit.overall) ** 2 * fit.effective_sizes
-    # Without the largest term of a small group, whose luck must never be taken for certainty.
+    # One small group can have a huge chi-square term by chance, so the largest such term is left
+    # out of the statistic that may stop the test early.
     small = fit.effective_sizes * min(fit.overall, 1 - fit.overall) < _FEW_EXPECTED
     surely = terms.sum() - terms.max(where=small, initial=0)
     while True:
@@ -116,13 +133,16 @@ def gap_test(
 
 
 def _is_far_out(chi_square: float, drawn: Floats) -> bool:
-    """Whether about 1 draw in 300,000 or fewer would reach it: its cube root is close to normal."""
+    """Return whether at most about 1 draw in 300,000 would reach this chi-square statistic.
+
+    The estimate relies on the cube root of the statistic being close to normally distributed.
+    """
     roots = np.cbrt(drawn)
     return bool(np.cbrt(chi_square) > max(roots.mean() + 4.5 * roots.std(), roots.max()))
 
 
 def holm(p_values: ArrayLike) -> Floats:
-    """Adjust p-values for their number, by Holm's method. NaN is not a test."""
+    """Adjust p-values for multiple testing by Holm's method. A NaN does not count as a test."""
     raw = np.asarray(p_values, dtype=float)
     order = np.argsort(raw)[: np.count_nonzero(~np.isnan(raw))]
     adjusted = np.full(len(raw), np.nan)
@@ -133,9 +153,9 @@ def holm(p_values: ArrayLike) -> Floats:
 
 
 def _as_extreme(values: Floats) -> np.ndarray:
-    """For each value, how many are as large. Values that differ by rounding alone are ties."""
+    """Count, for each value, the values that are at least as large, ignoring rounding errors."""
     order = np.argsort(values)
     counts = np.empty(len(values), dtype=np.intp)
-    # Looking values up in their order is several times as fast.
+    # Searching for the values in sorted order is several times as fast.
     counts[order] = len(values) - np.searchsorted(values[order], values[order] * (1 - 1e-9))
     return counts

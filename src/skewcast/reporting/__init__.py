@@ -1,1 +1,5 @@
-"""Tables, plot style and HTML pages. Users' text stays text in all of them."""
+"""Rendering of results as terminal text, HTML pages, tables and figures.
+
+Every format escapes text that comes from users, so that a label is never read as markup or run as a
+formula.
+"""

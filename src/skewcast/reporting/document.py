@@ -1,7 +1,9 @@
-"""The one document model. Tools and studies describe their results in it, and render nothing.
+"""The document model in which every tool and study describes its results.
 
-`page.py` turns a document into HTML, and `terminal.py` into text. Blocks may come from a generator,
-so that what a renderer leaves out is never built. Such a document can be rendered only once.
+A document is a list of sections, and each section holds blocks such as paragraphs, tables and
+charts. `page.py` renders a document as HTML, and `terminal.py` renders it as text. Blocks may come
+from a generator, so that a block which a renderer skips is never built. A document with generators
+can be rendered only once.
 """
 
 from collections.abc import Collection, Iterable, Sequence
@@ -17,18 +19,20 @@ class Heading(NamedTuple):
 
 
 class Findings(NamedTuple):
+    """A bulleted list of sentences."""
+
     items: Sequence[str]
 
 
 class Opening(NamedTuple):
-    """What a tool's page opens with: the answer, the doubts about it, and what else matters."""
+    """The start of a tool's report: the main result, any warnings, and the other key findings."""
 
     lead: str
     warnings: Sequence[str]
     items: Sequence[str]
 
     def sentences(self) -> list[str]:
-        """The lead and the warnings, as they stand among the findings."""
+        """Return the lead and the warnings in the form that a list of findings uses."""
         return [*filter(None, [self.lead]), *(f"WARNING: {line}" for line in self.warnings)]
 
 
@@ -40,12 +44,14 @@ class Table(NamedTuple):
     frame: pd.DataFrame
     caption: str
     figures: Collection[str] = ()
-    """Columns of text that hold numbers, which a page aligns as such."""
+    """The text columns that hold formatted numbers, which a page aligns to the right."""
 
 
 class Verdicts(NamedTuple):
+    """A table of a paper's claims, with the verdict on each."""
+
     frame: pd.DataFrame
-    """From `verdicts.judge`."""
+    """The table that `verdicts.judge` returns."""
 
 
 class Image(NamedTuple):
@@ -54,32 +60,36 @@ class Image(NamedTuple):
 
 
 class Folded(NamedTuple):
-    """Closed on the page until the reader opens it, and left out in a terminal."""
+    """Blocks that a page hides until the reader opens them, and that a terminal leaves out."""
 
     summary: str
     blocks: Iterable["Block"]
 
 
 class PageOnly(NamedTuple):
-    """More than a person will read in a terminal."""
+    """Blocks that a page shows and a terminal leaves out, to keep its output short."""
 
     blocks: Iterable["Block"]
 
 
 Text = str | Heading | Opening | Findings | Code
-"""A plain string is a paragraph."""
+"""The blocks that hold only text. A plain string is a paragraph."""
 Block = Text | Dots | Charts | Image | Table | Verdicts | Folded | PageOnly
 
 
 class Section(NamedTuple):
+    """A titled part of a document."""
+
     title: str
-    """A first section without one stands above the table of contents."""
+    """The heading. A section with an empty title stands above the table of contents."""
     blocks: Iterable[Block]
     is_detail: bool = False
-    """Whether a terminal leaves it out, unless the full text is asked for."""
+    """Whether a terminal shows the section only when the full text is asked for."""
 
 
 class Document(NamedTuple):
+    """The description of a result, ready to be rendered."""
+
     findings: list[str]
-    """All that matters, as sentences that can be read without the tables."""
+    """Every finding, as sentences that can be read without the tables."""
     sections: list[Section]

@@ -1,4 +1,4 @@
-"""A table as a LaTeX float with booktabs' rules. TeX lays it out."""
+"""Rendering of a table as a LaTeX float, with rules from the booktabs package."""
 
 import re
 from collections.abc import Collection
@@ -12,9 +12,11 @@ from skewcast.reporting.latex_text import escaped
 from skewcast.reporting.table_text import formatted, numeric_columns
 
 _LETTERS_IN_A_COLUMN = 50
-"""Of a page with two columns. A wider table spans both."""
+"""The characters that fit in one column of a two-column page. A wider table spans both columns."""
 _LETTERS_IN_A_CELL = 32
+"""The characters that fit on one line of a cell. Longer text wraps."""
 _LINES_IN_A_FLOAT = 45
+"""The lines that fit on a page. A longer table is split into several floats."""
 _FLOAT = r"""\begin{%(kind)s}[tp]
 \centering
 %(title)s
@@ -30,7 +32,7 @@ _FLOAT = r"""\begin{%(kind)s}[tp]
 
 @dataclass(frozen=True)
 class Formula:
-    """A cell that is set as mathematics."""
+    """A cell that is typeset as mathematics in LaTeX, and shown as plain `text` elsewhere."""
 
     latex: str
     text: str
@@ -40,7 +42,10 @@ class Formula:
 
 
 def to_latex(table: pd.DataFrame, caption: str, label: str, p_values: Collection[str] = ()) -> str:
-    """`p_values` names the columns whose smallest values are shown as a bound."""
+    """Return the LaTeX source of a table, split into several floats if it is long.
+
+    In the columns that `p_values` names, a value below 0.001 is shown as "<0.001".
+    """
     columns = []
     alignments = ""
     widths = []
@@ -63,7 +68,7 @@ def to_latex(table: pd.DataFrame, caption: str, label: str, p_values: Collection
     label = re.sub(r"[^\w:.+-]", "-", label)
     title = rf"\caption{{{escaped(caption)}}}\label{{{label}}}"
     floats = []
-    for start in range(0, max(len(body), 1), per_float):  # A float cannot go on over a page.
+    for start in range(0, max(len(body), 1), per_float):  # A float cannot span two pages.
         style = body[start : start + per_float].style.hide()
         tabular = style.to_latex(column_format=f"@{{}}{alignments}@{{}}", hrules=True).strip()
         kind = "table*" if is_wide else "table"
@@ -73,7 +78,7 @@ def to_latex(table: pd.DataFrame, caption: str, label: str, p_values: Collection
 
 
 def _cell(value: object, text: str, ems: int) -> str:
-    """It wraps at that width, unless that is 0."""
+    """Return a cell's LaTeX, wrapped at a width of `ems`, or on one line if `ems` is 0."""
     if isinstance(value, Formula):
         return rf"$\displaystyle {value.latex}$\rule[-3ex]{{0pt}}{{7.5ex}}"
     if not ems:

@@ -1,4 +1,4 @@
-"""Any text as LaTeX that compiles."""
+"""Escaping of arbitrary text, so that LaTeX can compile it."""
 
 import re
 import unicodedata
@@ -8,7 +8,7 @@ _GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu 
 _GREEK += " mathit{o} pi rho varsigma sigma tau upsilon phi chi psi omega"
 _COMMANDS = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
-    **{chr(0x3B1 + place): f"$\\{name}$" for place, name in enumerate(_GREEK.split())},
+    **{chr(0x3B1 + index): f"$\\{name}$" for index, name in enumerate(_GREEK.split())},
     **{"ß": r"{\ss}", "æ": r"{\ae}", "œ": r"{\oe}", "ø": r"{\o}", "ł": r"{\l}", "\u0131": r"{\i}"},
     **{"Æ": r"{\AE}", "Œ": r"{\OE}", "Ø": r"{\O}", "Ł": r"{\L}"},
     **{"×": r"$\times$", "≥": r"$\geq$", "≤": r"$\leq$", "±": r"$\pm$", "−": "$-$"},
@@ -30,7 +30,11 @@ _ACCENTS = dict(
 
 
 def escaped(text: str) -> str:
-    """pdfLaTeX stops at a script that it has no font for, so it gets the characters' numbers."""
+    """Return LaTeX source that prints the text.
+
+    pdfLaTeX stops at a character that it has no font for. So such a character is printed as its
+    Unicode number by pdfLaTeX, and as itself by XeLaTeX and LuaLaTeX.
+    """
     plain = unicodedata.normalize("NFC", "".join(c if c.isprintable() else " " for c in text))
     parts = []
     for is_known, run in groupby(plain, key=lambda character: bool(_command(character))):
@@ -44,7 +48,7 @@ def escaped(text: str) -> str:
 
 
 def _command(character: str) -> str:
-    """Empty if LaTeX has none."""
+    """Return the LaTeX that prints a character, or an empty string if there is none."""
     if character in _COMMANDS or character.isascii():
         return _COMMANDS.get(character, character)
     letter, *marks = list(unicodedata.normalize("NFD", character))

@@ -1,4 +1,4 @@
-"""How the keys of stored tables read to a person."""
+"""The names that readers see for the keys of results, and helpers for building sentences."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -37,8 +37,8 @@ _NAMES = {
     "base_rate_gap": "Gap in base rates",
     "refit_gain": "Gain from a refit",
     "squared_residual": "Squared mean residual",
-    "weighted_rate": "Favourable rate, by weights",
-    "weighted_brier": "Brier score, by weights",
+    "weighted_rate": "Favourable rate, with weights",
+    "weighted_brier": "Brier score, with weights",
     "relative_brier": "Relative change",
     "rank_low": "From",
     "rank_high": "To",
@@ -49,7 +49,8 @@ _NAMES = {
     "calibration": "Calibration gap",
     "selection_gap": "Gap in selection",
     "min_ratio": "Ratio asked for",
-    "chance_of_four_fifths": "Chance of 0.8",
+    "chance_of_four_fifths": "Probability of 0.8",
+    "stated_chance": "Stated probability",
     "true_ratio": "True ratio",
     "true_ratio_lead": "Lead in true ratio",
     "true_ratio_se": "± true ratio",
@@ -95,7 +96,7 @@ _CAPITALISED = """
     measure measured method nearest numerator observed optimized ours out_of over_all_shares
     own_accuracy peer peer_failed plain positive_rate precision property published randomised
     rank_correlation ratio reading relative_harm remedy repeats row sampler samples selection_rate
-    setting shannon share shared_draws signs_equal simpson skill stated_chance statement
+    setting shannon share shared_draws signs_equal simpson skill statement
     sum_of_squares table term trained unfairness_of validation_accuracy validation_positive_rate
     value variant variants verdict width winner with_target without_target won_back
     false_harms favourable gain_decisions harmed harms_denied harms_found impact_ratio
@@ -114,12 +115,12 @@ _RATE_MEANINGS = {
 
 
 def readable(key: str) -> str:
-    """Text that is not one of skewcast's keys comes back unchanged."""
+    """Return the name that readers see for a key. Any other text is returned unchanged."""
     return _NAMES.get(key, key)
 
 
 def capitalised(text: str) -> str:
-    """`str.capitalize` would lower the case of a user's label in it."""
+    """Capitalise the first letter only. `str.capitalize` would put users' labels in lower case."""
     return text[:1].upper() + text[1:]
 
 
@@ -135,21 +136,21 @@ def in_words(items: Iterable[object]) -> str:
 
 
 def meaning_of(rate: str) -> str:
-    """What a rate measures, in words that complete "the groups differ in"."""
+    """Return what a rate measures, in words that complete "the groups differ in"."""
     return _RATE_MEANINGS.get(rate, readable(rate))
 
 
 def parity_name(rate: str) -> str:
-    """The field's name for equality in a rate of the favourable outcome, with what it means."""
+    """Return the usual name for equality in a rate, followed by its meaning."""
     return f"{PARITIES[rate]}, which means the same {readable(rate).lower()} in every group"
 
 
 def unit(result: Mapping[str, Any]) -> str:
-    """What a tool's result counts: people, or their applications if some have several."""
+    """Return the noun for a result's rows: "people", or "applications" if anyone has several."""
     return "applications" if result.get("people", result["rows"]) < result["rows"] else "people"
 
 
 def population(result: Mapping[str, Any]) -> str:
-    """Such as "7,295 applications from 5,200 people", or "5,200 people"."""
+    """Describe a result's rows, as in "5,200 people" or "7,295 applications from 5,200 people"."""
     text = f"{result['rows']:,} {unit(result)}"
     return text if unit(result) == "people" else f"{text} from {result['people']:,} people"

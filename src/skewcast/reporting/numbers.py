@@ -1,4 +1,4 @@
-"""Numbers as they stand in sentences and cells."""
+"""Formatting of numbers for sentences and table cells. An undefined number becomes a dash."""
 
 from collections.abc import Mapping, Sequence
 from math import floor, isnan
@@ -16,23 +16,23 @@ def percent(value: float) -> str:
 
 
 def in_full(value: float) -> str:
-    """A score or a threshold. The format g would round a salary, and give it an exponent."""
+    """Format a score or threshold with up to 12 digits, so that a salary is not rounded."""
     return f"{value:z,.12g}"
 
 
 def points(value: float, sign: str = "") -> str:
-    """A difference between rates, in percentage points."""
+    """Format a difference between rates in percentage points. A `sign` of "+" shows plus signs."""
     return UNDEFINED if isnan(value) else f"{100 * value:{sign}z.1f}".replace("-", "−")
 
 
 def with_interval(value: float, low: float, high: float, sign: str = "") -> str:
-    """All in percent, or in points."""
+    """Format a rate or gap and its interval in percent or points, as in "41.0 (38.2 to 43.9)"."""
     ends = f"{points(low, sign)} to {points(high, sign)}"
     return UNDEFINED if isnan(value) else f"{points(value, sign)} ({ends})"
 
 
 def ratio_text(value: float, limit: float = 0.8) -> str:
-    """A ratio below the limit is never rounded up to it."""
+    """Format a ratio with three decimals, never rounding it up to a `limit` that it misses."""
     if isnan(value):
         return UNDEFINED
     reaches = value < limit - 1e-12 and round(value, 3) >= limit
@@ -40,26 +40,33 @@ def ratio_text(value: float, limit: float = 0.8) -> str:
 
 
 def chance(value: float) -> str:
-    """A simulation never shows that something is certain."""
+    """Format a probability. It is never shown as 0% or 100%, which no simulation can prove."""
     if isnan(value):
         return UNDEFINED
     return "under 1%" if value < 0.01 else "over 99%" if value > 0.99 else f"{value:.0%}"
 
 
 def clearest_gap(groups: Sequence[Any], rate: str, estimate: str) -> tuple[str, float]:
-    """The two groups that differ most clearly in a rate's `estimate`, and how clearly they do."""
+    """Describe the two groups whose rates differ most clearly, and return the evidence too.
+
+    `estimate` is the key of the number to compare, such as "value" or "pooled". The evidence is the
+    difference divided by its margin of error.
+    """
     defined = [group for group in groups if not isnan(group["rates"][rate][estimate])]
     numbers = [
         [group["rates"][rate][key] for group in defined] for key in (estimate, "low", "high")
     ]
     *pair, evidence = clearest_pair(Bounded(*np.array(numbers)))
     lowest, highest = (
-        f"{percent(numbers[0][place])} for {group_name(defined[place]['values'])}" for place in pair
+        f"{percent(numbers[0][index])} for {group_name(defined[index]['values'])}" for index in pair
     )
     return f"{lowest} against {highest}", evidence
 
 
 def with_ends(estimate: Mapping[str, Any], form: str, middle: str = "value") -> str:
-    """An estimate with its `low` and `high`, in a format such as ".3f"."""
+    """Format an estimate and its interval with a format such as ".3f".
+
+    `middle` is the key of the estimate's value. The interval is under the keys "low" and "high".
+    """
     value, low, high = (format(estimate[key], form) for key in (middle, "low", "high"))
     return UNDEFINED if isnan(estimate[middle]) else f"{value} ({low} to {high})".replace("-", "−")

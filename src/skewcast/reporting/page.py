@@ -1,4 +1,4 @@
-"""A document as one self-contained HTML page. The template escapes all text."""
+"""Rendering of a document as one self-contained HTML page. The template escapes all text."""
 
 import base64
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from skewcast.reporting.table_text import formatted, numeric_columns
 
 
 def as_page(title: str, sections: Sequence[Section], for_print: bool = False) -> str:
-    """A page `for_print` is short: it has larger print, and no table of contents."""
+    """Return the HTML of a page. A page `for_print` has larger type and no table of contents."""
     environment = Environment(
         loader=PackageLoader("skewcast.reporting"),
         autoescape=True,

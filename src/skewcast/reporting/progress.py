@@ -1,4 +1,4 @@
-"""A progress bar for long work. It shows in a terminal only, and leaves no trace."""
+"""A progress bar for slow work. It appears only in a terminal, and is erased when the work ends."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -13,13 +13,17 @@ R = TypeVar("R")
 
 
 def tracked(items: Iterable[T], total: int, description: str) -> Iterator[T]:
+    """Yield the items while showing a progress bar."""
     console = Console(stderr=True, force_jupyter=False)
     hidden = not console.is_terminal
     yield from track(items, description, total, console=console, transient=True, disable=hidden)
 
 
 def in_parallel(work: Callable[[T], R], items: Sequence[T], description: str) -> list[R]:
-    """Map `work` over the items on threads, which pays where NumPy releases the interpreter."""
+    """Apply `work` to each item on a pool of threads, with a progress bar.
+
+    Threads save time only if the work is mostly NumPy code that releases the GIL.
+    """
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
     try:
         return list(tracked(pool.map(work, items), len(items), description))

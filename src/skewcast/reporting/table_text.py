@@ -1,4 +1,4 @@
-"""A table's cells as the text that a reader sees, on a page or in LaTeX."""
+"""Formatting of a table's cells for pages, terminals and LaTeX."""
 
 import pandas as pd
 
@@ -8,10 +8,11 @@ UNDEFINED = "–"
 
 
 _KEY_COLUMNS = ["measure", "criterion", "index", "row", "column"]
+"""The columns whose cells are skewcast's own keys, and so are shown by their readable names."""
 
 
 def formatted(table: pd.DataFrame) -> pd.DataFrame:
-    """Every cell and heading as the text that a reader sees."""
+    """Return a copy of a table with every cell and heading as the text that a reader sees."""
     text = table.astype(object).map(_cell)
     # Other columns may hold users' labels, which stay as they are even if they equal a key.
     for name in text.columns.intersection(_KEY_COLUMNS):
@@ -20,6 +21,7 @@ def formatted(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def numeric_columns(table: pd.DataFrame) -> list[bool]:
+    """Return, for each column, whether it holds numbers."""
     return [dtype.kind in "iuf" for dtype in table.dtypes]
 
 
@@ -42,11 +44,12 @@ def _cell(value: object) -> str:
 
 
 def p_value_columns(table: pd.DataFrame, name: str) -> list[str]:
+    """Return the columns that hold p-values in the table called `name`."""
     numbers = table.select_dtypes("float").columns
     return list(numbers if name.startswith("p_values") else numbers.intersection(["p_value"]))
 
 
 def with_p_value_text(table: pd.DataFrame, name: str) -> pd.DataFrame:
-    """Spell out p-values, which three decimals would show as zero."""
+    """Format a table's p-values with two significant digits, since three decimals may show 0."""
     columns = p_value_columns(table, name)
     return table.assign(**{column: table[column].map(p_value_text) for column in columns})

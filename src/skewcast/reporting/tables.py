@@ -1,4 +1,4 @@
-"""A study's tables as files: CSV for programs, and LaTeX for papers."""
+"""Reading and writing of a study's tables: CSV for programs, and LaTeX for papers."""
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -15,11 +15,14 @@ _NAME_COLUMNS = (
     *("attribute", "attributes", "term", "case", "dataset"),
     *("optimized", "measured", "numerator", "denominator"),
 )
-"""These hold users' names, which may look like numbers."""
+"""The columns that are always read as text, because users' names in them may look like numbers."""
 
 
 def write_csv(path: StrPath, table: pd.DataFrame) -> None:
-    """Undefined is an empty cell. Text that a spreadsheet would run gets a leading apostrophe."""
+    """Write a table as CSV, with an empty cell for an undefined value.
+
+    Text that a spreadsheet would run as a formula gets a leading apostrophe.
+    """
     safe = table.rename(columns=defuse)
     for name in safe.select_dtypes(exclude=["number", "bool"]):
         safe[name] = safe[name].map(defuse)
@@ -27,7 +30,7 @@ def write_csv(path: StrPath, table: pd.DataFrame) -> None:
 
 
 def read_csv(path: StrPath) -> pd.DataFrame:
-    """The inverse of `write_csv`."""
+    """Read a table that `write_csv` wrote, and restore its text."""
     text = dict.fromkeys(_NAME_COLUMNS, str)
     try:
         table = pd.read_csv(path, keep_default_na=False, na_values=[""], dtype=text)
@@ -46,9 +49,11 @@ def write_tables(
     *,
     scope: str,
 ) -> None:
-    """Write the table that each of a rule's `.csv` outputs is named after, and its `.tex` file.
+    """Write a table to each CSV path, and its LaTeX version to a `.tex` file beside it.
 
-    `scope` goes into the labels, so that tables of several studies can stand in one paper.
+    The stem of each path is the table's key in `tables` and `captions`. `for_people` prepares a
+    table for its LaTeX version. `scope` becomes part of each LaTeX label, so that one paper can
+    include the tables of several studies.
     """
     for path in map(Path, paths):
         name = path.stem
@@ -60,4 +65,5 @@ def write_tables(
 
 
 def read_tables(paths: Sequence[str]) -> dict[str, pd.DataFrame]:
+    """Read CSV files into a dict, with the stem of each path as its key."""
     return {Path(path).stem: read_csv(path) for path in paths}

@@ -1,4 +1,4 @@
-"""A document as text for a terminal: its sentences, and as many tables as a person will read."""
+"""Rendering of a document as terminal text, with its sentences and main tables but no charts."""
 
 import io
 import shutil
@@ -17,13 +17,15 @@ from skewcast.reporting.table_text import formatted, numeric_columns
 
 _WIDTH_IN_A_PIPE = 120
 _MAX_ROWS = 20
+"""The most rows of a table that a terminal shows. The page and the JSON have all of them."""
 
 _PageOnly = document.PageOnly | document.Folded | Dots | Charts | document.Image
 
 
 def as_text(sections: Sequence[document.Section], full: bool = False) -> str:
+    """Return the sections as text. Sections marked as detail are included only if `full` is set."""
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _WIDTH_IN_A_PIPE
-    # From the encoding, Rich knows whether it may draw lines with more than ASCII.
+    # Rich uses the encoding to decide whether it may draw lines with non-ASCII characters.
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     output = io.BytesIO()
     file = io.TextIOWrapper(output, encoding, errors="backslashreplace")
@@ -47,7 +49,7 @@ def as_text(sections: Sequence[document.Section], full: bool = False) -> str:
 
 def _print(console: Console, block: document.Block) -> None:
     match block:
-        case document.Code():  # A line that is broken to fit could not be pasted.
+        case document.Code():  # Code is not wrapped, so that it can be copied and pasted.
             for line in block.text.splitlines():
                 console.print(_text(line), soft_wrap=True)
             console.print()
@@ -82,5 +84,5 @@ def _table(frame: pd.DataFrame) -> table.Table:
 
 
 def _text(text: str) -> Text:
-    """No markup, and no control characters that a terminal would obey."""
+    """Wrap text so that Rich reads no markup in it and a terminal obeys no control characters."""
     return Text(printable(text))

@@ -1,4 +1,4 @@
-"""Turning the checks behind a claim into a verdict."""
+"""Verdicts on a paper's claims, and on whether one method does better than another."""
 
 from typing import NamedTuple
 
@@ -10,27 +10,35 @@ from skewcast.measures.parity import UTILITY, near_constant
 from skewcast.measures.uncertainty import student_margin
 
 IDLE = (
-    "The classifiers decide nothing: they do hardly better than a constant or a lottery. Such a "
-    "model looks fair because it does nothing, so it bears out no claim."
+    "The classifiers decide nothing: they do hardly better than a constant prediction or a random "
+    "guess. Such a model looks fair only because it tells nobody apart, so it supports no claim."
 )
 ALL_CASES = "all cases together"
-_LEAST_SKILL = 0.02
+_MIN_SKILL = 0.02
+"""The least by which the true-positive rate must exceed the positive rate, on average.
+
+The two rates are equal for a classifier that is constant or guesses at random.
+"""
 
 
 class Claim(NamedTuple):
+    """A claim from a paper, with the results of the checks that test it."""
+
     key: str
     statement: str
     rule: str
-    """What each check asks, in words."""
+    """What each check requires, in words."""
     margins: ArrayLike
-    """One number for each check: positive if it passes, NaN if it cannot be made."""
+    """One number for each check: positive if the check passes, and NaN if it cannot be made."""
     evidence: str = ""
 
 
 def judge(claims: list[Claim], models: pd.DataFrame) -> pd.DataFrame:
-    """A claim holds if all its checks pass, and partly holds if at least half of them do.
+    """Return a table with the verdict on each claim.
 
-    `models` has a row of `UTILITY` for each classifier. If they decide nothing, no check counts.
+    A claim holds if all its checks pass, and partly holds if at least half of them pass. `models`
+    has one row for each classifier, with the columns in `UTILITY`. If the classifiers do hardly
+    better than guessing, every verdict is "undefined".
     """
     rows = []
     is_idle = decide_nothing(models)
@@ -59,7 +67,7 @@ def judge(claims: list[Claim], models: pd.DataFrame) -> pd.DataFrame:
 
 
 def span(values: ArrayLike, digits: int = 2) -> str:
-    """The range of the defined values, for a claim's evidence."""
+    """Format the range of the defined values, as in "0.12 to 0.40", for a claim's evidence."""
     numbers = np.asarray(values, dtype=float).ravel()
     numbers = numbers[~np.isnan(numbers)]
     if not len(numbers):
@@ -69,7 +77,11 @@ def span(values: ArrayLike, digits: int = 2) -> str:
 
 
 def usefulness(models: pd.DataFrame, remedy: str = "") -> list[str]:
-    """Findings on a study's classifiers, from a row of `UTILITY` for each."""
+    """Describe how well a study's classifiers predict, with a warning if they are of little use.
+
+    `models` has one row for each classifier, with the columns in `UTILITY`. `remedy` is advice that
+    is appended to the warning.
+    """
     models = models.dropna(subset="accuracy")
     accuracy, found, positive = models[UTILITY].mean()
     lines = [
@@ -89,18 +101,23 @@ def usefulness(models: pd.DataFrame, remedy: str = "") -> list[str]:
 
 
 def decide_nothing(models: pd.DataFrame) -> bool:
-    """Whether, on average, a positive is hardly more often called positive than anyone is."""
-    return bool((models.true_positive_rate - models.positive_rate).mean() < _LEAST_SKILL)
+    """Return whether the classifiers do hardly better than guessing, on average."""
+    return bool((models.true_positive_rate - models.positive_rate).mean() < _MIN_SKILL)
 
 
 def paired_sign(gaps: pd.Series) -> int:
-    """1 or -1 where a paired t-test at 5% finds a difference, and otherwise 0."""
-    beyond_noise = len(gaps) > 1 and abs(gaps.mean()) > student_margin(gaps.sem(), len(gaps) - 1)
-    return int(np.sign(gaps.mean())) if beyond_noise else 0
+    """Return the sign of the mean gap if a paired t-test at 5% finds it significant, or else 0."""
+    is_significant = len(gaps) > 1 and abs(gaps.mean()) > student_margin(gaps.sem(), len(gaps) - 1)
+    return int(np.sign(gaps.mean())) if is_significant else 0
 
 
 def paired_verdict(*gaps: pd.Series) -> str:
-    """On a method's leads over its peer in one or more measures, draw by draw."""
+    """Return whether a method is better or worse than its peer on one or more measures.
+
+    Each argument has the method's lead over the peer in one measure, for each random draw. The
+    verdict is "trade-off" if the method is significantly better in one measure and worse in
+    another.
+    """
     signs = set(map(paired_sign, gaps))
     if len(gaps[0]) < 2:
         return "undefined"

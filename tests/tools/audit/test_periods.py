@@ -3,8 +3,6 @@ from datetime import date
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from scipy.stats import chi2_contingency, fisher_exact
 from support.commands import skewcast, write
 
@@ -119,8 +117,7 @@ def test_periods_that_cannot_be_ordered_are_refused(labels, message):
         in_order(labels)
 
 
-@settings(max_examples=3)
-@given(st.integers(0, 1000), st.booleans())
+@pytest.mark.parametrize(("seed", "weighted"), [(0, False), (1, True)])
 def test_a_period_has_the_audit_of_its_own_rows(seed, weighted):
     rng = np.random.default_rng(seed)
     choices = {"sex": ["f", "m"], "job": ["a", "b"], "year": [2023, 2024, None], "y": [0, 1]}
@@ -165,10 +162,10 @@ def test_a_change_in_who_applied_is_told_from_one_in_the_rates():
         assert [change[key] for key in ("change", "from_rates", "from_mix")] == pytest.approx(parts)
         assert change["flagged"]
     assert not change_of(report, "ratio_to_reference", "f", period=1)["flagged"]
-    text = " ".join(report.findings)
+    text, significant = " ".join(report.findings), "a statistically significant change."
     assert "whose sex is f, against m, fell from 0.500 to 0.250" in text
-    assert "from 35.0% to 25.0%, by more than chance explains. That comes mostly from who" in text
-    assert "from 25.0% to 17.5%, by more than chance explains. That comes mostly from the r" in text
+    assert f"from 35.0% to 25.0%, {significant} That comes mostly from who applied" in text
+    assert f"from 25.0% to 17.5%, {significant} That comes mostly from the rates" in text
     assert "the share of people whose sex is f rose from 25.0% to 75.0%" in text
 
 
@@ -203,10 +200,13 @@ def test_a_process_that_does_not_change_rarely_gets_a_finding(rates):
     for _ in range(30):
         sizes = rng.multinomial([3000, 200, 1500, 40], [0.8, 0.15, 0.04, 0.01])
         hired = rng.binomial(sizes, rates)
-        rows = [(i, "abcd"[j], sizes[i, j], hired[i, j]) for i, j in np.ndindex(sizes.shape)]
-        found += any(
-            line.startswith(("From", "Over all periods")) for line in from_counts(rows).findings
-        )
+        # One row for each person is quicker to read than counts, which are searched for totals.
+        cells = np.repeat(np.arange(2 * sizes.size), np.ravel([sizes - hired, hired]))
+        decision, year, group = np.unravel_index(cells, (2, *sizes.shape))
+        table = {"year": year, "sex": np.array(list("abcd"))[group], "hired": decision}
+        report = audit_predictions(table, "sex", prediction="hired", favourable=1, period="year")
+        assert len(report.to_dict()["periods"]) == 4
+        found += any(line.startswith(("From", "Over all periods")) for line in report.findings)
     assert found <= 0.07 * 30
 
 

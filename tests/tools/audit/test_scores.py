@@ -1,8 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from scipy.special import expit, logit
 from scipy.stats import binomtest
 from sklearn.metrics import auc as area_under
@@ -32,9 +30,9 @@ def scores_in(report, index=0):
     return {" ".join(group["values"]): group["score"] for group in groups}
 
 
-@settings(max_examples=12)
-@given(
-    st.integers(0, 1000), st.sampled_from([1, 2, 9]), st.booleans(), st.sampled_from([None, 0.4])
+@pytest.mark.parametrize(
+    ("seed", "digits", "weighted", "threshold"),
+    [(0, 1, False, None), (1, 1, True, 0.4), (2, 2, True, None), (3, 9, False, 0.4)],
 )
 def test_the_numbers_equal_scikit_learns_with_ties_and_weights(seed, digits, weighted, threshold):
     rng = np.random.default_rng(seed)
@@ -108,7 +106,7 @@ def test_a_group_that_the_score_serves_badly_is_named(threshold):
     assert report.flagged
     assert len(lines) == 2
     assert "ranks less well among people whose group is b" in lines[0]
-    assert "means something else for people whose group is c" in lines[1]
+    assert "is calibrated differently for people whose group is c" in lines[1]
     gap = scores_in(report)["c"]["calibration_gap"]
     n_tests = 2 + (5 if threshold else 0)
     assert gap["p_adjusted"] / gap["p_value"] == pytest.approx(3 * n_tests)
@@ -121,7 +119,7 @@ def test_what_is_undefined_is_said():
     assert scores_in(report)["e"]["auc"]["value"] is None
     assert scores_in(report)["a"]["calibration_gap"] is None
     assert "only one outcome, and so no AUC: 'e'" in " ".join(report.findings)
-    assert "they have no calibration" in " ".join(report.findings)
+    assert "so calibration is not measured" in " ".join(report.findings)
     assert "Reliability" not in report.to_html()
 
 

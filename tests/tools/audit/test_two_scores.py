@@ -56,7 +56,8 @@ def test_counted_rows_are_compared_like_repeated_ones():
 def test_the_paired_intervals_hold(rows, base):
     def changes(table):
         people = People([pd.Series(pd.Categorical(["all"] * len(table)), name="g")])
-        return compare_scores(people, table.old, table.new, table.y.to_numpy())
+        # With no attributes, only the overall changes are computed.
+        return compare_scores(people, table.old, table.new, table.y.to_numpy(), {"attributes": []})
 
     population = scored(300_000, base=base)
     truth = changes(population)
@@ -103,9 +104,10 @@ def test_a_search_raises_the_ratio_to_the_control_group_and_reports_calibration(
     gap = b["calibration_gap"]["baseline"]
     assert gap["low"] < gap["value"] < gap["high"]
     assert gap["value"] == pytest.approx(-0.11 if positive else 0.11, abs=0.04)
-    # b's extra positives raise everyone's chances, and a is large enough to show that best.
-    verb, size = "overstates" if positive else "understates", a["calibration_gap"]["tested"]
-    said = f"off for a: it {verb} their rate of '{positive}' by {100 * abs(size['value']):.1f} "
+    # Group b's extra positives raise everyone's probabilities, which the large group a shows best.
+    verb = "overstate" if positive else "understate"
+    size = abs(a["calibration_gap"]["tested"]["value"])
+    said = f"miscalibrated for a: they {verb} the rate of '{positive}' by {100 * size:.1f} "
     assert any(said in line for line in result["findings"])
 
 

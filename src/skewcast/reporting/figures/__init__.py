@@ -1,1 +1,1 @@
-"""What the studies draw their figures with: one style, a grid of panels, and seaborn's plots."""
+"""Helpers for the studies' figures: a shared style, a grid of panels, and seaborn plots."""

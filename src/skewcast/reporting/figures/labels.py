@@ -1,4 +1,4 @@
-"""Short labels beside the points of a plot, placed so that they cover nothing."""
+"""Placement of short labels beside the points of a plot, so that they overlap little or nothing."""
 
 from collections.abc import Sequence
 from itertools import product
@@ -11,7 +11,7 @@ from matplotlib.transforms import Bbox
 from skewcast.reporting.figures.style import GREY
 
 _DISTANCES = (9, 14, 20, 27, 35, 45)
-"""How far from its point a label may go, in typographic points."""
+"""The distances from its point at which a label is tried, in typographic points."""
 _DIRECTIONS = np.exp(2j * np.pi * (np.arange(16) + 4) / 16)
 _MARKER_RADIUS = 3.5
 _LOOK: dict[str, Any] = {
@@ -26,9 +26,10 @@ _LOOK: dict[str, Any] = {
 
 
 def label_points(axes: Axes, points: np.ndarray, texts: Sequence[str]) -> None:
-    """Put each text at the nearest free place, with a line to its point.
+    """Put each text at the nearest free position, with a line to its point.
 
-    The figure must have its final layout. A point whose text is empty is only kept clear.
+    The figure must already have its final layout. A point with an empty text gets no label, but the
+    other labels still avoid it.
     """
     pixels_per_point = axes.figure.dpi / 72
     centres = axes.transData.transform(points)
@@ -45,12 +46,12 @@ def label_points(axes: Axes, points: np.ndarray, texts: Sequence[str]) -> None:
         label = axes.annotate(text, point, (0, 0), **_LOOK)
         box = label.get_window_extent().padded(pixels_per_point)
         offsets = [(r * each.real, r * each.imag) for r, each in product(_DISTANCES, _DIRECTIONS)]
-        places = [box.translated(*np.multiply(each, pixels_per_point)) for each in offsets]
+        candidates = [box.translated(*np.multiply(each, pixels_per_point)) for each in offsets]
         conflicts = [
-            place.count_overlaps(taken)
-            + len(taken) * (2 - axes.bbox.count_contains(place.get_points()))
-            for place in places
+            candidate.count_overlaps(taken)
+            + len(taken) * (2 - axes.bbox.count_contains(candidate.get_points()))
+            for candidate in candidates
         ]
         best = int(np.argmin(conflicts))
-        taken.append(places[best])
+        taken.append(candidates[best])
         label.set_position(offsets[best])

@@ -1,7 +1,4 @@
-"""seaborn's plots in the studies' style. Only the jobs that draw import this.
-
-A `Series` gives each label one colour, marker and dash, in every panel and in the legend.
-"""
+"""seaborn plots in the studies' style. Only the jobs that draw figures import this module."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -18,21 +15,28 @@ from skewcast.reporting.names import readable
 
 
 class Series:
+    """One colour, marker and dash pattern for each label, shared by all panels and the legend."""
+
     def __init__(self, column: str, labels: Iterable[Any], *, are_keys: bool = False) -> None:
-        """`column` holds the labels. With `are_keys`, the legend shows their readable names."""
+        """Assign a style to each of the `labels`, which the plotted tables hold in `column`.
+
+        With `are_keys`, the labels are skewcast's own keys and the legend shows their readable
+        names.
+        """
         self.column = column
-        places = {label: place for place, label in enumerate(dict.fromkeys(labels))}
-        self.names = {label: readable(label) if are_keys else str(label) for label in places}
-        self.colors = {label: f"C{place}" for label, place in places.items()}
-        # The colours repeat after as many labels as the markers, so those shift in each round.
+        indices = {label: index for index, label in enumerate(dict.fromkeys(labels))}
+        self.names = {label: readable(label) if are_keys else str(label) for label in indices}
+        self.colors = {label: f"C{index}" for label, index in indices.items()}
+        # Colours and markers both repeat after eight labels. Shifting the markers by one in each
+        # round keeps the combinations distinct.
         self.markers = {
-            label: MARKERS[sum(divmod(place, len(MARKERS))) % len(MARKERS)]
-            for label, place in places.items()
+            label: MARKERS[sum(divmod(index, len(MARKERS))) % len(MARKERS)]
+            for label, index in indices.items()
         }
-        self.dashes = {label: DASHES[place % len(DASHES)] for label, place in places.items()}
+        self.dashes = {label: DASHES[index % len(DASHES)] for label, index in indices.items()}
 
     def lines(self, axes: Axes, rows: pd.DataFrame, x: str, y: str, **look: Any) -> None:
-        """A line for each label, which stops wherever `y` is undefined."""
+        """Draw a line for each label, with a break wherever `y` is undefined."""
         stretch = rows[y].isna().groupby(rows[self.column]).cumsum()
         look |= {"units": stretch, "estimator": None, "dashes": self.dashes}
         self._draw(sns.lineplot, axes, rows, x, y, **look)
@@ -42,10 +46,14 @@ class Series:
         self._draw(sns.scatterplot, axes, rows, x, y, **look)
 
     def intervals(self, axes: Axes, rows: pd.DataFrame, value: str, place: str) -> None:
-        """Dots with a line from `low` to `high`. The labels share the height around `place`."""
+        """Draw each row's `value` as a dot, on a horizontal line from its `low` to its `high`.
+
+        The column named by `place` gives the vertical position. Each label is shifted slightly from
+        that position, so that the intervals do not overlap.
+        """
         n = len(self.colors)
         shifts = {label: 0.7 * (i - (n - 1) / 2) / n for i, label in enumerate(self.colors)}
-        if rows.empty:  # Before pandas 3.1, its columns would keep the type of the labels.
+        if rows.empty:  # Before pandas 3.1, mapping an empty column keeps the labels' dtype.
             return
         rows = rows.assign(height=rows[place] + rows[self.column].map(shifts))
         axes.hlines(rows.height, rows.low, rows.high, list(rows[self.column].map(self.colors)))
@@ -76,7 +84,7 @@ class Series:
 
 
 def cloud(axes: Axes, x: pd.Series, y: pd.Series) -> None:
-    """Thousands of dots, which stay an image in a PDF to keep it small."""
+    """Draw a scatter plot of thousands of points, rasterised to keep a PDF small."""
     with _keeping_labels(axes):
         sns.scatterplot(x=x, y=y, s=4, alpha=0.25, linewidth=0, rasterized=True, ax=axes)
 
@@ -87,7 +95,7 @@ def histogram(axes: Axes, values: Any, **options: Any) -> None:
 
 
 def correlation_axes(axes: Axes, labels: Sequence[str]) -> None:
-    """A row for each label, from the top down, and a line at zero."""
+    """Set up axes with a row for each label, from the top down, and a vertical line at zero."""
     axes.axvline(0, **GUIDE)
     axes.set_yticks(range(len(labels)), labels)
     axes.set(ylim=(max(len(labels), 1) - 0.4, -0.6))
@@ -95,7 +103,7 @@ def correlation_axes(axes: Axes, labels: Sequence[str]) -> None:
 
 @contextmanager
 def _keeping_labels(axes: Axes) -> Iterator[None]:
-    """seaborn names an axis without a label after its column."""
+    """Restore the axis labels afterwards, because seaborn fills an empty one with a column name."""
     xlabel, ylabel = axes.get_xlabel(), axes.get_ylabel()
     yield
     axes.set_xlabel(xlabel, visible=True)

@@ -1,4 +1,8 @@
-"""One look for all figures. The style travels in Matplotlib's settings, so colours are "C0" on."""
+"""The style that all figures share.
+
+The style is applied through Matplotlib's settings, so drawing code names its colours "C0", "C1" and
+so on.
+"""
 
 import warnings
 from collections.abc import Iterator, Sequence
@@ -12,13 +16,16 @@ HIGH_CONTRAST = (
     *("#004488", "#DDAA33", "#BB5566", "#000000", "#6699CC"),
     *("#117733", "#EE99AA", "#888888"),
 )
-"""From Paul Tol's schemes. The first five differ in lightness, which every reader can see."""
+"""The default palette, from Paul Tol's colour schemes.
+
+The first five colours differ in lightness, so colour-blind readers can tell them apart.
+"""
 MARKERS = ("o", "^", "s", "D", "v", "P", "X", "<")
 DASHES = ((), (4, 1.5), (5, 1.5, 1, 1.5), (1, 1.3), (5, 1, 1, 1, 1, 1), (8, 2))
-"""Markers and dashes repeat what the colours say, for print in grey."""
+"""Dash patterns. Like the markers, they keep the series distinct when printed in greyscale."""
 GREY = "#666666"
 GUIDE: dict[str, Any] = {"color": GREY, "linestyle": "--", "linewidth": 0.8, "zorder": 1.5}
-"""The look of a line to compare with, such as zero."""
+"""The style of a reference line, such as the line at zero."""
 
 _USUAL_FONT_SIZE = 8
 
@@ -27,7 +34,10 @@ _USUAL_FONT_SIZE = 8
 def figure_style(
     width: float = 7, font_size: float = _USUAL_FONT_SIZE, palette: Sequence[Any] = HIGH_CONTRAST
 ) -> Iterator[None]:
-    """Use it around both drawing and saving. `width` is in inches, and `font_size` in points."""
+    """Apply the style within a `with` block, which must cover both drawing and saving.
+
+    `width` is in inches, and `font_size` is in points.
+    """
     settings: dict[Any, Any] = {
         "figure.figsize": (width, width),
         "figure.dpi": 200,
@@ -46,7 +56,7 @@ def figure_style(
         "legend.columnspacing": 1.2,
         "text.parse_math": False,  # A user's label may hold dollar signs.
         "pdf.fonttype": 42,  # TrueType. Publishers refuse the default, Type 3.
-        "svg.hashsalt": "skewcast",  # Or the same figure would get other ids each time.
+        "svg.hashsalt": "skewcast",  # Without a fixed salt, SVG ids change on every run.
     }
     with mpl.rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
@@ -58,11 +68,11 @@ def figure_width() -> float:
 
 
 def scaled(inches: float) -> float:
-    """A length that suits the usual font size, for the one in use."""
+    """Scale a length that suits the default font size to the font size in use."""
     return float(inches * mpl.rcParams["font.size"] / _USUAL_FONT_SIZE)
 
 
 def shortened(label: str, limit: int = 36) -> str:
-    """Cut the middle out of a user's label that would squeeze the plot."""
+    """Replace the middle of a long label with an ellipsis, so that it leaves room for the plot."""
     half = (limit - 1) // 2
     return label if len(label) <= limit else f"{label[:half]}…{label[-half:]}"

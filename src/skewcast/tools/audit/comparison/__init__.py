@@ -1,1 +1,1 @@
-"""Another model on the same people."""
+"""The comparison of the audited model with another model's decisions on the same people."""

@@ -1,4 +1,7 @@
-"""What the other model changes. The intervals are paired: both decisions are drawn at once."""
+"""How the audit's figures would change under another model.
+
+The confidence intervals are paired, because both models' decisions are resampled together.
+"""
 
 import numpy as np
 
@@ -20,12 +23,19 @@ from skewcast.tools.audit.rates import DECISION_CELLS, Settings
 from skewcast.tools.audit.results import Change, ChangedEntry, Comparison, Prediction
 
 _PRIOR_PEOPLE = 0.25
-"""Added to each cell where the models differ, so a group where they never do has an interval."""
+"""The pseudo-count that is added to the cells in which the two models disagree.
+
+Without it, a group in which the models always agree would get an interval of zero width.
+"""
 
 
 def compare_models(
     decisions: Decisions, other: Prediction, predicted: np.ndarray, settings: Settings
 ) -> Comparison:
+    """Compare the audited decisions with the `predicted` labels of the `other` model.
+
+    Only the rows that have a decision from both models are used.
+    """
     cells = decisions.cells()
     people = decisions.people
     cells = np.where((cells >= 0) & (predicted >= 0), 2 * cells + predicted, -1)
@@ -48,9 +58,10 @@ def compare_models(
 
 
 def _entry(attribute: Attribute, settings: Settings) -> ChangedEntry:
+    """Return the changes in one attribute's lowest ratio, gaps and group rates."""
     counts = _resampled(attribute, settings)
     drawn = [_rates(each) for each in counts]
-    # A rate that the data leave undefined is so in every draw too.
+    # If a rate is undefined in the data, it must be undefined in every draw too.
     drawn = [{k: np.where(np.isnan(v[0]), np.nan, v) for k, v in each.items()} for each in drawn]
     selected = (each["independence"] for each in drawn)
     lowest = (_lowest_ratio(x if settings.favourable else 1 - x, attribute) for x in selected)
@@ -74,15 +85,16 @@ def _entry(attribute: Attribute, settings: Settings) -> ChangedEntry:
 
 
 def _resampled(attribute: Attribute, settings: Settings) -> tuple[Floats, Floats]:
-    """Each model's counts: as they are, and then in draws of the Bayesian bootstrap.
+    """Return each model's confusion counts, observed and resampled by the Bayesian bootstrap.
 
-    They are by draw, group, outcome and decision. The third outcome is the unknown one.
+    Both arrays are indexed by draw, group, outcome and decision. Draw 0 has the observed counts.
+    The outcome axis has a third entry for rows whose outcome is unknown.
     """
     weights, squares = attribute.weights[0], attribute.squares[0]
     usual = np.nan_to_num(ratio(weights.sum(axis=1), attribute.sizes))[:, None]
     prior = _PRIOR_PEOPLE * np.outer([1, settings.has_target, 0], [0, 1, 1, 0]).ravel()
     mean = weights + prior * usual
-    # In each cell, the other model's decision less this one's.
+    # For each cell, the other model's decision minus the audited model's decision.
     differences = np.tile([0, 1, -1, 0], 3)
     repeating = attribute.design_effects(range(len(differences)), differences.tolist())[:, None]
     variance = (squares + prior * usual**2) * repeating
@@ -95,12 +107,13 @@ def _resampled(attribute: Attribute, settings: Settings) -> tuple[Floats, Floats
 
 
 def _rates(counts: Floats) -> dict[str, Floats]:
+    """Return each criterion's rates. Only the selection rate counts rows with no known outcome."""
     selected = ratio(counts[..., 1].sum(axis=-1), counts.sum(axis=(-2, -1)))
     return group_rates(counts[..., :2, :]) | {"independence": selected}
 
 
 def _lowest_ratio(rates: Floats, attribute: Attribute) -> Floats:
-    """The lowest ratio among the large groups that have a rate, in each draw."""
+    """Return the lowest rate over the highest among the large groups, for each draw."""
     large = ~attribute.small & ~np.isnan(rates[0])
     if large.sum() < 2:
         return np.full(len(rates), np.nan)
@@ -109,6 +122,7 @@ def _lowest_ratio(rates: Floats, attribute: Attribute) -> Floats:
 
 
 def _changes(own: Floats, other: Floats) -> list[Change]:
+    """Summarise the change from `own` to `other`, given the observed values and then the draws."""
     change = other - own
     columns = np.vstack([own[0], other[0], change[0], *summary(change[1:])[1:]])
     return [

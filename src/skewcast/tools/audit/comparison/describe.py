@@ -1,4 +1,4 @@
-"""The comparison with another model, in words and tables."""
+"""The sentences and tables that describe the comparison with another model."""
 
 from collections.abc import Iterator, Mapping
 from math import isnan
@@ -17,13 +17,16 @@ from skewcast.tools.audit.sentences import against_highest, decision, headline_r
 
 
 def _shares_differ(audit: Audit) -> bool:
-    """Whether the two models clearly select different shares of the people."""
+    """Return whether the shares that the models select differ materially and significantly."""
     change = audit["comparison"]["overall"]["positive_rate"]
     return abs(change["change"]) > SHARE_TOLERANCE and change["low"] * change["high"] > 0
 
 
 def _ratio_changes(audit: Audit) -> list[str]:
-    """By protected column, from the lowest ratio up. Each starts in lower case."""
+    """Describe the change in each protected column's lowest ratio, starting with the lowest.
+
+    Each sentence starts in lower case, so that the caller can put a clause before it.
+    """
     comparison = audit["comparison"]
     entries = comparison["attributes"][: len(single_columns(audit))]
     changes = [(each.get("parity", each["impact_ratio"]), each["columns"][0]) for each in entries]
@@ -38,6 +41,7 @@ def _ratio_changes(audit: Audit) -> list[str]:
 
 
 def lead(audit: Audit) -> list[str]:
+    """Return the sentences that open an audit with a comparison, or none without a comparison."""
     if "comparison" not in audit:
         return []
     own, other = audit["prediction"]["column"], audit["comparison"]["prediction"]["column"]
@@ -52,20 +56,20 @@ def lead(audit: Audit) -> list[str]:
     if _shares_differ(audit):
         text = (
             f"The two models select different shares: {own!r} gives {what} to {shares[0]}, and "
-            f"{other!r} to {shares[1]}. That alone moves every ratio, so neither model can be "
+            f"{other!r} to {shares[1]}. That alone changes every ratio, so neither model can be "
             "called fairer."
         )
         if audit["comparison"]["prediction"]["kind"] == "labels":
-            text += " To compare them at one share, give the other model's scores to --compare."
+            text += " To compare them at equal shares, give the other model's scores to --compare."
     elif changes := _ratio_changes(audit):
         text = f"With the same share getting {what} ({shares[0]}), {changes[0]}"
     else:
         return []
-    return [text, f"The rest is about {own!r}."]
+    return [text, f"The rest of this report is about {own!r}."]
 
 
 def findings(audit: Audit) -> list[str]:
-    """What the lead does not say."""
+    """Return the findings of the comparison that `lead` does not already state."""
     if "comparison" not in audit:
         return []
     comparison = audit["comparison"]
@@ -87,7 +91,7 @@ def findings(audit: Audit) -> list[str]:
 def sections(audit: Audit) -> list[Section]:
     return [
         Section("The other model", _summary(audit)),
-        Section("All its changes", _changes(audit), is_detail=True),
+        Section("All changes under the other model", _changes(audit), is_detail=True),
     ]
 
 
@@ -95,7 +99,8 @@ def _summary(audit: Audit) -> Iterator[Block]:
     comparison = audit["comparison"]
     yield (
         f"The other model is {comparison['prediction']['column']}. Both are measured on the same "
-        f"{comparison['rows']:,} {unit(audit)}, and brackets hold 95% intervals of the change."
+        f"{comparison['rows']:,} {unit(audit)}. Brackets show the 95% confidence interval of each "
+        "change."
     )
     yield _ratios_table(audit)
     yield from scores.changes_tables(audit, ["brier"])
@@ -136,7 +141,7 @@ def _ratios_table(audit: Audit) -> Table:
         )
     caption = f"The lowest {headline_ratio(audit)} among large groups."
     if _shares_differ(audit):
-        caption += " The models select different shares, so a change shows neither to be fairer."
+        caption += " The models select different shares, so a change does not show which is fairer."
     return Table(pd.DataFrame(rows), caption)
 
 

@@ -1,1 +1,1 @@
-"""An audit for each period, and what changed from one to the next."""
+"""The audit of each period, and the changes from one period to the next."""

@@ -1,4 +1,4 @@
-"""What changed between two periods, whether that could be chance, and where it comes from."""
+"""The changes between two periods, with their tests and their split into rates and mix."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -15,19 +15,23 @@ from skewcast.tools.audit.rates import Settings, favourable_counts, rate_counts
 from skewcast.tools.audit.results import PeriodChange
 
 _TAIL = 0.025
+"""The probability in each tail of a 95% confidence interval."""
 
 
 class Snapshot(NamedTuple):
-    """One attribute in one period."""
+    """The counts of one attribute in one period."""
 
     attribute: Attribute
-    """Without strata."""
+    """The attribute, with its strata merged."""
     cells: Floats
-    """The weight by group, by all else that is known of its people, and by whether favoured."""
+    """The total weight by group, by kind of person, and by whether the decision was favourable.
+
+    A kind of person is a combination of a stratum and the other protected columns' categories.
+    """
 
 
 class Rates(NamedTuple):
-    """By period, and then by group."""
+    """Rates and their effective sizes, as arrays of shape (n_periods, n_groups)."""
 
     values: Floats
     sizes: Floats
@@ -41,7 +45,7 @@ class Rates(NamedTuple):
         return bounded(self.values, self.sizes, _TAIL)
 
     def over(self, reference: int) -> Bounded:
-        """Each group's ratio to one of them."""
+        """Return each group's rate divided by the rate of the group at index `reference`."""
         own = self.bounded()
         ratios = np.array(quotient(own, Bounded(*(each[:, [reference]] for each in own))))
         ratios[1:, :, reference] = ratios[0, :, reference]
@@ -51,7 +55,11 @@ class Rates(NamedTuple):
 def changes_between(
     pair: Sequence[Snapshot], reference: int | None, small: np.ndarray, settings: Settings
 ) -> list[PeriodChange]:
-    """A group that is absent from either period has no rates to compare, but it has a share."""
+    """Test the change between two periods in each group's rates, ratio and share of the people.
+
+    A group that is absent from either period has no rates to compare, but its share is still
+    tested.
+    """
     attributes = [each.attribute for each in pair]
     favoured = Rates.of([favourable_counts(each, settings) for each in attributes])
     like_for_like = _at_the_same_mix(np.array([each.cells for each in pair]))
@@ -76,6 +84,7 @@ def changes_between(
 def _listed(
     attribute: Attribute, measure: str, both: Bounded, p_values: Floats, like_for_like: Floats
 ) -> Iterator[PeriodChange]:
+    """Yield the change in one measure for each group that could be tested."""
     before, after = (Bounded(*(each[period] for each in both)) for period in (0, 1))
     changes = estimates(difference(after, before))
     from_rates = (like_for_like[1] - like_for_like[0]).tolist()
@@ -94,9 +103,10 @@ def _listed(
 
 
 def _at_the_same_mix(cells: Floats) -> Floats:
-    """Each group's rate in both periods, at their mean mix of people: Kitagawa's decomposition.
+    """Return each group's rate in both periods, standardised to the periods' mean mix of people.
 
-    People of a kind that only one period has keep that period's rate, and so count as mix.
+    This is Kitagawa's decomposition. A kind of person that occurs in only one period gets that
+    period's rate in both, so its effect counts as a change in the mix.
     """
     sizes = cells.sum(axis=-1)
     rates = ratio(cells[..., 1], sizes)
@@ -106,14 +116,14 @@ def _at_the_same_mix(cells: Floats) -> Floats:
 
 
 def _shares(attributes: Sequence[Attribute]) -> Rates:
-    """Each group's, of the people in any group."""
+    """Return each group's share of the people who belong to a group, in each period."""
     weights = np.array([each.weights.sum(axis=(0, 2)) for each in attributes])
     squares = np.array([each.squares.sum(axis=(0, 2)) for each in attributes])
     for own, each in zip(squares, attributes, strict=True):
         if each.pairs is not None:  # All of a person's rows are in one group.
             own += each.pairs[1].sum(axis=(0, 2, 3))
     total = weights.sum(axis=1, keepdims=True)
-    # Weights that are set for each group make its share less sure than Kish's size says.
+    # If the weights depend on the group, its share is less precise than Kish's size suggests.
     shares = ratio(weights, total)
     rest = squares.sum(axis=1, keepdims=True) - squares
     errors = squares * (1 - shares) ** 2 + rest * shares**2
@@ -124,4 +134,5 @@ def _shares(attributes: Sequence[Attribute]) -> Rates:
 
 
 def _with_reference(by_group: Floats, reference: int) -> Floats:
+    """Pair each group's value with the reference group's value, along a new axis 1."""
     return np.stack(np.broadcast_arrays(by_group, by_group[:, [reference]]), axis=1)

@@ -1,4 +1,4 @@
-"""The audit of each period. Periods are counted as strata are, in one pass over the rows."""
+"""The audit of each period. Periods are treated as strata, so one pass counts all of them."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -29,10 +29,12 @@ def audit_periods(
     settings: Settings,
     n_other_tests: int,
 ) -> tuple[list[Period], list[Trend]]:
-    """`overall` has each attribute over all periods, which sets its reference and small groups.
+    """Audit each period, and test the changes between periods and the trends over all of them.
 
-    Every group gets its test over all periods. With many attributes, only the single ones are
-    audited period by period, since no page could show the others.
+    `overall` has each attribute and its audit over all periods together, which decide the reference
+    group and which groups are small. With three periods or more, every group is tested for a trend.
+    If there are many attributes, only the single columns are audited period by period, because no
+    page could show all the intersections.
     """
     labels = list(periods.cat.categories)
     people, parts = _by_period(decisions.people, periods)
@@ -74,7 +76,7 @@ def audit_periods(
                 groups = period["attributes"][index]["groups"]
                 for group, estimate in zip(groups, estimates(numbers), strict=True):
                     group["ratio_to_reference"] = estimate
-        # The rate of all people is tested with the first attribute, as a part of its question.
+        # Changes in the overall rate join the first attribute's family of tests.
         family = [] if index else _add_changes(result, all_people, None, attribute.small, settings)
         families.append([*family, *_add_changes(result, own, reference, attribute.small, settings)])
     by_attribute = [
@@ -94,7 +96,11 @@ def _add_changes(
     small: np.ndarray,
     settings: Settings,
 ) -> list[PeriodChange]:
-    """Returns all that it added."""
+    """Add one attribute's changes to the periods, and return the changes that were added.
+
+    Each period is compared with the one before it. With three periods or more, the last is also
+    compared with the first.
+    """
     added = []
     for period, pair in zip(periods[1:], pairwise(snapshots), strict=True):
         changes = changes_between(pair, reference, small, settings)
@@ -112,23 +118,26 @@ def _favourable_rates(snapshots: Sequence[Snapshot], settings: Settings) -> Rate
 
 
 def _by_period(people: People, periods: pd.Series) -> tuple[People, list[slice]]:
-    """The people with a stratum for each period and stratum, and the strata of each period."""
+    """Split the people's strata by period, and return the slice of strata that each period has."""
     n_strata = 1 if people.strata is None else len(people.strata.cat.categories)
     n_periods = len(periods.cat.categories)
-    # Those without a period come first, and are in no part.
+    # Rows without a period take the first strata, which no period's slice includes.
     codes = (periods.cat.codes.to_numpy(np.intp) + 1) * n_strata
     if people.strata is not None:
         codes += people.strata.cat.codes.to_numpy()
     strata = pd.Series(pd.Categorical.from_codes(codes, range((n_periods + 1) * n_strata)))
     parts = [slice(i * n_strata, (i + 1) * n_strata) for i in range(1, n_periods + 1)]
     persons = people.persons
-    if persons is not None:  # Each period's evidence is counted apart.
+    if persons is not None:  # A person counts as a different person in each period.
         persons = pd.factorize(persons * (n_periods + 1) + codes // n_strata)[0]
     return replace(people, strata=strata, persons=persons), parts
 
 
 def _by_group(finest: Floats, subset: tuple[int, ...]) -> Floats:
-    """From strata, each column's classes and the decision, to what a `Snapshot` holds."""
+    """Rearrange one period's counts into `Snapshot.cells` for the columns in `subset`.
+
+    `finest` has an axis for the strata, one for each protected column, and one for the decision.
+    """
     moved = np.moveaxis(finest, [1 + axis for axis in subset], range(len(subset)))
     known = moved[(slice(1, None),) * len(subset)]
     return known.reshape(prod(known.shape[: len(subset)]), -1, 2)

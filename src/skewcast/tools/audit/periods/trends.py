@@ -1,4 +1,4 @@
-"""One test for each group over all periods. It finds a drift that no two of them show."""
+"""One test for each group over all periods, which can find a drift that no two periods show."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -16,21 +16,24 @@ from skewcast.tools.audit.results import Trend
 def trends_of(
     by_period: Sequence[Attribute], labels: Sequence[str], settings: Settings
 ) -> list[Trend]:
-    """For the groups that have people enough for the test."""
+    """Test whether each group's favourable rate is the same in all periods.
+
+    Groups with too few people for the test are left out.
+    """
     rates = Rates.of([favourable_counts(each, settings) for each in by_period])
     trends = []
     for values, own, sizes in zip(by_period[0].groups, *map(np.transpose, rates), strict=True):
-        places = np.flatnonzero(sizes > 0)
-        own, sizes = own[places], sizes[places]
+        positions = np.flatnonzero(sizes > 0)
+        own, sizes = own[positions], sizes[positions]
         if np.isnan(p_value := all_alike(own, sizes)):
             continue
-        course, ends = _course(places, own, sizes)
+        course, ends = _course(positions, own, sizes)
         trends.append(
             Trend(
                 columns=by_period[0].columns,
                 values=list(values),
                 course=course,
-                periods=[labels[place] for place in places[ends]],
+                periods=[labels[index] for index in positions[ends]],
                 rates=own[ends].tolist(),
                 p_value=p_value,
                 p_adjusted=np.nan,
@@ -41,11 +44,16 @@ def trends_of(
 
 
 def _course(
-    places: np.ndarray, rates: Floats, sizes: Floats
+    positions: np.ndarray, rates: Floats, sizes: Floats
 ) -> tuple[Literal["rose", "fell", "varied"], list[int]]:
-    """It rose or fell if a straight line explains half of how it varies, and its ends agree."""
+    """Return how a rate moved, and the indices of the two periods that show the movement best.
+
+    The rate "rose" or "fell" if a straight line explains at least half of its variance, and the
+    change from the first period to the last has the same direction. Otherwise it "varied", and the
+    indices are those of its largest deviations below and above the mean.
+    """
     deviations, times = (
-        np.sqrt(sizes) * (each - np.average(each, weights=sizes)) for each in (rates, places)
+        np.sqrt(sizes) * (each - np.average(each, weights=sizes)) for each in (rates, positions)
     )
     slope = deviations @ times
     is_straight = 2 * slope**2 >= (deviations @ deviations) * (times @ times)

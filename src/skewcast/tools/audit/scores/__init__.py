@@ -1,1 +1,1 @@
-"""Whether a score ranks as well, and means the same, in every group."""
+"""The audit of a score: whether it ranks people equally well and is calibrated in every group."""

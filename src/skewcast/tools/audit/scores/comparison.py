@@ -1,4 +1,4 @@
-"""Two scores for the same people: the change in AUC and calibration, with paired intervals."""
+"""The change in AUC, calibration and Brier score between two scores, with paired intervals."""
 
 from collections.abc import Iterator
 from typing import Any, cast
@@ -17,25 +17,32 @@ from skewcast.measures.scores import are_probabilities
 from skewcast.measures.uncertainty import student_margin
 from skewcast.tools.audit.results import Change, Comparison, Prediction
 
-_FEWEST_PEOPLE = 10
-"""For an interval: of each outcome for an AUC, and in all for a mean."""
+_MIN_PEOPLE = 10
+"""The smallest effective sample that gets a confidence interval.
+
+An AUC needs this many people with each label, and a mean needs this many in total.
+"""
 
 
 def compare_scores(
     people: People, own: pd.Series, other: pd.Series, actual: np.ndarray, into: Any = None
 ) -> Comparison:
-    """Adds to `into`, the comparison of the two models' decisions, if there is one."""
+    """Compare two scores on the same people, overall and in each group.
+
+    If the two models' decisions were compared already, pass that comparison as `into`, and the
+    results are added to it.
+    """
     scores = np.array([own, other])
     counts = np.ones(len(actual)) if people.counts is None else people.counts
     mass = counts if people.weights is None else counts * people.weights
     known = ~np.isnan(scores).any(axis=0) & (actual >= 0) & (mass > 0)
     if not known.any():
         raise SkewcastError("No row has a target and the scores of both models.")
-    are_chances = are_probabilities(scores[:, known])
+    has_probabilities = are_probabilities(scores[:, known])
 
     def changes(rows: np.ndarray) -> dict[str, Change]:
         amounts = mass[rows], counts[rows], among(people.persons, rows)
-        return dict(_changes(scores[:, rows], actual[rows], *amounts, are_chances))
+        return dict(_changes(scores[:, rows], actual[rows], *amounts, has_probabilities))
 
     comparison: Any = into or {
         "prediction": Prediction(column=other.name, threshold=None, kind="scores"),
@@ -60,19 +67,22 @@ def _changes(
     mass: Floats,
     counts: Floats,
     persons: Rows | None,
-    are_chances: bool,
+    has_probabilities: bool,
 ) -> Iterator[tuple[str, Change]]:
+    """Yield the change in AUC and, for probabilities, in calibration gap and Brier score."""
+
     def change(values: Any, influence: Floats, people: float) -> Change:
-        """In a table of counts, a row's influence is that of all its people."""
+        """Build a change and its interval. In a table of counts, a row stands for many people."""
         own, other = map(float, values)
         half, repeating = np.nan, design_effect(influence, persons)
-        if (people := people / repeating) >= _FEWEST_PEOPLE:
+        if (people := people / repeating) >= _MIN_PEOPLE:
             variance = repeating * (influence**2 / counts).sum() * people / (people - 1)
             half = float(student_margin(np.sqrt(variance), people - 1))
         by = other - own
         return Change(value=own, other=other, change=by, low=by - half, high=by + half)
 
     def effective(rows: np.ndarray) -> float:
+        """Return Kish's effective sample size of the selected rows."""
         return float(mass[rows].sum() ** 2 / (mass[rows] ** 2 / counts[rows]).sum())
 
     undefined = change([np.nan, np.nan], mass, 0)
@@ -82,7 +92,7 @@ def _changes(
         yield "auc", change([own.value, other.value], other.influence - own.influence, rarer)
     else:
         yield "auc", undefined
-    for name, power in (("calibration_gap", 1), ("brier", 2)) if are_chances else ():
+    for name, power in (("calibration_gap", 1), ("brier", 2)) if has_probabilities else ():
         if not len(outcomes):
             yield name, undefined
             continue

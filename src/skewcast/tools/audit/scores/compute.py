@@ -1,4 +1,4 @@
-"""Each group's AUC and calibration, and whether they differ beyond chance."""
+"""Each group's AUC and calibration, with tests of whether they differ from the other groups'."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -29,12 +29,17 @@ from skewcast.tools.audit.results import (
 )
 from skewcast.tools.balance.compute import balance_entry
 
-_MOST_CURVES = 8
-_MOST_BINS = 10
+_MAX_CURVES = 8
+"""The most groups that get curves, because the page has only eight line styles."""
+_MAX_BINS = 10
+"""The most bins in a reliability curve."""
 _PEOPLE_IN_A_BIN = 100
+"""A reliability curve gets one bin for this many people, so that its points are not just noise."""
 
 
 class AssessedScores(NamedTuple):
+    """The score's figures over all rows, the number of tests, and whether any is flagged."""
+
     overall: OverallScore
     n_tests: int
     flagged: bool
@@ -43,6 +48,7 @@ class AssessedScores(NamedTuple):
 def audit_scores(
     table: UserTable, people: People, scores: pd.Series, outcomes: pd.Series, settings: Settings
 ) -> ScoreAudit:
+    """Audit a score that has no threshold, and so makes no decisions."""
     actual = outcomes.cat.codes.to_numpy()
     cells = np.where(scores.isna(), -1, actual)
     if not (cells >= 0).any():
@@ -76,7 +82,11 @@ def add_scores(
     alpha: float,
     n_other_tests: int,
 ) -> AssessedScores:
-    """Give each group its `score`. The rows are sorted once, for all attributes."""
+    """Add the field `score` to every group in `entries`, and return the overall figures.
+
+    Single columns and the intersection of all columns also get `score_curves`. The rows are sorted
+    only once, for all attributes.
+    """
     known = np.flatnonzero(column.notna().to_numpy() & (actual >= 0))
     rows = known[np.argsort(column.to_numpy()[known])]
     scores, outcomes = column.to_numpy().take(rows), actual.take(rows)
@@ -119,6 +129,7 @@ def add_scores(
 
 
 def _assess(scores: Scores, effects: DesignEffects, are_probabilities: bool) -> list[Score]:
+    """Return each group's AUC, mean score, observed rate and calibration gap."""
     auc = measures.auc(scores.with_design_effects(effects.auc))
     aucs = _against_others(auc.bounded(), *against_the_rest(*auc))
     mean = measures.mean_score(scores.with_design_effects(effects.mean))
@@ -152,13 +163,13 @@ def _against_others(own: Bounded, others: Floats, p_values: Floats) -> list[Agai
 
 
 def _curves(entry: ScoredEntry[Any], scores: Scores, are_probabilities: bool) -> list[Curves]:
-    """For the largest groups that have both outcomes."""
+    """Return the ROC and reliability curves of the largest groups that have both labels."""
     groups = entry["groups"]
     candidates = np.flatnonzero(scores.totals.all(axis=0)).tolist()
     curves = []
-    for index in sorted(candidates, key=lambda i: -groups[i]["score"]["n"])[:_MOST_CURVES]:
+    for index in sorted(candidates, key=lambda i: -groups[i]["score"]["n"])[:_MAX_CURVES]:
         false_positives, true_positives = measures.roc_curve(scores, index)
-        n_bins = min(max(groups[index]["score"]["n"] // _PEOPLE_IN_A_BIN, 1), _MOST_BINS)
+        n_bins = min(max(groups[index]["score"]["n"] // _PEOPLE_IN_A_BIN, 1), _MAX_BINS)
         means, observed = measures.reliability_curve(scores, index, n_bins)
         curves.append(
             Curves(

@@ -1,4 +1,4 @@
-"""A score's AUC and calibration by group, in words, tables and curves."""
+"""The sentences, tables and curves that describe a score's AUC and calibration by group."""
 
 from collections.abc import Iterable, Iterator
 from math import isnan
@@ -25,20 +25,22 @@ from skewcast.tools.audit.sentences import described
 from skewcast.tools.balance.describe import data_warnings, is_main, thin_groups
 
 _TERMS = (
-    "The AUC is the chance that someone with the positive outcome has a higher score than someone "
-    "without it: 0.5 is guessing, and 1 is perfect. {calibration} Brackets hold 95% intervals. "
-    "FLAG marks a group that differs from the others by more than chance explains."
+    "The AUC is the probability that someone with the positive outcome scores higher than someone "
+    "without it: 0.5 is guessing, and 1 is perfect. {calibration} Brackets show 95% confidence "
+    "intervals. FLAG marks a statistically significant difference from the other groups."
 )
 _CALIBRATION = (
-    "The calibration gap is the mean score less the observed rate, so below 0 the score is too low."
+    "The calibration gap is the mean score minus the observed rate, so a negative gap means that "
+    "the scores are too low."
 )
-_NO_CALIBRATION = "The scores are not all from 0 to 1, so they have no calibration."
-_MOST_NAMED = 2
+_NO_CALIBRATION = "The scores are not all between 0 and 1, so calibration is not measured."
+_MAX_NAMED = 2
+"""The most groups that the findings name for one attribute and measure, to keep them short."""
 _COMPARED = {"auc": "AUC", "calibration_gap": "calibration gap", "brier": "Brier score"}
 
 
 def describe(audit: ScoreAudit) -> Document:
-    """An audit without decisions."""
+    """Describe the audit of a score that has no threshold, and so makes no decisions."""
     lacking = {"have no score or no outcome": audit["rows_without_outcome"]}
     notes = [*audit["notes"], *thin_groups(audit, audit["attributes"])]
     lead = f"{_overall(audit)} {verdict(audit)}"
@@ -58,6 +60,7 @@ def describe(audit: ScoreAudit) -> Document:
 
 
 def ratios_by_share(audit: Audit | ScoreAudit) -> Iterator[Block]:
+    """Yield a chart of the lowest impact ratio against the share of people selected."""
     entries: list[Any] = audit["attributes"]
     shown = [each for each in entries if len(each["columns"]) == 1 or each is entries[-1]]
     curves = {group_name(e["columns"]): e["ratio_by_share"] for e in shown if "ratio_by_share" in e}
@@ -70,11 +73,15 @@ def ratios_by_share(audit: Audit | ScoreAudit) -> Iterator[Block]:
         across = Axis.of(f"Share selected, with the {side} scores", (0, 1))
         up = Axis.of("Lowest impact ratio", [0, 1, *(y for line in lines for y in line.y)], ".1f")
         chart = Chart(lines, across, up, Line((0, 1), (0.8, 0.8)))
-        caption = "The lowest ratio among the large groups at each threshold. Dashed: four fifths."
+        caption = (
+            "The lowest impact ratio among the large groups at each threshold. The dashed line "
+            "marks four fifths."
+        )
         yield Charts([chart], list(curves), caption)
 
 
 def changes(audit: Audit | ScoreAudit) -> list[str]:
+    """Describe how the overall figures would change with the other score, if there is one."""
     if "auc" not in audit.get("comparison", {}):
         return []
     comparison: Any = audit["comparison"]
@@ -87,6 +94,7 @@ def changes(audit: Audit | ScoreAudit) -> list[str]:
 
 
 def changes_tables(audit: Audit | ScoreAudit, keys: Iterable[str] = _COMPARED) -> Iterator[Block]:
+    """Yield a table for each measure in `keys`, which compares the two scores in every group."""
     comparison: Any = audit["comparison"]
     for key in keys:
         if key in comparison:
@@ -102,7 +110,8 @@ def changes_tables(audit: Audit | ScoreAudit, keys: Iterable[str] = _COMPARED) -
             ]
             yield Table(
                 pd.DataFrame(rows, columns=["By", "Group", "This score", "The other", "Change"]),
-                f"The {_COMPARED[key]}, with a paired 95% interval where there are enough people.",
+                f"The {_COMPARED[key]}, with a paired 95% confidence interval of the change where "
+                "there are enough people.",
                 ["Change"],
             )
 
@@ -123,17 +132,21 @@ def section(audit: Audit | ScoreAudit) -> Section:
 
 
 def verdict(audit: Audit | ScoreAudit) -> str:
+    """Return one sentence on whether the score works differently in any group."""
     if headlines(audit):
-        return "The score works differently in some groups, by more than chance explains."
+        return "The score works differently in some groups, by a statistically significant margin."
     tests = (test for entry in audit["attributes"] for _, test in _tests(entry, "auc"))
     if all(isnan(test["p_value"]) for test in tests):
         return "No two groups have both outcomes, so their AUCs cannot be compared."
     what = "AUC or calibration" if audit["score"]["are_probabilities"] else "AUC"
-    return f"No group's {what} differs from the others' by more than chance explains."
+    return f"There is no statistically significant difference in {what} between the groups."
 
 
 def headlines(audit: Audit | ScoreAudit) -> list[str]:
-    """Those of the single columns, or else the first of the intersections, which repeat them."""
+    """Return the findings about single columns, or else the first two about intersections.
+
+    Findings about intersections mostly repeat the findings about their columns.
+    """
     singles = [entry for entry in audit["attributes"] if len(entry["columns"]) == 1]
     lines = [line for entry in singles for line in _differences(entry)]
     return lines or [line for each in audit["attributes"] for line in _differences(each)][:2]
@@ -147,10 +160,10 @@ def findings(audit: Audit | ScoreAudit) -> list[str]:
 
 def _blocks(audit: Audit | ScoreAudit) -> Iterator[Block]:
     are_probabilities = audit["score"]["are_probabilities"]
-    yield (_TERMS.format(calibration=_CALIBRATION if are_probabilities else _NO_CALIBRATION))
-    if "tests" in audit:  # Otherwise the page opens with this.
+    yield _TERMS.format(calibration=_CALIBRATION if are_probabilities else _NO_CALIBRATION)
+    if "tests" in audit:  # An audit without decisions already opens with these sentences.
         across = " These figures are across all strata." if "within" in audit else ""
-        yield (f"{_overall(audit)} {verdict(audit)}{across}")
+        yield f"{_overall(audit)} {verdict(audit)}{across}"
     for entry in audit["attributes"]:
         blocks = _of_attribute(entry, are_probabilities)
         yield from blocks if is_main(entry, audit) else [PageOnly(blocks)]
@@ -200,7 +213,8 @@ def _curves(entry: ScoredEntry[Any]) -> Charts:
         axes = Axis.of("Mean score", ends), Axis.of("Observed rate", ends)
         charts.append(Chart(lines, *axes, Line((0, 1), (0, 1))))
         caption += (
-            " Reliability curves, with 95% intervals: above the diagonal, scores are too low."
+            " Reliability curves, with 95% confidence intervals: where a curve is above the "
+            "diagonal, the scores are too low."
         )
     if len(curves) < sum(bool(group["score"]["n"]) for group in entry["groups"]):
         caption += " Only the largest groups that have both outcomes are shown."
@@ -208,35 +222,37 @@ def _curves(entry: ScoredEntry[Any]) -> Charts:
 
 
 def _overall(audit: Audit | ScoreAudit) -> str:
+    """Describe the score's AUC and calibration over all rows."""
     score = audit["score"]
     if isnan(score["auc"]["value"]):
         return "Everyone with a score has the same outcome, so there is no AUC."
     text = f"Over all {score['n']:,} {unit(audit)} with a score and an outcome, "
     text += f"{score['column']!r} has an AUC of {with_ends(score['auc'], '.3f')}."
     if score["auc"]["high"] < 0.5:
-        text += f" That is below 0.5: a high score speaks against {audit['positive']!r}."
+        text += f" That is below 0.5: a higher score makes {audit['positive']!r} less likely."
     if score["are_probabilities"]:
         mean, observed = (percent(each["value"]) for each in (score["mean"], score["observed"]))
-        text += f" Its mean is {mean}, where {observed} was observed."
+        text += f" The mean score is {mean}, and the observed rate is {observed}."
     return text
 
 
 def _differences(entry: ScoredEntry[Any]) -> list[str]:
+    """Describe the groups whose AUC or calibration differs significantly from the others'."""
     lines = []
     for group, auc in _standing_out(entry, "auc"):
         how = "better" if _fault(auc, "auc") < 0 else "less well"
         lines.append(
             f"The score ranks {how} among {_people(entry, group)}: its AUC is "
-            f"{with_ends(auc, '.3f')}, against {auc['others']:.3f} in the other groups. That is "
-            "more than chance explains."
+            f"{with_ends(auc, '.3f')}, against {auc['others']:.3f} in the other groups. The "
+            "difference is statistically significant."
         )
     for group, gap in _standing_out(entry, "calibration_gap"):
         mean, observed = (percent(group["score"][key]["value"]) for key in ("mean", "observed"))
         lines.append(
-            f"The score means something else for {_people(entry, group)}: its mean is {mean}, "
-            f"where {observed} was observed. That gap of {points(gap['value'], '+')} points, "
-            f"against {points(gap['others'], '+')} in the other groups, is more than chance "
-            "explains."
+            f"The score is calibrated differently for {_people(entry, group)}: their mean score is "
+            f"{mean}, and their observed rate is {observed}. That is a gap of "
+            f"{points(gap['value'], '+')} points, against {points(gap['others'], '+')} in the "
+            "other groups. The difference is statistically significant."
         )
     return lines
 
@@ -244,16 +260,20 @@ def _differences(entry: ScoredEntry[Any]) -> list[str]:
 def _standing_out(
     entry: ScoredEntry[Any], measure: Literal["auc", "calibration_gap"]
 ) -> list[tuple[Any, AgainstOthers]]:
-    """A group that is served badly makes the others stand out too, so those come only alone."""
+    """Return the flagged groups to name, starting with the smallest p-value.
+
+    A group that the score serves badly makes the other groups stand out as better served. So
+    better-served groups are named only if no flagged group is served worse.
+    """
     flagged = [pair for pair in _tests(entry, measure) if pair[1]["flagged"]]
     worse = [pair for pair in flagged if _fault(pair[1], measure) > 0]
-    return sorted(worse or flagged, key=lambda pair: pair[1]["p_value"])[:_MOST_NAMED]
+    return sorted(worse or flagged, key=lambda pair: pair[1]["p_value"])[:_MAX_NAMED]
 
 
 def _fault(test: AgainstOthers, measure: str) -> float:
-    """By how much the score serves the group worse than the others."""
+    """Return how much worse the score serves a group than the others. It is negative if better."""
     if measure == "auc":
-        direction = -1 if test["others"] < 0.5 else 1  # A score may run the other way.
+        direction = -1 if test["others"] < 0.5 else 1  # A score can rank people in reverse.
         return direction * (test["others"] - test["value"])
     return abs(test["value"]) - abs(test["others"])
 
@@ -263,6 +283,7 @@ def _tests(entry: ScoredEntry[Any], measure: str) -> list[tuple[Any, AgainstOthe
 
 
 def _without_auc(entry: ScoredEntry[Any]) -> list[str]:
+    """Name the groups that have no AUC because all their people have the same outcome."""
     names = [
         group_name(group["values"])
         for group, auc in _tests(entry, "auc")

@@ -1,1 +1,1 @@
-"""The summary of a bias audit, as New York City's Local Law 144 has it published."""
+"""The summary of a bias audit that New York City's Local Law 144 requires employers to publish."""

@@ -1,4 +1,4 @@
-"""What a summary states that the data cannot tell: who audited what, when, and on which data."""
+"""The facts in a summary that the user must supply: who audited what, when, and on which data."""
 
 import os
 from collections.abc import Mapping
@@ -20,10 +20,11 @@ ITEMS = {
     "exclusion_reason": "The auditor's reason for excluding them",
     "statements": "The auditor's statements",
 }
+"""The keys that the user may state, each with its heading in the summary."""
 
 
 def read_about(about: About) -> dict[str, str]:
-    """The items that are stated, from a mapping or from the path of a YAML file."""
+    """Return the items that the user stated, from a mapping or the path of a YAML file."""
     given = load_yaml(Path(about), as_text=True) if isinstance(about, str | os.PathLike) else about
     if not isinstance(given, Mapping | None):
         raise SkewcastError(f"about must have lines such as `auditor: ...`, for {listing(ITEMS)}.")
@@ -32,7 +33,7 @@ def read_about(about: About) -> dict[str, str]:
         if key not in ITEMS:
             hint = suggestion(str(key), ITEMS)
             raise SkewcastError(
-                f"about has the unknown item {key!r}.{hint} Known: {listing(ITEMS)}."
+                f"about has the unknown item {key!r}.{hint} The known items are {listing(ITEMS)}."
             )
         if (
             key == "statements"

@@ -1,4 +1,7 @@
-"""An audit as the summary that 6 RCNY 5-301 and 5-303 describe. It has figures, and no verdict."""
+"""The layout of an audit as the summary that 6 RCNY 5-301 and 5-303 describe.
+
+The summary states figures, and gives no verdict.
+"""
 
 from collections.abc import Iterator, Mapping
 
@@ -27,7 +30,10 @@ _OPTIONAL = ("exclusion_reason", "statements")
 
 
 def summarise(audit: Audit, about: About) -> Document:
-    """The document's findings are warnings for its author, and not a part of it."""
+    """Build the summary of an audit.
+
+    The document's findings are warnings for the author, and are not part of the summary.
+    """
     if "classes" not in audit:
         require_favourable(audit)
     refuse_repeats(single_columns(audit))
@@ -50,7 +56,7 @@ def summarise(audit: Audit, about: About) -> Document:
 
 
 def _parts(audit: Audit) -> Iterator[tuple[str, list[Entry], bool]]:
-    """Each set of tables, with its title and whether it covers all people."""
+    """Yield the title and attributes of each set of tables, and whether it covers all people."""
     whole = Class(value="", attributes=audit["attributes"], strata=audit.get("strata", []))
     for each in audit.get("classes", [whole]):
         title = f"Results for the class {each['value']}" if each["value"] else "Results"
@@ -68,7 +74,7 @@ def _warnings(audit: Audit, stated: Mapping[str, str]) -> list[str]:
         )
     if len(single_columns(audit)) < 2:
         lines.append(
-            "The summary covers one protected column. The rule asks for sex, for race and "
+            "The summary covers only one protected column. The rule asks for sex, for race and "
             "ethnicity, and for their intersection."
         )
     return lines
@@ -94,13 +100,14 @@ def _data(audit: Audit, stated: Mapping[str, str], names: Mapping[str, str]) -> 
 
 
 def _method(audit: Audit, stated: Mapping[str, str]) -> Iterator[Block]:
+    """Explain how the rates and ratios are defined, and which categories are excluded."""
     _, rate = _terms(audit)
     text = (
-        f"{_who_counts(audit)} A category's {rate.lower()} is the share of its people who count. "
-        "Its impact ratio is that rate divided by the highest category's."
+        f"{_who_counts(audit)} A category's {rate.lower()} is the share of its people who count in "
+        "this way. Its impact ratio is that rate divided by the highest rate of any category."
     )
     if audit["weighted"]:
-        text += " The rates use sampling weights, and the numbers of people do not."
+        text += " The rates use sampling weights, but the numbers of people are not weighted."
     yield text
     if not any(entry["impact"]["left_out"] for _, part, _ in _parts(audit) for entry in part):
         return
@@ -110,13 +117,14 @@ def _method(audit: Audit, stated: Mapping[str, str]) -> Iterator[Block]:
     whose = "people in its set of tables" if "strata" in audit else "people"
     yield (
         f"A category with under 2% of the {whose} is excluded from the impact ratios, as the rule "
-        "allows. The tables still give its people and its rate."
+        "allows. The tables still give its number of people and its rate."
     )
     yield from _stated("exclusion_reason", stated)
 
 
 def _who_counts(audit: Audit) -> str:
-    kind, cut = audit["prediction"]["kind"], in_full(audit["prediction"]["threshold"] or 0)
+    """Say in plain words who counts as selected, or as scoring on the favourable side."""
+    kind, threshold = audit["prediction"]["kind"], in_full(audit["prediction"]["threshold"] or 0)
     is_high = audit["favourable"] == audit["positive"]
     if "classes" in audit:
         classes = ", ".join(each["value"] for each in audit["classes"])
@@ -127,11 +135,12 @@ def _who_counts(audit: Audit) -> str:
     if kind == "median":
         side = "above it" if is_high else "at or below it"
         return (
-            f"The median score of the full sample is {cut}. A person counts if they score {side}."
+            f"The median score of the full sample is {threshold}. A person counts towards the "
+            f"scoring rate if they score {side}."
         )
     condition = {
         "selected": f"the tool {'moved' if is_high else 'did not move'} them forward",
-        "scores": f"their score is {f'{cut} or more' if is_high else f'below {cut}'}",
+        "scores": f"their score is {f'{threshold} or more' if is_high else f'below {threshold}'}",
         "labels": f"the tool's result for them is “{audit['favourable']}”",
     }
     return f"A person counts as selected if {condition[kind]}."
@@ -157,7 +166,10 @@ def _by(entry: Entry, names: Mapping[str, str]) -> str:
 
 
 def _people(entry: Entry, audit: Audit) -> dict[str, int]:
-    """Everyone is in exactly one of these counts, and in the last."""
+    """Count the people who are in an attribute's table, and those left out for each reason.
+
+    Everyone is in exactly one of these counts. The last entry is their total.
+    """
     counted = sum(group["n"] for group in entry["groups"])
     counts = {"In the table": counted, "Of unknown category": entry["rows_unknown"]}
     if audit["rows_without_decision"]:
@@ -193,10 +205,10 @@ def _table(
 def _record(audit: Audit) -> Iterator[Block]:
     record = audit["record"]
     source = f"the file {record['file']}" if record["file"] else "a table in memory"
-    text = f"They were computed on {record['date']} from {source}."
+    text = f"The figures were computed on {record['date']} from {source}."
     if record["sha256"]:
         text += f" Its SHA-256 hash is {record['sha256']}."
-    yield (f"{text} The rates of small categories vary widely by chance.")
+    yield f"{text} The rates of small categories can vary widely by chance."
 
 
 def _stated(key: str, stated: Mapping[str, str]) -> Iterator[Block]:
@@ -209,7 +221,7 @@ def _paragraphs(text: str) -> list[Block]:
 
 
 def _terms(audit: Audit) -> tuple[str, str]:
-    """The rule's words for the number and the rate."""
+    """Return the rule's terms for the number of people selected and for their rate."""
     if audit["prediction"]["kind"] != "median":
         return "Selected", "Selection rate"
     is_high = audit["favourable"] == audit["positive"]
