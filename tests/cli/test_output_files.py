@@ -46,7 +46,7 @@ def test_a_model_is_not_replaced_if_its_page_cannot_be_written(monkeypatch):
         if os.pread(descriptor, 2, 0) == b"<!":
             raise OSError(28, "No space left on device")
 
-    loans(900).to_csv("in.csv", index=False)
+    loans(900)[["gender", "income", "repaid"]].to_csv("in.csv", index=False)
     Path("model.pkl").write_text("old")
     monkeypatch.setattr(os, "fsync", full_disk)
     flags = "--protected gender --target repaid --favourable yes --save model.pkl --html page.html"

@@ -1,4 +1,4 @@
-"""Checking the API's arguments, which may be NumPy scalars, or nonsense."""
+"""Checking the arguments of public functions, and converting NumPy scalars to Python's own."""
 
 from collections.abc import Mapping
 from math import isfinite
@@ -10,6 +10,7 @@ from skewcast._utils.errors import SkewcastError
 
 
 def whole_number(value: object, name: str, lowest: int | None = None) -> int:
+    """Return the value as an int, refusing any other type and anything below `lowest`."""
     if not isinstance(value, Integral) or (lowest is not None and int(value) < lowest):
         limit = "" if lowest is None else f" from {lowest} up"
         raise SkewcastError(f"{name} must be a whole number{limit}, not {value!r}.")
@@ -17,18 +18,22 @@ def whole_number(value: object, name: str, lowest: int | None = None) -> int:
 
 
 def real_number(value: object, name: str) -> float:
+    """Return the value as a float, refusing anything but a finite number."""
     if not (isinstance(value, Real) and isfinite(value)):
         raise SkewcastError(f"{name} must be a number, not {value!r}.")
+    # Going through text turns a float32 of 0.1 into 0.1, and not into 0.10000000149.
     return float(str(value) if isinstance(value, np.floating) else value)
 
 
 def fraction(value: object, name: str) -> float:
+    """Return the value as a float, refusing anything that is not strictly between 0 and 1."""
     if not 0 < (number := real_number(value, name)) < 1:
         raise SkewcastError(f"{name} must be between 0 and 1, not {number}.")
     return number
 
 
 def edges_by_column(bands: object) -> dict[str, list[float]]:
+    """Return the `bands` argument as a list of edges for each column."""
     if not isinstance(bands, Mapping | None):
         raise SkewcastError(f"bands must map columns to their edges, not {bands!r}.")
     return {

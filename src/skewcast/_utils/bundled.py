@@ -8,9 +8,9 @@ from skewcast._utils.yaml_files import read_yaml
 
 
 def workflow_root() -> Path:
-    """The folder with the Snakefile.
+    """Return the folder that holds the Snakefile.
 
-    An editable install also holds a frozen copy of the workflow, so the checkout comes first.
+    An editable install also has a frozen copy of the workflow, so the checkout takes precedence.
     """
     package = Path(__file__).resolve().parents[1]
     checkout = package.parents[1]
@@ -19,11 +19,27 @@ def workflow_root() -> Path:
 
 
 def snakefile() -> str:
-    """The workflow's path, for Snakemake's `include` and `module`."""
+    """Return the path of skewcast's Snakemake workflow.
+
+    Give the path to Snakemake's `include` or `module` directive, to use the studies in a workflow
+    of your own.
+
+    Returns
+    -------
+    path : str
+        The absolute path of the Snakefile that ships with skewcast.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from skewcast import snakefile
+    >>> Path(snakefile()).name
+    'Snakefile'
+    """
     return str(workflow_root() / "Snakefile")
 
 
 @cache
 def bundled_config() -> dict[str, Any]:
-    """The defaults. All callers get the same mapping, so none may change it."""
+    """Return the default config. All callers share one mapping, so none may change it."""
     return read_yaml(workflow_root() / "config.yaml")

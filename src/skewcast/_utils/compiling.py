@@ -1,7 +1,7 @@
-"""What the compiled kernels share.
+"""What the functions that Numba compiles have in common.
 
-Numba compiles each on first use, and keeps the result until the kernel's own file changes. After an
-edit to this file, delete the `__pycache__` folders.
+Numba compiles each function on first use, and caches the result until that function's own file
+changes. So after you edit this file, delete the `__pycache__` folders.
 """
 
 from typing import Any
@@ -9,14 +9,17 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-# As in NumPy, an overflow gives infinity or NaN, by which a diverged run is found.
-# "contract" only lets a product and a sum be one instruction.
+# NumPy's error model gives infinity or NaN instead of raising, which is how a diverged run shows.
+# The only fast-math flag is "contract", which lets a multiplication and an addition be fused.
 compiled = njit(cache=True, error_model="numpy", fastmath={"contract"})
 
 
 @compiled
 def exp_of_negative(x: Any) -> Any:
-    """For x up to 0, to six digits. The C library's takes one number at a time, and is slower."""
+    """Return exp(x) for x up to 0, to six digits.
+
+    Unlike the C library's exp, this can be vectorised, which makes it faster.
+    """
     real = np.float32
     small = max(x, real(-32)) / real(32)
     series = real(1)

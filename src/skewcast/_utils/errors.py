@@ -1,4 +1,4 @@
-"""The one exception that users are meant to see, and the pieces of messages."""
+"""The exception that users are meant to see, and helpers for writing its messages."""
 
 import re
 import shlex
@@ -12,27 +12,46 @@ COMMAND: ContextVar[list[str] | None] = ContextVar("command", default=None)
 """The command line that is being run, or None in a call from Python."""
 
 _FLAG = re.compile(r"(?<= )--(?!cores|config|forceall)([a-z][a-z-]+)")
+"""Matches a flag in a message, except Snakemake's flags, which have no keyword in Python."""
 
 
 class SkewcastError(ValueError):
-    """Bad input or a damaged file. The message names the cause and needs no traceback."""
+    """The error that skewcast raises for bad input or a damaged file.
+
+    It is a subclass of `ValueError`. Its message names the cause, and usually says what to do
+    about it. The command line prints the message without a traceback, and exits with code 2.
+
+    Parameters
+    ----------
+    message : str, default=""
+        What went wrong. Outside the command line, each flag in the message is rewritten as the
+        matching keyword, so that `--max-loss` becomes `max_loss=`.
+
+    Examples
+    --------
+    >>> from skewcast import SkewcastError, measure_balance
+    >>> try:
+    ...     measure_balance({"sex": ["female", "male"]}, "sex", min_size="ten")
+    ... except SkewcastError as error:
+    ...     print(error)
+    min_size must be a whole number, not 'ten'.
+    """
 
     def __init__(self, message: object = "") -> None:
-        """In a call from Python, a flag that the message names becomes its keyword."""
         if isinstance(message, str) and COMMAND.get() is None:
             message = _FLAG.sub(lambda found: f"{found[1].replace('-', '_')}=", message)
         super().__init__(message)
 
 
 class WrongTypeError(SkewcastError, TypeError):
-    """Python and scikit-learn's own checks expect a TypeError for a wrong argument."""
+    """Bad input that is also a TypeError, as Python and scikit-learn's own checks expect."""
 
 
 class Question(SkewcastError):
-    """Something that only the user can say about a file.
+    """An ambiguity in a file that only the user can resolve.
 
-    `answer` has the keywords of the message's first choice. `placeholders` has those of them that
-    must never be suggested, each with the word that stands for the user's own answer.
+    `answer` holds the keywords for the first choice that the message offers. `placeholders` lists
+    the keywords whose value must never be suggested, each with the word to show in its place.
     """
 
     def __init__(
@@ -44,7 +63,7 @@ class Question(SkewcastError):
 
 
 def option(name: str, value: Any) -> str:
-    """An option with its value as the user would type it: as a flag, or in Python as a keyword."""
+    """Return an option as the user would type it: a flag in a shell, or a keyword in Python."""
     if COMMAND.get() is None:
         return f"{name}={list(value) if isinstance(value, tuple) else value!r}"
     flag = f"--{name.replace('_', '-')}"
@@ -64,7 +83,7 @@ def option(name: str, value: Any) -> str:
 
 @contextmanager
 def as_bad_input() -> Iterator[None]:
-    """Turn the errors of another library's checks of a user's arguments into ours."""
+    """Turn the errors that another library raises for a user's arguments into `SkewcastError`."""
     try:
         yield
     except SkewcastError:
@@ -74,30 +93,34 @@ def as_bad_input() -> Iterator[None]:
 
 
 def cause_of(error: BaseException) -> str:
-    """One line of another library's error. A search over settings quotes whole tracebacks."""
+    """Return the one line of another library's error that gives its cause.
+
+    A search over settings quotes whole tracebacks, in which case this is the last error quoted.
+    """
     text = str(error).strip()
     quoted = re.findall(r"^\w*(?:Error|Exception): (.+)", text, re.MULTILINE)
     return str(quoted[-1] if quoted else text.partition("\n")[0] or repr(error)).rstrip(".:")
 
 
 def listing(values: Iterable[object], limit: int = 12) -> str:
-    """Quote values for a message, cutting a long list short."""
+    """Quote values for a message, shortening a list of more than `limit`."""
     quoted = [repr(str(value)) for value in values]
     rest = f" and {len(quoted) - limit} more" if len(quoted) > limit else ""
     return ", ".join(quoted[:limit]) + rest
 
 
 def rows(count: int) -> str:
+    """Return a number of rows in words, such as "1 row" or "2,500 rows"."""
     return f"{count:,} {'row' if count == 1 else 'rows'}"
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest known name, or nothing if none is near."""
+    """Return a sentence that offers the closest known name, or "" if none is close."""
     by_folded = {candidate.casefold(): candidate for candidate in known}
     nearest = get_close_matches(name.casefold(), by_folded, n=1)
     return f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
 
 
 def printable(text: str) -> str:
-    """Spell out the control characters that a terminal would obey."""
+    """Escape the control characters in a text, so that a terminal does not act on them."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

@@ -1,4 +1,4 @@
-"""Classifiers, samplers and measures that the config names by their import path."""
+"""Loading the classifiers, samplers and measures that the config names by import path."""
 
 import os
 import sys
@@ -8,19 +8,23 @@ from typing import Any
 
 
 def search_working_folder() -> None:
-    """Last, so that a user's file never shadows a library."""
+    """Add the working folder to the end of `sys.path`, where it cannot shadow a library."""
     if os.getcwd() not in sys.path:
         sys.path.append(os.getcwd())
 
 
 def imported(path: str) -> Any:
+    """Return the object at a dotted import path, which may lead to a file in the working folder."""
     search_working_folder()
     module, _, name = path.rpartition(".")
     return getattr(import_module(module), name)
 
 
 def built(path: str, parameters: dict[str, Any], **if_accepted: Any) -> Any:
-    """An instance of a class. It also gets those further arguments that it takes and lacks."""
+    """Return an instance of the class at an import path, made with `parameters`.
+
+    Each further keyword is passed too, if the class accepts it and `parameters` does not set it.
+    """
     factory = imported(path)
     accepted = signature(factory).parameters
     return factory(**{**{k: v for k, v in if_accepted.items() if k in accepted}, **parameters})

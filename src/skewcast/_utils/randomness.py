@@ -1,4 +1,4 @@
-"""Random streams that depend on what is being drawn, never on when or where."""
+"""Random number generators that depend on what is drawn, and never on the order of the jobs."""
 
 import hashlib
 import json
@@ -7,6 +7,9 @@ import numpy as np
 
 
 def stream(*identity: str | int | float) -> np.random.Generator:
-    """The generator that belongs to an identity, such as ("resample", seed, distribution, p)."""
+    """Return the generator for an identity, such as `("resample", seed, distribution, p)`.
+
+    The same identity always gives the same numbers, so changing any part of it changes results.
+    """
     digest = hashlib.sha256(json.dumps(identity).encode()).digest()
     return np.random.Generator(np.random.SFC64(int.from_bytes(digest[:16], "little")))

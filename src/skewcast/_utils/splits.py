@@ -1,7 +1,7 @@
-"""Every random split of rows. None puts a person's rows on both sides.
+"""Random splits of rows that keep each person's rows together.
 
-`persons` has a code for each row, which rows of one person share. None means that each row is a
-person of its own. A person belongs to the stratum of their first row.
+Throughout, `persons` has a code for each row, and the rows of one person share a code. If it is
+None, every row is a different person. A person belongs to the stratum of their first row.
 """
 
 from collections.abc import Iterable, Iterator
@@ -15,9 +15,9 @@ Rows = NDArray[np.intp]
 def folds(
     strata: np.ndarray, n_folds: int, persons: Rows | None, rng: np.random.Generator | None = None
 ) -> Rows:
-    """Each row's fold. Every fold gets its share of each stratum's people.
+    """Return each row's fold, spreading each stratum's people evenly over the folds.
 
-    Without `rng`, the people are dealt out in the order in which they first appear.
+    Without `rng`, people are assigned in the order in which they first appear.
     """
     first, owners = _people(len(strata), persons)
     order = np.arange(len(first)) if rng is None else rng.permutation(len(first))
@@ -27,14 +27,17 @@ def folds(
 
 
 def splits_of(folds: Rows) -> Iterator[tuple[Rows, Rows]]:
-    """For each fold, the rows outside it and the rows in it."""
+    """Yield, for each fold, the rows outside the fold and the rows inside it."""
     return ((np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in np.unique(folds))
 
 
 def held_out(
     strata: np.ndarray, share: float, persons: Rows | None, rng: np.random.Generator
 ) -> np.ndarray:
-    """Whether each row is held out. A stratum of two or more people is on both sides."""
+    """Return a mask that holds out about `share` of each stratum's people.
+
+    A stratum of two or more people has at least one on each side.
+    """
     first, owners = _people(len(strata), persons)
     is_held_out = np.zeros(len(first), dtype=bool)
     for stratum in np.unique(strata[first]):
@@ -44,7 +47,7 @@ def held_out(
 
 
 def shuffled(rows: Rows, persons: Rows | None, rng: np.random.Generator) -> Rows:
-    """Some rows in a random order of their people, so that a cut divides at most one person."""
+    """Shuffle rows but keep each person's together, so that a split divides at most one person."""
     if persons is None:
         return rng.permutation(rows)
     first, owners = _people(len(rows), persons[rows])
@@ -52,7 +55,7 @@ def shuffled(rows: Rows, persons: Rows | None, rng: np.random.Generator) -> Rows
 
 
 def apart(parts: Iterable[Rows], persons: Rows | None) -> list[Rows]:
-    """The parts, each without the rows of the people who are in an earlier one."""
+    """Return the parts, each without the rows of people who appear in an earlier part."""
     if persons is None:
         return list(parts)
     is_taken = np.zeros(persons.max() + 1, dtype=bool)
@@ -64,12 +67,12 @@ def apart(parts: Iterable[Rows], persons: Rows | None) -> list[Rows]:
 
 
 def among(persons: Rows | None, rows: np.ndarray) -> Rows | None:
-    """The persons of some rows."""
+    """Return the person codes of the given rows, or None if there are no codes."""
     return None if persons is None else persons[rows]
 
 
 def _people(n_rows: int, persons: Rows | None) -> tuple[Rows, Rows]:
-    """Each person's first row, in increasing order, and each row's index among those."""
+    """Return each person's first row, in increasing order, and each row's index into that list."""
     if persons is None:
         return np.arange(n_rows), np.arange(n_rows)
     _, first, owners = np.unique(persons, return_index=True, return_inverse=True)

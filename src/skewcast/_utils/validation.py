@@ -1,4 +1,4 @@
-"""The building blocks of the config's schema, which a dataset's definition uses too."""
+"""The building blocks of the schemas for the config and for a dataset's definition."""
 
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterator
@@ -14,7 +14,7 @@ T = TypeVar("T", bound=Hashable)
 
 
 class Section(BaseModel):
-    """A mapping in the config. An unknown key is an error that lists the known ones."""
+    """A mapping in the config. An unknown key raises an error that lists the known keys."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
@@ -32,6 +32,7 @@ class Section(BaseModel):
 
 
 def distinct(values: list[T], key: str = "") -> list[T]:
+    """Return the values, refusing any that is repeated. `key` starts the error's message."""
     if repeated := [value for value, count in Counter(values).items() if count > 1]:
         raise ValueError(f"{key}lists {listing(repeated)} more than once")
     return values
@@ -62,7 +63,7 @@ DistinctList = Annotated[
 
 
 def one_of(names: Collection[str]) -> AfterValidator:
-    """Accept the keys of one of skewcast's tables."""
+    """Return a validator that accepts only these names."""
 
     def check(name: str) -> str:
         if name not in names:
@@ -74,7 +75,7 @@ def one_of(names: Collection[str]) -> AfterValidator:
 
 @contextmanager
 def under(section: str) -> Iterator[None]:
-    """Complete the key that a check's message starts with."""
+    """Put a section's name before the key with which a check's error message starts."""
     try:
         yield
     except ValueError as error:
@@ -82,6 +83,7 @@ def under(section: str) -> Iterator[None]:
 
 
 def described(problem: ErrorDetails) -> str:
+    """Return one of pydantic's errors as a line that starts with the dotted key at fault."""
     path = [str(part) for part in problem["loc"]]
     message = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
     if problem["type"] == "unknown_key":

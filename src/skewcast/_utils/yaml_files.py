@@ -1,4 +1,4 @@
-"""Reading and merging YAML files that a person typed."""
+"""Reading and merging YAML files that were written by hand."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -11,11 +11,11 @@ from skewcast._utils.errors import SkewcastError
 
 
 def load_yaml(path: str | Path, *, as_text: bool = False, with_comments: bool = False) -> Any:
-    """Refuses a key that stands twice, of which PyYAML would keep the last.
+    """Load a YAML file, refusing a repeated key, whose last value PyYAML would silently keep.
 
-    `as_text` keeps every value as it was typed: a firm called No, or the version 1.10. It also
-    refuses a value that a # would cut short, unless `with_comments` allows one that has a space
-    after it.
+    With `as_text`, every value stays as it was typed, such as a firm called No or the version 1.10.
+    A # after an unquoted value is then refused, since it is probably part of the value.
+    `with_comments` allows such a # if a space follows it.
     """
     try:
         loader = (yaml.BaseLoader if as_text else yaml.SafeLoader)(Path(path).read_bytes())
@@ -29,6 +29,7 @@ def load_yaml(path: str | Path, *, as_text: bool = False, with_comments: bool = 
 
 
 def read_yaml(path: str | Path) -> dict[str, Any]:
+    """Load a config file, which must hold a mapping."""
     settings = load_yaml(path)
     if not isinstance(settings, dict):
         raise SkewcastError(f"The config {path} must be a mapping of keys to values.")
@@ -36,13 +37,13 @@ def read_yaml(path: str | Path) -> dict[str, Any]:
 
 
 def in_one_line(value: Any) -> str:
-    """As YAML, with quotes around any text that YAML would otherwise take for something else."""
+    """Return a value as one line of YAML, quoting any text that YAML would otherwise misread."""
     options: dict[str, Any] = {"allow_unicode": True, "sort_keys": False, "width": 10**9}
     return str(yaml.safe_dump([value], default_flow_style=True, **options)).strip()[1:-1]
 
 
 def overlay(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """Merge as `--configfile` does: mappings key by key, while all else is replaced."""
+    """Merge as `--configfile` does: mappings are merged key by key, and other values replaced."""
     merged = dict(base)
     for key, value in changes.items():
         both_mappings = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
@@ -57,7 +58,10 @@ def nested(dotted_key: str, value: Any) -> dict[str, Any]:
 
 
 def _problems(node: Any, cutting: str | None) -> Iterator[str]:
-    """`cutting` is a pattern for a comment that is more likely a part of the value before it."""
+    """Yield a message for each repeated key, and for each value that a # would cut short.
+
+    `cutting` is the pattern of a comment that is more likely to be part of the value before it.
+    """
     if isinstance(node, yaml.SequenceNode):
         for item in node.value:
             yield from _problems(item, cutting)

@@ -1,4 +1,4 @@
-"""What each command does. Each returns the exit code."""
+"""One function for each command, which takes the parsed options and returns the exit code."""
 
 import shlex
 from argparse import Namespace
@@ -76,7 +76,7 @@ def init(options: Namespace) -> int:
     notes = create(options.folder, options.file, described(options).for_tool("init"))
     write_together(spec_to_save(options))
     print(*map(printable, notes), sep="\n")
-    print(f"Wrote {options.folder / 'config.yaml'}. Check it, and then:")
+    print(f"Wrote {options.folder / 'config.yaml'}. Check it, and then run:")
     print(f"  cd {shlex.quote(str(options.folder))}\n  skewcast run --cores 2")
     return 0
 
@@ -99,17 +99,19 @@ def unpack(options: Namespace) -> int:
 
 
 def _refuse_options_for_fitting(options: Namespace) -> None:
+    """Raise an error if `mitigate --apply` has an option that only setting thresholds uses."""
     of_the_file = [key for key, about in KEYS.items() if "predict" not in about["tools"]]
     for name in (*of_the_file, *keywords(options), "keep", "save", "html", "json"):
         value = getattr(options, name, None)
         if value is not None and value is not False and value != []:
             raise SkewcastError(
-                "--apply takes all from the saved thresholds, so it takes no "
+                "--apply reads its settings from the saved thresholds, so it takes no "
                 f"--{name.replace('_', '-')}."
             )
 
 
 def _own_model(options: Namespace) -> dict[str, Any]:
+    """Return the `classifier` keyword with the model from `--model`, if one was given."""
     from skewcast.models.pickles import load_model
 
     return {"classifier": load_model(options.model)} if options.model else {}

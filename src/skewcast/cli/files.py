@@ -1,4 +1,4 @@
-"""What the commands share: passing options on, reading the user's file, and showing a report."""
+"""What the commands share: passing options on, checking output paths, and showing a report."""
 
 import sys
 import warnings
@@ -12,52 +12,54 @@ from skewcast.data.reader.spec import KEYS, Spec
 from skewcast.reporting.report import Report
 from skewcast.storage.files import check_writable, is_same_file, write_together
 
-_OF_THE_COMMAND = {
+_HANDLED_HERE = {
     *("command", "file", "spec", "save_spec", "json", "html", "summary", "about", "fail_on_flag"),
     *("model", "output", "save", "apply", "full"),
 }
-"""The options that the command acts on itself. All others go to its function."""
+"""The options that the command line handles itself. All others go to the tool's function."""
 
 
 def described(options: Namespace) -> Spec:
-    """What the flags and any saved description say about the file. It checks the outputs first."""
+    """Check the output paths, and return what the flags and any `--spec` say about the file."""
     check_outputs(options)
     return Spec.of(options.spec, **{key: getattr(options, key, None) for key in KEYS})
 
 
 def keywords(options: Namespace) -> dict[str, Any]:
-    """The other options that were given. The function's own defaults serve the rest."""
+    """Return the other options that were given, as keywords for the tool's function."""
     given = {name: value for name, value in vars(options).items() if value is not None}
-    return {name: given[name] for name in given.keys() - KEYS - _OF_THE_COMMAND}
+    return {name: given[name] for name in given.keys() - KEYS - _HANDLED_HERE}
 
 
 def spec_to_save(options: Namespace) -> dict[Path, bytes]:
+    """Return the path and the content of the file for `--save-spec`, if that was given."""
     return {options.save_spec: described(options).to_yaml().encode()} if options.save_spec else {}
 
 
 def show(
     report: Report, options: Namespace, heading: str = "", files: Mapping[Path, bytes] = {}
 ) -> None:
-    """Write the pages together with any other `files`, and print the report."""
+    """Write the report's pages together with any other `files`, and then print the report."""
     pages = {}
     if options.html:
         heading = heading or f"{options.command.capitalize()} of"
         pages[options.html] = report.to_html(f"{heading} {options.file.name}")
-    with warnings.catch_warnings(record=True) as lacking:
+    with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         if summary := getattr(options, "summary", None):
             pages[summary] = report.to_summary(options.about)
     encoded = {path: page.encode(errors="backslashreplace") for path, page in pages.items()}
     write_together({**files, **encoded, **spec_to_save(options)})
     print(report.to_json() if options.json else report.to_text(getattr(options, "full", False)))
-    for each in lacking:
+    for each in caught:
         print(f"skewcast: WARNING: {printable(str(each.message))}", file=sys.stderr)
 
 
 def check_outputs(options: Namespace) -> None:
+    """Raise an error if an output cannot be written, or would overwrite another file in use."""
     about = getattr(options, "about", None)
     if about and not options.summary:
-        raise SkewcastError("--about is for --summary, so name a file for that.")
+        raise SkewcastError("--about only fills in the summary, so give --summary too.")
     taken = {"the data in": options.file, "--about's file": about}
     taken["--apply's file" if options.command == "mitigate" else "the model"] = getattr(
         options, "apply", None
@@ -66,7 +68,7 @@ def check_outputs(options: Namespace) -> None:
     for flag in ("save-spec", "output", "save", "html", "summary"):
         if not (path := getattr(options, flag.replace("-", "_"), None)):
             continue
-        if flag != "save-spec":  # A description may be saved again, with more in it.
+        if flag != "save-spec":  # Only --save-spec may overwrite --spec's file, to add to it.
             taken["--spec's file"] = options.spec
         check_writable(path)
         for what, other in taken.items():

@@ -1,4 +1,4 @@
-"""`skewcast init`: the changes to the bundled config that a user's file calls for."""
+"""`skewcast init`: writing a config for a user's file, as changes to the bundled config."""
 
 import re
 from functools import partial
@@ -43,8 +43,10 @@ rule default:  # An included file cannot set the default target.
         rules.all.input,
     localrule: True
 """
-_MIN_CLASS_ROWS = 30
-_MOST_LEFT_OUT = 0.05
+_MIN_CATEGORY_ROWS = 30
+"""The fewest rows with which a category can be resampled in the imbalance study."""
+_MAX_LEFT_OUT = 0.05
+"""The largest share of the rows that is dropped, without asking, to remove tiny categories."""
 _HEADER = """\
 # A skewcast study. Run it in this folder with: skewcast run --cores 2
 # This file holds only what differs from skewcast's own config.yaml, which explains every key.
@@ -52,16 +54,16 @@ _HEADER = """\
 _DATASET_COMMENTS = {
     "positive": "the target's positive label",
     "favourable": "the label that a person would want",
-    "protected": "rows of any other class are left out; a number takes bands: [25, 45] instead",
+    "protected": "rows of unlisted categories are left out; for numbers, use bands: [25, 45]",
     "person_id": "the column that says which rows are one person",
-    "categorical": "numbers that are codes; columns of text need no mention",
+    "categorical": "numeric columns that hold codes; text columns need not be listed",
     "ignore": "columns not to learn from, such as any that give the target away",
-    "missing_values": "labels that stand for no value, besides a blank",
+    "missing_values": "texts that stand for a missing value, as a blank cell does",
 }
 
 
 def create(folder: Path, data: Path, spec: Spec) -> list[str]:
-    """Write `config.yaml`, once the file has proved usable. Returns notes for the user."""
+    """Check that the file suits the studies, write `config.yaml`, and return notes for the user."""
     path = folder / "config.yaml"
     if path.exists() or path.is_symlink():
         raise SkewcastError(f"{path} exists already, and init overwrites nothing.")
@@ -72,12 +74,12 @@ def create(folder: Path, data: Path, spec: Spec) -> list[str]:
     file, inside = data.resolve(), folder.resolve()
     relative = str(file.relative_to(inside) if file.is_relative_to(inside) else file)
     table, dataset, (prepared, notes) = settled(data, spec, partial(_entry, file=relative))
-    names = prepared.schema.protected
     schema = prepared.schema
+    names = schema.protected
     if len(names) == 1:
         notes.append("The imbalance study needs two protected columns, so it is left out.")
     mutated = dataset["protected"] if len(names) > 1 else []
-    remarks = list(filter(None, (_mend_classes(item, prepared) for item in mutated)))
+    remarks = list(filter(None, (_drop_tiny_categories(item, prepared) for item in mutated)))
     if remarks:
         prepared, notes = prepare(table.frame, _definition(dataset))
         notes += remarks
@@ -100,7 +102,10 @@ def create(folder: Path, data: Path, spec: Spec) -> list[str]:
 def _entry(
     table: UserTable, file: str
 ) -> tuple[UserTable, dict[str, Any], tuple[Dataset, list[str]]]:
-    """The dataset's entry, without the keys that have their default, and its dataset."""
+    """Return the table, its entry for the config, and the prepared dataset with its notes.
+
+    The entry leaves out the keys that have their default values.
+    """
     spec, outcomes = table.spec, table.target()
     labels = list(outcomes.cat.categories)
     people = find_people(table)
@@ -133,26 +138,30 @@ def _definition(dataset: dict[str, Any]) -> DatasetConfig:
     return validate({"datasets": {_NAME: dataset}}).datasets[_NAME]
 
 
-def _mend_classes(attribute: dict[str, Any], data: Dataset) -> str | None:
-    """Take a mutated attribute's tiny classes off its list, if that costs few rows, and say so."""
+def _drop_tiny_categories(attribute: dict[str, Any], data: Dataset) -> str | None:
+    """Remove an attribute's tiny categories from its entry, if that loses few rows.
+
+    Return a note on what was done or what the user must do, or None if no category is tiny.
+    """
     name = attribute["column"]
     labels = data.schema.nominal[name]
     sizes = dict(zip(labels, np.bincount(data.column(name), minlength=len(labels)), strict=True))
-    if not (small := {label: n for label, n in sizes.items() if n < _MIN_CLASS_ROWS}):
+    if not (small := {label: n for label, n in sizes.items() if n < _MIN_CATEGORY_ROWS}):
         return None
     listed = ", ".join(f"{label!r} ({rows(int(n))})" for label, n in small.items())
-    start = f"These classes of {name!r} are too small to be resampled: {listed}."
+    start = f"These categories of {name!r} are too small to be resampled: {listed}."
     if "bands" in attribute:
         return f"{start} Choose wider bands before you run it."
-    if len(labels) - len(small) < 2 or sum(small.values()) > _MOST_LEFT_OUT * len(data):
-        return f"{start} Merge classes in the config before you run it, as in {{both: [a, b]}}."
+    if len(labels) - len(small) < 2 or sum(small.values()) > _MAX_LEFT_OUT * len(data):
+        return f"{start} Merge categories in the config before you run it, as in {{both: [a, b]}}."
     attribute["classes"] = [label for label in labels if label not in small]
-    return f"{start} The config leaves those rows out. It could merge them with a class instead."
+    return f"{start} The config leaves those rows out. You could merge them into another instead."
 
 
 def _settings(data: Dataset, notes: list[str]) -> dict[str, Any]:
+    """Return the studies' settings for this dataset by dotted key, adding to `notes`."""
     schema = data.schema
-    names = data.schema.protected
+    names = schema.protected
     sets = [[name] for name in names] + ([names] if len(names) > 1 else [])
     settings: dict[str, Any] = {
         "studies": ["adversarial"],
@@ -168,7 +177,7 @@ def _settings(data: Dataset, notes: list[str]) -> dict[str, Any]:
     }
     if len(names) == 1:
         return settings
-    # Of the first two, the one with fewer classes plays the paper's binary attribute.
+    # Of the first two columns, the one with fewer categories acts as the paper's binary attribute.
     share, distribution = sorted(names[:2], key=lambda name: len(schema.nominal[name]))
     further = names[2:]
     attributes(names, roles(names, share, distribution, further))  # Refuses names that clash.
@@ -184,7 +193,7 @@ def _settings(data: Dataset, notes: list[str]) -> dict[str, Any]:
     per_seed = len(mixes(distributions, len(sizes))) * len(shares) * prod(schema.levels(names))
     if further and (seeds := max(MAX_GROUP_COUNTS // per_seed, 1)) < defaults["seeds"]:
         settings["imbalance.seeds"] = seeds
-        notes.append(f"With so many groups the grid can have only {seeds} seeds.")
+        notes.append(f"With so many groups, the grid can have only {seeds} seeds.")
     return settings | {
         "imbalance.distributions": distributions,
         "imbalance.shares": shares,
@@ -199,7 +208,7 @@ def _settings(data: Dataset, notes: list[str]) -> dict[str, Any]:
 
 
 def _as_yaml(settings: dict[str, Any]) -> str:
-    """From dotted keys to YAML with a line for each setting."""
+    """Return settings with dotted keys as YAML, with one line for each setting."""
     sections: dict[str, dict[str, Any]] = {}
     for path, value in settings.items():
         if path != "studies":
@@ -212,6 +221,7 @@ def _as_yaml(settings: dict[str, Any]) -> str:
 
 
 def _dataset_section(dataset: dict[str, Any]) -> str:
+    """Return the config's `datasets` section as YAML, with comments that explain its keys."""
     lines = ["", "datasets:", f"  {_NAME}:"]
     for key, value in dataset.items():
         comment = f"  # {_DATASET_COMMENTS[key]}" if key in _DATASET_COMMENTS else ""

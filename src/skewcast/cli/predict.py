@@ -1,4 +1,4 @@
-"""`skewcast predict`: a file's rows as they came in, with a model's or thresholds' decisions."""
+"""`skewcast predict`: adding a saved model's or saved thresholds' decisions to a file's rows."""
 
 import warnings
 from argparse import Namespace
@@ -24,7 +24,7 @@ def predict(options: Namespace) -> int:
     spec = described(options).for_tool("predict")
     are_thresholds = options.command == "mitigate" or options.apply.suffix.lower() == ".json"
     if are_thresholds and options.threshold is not None:
-        raise SkewcastError("Saved thresholds are one for each group, so they take no --threshold.")
+        raise SkewcastError("Each group has its own saved threshold, so leave out --threshold.")
     table, added = (_by_thresholds if are_thresholds else _by_model)(options, spec)
     rows = with_columns(table, added, options.output)
     write_together({options.output: rows, **spec_to_save(options)})
@@ -34,6 +34,7 @@ def predict(options: Namespace) -> int:
 
 
 def _by_thresholds(options: Namespace, spec: Spec) -> tuple[UserTable, pd.DataFrame]:
+    """Return the table, and the column of decisions that the saved thresholds give."""
     rule = Rule.load(options.apply)
     reading = rule.to_read() | {"keep_text": True}
     table, decisions = settled(options.file, spec, rule.checked_decisions, **reading)
@@ -42,6 +43,7 @@ def _by_thresholds(options: Namespace, spec: Spec) -> tuple[UserTable, pd.DataFr
 
 
 def _by_model(options: Namespace, spec: Spec) -> tuple[UserTable, pd.DataFrame]:
+    """Return the table, and the columns of scores and decisions that the saved model gives."""
     from skewcast.models import classifiers
     from skewcast.models.own_columns import Stateless
     from skewcast.models.pickles import load_model
@@ -61,6 +63,7 @@ def _by_model(options: Namespace, spec: Spec) -> tuple[UserTable, pd.DataFrame]:
 def _scored(
     table: UserTable, model: Any, reader: Any, threshold: float | None
 ) -> tuple[UserTable, pd.DataFrame]:
+    """Apply the model to a table. `reader` is the model's own reading step, if it has one."""
     from skewcast.models import classifiers
     from skewcast.models.model_input import Columns, input_names
 
@@ -88,7 +91,10 @@ def _scored(
         classifiers.check_gives_scores(model)
         is_positive = scores >= real_number(threshold, "The threshold")
         if hasattr(model, "predict_proba") and not 0 <= threshold <= 1:
-            raise SkewcastError(f"The scores are probabilities, so {threshold:g} is no threshold.")
+            raise SkewcastError(
+                f"The scores are probabilities, so the threshold must be from 0 to 1, not "
+                f"{threshold:g}."
+            )
         decisions = model.classes_[np.where(is_positive == (positive == model.classes_[1]), 1, 0)]
     note = (
         f"The model gives {str(positive)!r} to {np.mean(decisions == positive):.1%} of these rows."
@@ -96,6 +102,6 @@ def _scored(
     added = pd.DataFrame({"decision": pd.Categorical(decisions, model.classes_)})
     if classifiers.gives_scores(model):
         added.insert(0, "score", scores)
-        note += " A higher score speaks for that label."
+        note += " A higher score points to that label."
     table.notes.append(note)
     return table, added

@@ -1,1 +1,1 @@
-"""Files that are written whole, results that are versioned, and what earlier releases stored."""
+"""Writing files safely, storing versioned results, and reading what earlier releases stored."""

@@ -1,4 +1,4 @@
-"""Any file: written whole or not at all, and known by its hash."""
+"""Writing a file completely or not at all, and identifying a file by its hash."""
 
 import errno
 import hashlib
@@ -19,15 +19,15 @@ _TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx", ".xls", ".dta"
 
 @contextmanager
 def atomic(path: StrPath) -> Iterator[Path]:
-    """Yield a temporary path, which takes the place of `path` once the block has succeeded."""
-    final = Path(os.path.realpath(path))  # A symbolic link is written through.
+    """Yield a temporary path, which replaces `path` once the block has succeeded."""
+    final = Path(os.path.realpath(path))  # Replace a symbolic link's target, not the link.
     check_writable(path)
     partial = final.with_name(f".{final.name[:100]}.{uuid4().hex}.partial")
     try:
         final.parent.mkdir(parents=True, exist_ok=True)
         earlier = final.stat() if final.exists() else None
         if earlier:
-            partial.touch(0o600)  # Until it has the old file's rights, nobody else may read it.
+            partial.touch(0o600)  # Keep it private until it has the old file's permissions.
         yield partial
         _flush(partial)
         if earlier:
@@ -45,6 +45,7 @@ def atomic(path: StrPath) -> Iterator[Path]:
 
 
 def check_writable(path: StrPath) -> None:
+    """Raise an error that names the cause if a file cannot be written at this path."""
     final = Path(os.path.realpath(path))
     if final.exists() and not final.is_file():
         raise SkewcastError(f"Could not write {path}: it is a folder or a device. Name a file.")
@@ -52,13 +53,14 @@ def check_writable(path: StrPath) -> None:
         raise SkewcastError(f"Could not write {path}: it is read-only. Name another file.")
     folder = next(parent for parent in final.parents if parent.exists())
     if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise SkewcastError(f"Could not write {path}: {folder} is no folder that you can write to.")
+        raise SkewcastError(f"Could not write {path}: {folder} is not a writable folder.")
 
 
 def check_same_kind(path: StrPath, kind: str, start: bytes, endings: tuple[str, ...]) -> None:
     """Refuse to save under a table's name, or over a file that holds something else.
 
-    A file is of this kind if its name has one of the `endings`, or its bytes match `start`.
+    An existing file is of the same `kind` if its name has one of the `endings`, or if its first
+    bytes match the pattern `start`.
     """
     check_writable(path)
     if (file := Path(path)).suffix.lower() in _TABLE_SUFFIXES:
@@ -75,7 +77,7 @@ def check_same_kind(path: StrPath, kind: str, start: bytes, endings: tuple[str, 
 
 
 def write_together(contents: Mapping[Path, bytes]) -> None:
-    """No file takes its place until all have been written."""
+    """Write several files, replacing none of them until all have been written."""
     with ExitStack() as stack:
         for path, content in contents.items():
             partial = stack.enter_context(atomic(path))
@@ -89,12 +91,13 @@ def _flush(path: Path) -> None:
 
 
 def write_text(path: StrPath, text: str) -> None:
+    """Write a text file as UTF-8, completely or not at all."""
     with atomic(path) as partial:
         partial.write_text(text, encoding="utf-8", errors="backslashreplace")
 
 
 def file_sha256(path: str | Path) -> str:
-    """A file's hash. For a folder of Parquet parts, the hash of their names and hashes."""
+    """Return a file's SHA-256 hash, or for a folder, the hash of its files' names and hashes."""
     if Path(path).is_dir():
         parts = sorted(part for part in Path(path).rglob("*") if part.is_file())
         listed = "".join(f"{part.relative_to(path)} {file_sha256(part)}\n" for part in parts)
@@ -104,9 +107,12 @@ def file_sha256(path: str | Path) -> str:
 
 
 def is_same_file(first: Path, second: Path) -> bool:
-    """Whether both name one file, or the second lies in the first, a folder of Parquet parts."""
+    """Tell whether two paths name one file, or the second lies inside the first.
+
+    The first can be a folder of Parquet parts, or "-" for standard input.
+    """
     if str(first) == "-":
-        with suppress(OSError):  # The second may be new, and standard input no file.
+        with suppress(OSError):  # The second may not exist, and the input may not be a file.
             return os.path.samestat(os.fstat(sys.stdin.fileno()), second.stat())
     linked = first.exists() and second.exists() and first.samefile(second)
     return linked or Path(os.path.realpath(second)).is_relative_to(os.path.realpath(first))

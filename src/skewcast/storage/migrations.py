@@ -1,4 +1,7 @@
-"""What earlier releases stored, brought up to date as it is read. `tests/released/` has samples."""
+"""Updating what earlier releases stored, at the moment that it is read.
+
+`tests/released/` has samples from those releases.
+"""
 
 from collections.abc import Iterable
 from math import inf, nan
@@ -14,13 +17,17 @@ _ADDED_ATTRIBUTES: dict[str, dict[str, Any]] = {
     "SideFeatures": {"columns": None, "_common_labels": {}},
     "ReadColumns": {"in_percent": {}},
 }
-"""By class: those that a pickle may lack, with the value under which it decides as it did.
-
-A parameter that it lacks has its class's default."""
+"""The attributes that an old pickle may lack, by class, with values that keep its decisions the
+same. A missing constructor parameter needs no entry, since it gets its class's default.
+"""
 
 
 def without_names_taken(bundled: dict[str, Any], layers: Iterable[Any]) -> dict[str, Any]:
-    """A config can give a dataset of its own a name that a bundled one has got since."""
+    """Return the bundled config without the datasets whose names a user's config has taken.
+
+    A user may have given their own dataset a name that a later release gave to a bundled one. The
+    two entries must not be merged. `layers` are the user's configs.
+    """
     entries = [layer["datasets"] for layer in layers if isinstance(layer.get("datasets"), dict)]
     taken = {
         name
@@ -51,14 +58,14 @@ def without_names_taken(bundled: dict[str, Any], layers: Iterable[Any]) -> dict[
 
 
 def imbalance_section(given: Any) -> Any:
-    """A config can have `bootstrap`, a number of resamples. The jackknife needs none."""
+    """Drop an old config's `bootstrap` key, since the jackknife needs no number of resamples."""
     if not isinstance(given, dict):
         return given
     return {key: value for key, value in given.items() if key != "bootstrap"}
 
 
 def robustness_variants(given: Any) -> Any:
-    """A config from `init` can hold the three variants on other data, not marked as such."""
+    """Mark the three variants on other data as `only_for_credit`, if an old `init` copied them."""
     listed = [each for each in given if isinstance(each, dict)] if isinstance(given, list) else []
     copied = [v for v in listed if v.get("name") in _ON_OTHER_DATA and "only_for_credit" not in v]
     if len(copied) < len(_ON_OTHER_DATA):
@@ -67,7 +74,7 @@ def robustness_variants(given: Any) -> Any:
 
 
 def stored_record(record: dict[str, Any]) -> dict[str, Any]:
-    """A grid's settings can lack keys. Each gets the value under which the grid was run."""
+    """Fill in the keys that an old grid's settings lack, with the values that it was run with."""
     for part in [record, *record.get("grids", []), *record.get("variants", [])]:
         if "share_attribute" in (settings := part.get("settings", {})):
             added: dict[str, Any] = {"further_attributes": [], "measures": []}
@@ -78,7 +85,7 @@ def stored_record(record: dict[str, Any]) -> dict[str, Any]:
 
 
 def mitigation_counts(counts: "pd.DataFrame") -> "pd.DataFrame":
-    """They can lack the population, and the columns that say how a method was run."""
+    """Add the columns that old counts lack: the population, and how each method was run."""
     added = {
         "needs_group": counts.method != "unaware",
         "threshold": 0.5,
@@ -91,7 +98,10 @@ def mitigation_counts(counts: "pd.DataFrame") -> "pd.DataFrame":
 
 
 def representation_scores(scores: "pd.DataFrame") -> "pd.DataFrame":
-    """They can lack the groups' decisions, and then call equal-share weights "reweighing"."""
+    """Update old scores, which lack the groups' decisions.
+
+    Such scores also use the name "reweighing" for equal-share weights.
+    """
     if "favourable_rate" in scores:
         return scores
     renamed = {"reweighing": "equal-share weights"}
@@ -106,7 +116,7 @@ def representation_scores(scores: "pd.DataFrame") -> "pd.DataFrame":
 
 
 class MigratedPickle:
-    """A base for the classes that pickles name. It must come first among the bases."""
+    """A base class that updates old pickles as they are loaded. It must be the first base."""
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         classes = [kind.__name__ for kind in type(self).__mro__]
@@ -115,7 +125,7 @@ class MigratedPickle:
         if "EthicalAdversaryClassifier" in classes and "best_iteration_" in state:
             state = {"threshold_": 0.5, "_limits": (-inf, inf)} | state
         if "BlindThresholdClassifier" in classes and "_fit" in state and "_protected" not in state:
-            # It hid no column, and took columns by their position.
+            # Such an old model hid no column, and took its columns by position.
             hidden = resolve_name("skewcast.mitigation.thresholds.features.ProtectedColumns")({})
             state |= {"_protected": hidden, "protected_columns_": []}
             state["_fit"]._side.columns = list(state.get("feature_names_in_", ()))

@@ -1,4 +1,4 @@
-"""Stored arrays and tables, with their metadata: versioned, and checked when they are read."""
+"""Storing arrays and tables with metadata and a format version, and checking them on reading."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -23,7 +23,7 @@ _METADATA_KEY = "skewcast"
 _WRITER_KEY = "written_with"
 
 Metadata = Any
-"""JSON, whose type is known to the module that stored it."""
+"""Any JSON value. Only the module that stored it knows its structure."""
 
 
 class Collected(NamedTuple):
@@ -44,6 +44,7 @@ def write_arrays(
 
 
 def read_arrays(path: StrPath) -> tuple[dict[str, NDArray[Any]], Metadata]:
+    """Return the arrays and the metadata that `write_arrays` stored."""
     with _reading(path), open(path, "rb") as file, np.load(file) as archive:
         arrays = dict(archive)
         return arrays, _checked(path, str(arrays.pop(_METADATA_KEY)))
@@ -59,16 +60,18 @@ def write_frame(
 
 
 def read_frame(path: StrPath) -> tuple["pd.DataFrame", Metadata]:
+    """Return the table and the metadata that `write_frame` stored."""
     table, metadata = read_parquet(path)
     return table.to_pandas(), metadata
 
 
 def write_stored(path: StrPath, contents: Any, metadata: Mapping[str, Any]) -> None:
-    """A study's stored result: arrays in an `.npz` file, or else a table."""
+    """Store a study's result: as arrays if the path ends in `.npz`, and otherwise as a table."""
     (write_arrays if Path(path).suffix == ".npz" else write_frame)(path, contents, metadata)
 
 
 def read_stored(path: StrPath) -> tuple[Any, Metadata]:
+    """Return the contents and the metadata that `write_stored` stored."""
     return (read_arrays if Path(path).suffix == ".npz" else read_frame)(path)
 
 
@@ -89,18 +92,19 @@ def read_parquet(path: StrPath) -> tuple["pa.Table", Metadata]:
 
 
 def read_metadata(path: StrPath) -> Metadata:
-    """A stored file's metadata alone. The contents are not read."""
+    """Return a stored file's metadata, without reading its contents."""
     with _reading(path):
         return _checked(path, _stored_metadata(path))
 
 
 def written_with(path: StrPath) -> dict[str, str]:
-    """The software of the process that stored a file."""
+    """Return the versions of Python and the libraries that wrote a stored file."""
     with _reading(path):
         return dict(json.loads(_stored_metadata(path)).get(_WRITER_KEY, {}))
 
 
 def check_fingerprint(path: StrPath, metadata: Mapping[str, Any], expected: str) -> None:
+    """Raise an error if a stored file was made from other data, settings or code."""
     if metadata.get("fingerprint") != expected:
         raise SkewcastError(
             f"{path} was made with other data, settings or code. Delete its folder and run again."
@@ -117,11 +121,13 @@ def _stored_metadata(path: StrPath) -> str | bytes:
 
 
 def _versioned(metadata: Mapping[str, Any] | None) -> str:
+    """Return metadata as JSON, with the format version and the software versions added."""
     stamps = {"format_version": FORMAT_VERSION, _WRITER_KEY: versions.in_use()}
     return json.dumps({**(metadata or {}), **stamps})
 
 
 def _checked(path: StrPath, stored: str | bytes) -> dict[str, Any]:
+    """Parse stored metadata, check its format version, and update it if it is old."""
     metadata: dict[str, Any] = json.loads(stored)
     check_version(path, metadata.pop("format_version"))
     metadata.pop(_WRITER_KEY, None)
@@ -129,6 +135,7 @@ def _checked(path: StrPath, stored: str | bytes) -> dict[str, Any]:
 
 
 def check_version(path: StrPath, version: int) -> None:
+    """Raise an error if a file's format is newer than this release can read."""
     if version > FORMAT_VERSION:
         raise SkewcastError(
             f"{path} has format version {version}, and this skewcast reads up to "
@@ -138,6 +145,7 @@ def check_version(path: StrPath, version: int) -> None:
 
 @contextmanager
 def _reading(path: StrPath) -> Iterator[None]:
+    """Turn any failure to read a stored file into an error that says what to do."""
     try:
         yield
     except (SkewcastError, MemoryError):

@@ -1,19 +1,23 @@
-"""What a study's stored counts, report and archive may hold: counts, names and group labels."""
+"""Keeping a user's data out of the files that a study produces for sharing.
+
+Stored counts, reports and archives may hold only counts, names and the groups' categories.
+"""
 
 import re
 from pathlib import PurePath
 from typing import Any
 
 _QUOTED_CELLS = re.compile(r"(in case or spacing were merged|as a footer): .*", re.DOTALL)
+"""Matches the end of the two notes that quote cells. It depends on their exact wording."""
 
 
 def shareable_note(note: str) -> str:
-    """A note without the cells that it quotes. The terminal and the job's log have those."""
+    """Return a note without the cells that it quotes, which the terminal and the log still show."""
     return _QUOTED_CELLS.sub(r"\1.", note)
 
 
 def shareable(record: Any) -> Any:
-    """A study's record without paths, the labels of predictors, or quoted cells."""
+    """Return a study's record without folder names, predictors' categories or quoted cells."""
     if isinstance(record, list):
         return [shareable(item) for item in record]
     if not isinstance(record, dict):
@@ -30,5 +34,5 @@ def shareable(record: Any) -> Any:
 
 
 def origins_in(record: Any) -> list[dict[str, Any]]:
-    """The name, hash and notes of each data file behind a study's record."""
+    """Return the name, hash and notes of each data file behind a study's record."""
     return [source["origin"] for source in record.get("sources") or record.get("grids") or [record]]

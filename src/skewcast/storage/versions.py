@@ -1,4 +1,7 @@
-"""Which software computed a result. A study's jobs may run months, and some upgrades, apart."""
+"""Recording which software computed a result.
+
+A study's jobs may run months apart, with upgrades in between.
+"""
 
 import platform
 import sys
@@ -14,18 +17,18 @@ _LIBRARIES = {
     "imbalanced-learn": "imblearn",
     "fairlearn": "fairlearn",
 }
-"""The libraries that can decide a stored number, with the names that they are imported by."""
+"""The libraries that can affect a stored number, each with the name of its module."""
 
 
 def in_use() -> dict[str, str]:
-    """Python, and the libraries that this process has imported."""
+    """Return the versions of Python and of the libraries that this process has imported."""
     loaded = {name: sys.modules.get(module) for name, module in _LIBRARIES.items()}
     versions = {name: module.__version__ for name, module in loaded.items() if module}
     return {"Python": platform.python_version(), **versions}
 
 
 def gathered(records: Iterable[Mapping[str, str]]) -> dict[str, list[str]]:
-    """Every version of each library in some results of `in_use`."""
+    """Return every version of each library that occurs in several results of `in_use`."""
     found: dict[str, set[str]] = {}
     for record in records:
         for name, version in record.items():

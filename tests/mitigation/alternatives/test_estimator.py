@@ -24,6 +24,12 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 X, Y, SEX = with_a_proxy(1800)
 
 
+@pytest.fixture(autouse=True)
+def one_fold(monkeypatch):
+    """Validate on one fold instead of three, which takes a third of the fits."""
+    monkeypatch.setattr("skewcast.mitigation.alternatives.splitting._MIN_VALIDATION_ROWS", 1)
+
+
 def searched(estimator, X=X, **fit_params):
     search = AlternativeSearch(estimator, 0.4, random_state=0)
     return search.fit(X, Y, sensitive_features=SEX, **fit_params)

@@ -38,6 +38,12 @@ def true_ratio(selected):
     return metrics.demographic_parity_ratio(NEW_Y, selected, sensitive_features=NEW_SEX)
 
 
+@pytest.fixture
+def one_fold(monkeypatch):
+    """Validate on one fold instead of three, which takes a third of the fits."""
+    monkeypatch.setattr("skewcast.mitigation.alternatives.splitting._MIN_VALIDATION_ROWS", 1)
+
+
 @pytest.fixture(scope="module")
 def search():
     return searched()
@@ -64,7 +70,8 @@ def test_a_planted_proxy_is_the_first_driver_and_alone_reveals_the_group(search)
     assert drivers.auc_without.merit < 0.6 < 0.85 < drivers.auc_without.proxy
 
 
-def test_the_untouched_rows_take_no_part_in_training_or_choosing():
+@pytest.mark.usefixtures("one_fold")
+def test_the_test_rows_take_no_part_in_training_or_choosing():
     options = Options(share=0.4, max_loss=0.01, seed=0)
     plain, spoilt = (
         Search(LogisticRegression(), X, checked_training(X, Y, SEX, None), options, {})
@@ -89,7 +96,8 @@ def test_the_untouched_rows_take_no_part_in_training_or_choosing():
         ("false_omission_rate", lambda y, selected: np.mean(y[selected == 0])),
     ],
 )
-def test_the_figures_are_fairlearns_and_scikit_learns_on_the_untouched_rows(rate, metric):
+@pytest.mark.usefixtures("one_fold")
+def test_the_figures_are_fairlearns_and_scikit_learns_on_the_test_rows(rate, metric):
     search = searched(rate=rate)
     rows = search.confirming_rows_
     baseline = LogisticRegression().fit(X.drop(rows), Y.drop(rows))
@@ -111,6 +119,7 @@ def test_the_group_that_loses_is_named(search):
     assert list(search.groups_[search.groups_.worse_off]["values"]) == [["M"]]
 
 
+@pytest.mark.usefixtures("one_fold")
 def test_with_nothing_to_gain_the_baseline_is_kept():
     confirmed = 0
     for seed in range(12):
@@ -130,6 +139,7 @@ def test_a_tighter_limit_passes_over_more_candidates(search):
     assert tight.eligible.sum() < search.results_.eligible.sum()
 
 
+@pytest.mark.usefixtures("one_fold")
 def test_the_share_and_the_ratio_are_of_the_favourable_decision():
     flipped = searched(y=Y.map({1: "approved", 0: "refused"}), favourable="approved")
     approved = flipped.predict(NEW_X) == "approved"
@@ -139,6 +149,7 @@ def test_the_share_and_the_ratio_are_of_the_favourable_decision():
     assert flipped.confirmation_.ratio.baseline == pytest.approx(rates.min() / rates.max())
 
 
+@pytest.mark.usefixtures("one_fold")
 def test_a_fixed_column_is_a_driver_but_is_never_dropped():
     search = searched(TREES, fixed=["proxy"])
     without = search.results_[["proxy" in each for each in search.results_.dropped]]
@@ -152,6 +163,7 @@ def test_two_cores_find_what_one_does(search):
     assert (parallel.predict_proba(X) == search.predict_proba(X)).all()
 
 
+@pytest.mark.usefixtures("one_fold")
 def test_families_that_a_classifier_cannot_support_are_skipped_with_a_note():
     search = searched(KNeighborsClassifier(40), param_grid={"n_neighbors": [80, 10**6]})
     assert {"dropping", "reweighing_outcomes", "settings"} < set(search.results_.family)

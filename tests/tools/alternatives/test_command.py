@@ -38,6 +38,12 @@ def impact_ratio(selected, table):
     return rates.min() / rates.max()
 
 
+@pytest.fixture
+def one_fold(monkeypatch):
+    """Validate on one fold instead of three, which takes a third of the fits."""
+    monkeypatch.setattr("skewcast.mitigation.alternatives.splitting._MIN_VALIDATION_ROWS", 1)
+
+
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("alternatives")
@@ -62,9 +68,9 @@ def test_the_answer_comes_first_and_names_who_loses_and_the_driver(result):
     assert result["predictors"] == ["income", "club", "town"]
     assert result["drivers"][0]["column"] == "club"
     assert result["chosen"] == result["tested"] != result["baseline"]
-    assert findings.startswith("A less discriminatory model was confirmed. On 1,000 untouched rows")
+    assert findings.startswith("A less discriminatory model was confirmed. On 1,000 test rows")
     assert "get the favourable decision less often: M (" in findings
-    assert "The first driver is 'club'" in findings
+    assert "drives the disparity most is 'club'" in findings
 
 
 def test_the_page_draws_every_candidate_and_says_what_drivers_are_not(folder, result):
@@ -102,6 +108,7 @@ def test_the_function_finds_what_the_command_does(result):
     assert (same["chosen"], same["candidates"]) == (result["chosen"], result["candidates"])
 
 
+@pytest.mark.usefixtures("one_fold")
 def test_no_alternative_is_a_result_and_the_baseline_is_kept():
     report = found(applicants(1500, shift=0), seed=1)
     assert report.findings[0].startswith("No alternative was confirmed, so the baseline is kept.")
@@ -109,6 +116,7 @@ def test_no_alternative_is_a_result_and_the_baseline_is_kept():
     assert list(report.to_frame()["values"]) == [("F",), ("M",)]
 
 
+@pytest.mark.usefixtures("one_fold")
 def test_where_the_positive_outcome_is_unwanted_the_share_is_of_the_others():
     table = applicants().assign(repaid=lambda rows: (rows.repaid == "no").astype(int))
     report = found(table, positive=None, favourable=0)
@@ -116,6 +124,7 @@ def test_where_the_positive_outcome_is_unwanted_the_share_is_of_the_others():
     assert report.to_dict()["baseline"]["lowest"]["values"] == ["F"]
 
 
+@pytest.mark.usefixtures("one_fold")
 def test_an_error_rate_follows_a_positive_label_that_sorts_first():
     table = applicants()
     is_good = table.repaid == "yes"
@@ -126,6 +135,7 @@ def test_an_error_rate_follows_a_positive_label_that_sorts_first():
     assert recall < 0.5
 
 
+@pytest.mark.usefixtures("one_fold")
 def test_fixed_columns_stay_and_a_copy_of_the_protected_one_goes():
     table = applicants().assign(title=lambda rows: rows.sex.map({"F": "Ms", "M": "Mr"}))
     report = found(table, fixed=["club"])
@@ -136,6 +146,7 @@ def test_fixed_columns_stay_and_a_copy_of_the_protected_one_goes():
     assert (report.model.predict_proba(table.assign(title="Ms", sex="F")) == scores).all()
 
 
+@pytest.mark.usefixtures("one_fold")
 def test_people_of_unknown_group_are_kept():
     table = applicants()
     result = found(table.assign(sex=table.sex.mask(table.index % 3 == 0))).to_dict()
@@ -144,6 +155,7 @@ def test_people_of_unknown_group_are_kept():
     assert sum(group["n"] for group in groups) == pytest.approx(667, abs=3)
 
 
+@pytest.mark.usefixtures("one_fold")
 def test_labels_stay_text():
     table = applicants(900).rename(columns={"club": "<i>club\x1b[31m"})
     report = found(table.assign(sex=table.sex.replace("F", "<script>")))
@@ -183,6 +195,7 @@ def test_a_predictor_named_like_a_protected_attribute_is_refused(tool, name):
         tool(table, "sex", target="repaid", favourable="yes")
 
 
+@pytest.mark.usefixtures("one_fold")
 def test_once_allowed_the_answer_says_that_the_model_uses_it():
     table = applicants(900).rename(columns={"income": "age", "town": "mortgage_agent"})
     findings = " ".join(found(table, allow=["age"]).findings)
@@ -190,6 +203,7 @@ def test_once_allowed_the_answer_says_that_the_model_uses_it():
     assert "no protected column is needed" not in findings
 
 
+@pytest.mark.usefixtures("one_fold")
 def test_the_order_of_the_rows_changes_nothing():
     table = applicants(900)
     orders = table, table.sort_values("income"), table.sample(frac=1, random_state=0)

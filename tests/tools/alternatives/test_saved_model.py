@@ -19,7 +19,9 @@ def trained_on(rate_as=float):
     table.loc[0, "record"] = "rare"
     table["rate"] = table.rate.map(rate_as)
     options = {"target": "repaid", "favourable": True, "fixed": list(NEW)}
-    return find_alternatives(table, "sex", **options).model
+    with pytest.MonkeyPatch.context() as patch:  # One fold takes a third of the fits.
+        patch.setattr("skewcast.mitigation.alternatives.splitting._MIN_VALIDATION_ROWS", 1)
+        return find_alternatives(table, "sex", **options).model
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,4 @@
-"""The families of candidates, and how one is trained."""
+"""The families of candidate models, and how each candidate is trained."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -35,50 +35,60 @@ STRENGTHS: dict[Family, tuple[float, ...]] = {
     "penalty": (0.03, 0.1, 0.3, 1, 10),
     "tuning": (0.03, 0.06, 0.12, 0.3),
 }
+"""The strengths that are tried first, for each family that has a strength."""
 _LARGEST_FACTOR = 100
+"""The most by which reweighing may multiply or divide a weight, so that no few rows dominate."""
 
 
 class Recipe(NamedTuple):
+    """The instructions for training one candidate."""
+
     family: Family
     strength: float = np.nan
     dropped: tuple[int, ...] = ()
-    """The places of the columns."""
+    """The indices of the columns to drop."""
     settings: Mapping[str, Any] = {}
     factors: Floats | None = None
-    """What a row weighs at a strength of 1, by finest group and outcome."""
+    """The factor on a row's weight at a strength of 1, indexed by finest group and outcome."""
 
 
 class Problem(NamedTuple):
-    """What all candidates are made from."""
+    """The classifier and the data from which all candidates are made."""
 
     estimator: Any
     X: Any
     labels: np.ndarray
     rows: Disparity
     is_weighted: bool
-    weighing: Literal["weights", "resampling"] | None
-    """How a row is made to count for more in training, if it can be."""
+    weighting: Literal["weights", "resampling"] | None
+    """How a row is given more influence in training, or None if that is impossible."""
     fit_params: Mapping[str, Any]
     protected: dict[int, pd.Series]
+    """The columns that no model may use. Each index maps to the constant that replaces the column,
+    as a Series of one value that has the column's name.
+    """
     features: dict[int, pd.Series]
-    """Like `protected`: by a column's place, the value that hides it, under the column's name."""
+    """The columns that a candidate may drop, in the same form as `protected`."""
 
 
 class Trainer:
-    """Trains candidates on some rows, and scores others with them."""
+    """Train candidates on one set of rows, and keep the held-out rows that they will score."""
 
     def __init__(self, problem: Problem, training: Rows, held_out: Rows) -> None:
         estimator = problem.estimator
         self.X, self._labels = input_for(estimator, problem.X, training), problem.labels[training]
         self.held_out = input_for(estimator, problem.X, held_out, training)
         self._fit_params = parameters_for(problem.X, problem.fit_params, training)
-        self._problem = problem._replace(X=None)  # It is sent to every worker.
+        self._problem = problem._replace(X=None)  # Spares sending all of X to every worker.
         self.rows = problem.rows.take(training)
         self.converged = True
         self.baseline = self._fitted(Recipe("baseline"))
 
     def train(self, recipe: Recipe, share: float) -> Any:
-        """A model for rows like `held_out`. `share` is that to be selected."""
+        """Return the fitted model for a recipe.
+
+        `share` is the share of rows that are to get the second label. Only tuning uses it.
+        """
         if recipe.family == "baseline":
             return self.baseline
         if recipe.family == "penalty":
@@ -93,9 +103,10 @@ class Trainer:
         return LinearModel(self.baseline, rows_of(self.X, some), self.rows.take(some))
 
     def _fitted(self, recipe: Recipe) -> Any:
+        """Fit a clone of the classifier with the recipe's settings, columns and weights."""
         problem, rows = self._problem, self.rows
         model = clone(problem.estimator).set_params(**clone(dict(recipe.settings), safe=False))
-        hidden = problem.protected | {place: problem.features[place] for place in recipe.dropped}
+        hidden = problem.protected | {index: problem.features[index] for index in recipe.dropped}
         hiding = HideColumns(dict(sorted(hidden.items())))
         X = hiding.transform(self.X) if hidden else self.X
         labels, fit_params = self._labels, dict(self._fit_params)
@@ -105,15 +116,15 @@ class Trainer:
         if recipe.factors is not None:
             factors = (recipe.factors**recipe.strength).clip(1 / _LARGEST_FACTOR, _LARGEST_FACTOR)
             factors = factors[rows.codes, rows.outcomes]
-            # The total weight stays as it is, or the regularisation would change.
+            # Keep the total weight, since it sets the effective strength of regularisation.
             factors *= rows.weights.sum() / (rows.weights @ factors)
-            if problem.weighing == "weights":
+            if problem.weighting == "weights":
                 fit_params[str(name)] = rows.weights * factors
             else:
                 copies = resampled(factors, 2 * rows.codes + rows.outcomes)
                 fit_params = parameters_for(X, fit_params, copies)
                 X, labels = rows_of(X, copies), labels[copies]
-        # With routing, the user's classifier would have had to ask for the weights.
+        # With metadata routing on, the user's classifier would have to request the weights.
         with config_context(enable_metadata_routing=False):
             self.converged &= fit_converges(model, X, labels, **fit_params)
         return Pipeline([("hide", hiding), ("model", model)]) if hidden else model

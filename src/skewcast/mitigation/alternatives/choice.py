@@ -1,4 +1,4 @@
-"""Trying candidates on the rows that are there to train and to choose."""
+"""Choosing the best candidate, using only the training and validation rows."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -18,7 +18,7 @@ from skewcast.mitigation.alternatives.candidates import STRENGTHS, Family, Probl
 from skewcast.mitigation.alternatives.features import gaps_carried
 from skewcast.mitigation.alternatives.judging import (
     Judge,
-    Marks,
+    Metrics,
     NearlyConstantError,
     own_decisions,
 )
@@ -27,24 +27,32 @@ from skewcast.mitigation.alternatives.options import Options
 from skewcast.mitigation.reweighing import evening_factors
 from skewcast.models.classifiers import own_scores
 
-_MOST_SINGLE_DROPS = 20
-_MOST_DROPPED = 3
+_MAX_SINGLE_DROPS = 20
+"""The most features that are dropped one at a time, since each costs a fit in every fold."""
+_MAX_DROPPED = 3
+"""The most features that one candidate drops together."""
 _DROPS_TRIED_AGAIN = 3
+"""How many of the best single drops are tried as additions to the best set of drops."""
 
 
 class Tried(NamedTuple):
+    """A candidate's recipe, with its metrics on the validation rows."""
+
     recipe: Recipe
-    marks: Marks
+    marks: Metrics
 
 
 @cache
 def thread_pools() -> ThreadpoolController:
-    """BLAS rounds differently on more threads, so every process keeps it to one."""
+    """Return the controller that limits BLAS to one thread.
+
+    BLAS rounds differently on several threads, so results would depend on the number of cores.
+    """
     return ThreadpoolController()
 
 
 class Choice:
-    """Every candidate is trained on each split's training rows, and measured on its others."""
+    """Train every candidate on each fold's training rows, and measure it on the validation rows."""
 
     def __init__(self, problem: Problem, splits: list[tuple[Rows, Rows]], options: Options) -> None:
         self._problem = problem
@@ -60,26 +68,26 @@ class Choice:
             self._check_own(np.hstack(decisions))
         if np.ptp(self._judge.decisions) == 0 or not any(map(np.ptp, scores)):
             raise SkewcastError(
-                "The classifier gives everyone the same decision, so it decides nothing, and no "
-                "ratio of it means anything. Give it features that vary, or try another."
+                "The classifier gives everyone the same decision, so it decides nothing and there "
+                "is no disparity to measure. Give it features that vary, or try another classifier."
             )
         self.baseline = Tried(Recipe("baseline"), self._judge.baseline)
         self.tried = [self.baseline]
         self.skipped: dict[str, str] = {}
-        """By what was left out, the reason."""
+        """The reason why candidates were skipped, keyed by a description of those candidates."""
 
     def search(self) -> Tried:
-        """The best eligible candidate, which may be the baseline."""
+        """Try all candidates, and return the best eligible one, or else the baseline."""
         self._try([*self._drops(), *self._strengths(), *self._settings()], "Trying candidates")
         self._try(list(self._up_to_the_limit()), "Refining their strengths")
-        for count in range(1, _MOST_DROPPED):
+        for count in range(1, _MAX_DROPPED):
             self._try(self._further_drops(count), "Dropping more features")
         self._try(self._combinations(), "Combining the best")
         best = next(iter(self._helpful(self.tried)), None)
         return next((each for each in self.tried if each.recipe is best), self.baseline)
 
     def _check_own(self, decisions: np.ndarray) -> None:
-        """Refuse a classifier whose own decisions cannot be the baseline."""
+        """Raise an error if the classifier's own decisions cannot serve as the baseline."""
         remedy = "Give the share of people who are to get the favourable decision, with --share."
         outcomes = self._judge.rows.outcomes
         if misses_an_outcome(decisions, outcomes):
@@ -90,32 +98,37 @@ class Choice:
             )
         if np.mean(decisions != self._judge.decisions) > SHARE_TOLERANCE:
             raise SkewcastError(
-                "The model's decisions do not follow from one threshold on its scores, as every "
-                f"alternative's do. {remedy} The baseline is then its scores, cut at that share."
+                "The model's decisions do not come from one threshold on its scores, so they "
+                f"cannot be compared with an alternative's. {remedy} The baseline will then use "
+                "the threshold that selects that share."
             )
 
     def _drops(self) -> list[Recipe]:
+        """Return the recipes that each drop one feature."""
         features = self._problem.features
         if not 1 < len(features) <= MAX_COEFFICIENTS:
-            self.skipped["dropping"] = f"X is no table of 2 to {MAX_COEFFICIENTS} features"
+            self.skipped["dropping"] = f"it needs a table of 2 to {MAX_COEFFICIENTS} features"
             return []
-        places = list(features)
-        if len(places) > _MOST_SINGLE_DROPS:
-            self.skipped[f"dropping {len(places) - _MOST_SINGLE_DROPS} of the features"] = (
-                f"the other {_MOST_SINGLE_DROPS} carry the most of the gaps in the scores"
+        indices = list(features)
+        if len(indices) > _MAX_SINGLE_DROPS:
+            self.skipped[f"dropping {len(indices) - _MAX_SINGLE_DROPS} of the features"] = (
+                f"the other {_MAX_SINGLE_DROPS} explain more of the gaps between groups' scores"
             )
             trainer = self._trainers[0]
             scores = own_scores(trainer.baseline, trainer.X)
-            gaps = gaps_carried(trainer.X, trainer.rows, scores, places)
-            places = sorted(np.array(places)[np.argsort(-gaps)[:_MOST_SINGLE_DROPS]].tolist())
-        return [Recipe("dropping", dropped=(place,)) for place in places]
+            gaps = gaps_carried(trainer.X, trainer.rows, scores, indices)
+            indices = sorted(np.array(indices)[np.argsort(-gaps)[:_MAX_SINGLE_DROPS]].tolist())
+        return [Recipe("dropping", dropped=(index,)) for index in indices]
 
     def _strengths(self) -> list[Recipe]:
+        """Return a recipe for each strength of each family that the classifier supports."""
         kinds = []
-        if self._problem.weighing:
+        if self._problem.weighting:
             kinds += self._reweighings()
         else:
-            self.skipped["reweighing"] = "a classifier on a precomputed kernel must take weights"
+            self.skipped["reweighing"] = (
+                "with a precomputed kernel, the classifier must accept weights"
+            )
         if is_adjustable(self._trainers[0].baseline, self._trainers[0].held_out):
             kinds += [Recipe("penalty"), Recipe("tuning")]
         else:
@@ -125,7 +138,7 @@ class Choice:
         return [kind._replace(strength=each) for kind in kinds for each in STRENGTHS[kind.family]]
 
     def _reweighings(self) -> list[Recipe]:
-        """Weights that even out the groups' outcomes, or the baseline's decisions about them."""
+        """Return the recipes that even out the groups' outcomes, or the baseline's decisions."""
         everyone, rows = self._searching, self._judge.rows
         weights = everyone.weights
         size = float(weights.mean())
@@ -146,7 +159,10 @@ class Choice:
         return [Recipe("settings", settings=each) for each in self._options.settings]
 
     def _up_to_the_limit(self) -> Iterator[Recipe]:
-        """For each family, the strength that should lose just under what is allowed."""
+        """Yield, for each family, a recipe that should lose about as much AUC as is allowed.
+
+        Its strength is interpolated between two tried strengths on either side of the limit.
+        """
         limit = self._options.max_loss
         for family in STRENGTHS:
             path = [(0.0, self.baseline)]
@@ -160,7 +176,7 @@ class Choice:
                     break
 
     def _further_drops(self, count: int) -> list[Recipe]:
-        """The best drop of `count` features, with each of the next best single ones."""
+        """Return recipes that add one good single drop to the best drop of `count` features."""
         helpful = self._helpful(self._of("dropping"))
         best = next((each.dropped for each in helpful if len(each.dropped) == count), None)
         if best is None or len(self._problem.features) <= count + 1:
@@ -170,20 +186,23 @@ class Choice:
         return [Recipe("dropping", dropped=best + each) for each in others]
 
     def _combinations(self) -> list[Recipe]:
+        """Return recipes that combine the best drop with the best reweighing."""
         drops = self._helpful(self._of("dropping"))
-        weighings = self._helpful(self._of("reweighing_outcomes", "reweighing_decisions"))
-        if not (drops and weighings):
+        reweighings = self._helpful(self._of("reweighing_outcomes", "reweighing_decisions"))
+        if not (drops and reweighings):
             return []
-        both = weighings[0]._replace(family="combination", dropped=drops[0].dropped)
+        both = reweighings[0]._replace(family="combination", dropped=drops[0].dropped)
         return [both._replace(strength=part * both.strength) for part in (0.5, 1)]
 
     def _of(self, *families: Family) -> list[Tried]:
         return [each for each in self.tried if each.recipe.family in families]
 
     def _helpful(self, tried: list[Tried]) -> list[Recipe]:
-        return [tried[place].recipe for place in self._judge.helpful([t.marks for t in tried])]
+        """Return the recipes of the eligible candidates that beat the baseline, best first."""
+        return [tried[index].recipe for index in self._judge.helpful([t.marks for t in tried])]
 
     def _try(self, recipes: list[Recipe], description: str) -> None:
+        """Train and measure the recipes, and record each as tried or as skipped."""
         options = self._options
         jobs = (delayed(_scores)(self._trainers, each, self._judge.shares) for each in recipes)
         found = Parallel(options.n_jobs, return_as="generator")(jobs)
@@ -196,18 +215,22 @@ class Choice:
                 self.skipped.setdefault(f"some of {recipe.family.replace('_', ' ')}", scores)
                 continue
             marks = self._judge.marks(scores)
-            if not set(recipe.dropped).isdisjoint(options.fixed):  # It still counts as a driver.
+            # A candidate that drops a fixed column cannot win, but is needed for the drivers.
+            if not set(recipe.dropped).isdisjoint(options.fixed):
                 marks = marks._replace(eligible=False)
             self.tried.append(Tried(recipe, marks))
 
     def _is_the_baseline(self, recipe: Recipe, scores: list[Floats]) -> bool:
-        """Settings that the user listed stay among the results, even if they change nothing."""
+        """Tell whether a candidate can be left out because it ranks the rows as the baseline does.
+
+        Settings that the user listed stay among the results, even if they change nothing.
+        """
         ranks = map(rankdata, scores)
         return not recipe.settings and all(map(np.array_equal, ranks, self._baseline_ranks))
 
 
 def _scores(trainers: list[Trainer], recipe: Recipe, shares: list[float]) -> list[Floats] | str:
-    """The held-out rows' scores, or why there are none."""
+    """Return a candidate's scores for each fold's validation rows, or the reason why it failed."""
     try:
         with thread_pools().limit(limits=1, user_api="blas"):
             return [

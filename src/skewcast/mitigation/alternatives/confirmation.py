@@ -1,4 +1,7 @@
-"""The baseline and the best candidate on the untouched rows, with paired 95% intervals."""
+"""Comparing the baseline and the best candidate on the test rows, with 95% confidence intervals.
+
+The intervals of changes are paired: they allow for both models scoring the same rows.
+"""
 
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -26,13 +29,16 @@ from skewcast.mitigation.alternatives.results import Change, GroupChange
 
 _TAIL = 0.025
 _Z = float(ndtri(1 - _TAIL))
-_MOST_PAIRS = 1000
+_MAX_PAIRS = 1000
+"""The most pairs of groups per model in the gain's interval, whose cost grows with their square."""
 _DRAWS = 2000
 _ROWS_AT_FULL_SMOOTHING = 3500
-"""With more, the smoothing narrows, so that its bias falls faster than the noise does."""
+"""Above this many test rows the smoothing narrows, so that its bias falls faster than the noise."""
 
 
 class Scored(NamedTuple):
+    """A fitted model with its scores for the test rows, and its threshold."""
+
     model: Any
     ranking: Ranking
     threshold: float
@@ -43,7 +49,10 @@ class Scored(NamedTuple):
 
 
 def lowest_ratio(rows: Disparity, decisions: np.ndarray) -> Estimate:
-    """Any pair can look low by chance, so the upper end allows for their number."""
+    """Return the lowest ratio between two large groups' rates, with its confidence interval.
+
+    Any pair of groups can look low by chance, so the upper end allows for the number of pairs.
+    """
     rates = rows.rates(decisions)
     _, counted = rows.parts(decisions)
     total, squares = rows.by_finest_group(np.array([counted, counted**2])) @ rows.large.members
@@ -60,26 +69,30 @@ def lowest_ratio(rows: Disparity, decisions: np.ndarray) -> Estimate:
         return contrasts.quotient(*(contrasts.Bounded(*each[:, side]) for side in (top, bottom)))
 
     high = np.fmin.reduce(ratios(2 * _TAIL / len(top)).high, initial=1)
-    return _around(rows.large.lowest(rates), ratios(_TAIL).low.min(), high)
+    return _estimate(rows.large.lowest(rates), ratios(_TAIL).low.min(), high)
 
 
 def auc_estimate(rows: Disparity, scores: Floats) -> Estimate:
-    return _around(*np.ravel(auc(_tallied(rows, scores, "auc")).bounded()))
+    """Return the AUC of the scores, with its confidence interval."""
+    return _estimate(*np.ravel(auc(_tallied(rows, scores, "auc")).bounded()))
 
 
-def _calibration_gap(rows: Disparity, scored: Scored, place: int, positive: int) -> Estimate:
-    """A large group's mean chance of the positive label, less its observed rate."""
-    members = np.flatnonzero(rows.large.members[rows.codes, place] * rows.weights)
+def _calibration_gap(rows: Disparity, scored: Scored, index: int, positive: int) -> Estimate:
+    """Return a large group's mean probability of the positive label, minus its observed rate."""
+    members = np.flatnonzero(rows.large.members[rows.codes, index] * rows.weights)
     if not (hasattr(scored.model, "predict_proba") and len(members)):
-        return _around(np.nan, np.nan, np.nan)
+        return _estimate(np.nan, np.nan, np.nan)
     tallied = _tallied(rows.take(members), scored.ranking.scores[members], "calibration")
     means = mean_score(tallied).value
     value, *ends = (2 * positive - 1) * np.ravel(means - calibration(tallied, means).bounded())
-    return _around(value, *sorted(ends))
+    return _estimate(value, *sorted(ends))
 
 
 def _tallied(rows: Disparity, scores: Floats, measure: str) -> Scores:
-    """`measure` is the one of `DesignEffects` that the result is for."""
+    """Tally the scores as one group, allowing for several rows of one person.
+
+    `measure` names the field of `DesignEffects` that applies to the statistic that is wanted.
+    """
     order = np.argsort(scores)
     weights = rows.weights[order] / rows.weights.max()
     one_group = np.zeros(len(order), dtype=np.intp)
@@ -92,36 +105,39 @@ def _tallied(rows: Disparity, scores: Floats, measure: str) -> Scores:
 
 
 def auc_change(rows: Disparity, baseline: Scored, tested: Scored) -> Estimate:
+    """Return the candidate's AUC minus the baseline's, with a paired confidence interval."""
     before, after = (each.ranking.auc(rows.outcomes) for each in (baseline, tested))
     change, error = after.less(before, rows.persons)
-    return _around(change, change - _Z * error, change + _Z * error)
+    return _estimate(change, change - _Z * error, change + _Z * error)
 
 
 def ratio_gain(rows: Disparity, baseline: Scored, tested: Scored) -> Estimate:
-    """The gain as counted, with its interval. `benchmarks/gain_intervals.py` measures coverage.
+    """Return the observed gain in the lowest ratio, with its confidence interval.
 
-    For the selection rate, the interval is from smoothed decisions, which are far less noisy.
+    For the selection rate, the interval comes from smoothed decisions, which are far less noisy.
     Smoothing pulls both ratios towards 1 and so understates a gain. That makes the lower end
-    cautious, but the upper end must also reach that of the real decisions. An error rate can move
-    either way under smoothing, so its interval is from the real decisions alone.
+    cautious, but the upper end must be extended to the one that the real decisions give. An error
+    rate can move either way under smoothing, so its interval comes from the real decisions alone.
+
+    `benchmarks/gain_intervals.py` measures the coverage.
     """
     decisions = [baseline.decisions, tested.decisions]
     before, after = (rows.large.lowest(rows.rates(each)) for each in decisions)
     if not rows.rate.trials.all():
-        return _around(after - before, *_drawn_gains(rows, decisions))
+        return _estimate(after - before, *_drawn_gains(rows, decisions))
     width = SMOOTHING * min(_ROWS_AT_FULL_SMOOTHING / len(rows.codes), 1) ** (1 / 3)
     smoothed = [each.ranking.smoothed(each.threshold, width) for each in (baseline, tested)]
     low, high = _gain_bounds(rows, smoothed)
     high = max(high, _gain_bounds(rows, decisions)[1])
-    return _around(after - before, *np.clip([low, high], -1, 1))
+    return _estimate(after - before, *np.clip([low, high], -1, 1))
 
 
 def _drawn_gains(rows: Disparity, decisions: list[np.ndarray]) -> Floats:
-    """The ends of the gain, over draws of both models' rates from their paired covariance."""
+    """Return the gain's interval, from random draws of both models' correlated rates."""
     rates, covariance = _paired_rates(rows, decisions)
     if not np.isfinite(covariance).all():
         return np.full(2, np.nan)
-    # Drawn as log-odds, a rate of few people stays between 0 and 1.
+    # Drawing on the log-odds scale keeps a small group's rate between 0 and 1.
     margin = np.minimum(np.sqrt(covariance.diagonal()), 0.5)
     rates = rates.clip(margin, 1 - margin)
     noise = stream("gain").multivariate_normal(
@@ -134,9 +150,11 @@ def _drawn_gains(rows: Disparity, decisions: list[np.ndarray]) -> Floats:
 
 
 def _gain_bounds(rows: Disparity, decisions: list[np.ndarray]) -> tuple[float, float]:
-    """The lowest ratio has surely risen by as much as each new one surely exceeds an old one.
+    """Return the gain's interval, allowing for any pair of groups being the lowest.
 
-    Every old ratio is set against every new one, as a bootstrap of a minimum fails at ties.
+    The lowest ratio has risen by at least some amount if every new ratio exceeds some old ratio by
+    that amount. So every old ratio is compared with every new one. A bootstrap would not do, since
+    it fails for a minimum when ratios are tied.
     """
     rates, covariance = _paired_rates(rows, decisions)
     old, new = (_lowest_pairs(rows.large, rates, model) for model in (0, 1))
@@ -149,7 +167,10 @@ def _gain_bounds(rows: Disparity, decisions: list[np.ndarray]) -> tuple[float, f
 def group_changes(
     rows: Disparity, selection: Rate, baseline: Scored, tested: Scored, positive: int
 ) -> list[GroupChange]:
-    """A large group is worse off if it is selected less often, by more than chance explains."""
+    """Return how each large group's rates and calibration differ between the two models.
+
+    A group is worse off if the fall in its selection rate is statistically significant.
+    """
     decisions = [baseline.decisions, tested.decisions]
     selected, aimed = (_changes(each, decisions) for each in (replace(rows, rate=selection), rows))
     sizes = rows.by_finest_group(np.sign(rows.weights[None]))[0] @ rows.large.members
@@ -162,11 +183,11 @@ def group_changes(
             rate=rate,
             worse_off=change["change"]["high"] < 0,
             calibration_gap={
-                "baseline": _calibration_gap(rows, baseline, place, positive),
-                "tested": _calibration_gap(rows, tested, place, positive),
+                "baseline": _calibration_gap(rows, baseline, index, positive),
+                "tested": _calibration_gap(rows, tested, index, positive),
             },
         )
-        for place, (group, n, change, rate) in enumerate(
+        for index, (group, n, change, rate) in enumerate(
             zip(rows.large.groups, sizes, selected, aimed, strict=True)
         )
     ]
@@ -175,15 +196,15 @@ def group_changes(
 class _Ratios(NamedTuple):
     values: Floats
     slopes: Floats
-    """By ratio, and by the rate that it changes with."""
+    """The derivative of each ratio (rows) with respect to each rate (columns)."""
 
 
 def _lowest_pairs(large: LargeGroups, rates: Floats, model: int) -> _Ratios:
-    """One model's ratios. Each pair is taken the way round in which it could be the lowest."""
+    """Return one model's ratios, with each pair in the order that gives the lower ratio."""
     offset = model * len(large.groups)
     ratios = large.ratios(rates[offset:])
     distinct = len(set(map(frozenset, zip(*large.pairs, strict=True))))
-    lowest = np.argsort(ratios)[: min(distinct, _MOST_PAIRS)]
+    lowest = np.argsort(ratios)[: min(distinct, _MAX_PAIRS)]
     top, bottom = (offset + side[lowest] for side in large.pairs)
     unit = np.eye(len(rates))
     slopes = ratio(unit[top] - ratios[lowest, None] * unit[bottom], rates[bottom, None])
@@ -191,17 +212,18 @@ def _lowest_pairs(large: LargeGroups, rates: Floats, model: int) -> _Ratios:
 
 
 def _changes(rows: Disparity, decisions: list[np.ndarray]) -> list[Change]:
+    """Return each large group's rate under both models, and the change between them."""
     rates, covariance = _paired_rates(rows, decisions)
     old, new = np.split(np.arange(len(rates)), 2)
     halves = _Z * np.sqrt(covariance[old, old] + covariance[new, new] - 2 * covariance[old, new])
     return [
-        Change(baseline=a, tested=b, change=_around(b - a, b - a - half, b - a + half))
+        Change(baseline=a, tested=b, change=_estimate(b - a, b - a - half, b - a + half))
         for a, b, half in np.array([rates[old], rates[new], halves]).T.tolist()
     ]
 
 
 def _paired_rates(rows: Disparity, decisions: list[np.ndarray]) -> tuple[Floats, Floats]:
-    """The large groups' rates under one model and then the other, with their covariance."""
+    """Return the large groups' rates under each model in turn, and their covariance matrix."""
     members = sparse.csr_array(rows.large.members)[rows.codes]
     rates, influences, floors = [], [], []
     for each in decisions:
@@ -209,15 +231,16 @@ def _paired_rates(rows: Disparity, decisions: list[np.ndarray]) -> tuple[Floats,
         totals = trials.sum(axis=0)
         rates.append(ratio(hits.sum(axis=0), totals))
         influences.append((hits - trials * rates[-1]) * ratio(1, totals))
-        # As if half a person had changed sides, so that a group in which none did has an interval.
+        # Add the variance of half a changed decision, so that no interval has zero width.
         floors.append(ratio((trials**2).sum(axis=0), totals**2) ** 2 / 4)
     influence = sparse.hstack(influences, format="csc")
-    if rows.persons is not None:  # A person's part in the error is the sum of their rows'.
-        places = rows.persons, np.arange(len(rows.persons))
-        influence = sparse.csr_array((np.ones(len(rows.persons)), places)) @ influence
+    if rows.persons is not None:  # A person's influence is the sum over their rows.
+        indices = rows.persons, np.arange(len(rows.persons))
+        influence = sparse.csr_array((np.ones(len(rows.persons)), indices)) @ influence
     return np.hstack(rates), (influence.T @ influence).toarray() + np.diag(np.hstack(floors))
 
 
-def _around(value: float, low: float, high: float) -> Estimate:
+def _estimate(value: float, low: float, high: float) -> Estimate:
+    """Return an estimate, with its interval widened if necessary to include the value."""
     ends = np.minimum(low, value), np.maximum(high, value)
     return Estimate(value=float(value), low=float(ends[0]), high=float(ends[1]))

@@ -1,4 +1,4 @@
-"""Measuring a candidate's scores against the baseline's, at the same share selected."""
+"""Measuring a candidate against the baseline, when both select the same share of people."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
@@ -15,33 +15,40 @@ from skewcast.mitigation.alternatives.options import Options
 from skewcast.models.classifiers import gives_probabilities, gives_second_class
 
 SMOOTHING = 0.05
+"""The width of the smoothing, by which a row near the threshold counts as partly selected."""
 _CAUTION = 1.28
-"""Standard errors added to a loss of AUC, which makes it an upper bound at 90%."""
+"""The number of standard errors added to a loss of AUC, to make it a 90% upper bound."""
 
 
-class Marks(NamedTuple):
+class Metrics(NamedTuple):
+    """A candidate's performance on the validation rows."""
+
     ratio: float
     smoothed_ratio: float
     auc: float
     share: float
+    """The share of rows that get the second label."""
     loss: float
-    """Of AUC, with the caution added."""
+    """The 90% upper confidence bound on the AUC that is lost against the baseline."""
     eligible: bool
 
 
 class NearlyConstantError(SkewcastError):
-    """The classifier's own decisions are no baseline, since nearly everyone gets the same."""
+    """The classifier gives nearly everyone the same decision, so it cannot be the baseline."""
 
 
 def baseline_threshold(
     model: Any, ranking: Ranking, own: np.ndarray | None, rows: Disparity, options: Options
 ) -> float:
-    """The given threshold or that for the given share, or else for the model's `own` decisions.
+    """Return the baseline's threshold on the score of the second label.
 
-    Without any, it is the usual one, unless that gives nearly everyone the same decision.
+    The first of these that is available decides: the user's threshold, the user's share, and the
+    model's `own` decisions. Without any of them, the threshold is the usual 0.5, or 0 for a
+    decision function. If one outcome is rare, or the usual threshold gives nearly everyone the same
+    decision, the threshold matches the share of decisions to the share of outcomes instead.
     """
     if (given := options.threshold) is not None:
-        if not options.positive:  # The scores are those of the second class.
+        if not options.positive:  # The scores are those of the second label.
             given = np.nextafter(1 - given if gives_probabilities(model) else -given, np.inf)
         if ranking.share(given) <= 0 or ranking.share(given) >= 1 - 1e-9:
             raise SkewcastError(
@@ -60,13 +67,17 @@ def baseline_threshold(
 
 
 def own_decisions(model: Any, X: Any, options: Options) -> np.ndarray | None:
-    """Whom the model's own `predict` selects, if that is what sets the baseline."""
+    """Return where the model predicts the second label, or None if that is not the baseline."""
     follows = options.own_decisions and options.share is None and options.threshold is None
     return gives_second_class(model, X) if follows else None
 
 
 class Judge:
-    """Scores come as an array for each fold. They are ranked apart, as each has its own model."""
+    """Measure candidates against the baseline on the validation rows.
+
+    Scores come as one array for each fold. The folds are ranked separately, since each was scored
+    by a different fit of the model.
+    """
 
     def __init__(
         self,
@@ -77,7 +88,10 @@ class Judge:
         options: Options,
         own: Sequence[np.ndarray | None] = (None,),
     ) -> None:
-        """`scores` and `own` decisions are the baseline's, which is of the kind of `model`."""
+        """Set the baseline from its `scores` and its `own` decisions in each fold.
+
+        `model` only shows whether the scores are probabilities, so it need not be fitted.
+        """
         self._max_loss = options.max_loss
         self._folds = [everyone.take(fold) for fold in folds]
         self.rows = everyone.take(np.concatenate(folds))
@@ -91,7 +105,8 @@ class Judge:
         self._auc = self._mean_auc(rankings)
         self.baseline = self.marks(scores)
 
-    def marks(self, scores: Iterable[Floats]) -> Marks:
+    def marks(self, scores: Iterable[Floats]) -> Metrics:
+        """Return the metrics of the candidate that gave these scores."""
         rows = self.rows
         rankings = self._rankings(scores)
         decided = self._decided(rankings)
@@ -102,21 +117,21 @@ class Judge:
         share = float(rows.weights @ decided[0] / rows.weights.sum())
         holds_share = abs(share - self._share) <= SHARE_TOLERANCE
         eligible = loss <= self._max_loss and holds_share and not np.isnan(ratio)
-        return Marks(ratio, smoothed, auc.value, share, loss, eligible)
+        return Metrics(ratio, smoothed, auc.value, share, loss, eligible)
 
-    def helpful(self, marks: list[Marks]) -> list[int]:
-        """The places of the eligible ones that beat the baseline, from the best down."""
+    def helpful(self, marks: list[Metrics]) -> list[int]:
+        """Return the indices of the eligible candidates that beat the baseline, best first."""
         least = self.baseline.smoothed_ratio
-        places = [
+        indices = [
             i for i, each in enumerate(marks) if each.eligible and each.smoothed_ratio > least
         ]
-        return sorted(places, key=lambda place: -marks[place].smoothed_ratio)
+        return sorted(indices, key=lambda index: -marks[index].smoothed_ratio)
 
     def _rankings(self, scores: Iterable[Floats]) -> list[Ranking]:
         return [Ranking(each, fold.weights) for each, fold in zip(scores, self._folds, strict=True)]
 
     def _decided(self, rankings: list[Ranking]) -> Floats:
-        """All rows' decisions, and the smoothed ones."""
+        """Return the decisions for the rows of all folds, and the smoothed decisions."""
         parts = []
         for ranking, share in zip(rankings, self.shares, strict=True):
             threshold = ranking.threshold(share)

@@ -1,6 +1,7 @@
-"""Other coefficients for a fitted logistic regression.
+"""Candidates that change the coefficients of a fitted logistic regression.
 
-scikit-learn can fit neither kind, since both have the groups in their objective.
+There are two kinds, penalised and tuned. scikit-learn can fit neither, since the objective of both
+depends on the groups.
 """
 
 from copy import deepcopy
@@ -19,17 +20,22 @@ from skewcast.mitigation.alternatives.disparity import Disparity
 from skewcast.models.classifiers import is_fitted, own_scores, parts_of
 
 MAX_COEFFICIENTS = 500
+"""The most coefficients to adjust, since the adjustment works with dense square matrices."""
 MAX_ROWS = 30_000
-"""More rows than these would hardly move the coefficients."""
+"""The most rows used to adjust the coefficients. More would hardly change the result."""
 _PAIRS = 15_000
+"""The number of random pairs of a positive and a negative row that estimate the smoothed AUC."""
 _STEPS = 15
 _AUC_WIDTH = 0.3
 _THRESHOLD_WIDTH = 0.18
-"""Both are in the scores' mean deviation, times 1.25: for normal scores, their standard one."""
+"""This and `_AUC_WIDTH` are the widths of the sigmoids that smooth the decisions and the AUC. Their
+unit is 1.25 times the scores' mean absolute deviation, which for normal scores is the standard
+deviation.
+"""
 
 
 def is_adjustable(model: Any, X: Any) -> bool:
-    """Whether the model's scores are those of one logistic regression somewhere inside it."""
+    """Tell whether the model's scores come from one logistic regression somewhere inside it."""
     regression = _regression_in(model)
     if regression is None or not 1 < regression.coef_.size <= MAX_COEFFICIENTS:
         return False
@@ -40,7 +46,10 @@ def is_adjustable(model: Any, X: Any) -> bool:
 
 
 class LinearModel:
-    """It works on whitened features, in which one step size suits all directions."""
+    """Make copies of a model whose logistic regression has other coefficients.
+
+    The work is done on whitened features, so that one step size suits all directions.
+    """
 
     def __init__(self, model: Any, X: Any, rows: Disparity) -> None:
         self._model = model
@@ -48,18 +57,18 @@ class LinearModel:
         self._weights = rows.weights / rows.weights.sum()
         coefficients = _regression_in(model).coef_[0]
         features = np.asarray(_features(model, X))
-        # A coefficient that an L1 penalty has set to 0 stays so.
+        # A coefficient that an L1 penalty has set to 0 stays at 0.
         self._free = (coefficients != 0) & (np.ptp(features, axis=0) > 0)
         features = features[:, self._free]
         self._centre = self._weights @ features
         features = features - self._centre
         covariance = (features.T * self._weights) @ features
-        # The ridge is for indicators that add up to 1.
+        # The ridge is needed because one-hot columns add up to 1, which makes this singular.
         root = np.linalg.cholesky(covariance + 1e-3 * np.diag(np.diag(covariance) + 1e-12))
         self._unwhiten = np.linalg.inv(root).T
         self._features = features @ self._unwhiten
         self._start = root.T @ coefficients[self._free]
-        self._chances = model.predict_proba(X)[:, 1]
+        self._probabilities = model.predict_proba(X)[:, 1]
         rng = stream("pairs")
         by_outcome = (self._weights * (rows.outcomes == outcome) for outcome in (1, 0))
         self._pairs = [
@@ -68,9 +77,12 @@ class LinearModel:
         ]
 
     def penalised(self, strength: float) -> Any:
-        """With a penalty on the spread of the groups' mean log-odds, by one step of Newton's."""
+        """Return a copy with a penalty on the spread of the groups' mean log-odds.
+
+        The new coefficients are one Newton step away from the fitted ones.
+        """
         features, rows = self._features, self._rows
-        curvature = self._weights * self._chances * (1 - self._chances)
+        curvature = self._weights * self._probabilities * (1 - self._probabilities)
         centred = features - curvature @ features / curvature.sum()
         hessian = (centred.T * curvature) @ centred + np.eye(len(self._start)) / len(features)
         _, counted = rows.parts(np.array(0.5))
@@ -80,7 +92,7 @@ class LinearModel:
         return self._with(np.linalg.solve(hessian + penalty, hessian @ self._start))
 
     def tuned(self, strength: float, share: float) -> Any:
-        """With the highest AUC + strength × lowest ratio, where both are smoothed."""
+        """Return a copy that maximises the smoothed AUC + strength × the smoothed lowest ratio."""
         start = self._start / np.linalg.norm(self._start)
         options = {"maxiter": _STEPS, "maxfun": 2 * _STEPS, "ftol": 1e-5}
         found = minimize(
@@ -89,6 +101,7 @@ class LinearModel:
         return self._with(found.x)
 
     def _loss(self, coefficients: Floats, strength: float, share: float) -> tuple[float, Floats]:
+        """Return the negative of the tuning's objective, and its gradient."""
         weights = self._weights
         scores = self._features @ coefficients
         by_spread = 1.25 * weights * np.sign(scores)
@@ -103,7 +116,7 @@ class LinearModel:
         decisions = self._decisions(scores, share)
         lowest, by_decision = self._rows.soft_lowest(decisions)
         slopes = decisions * (1 - decisions) / _THRESHOLD_WIDTH
-        # The threshold moves with the scores, to hold the share.
+        # The threshold moves with the scores, so that the share selected stays the same.
         by_decision -= weights * (by_decision @ slopes) / (weights @ slopes)
         gradient = up - down + strength * slopes * by_decision
 
@@ -111,9 +124,9 @@ class LinearModel:
         return -float(in_order.mean() + strength * lowest), -(gradient @ self._features)
 
     def _decisions(self, scores: Floats, share: float) -> Floats:
-        """Smoothed, at the threshold that selects the share."""
-        place = int((1 - share) * (len(scores) - 1))
-        threshold = np.partition(scores, place)[place]
+        """Return smoothed decisions, at the threshold at which they select `share` of the rows."""
+        index = int((1 - share) * (len(scores) - 1))
+        threshold = np.partition(scores, index)[index]
         for _ in range(5):
             decisions = expit((scores - threshold) / _THRESHOLD_WIDTH)
             if abs(excess := self._weights @ decisions - share) < 1e-3:
@@ -123,7 +136,7 @@ class LinearModel:
         return np.asarray(decisions)
 
     def _with(self, direction: Floats) -> Any:
-        """A copy of the model with these coefficients, scaled to give calibrated chances."""
+        """Return a copy with coefficients in this direction, scaled to be calibrated."""
         scores = self._features @ direction
         design = np.column_stack([np.ones(len(scores)), scores])
         weights = self._weights * len(scores)
@@ -140,16 +153,16 @@ class LinearModel:
 
 
 def _regression_in(model: Any) -> Any:
-    """The model's only fitted logistic regression, or None."""
+    """Return the model's fitted logistic regression, or None unless it has exactly one."""
     found = [x for x in parts_of(model) if isinstance(x, LogisticRegression) and is_fitted(x)]
     return found[0] if len(found) == 1 else None
 
 
 def _features(model: Any, X: Any) -> Floats | None:
-    """X as the logistic regression sees it, or None unless it is asked exactly once.
+    """Return X as the logistic regression receives it, or None unless it is called just once.
 
-    A copy of the model scores X while its regression keeps what it is given. That needs no
-    knowledge of the steps and wrappers on the way.
+    A copy of the model scores X while its regression records its input. This works without knowing
+    which steps and wrappers come before the regression.
     """
     model = deepcopy(model)
     regression = _regression_in(model)

@@ -1,4 +1,4 @@
-"""What a search is asked for."""
+"""The options of a search."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,12 +10,15 @@ from skewcast._utils.errors import SkewcastError
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """See `AlternativeSearch`. `positive` and `favourable` are places among the two classes."""
+    """The options of a search, most of which `AlternativeSearch` explains.
+
+    `positive` and `favourable` are indices into the two sorted labels.
+    """
 
     share: float | None
     max_loss: float
     threshold: float | None = None
-    """In place of a `share`: the baseline gives the positive label from this score up."""
+    """The score from which the baseline gives the positive label. It replaces `share`."""
     rate: str = "selection_rate"
     positive: int = 1
     favourable: int = 1
@@ -23,15 +26,15 @@ class Options:
     hidden: Collection[str] = ()
     """Columns that no model may use, besides the protected ones."""
     unused: Collection[str] = ()
-    """Columns that the classifier takes and does not use, so that dropping them is pointless."""
+    """Columns that the classifier accepts but does not use, so that dropping them is pointless."""
     own_decisions: bool = False
-    """Whether, without a `share`, the baseline selects whom its own `predict` does."""
+    """Whether the baseline follows its own `predict` when no share or threshold is given."""
     settings: Sequence[Mapping[str, Any]] = ()
     reference: Mapping[str, str] = field(default_factory=dict)
     seed: int
     n_jobs: int | None = None
     track: Callable[[Iterable[Any], int, str], Iterable[Any]] | None = None
-    """Shows the progress through so many items, under a description."""
+    """Shows a progress bar. It takes the items, their number and a description."""
 
     def __post_init__(self) -> None:
         if self.threshold is not None:
@@ -46,5 +49,5 @@ class Options:
             raise SkewcastError("n_jobs must be a number of cores, or -1 for all.")
 
     def favoured(self, share: float) -> float:
-        """From the second class's share to the favourable one's, or back."""
+        """Convert the share that gets the second label to the favourable label's share, or back."""
         return share if self.favourable else 1 - share

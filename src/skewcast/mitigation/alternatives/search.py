@@ -1,4 +1,4 @@
-"""The whole search: split the rows, choose a candidate, and confirm it on untouched rows."""
+"""The whole search: split the rows, choose a candidate, and confirm it on the test rows."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -18,7 +18,7 @@ from skewcast.mitigation.alternatives.candidates import Problem, Recipe, Trainer
 from skewcast.mitigation.alternatives.choice import Choice, Tried, thread_pools
 from skewcast.mitigation.alternatives.confirmation import Scored
 from skewcast.mitigation.alternatives.disparity import MIN_GROUP_ROWS, Disparity, LargeGroups, Rate
-from skewcast.mitigation.alternatives.features import Revealing, hiding_values, places_of
+from skewcast.mitigation.alternatives.features import ProxyStrength, hiding_values, indices_of
 from skewcast.mitigation.alternatives.judging import (
     baseline_threshold,
     own_decisions,
@@ -31,10 +31,14 @@ from skewcast.models.probing import trial_rows, weights_reach
 from skewcast.models.subsets import input_for, parameters_for, rows_of
 
 MIN_ROWS = 300
+"""The fewest rows for a search, so that at least a hundred are left as test rows."""
 MIN_OUTCOME_ROWS = 30
+"""The fewest rows with the rarer outcome, so that every fold can expect some."""
 
 
 class Search:
+    """One search, with its rows reordered and split. Check `shortfall`, and then call `run`."""
+
     def __init__(
         self,
         estimator: Any,
@@ -46,7 +50,7 @@ class Search:
         is_kernel = get_tags(estimator).input_tags.pairwise
         content = np.sort(X, axis=1) if is_kernel and not issparse(X) else X
         self.order = in_order_of_content(content, training, options.seed)
-        """The given rows' places, in the order in which the search holds them."""
+        """The original position of each row, in the order in which the search holds the rows."""
         fit_params = parameters_for(X, fit_params, self.order)
         X = input_for(estimator, X, self.order)
         classes, outcomes, groups, given, persons = training.take(self.order)
@@ -61,9 +65,9 @@ class Search:
         protected = ProtectedColumns.found_in(table, groups)
         self.protected_columns = protected.names
         columns = hiding_values(table, self.split.searching)
-        self._options = replace(options, fixed=places_of(options.fixed, columns))
-        hidden = protected.values | {i: columns[i] for i in places_of(options.hidden, columns)}
-        idle = {*hidden, *places_of(options.unused, columns)}
+        self._options = replace(options, fixed=indices_of(options.fixed, columns))
+        hidden = protected.values | {i: columns[i] for i in indices_of(options.hidden, columns)}
+        idle = {*hidden, *indices_of(options.unused, columns)}
         self.problem = Problem(
             estimator,
             X,
@@ -73,21 +77,23 @@ class Search:
             None,
             fit_params,
             hidden,
-            {place: value for place, value in columns.items() if place not in idle},
+            {index: value for index, value in columns.items() if index not in idle},
         )
         self.notes: list[str] = []
         self.warnings: list[str] = []
         if given is not None and not weight_parameter(estimator):
             kind = type(last_step(estimator)).__name__
-            self.warnings.append(f"{kind} takes no sample_weight, so only the measures use it.")
-        if self.large.too_thin and not self.shortfall():
-            thin = listing(group_name(group.values) for group in self.large.too_thin)
             self.warnings.append(
-                f"The ratio leaves out {thin}, since a group's rate needs {MIN_GROUP_ROWS} rows."
+                f"{kind} takes no sample_weight, so the weights count only in the measures."
+            )
+        if self.large.too_small and not self.shortfall():
+            small = listing(group_name(group.values) for group in self.large.too_small)
+            self.warnings.append(
+                f"The ratio leaves out {small}, since a group's rate needs {MIN_GROUP_ROWS} rows."
             )
 
     def shortfall(self) -> str | None:
-        """Why the rows are too few, if they are."""
+        """Return a message if there are too few rows to search, and otherwise None."""
         rows = self.problem.rows
         counted = np.flatnonzero(rows.weights > 0)
         if rows.persons is not None:  # Each person counts once for each outcome that they have.
@@ -97,19 +103,19 @@ class Search:
         if counts.sum() < MIN_ROWS or counts.min() < MIN_OUTCOME_ROWS:
             return (
                 f"There are too few {'rows' if rows.persons is None else 'people'} to search and "
-                f"to confirm: {counts.sum():,}, of which "
-                f"{counts.min():,} have the rarer outcome. That takes at least {MIN_ROWS} and "
-                f"{MIN_OUTCOME_ROWS}, and usually thousands."
+                f"to confirm: {counts.sum():,}, of which {counts.min():,} have the rarer outcome. "
+                f"A search needs at least {MIN_ROWS}, with {MIN_OUTCOME_ROWS} of the rarer "
+                "outcome, and confirming a gain usually takes thousands."
             )
         if not self.large.groups:
             return (
-                "There are too few rows to compare groups: no attribute has two that each hold 2% "
-                f"of the people, and {MIN_GROUP_ROWS} rows for their rate."
+                "There are too few rows to compare groups: no attribute has two groups that each "
+                f"hold 2% of the people and have {MIN_GROUP_ROWS} rows to measure their rate on."
             )
         return None
 
     def baseline_alone(self) -> tuple[Any, float]:
-        """For rows that are too few: the model trained on them all, and its threshold."""
+        """Return the baseline trained on all rows, and its threshold, when no search can run."""
         everyone = np.argsort(self.order)
         with as_bad_input():
             trainer = Trainer(self.problem, everyone, everyone)
@@ -122,16 +128,19 @@ class Search:
         )
 
     def run(self) -> results.Outcome:
+        """Choose the best candidate, and compare it with the baseline on the test rows."""
         with as_bad_input(), thread_pools().limit(limits=1, user_api="blas"):
-            self.problem = self.problem._replace(weighing=self._way_to_weigh())
+            self.problem = self.problem._replace(weighting=self._weighting_method())
             choice = Choice(self.problem, self.split.folds, self._options)
             best = choice.search()
             self.notes += [f"Skipped {what}: {why}." for what, why in choice.skipped.items()]
             return self._confirmed(choice, best)
 
-    def _way_to_weigh(self) -> Literal["weights", "resampling"] | None:
+    def _weighting_method(self) -> Literal["weights", "resampling"] | None:
+        """Return how rows can be reweighed for this classifier, or None if they cannot be."""
         problem = self.problem
-        if get_tags(problem.estimator).input_tags.pairwise:  # Its columns are rows too.
+        # A kernel's columns stand for the training rows, so those rows cannot be resampled.
+        if get_tags(problem.estimator).input_tags.pairwise:
             return "weights" if weight_parameter(problem.estimator) else None
         searching = self.split.searching
         rows = searching[trial_rows(problem.rows.outcomes[searching])]
@@ -146,13 +155,13 @@ class Search:
         return "resampling"
 
     def _confirmed(self, choice: Choice, best: Tried) -> results.Outcome:
-        """Train the baseline and the best again, on all the searching rows, and compare them."""
+        """Refit the baseline and the best candidate, and compare them on the test rows."""
         trainer = Trainer(self.problem, self.split.searching, self.split.confirming)
         rows = self.problem.rows.take(self.split.confirming)
         before, share = self._scored(trainer, rows, choice.baseline.recipe)
         outcome = results.Outcome(
             baseline_model=before.model,
-            baseline=self._on_untouched_rows(rows, before, choice.baseline.recipe),
+            baseline=self._on_test_rows(rows, before, choice.baseline.recipe),
             candidates=[self._candidate(each, each is best) for each in choice.tried],
             drivers=self._drivers(choice),
             groups=confirmation.group_changes(
@@ -168,7 +177,7 @@ class Search:
             auc = confirmation.auc_change(rows, before, after)
             same_share = abs(new_share - share) <= SHARE_TOLERANCE
             outcome.tested_model = after.model
-            outcome.tested = self._on_untouched_rows(rows, after, best.recipe)
+            outcome.tested = self._on_test_rows(rows, after, best.recipe)
             outcome.change = results.Comparison(ratio=gain, auc=auc, same_share=same_share)
             outcome.groups = confirmation.group_changes(
                 rows, self._selection, before, after, self._options.positive
@@ -182,10 +191,13 @@ class Search:
     def _scored(
         self, trainer: Trainer, rows: Disparity, recipe: Recipe, share: float | None = None
     ) -> tuple[Scored, float]:
-        """With the share that its threshold selects. The baseline is given none, but sets it."""
+        """Return a model with its threshold, and the share of rows that the threshold selects.
+
+        For a candidate, `share` is the share to match. It is None for the baseline, which sets it.
+        """
         model = trainer.baseline if share is None else trainer.train(recipe, share)
         ranking = setting = Ranking(own_scores(model, trainer.held_out), rows.weights)
-        # A flexible model knows its training rows too well for their scores to set a threshold.
+        # A flexible model overfits its training rows, so its threshold is set on held-out scores.
         X = trainer.held_out
         if not can_memorise(model, len(trainer.rows.codes)):
             X = trainer.X
@@ -197,17 +209,17 @@ class Search:
             threshold = setting.threshold(share)
         return Scored(model, ranking, threshold), setting.share(threshold)
 
-    def _made(self, recipe: Recipe) -> results.Made:
-        return results.Made(
+    def _recipe_record(self, recipe: Recipe) -> results.ModelRecipe:
+        return results.ModelRecipe(
             family=recipe.family,
             strength=float(recipe.strength),
-            dropped=[self.problem.features[place].name for place in recipe.dropped],
+            dropped=[self.problem.features[index].name for index in recipe.dropped],
             settings={name: repr(value) for name, value in recipe.settings.items()},
         )
 
     def _candidate(self, tried: Tried, is_best: bool) -> results.Candidate:
         return {
-            **self._made(tried.recipe),
+            **self._recipe_record(tried.recipe),
             "ratio": tried.marks.ratio,
             "smoothed_ratio": tried.marks.smoothed_ratio,
             "auc": tried.marks.auc,
@@ -216,9 +228,9 @@ class Search:
             "best": is_best,
         }
 
-    def _on_untouched_rows(
+    def _on_test_rows(
         self, rows: Disparity, scored: Scored, recipe: Recipe
-    ) -> results.Measured:
+    ) -> results.EvaluatedModel:
         ratio = confirmation.lowest_ratio(rows, scored.decisions)
         pair = self.large.ratios(rows.rates(scored.decisions)).argmin()
         lowest, highest = (
@@ -226,7 +238,7 @@ class Search:
             for side in self.large.pairs
         )
         return {
-            **self._made(recipe),
+            **self._recipe_record(recipe),
             "ratio": ratio,
             "auc": confirmation.auc_estimate(rows, scored.ranking.scores),
             "share": self._options.favoured(scored.ranking.share(scored.threshold)),
@@ -236,26 +248,26 @@ class Search:
         }
 
     def _drivers(self, choice: Choice) -> list[results.Driver]:
-        """The features whose dropping raises the ratio most come first."""
+        """Return the features that were dropped singly, from the highest ratio to the lowest."""
         problem = self.problem
         drops = [
             t for t in choice.tried if t.recipe.family == "dropping" and not t.recipe.dropped[1:]
         ]
         if not drops:
             return []
-        revealing = Revealing(problem.X, problem.rows, self.split.searching)
+        proxy_strength = ProxyStrength(problem.X, problem.rows, self.split.searching)
         drivers = []
         for tried in sorted(drops, key=lambda each: -np.nan_to_num(each.marks.ratio, nan=-1)):
-            (place,) = tried.recipe.dropped
-            reveals, group = revealing.by(place)
+            (index,) = tried.recipe.dropped
+            reveals, group = proxy_strength.by(index)
             drivers.append(
                 results.Driver(
-                    column=problem.features[place].name,
+                    column=problem.features[index].name,
                     ratio_without=tried.marks.ratio,
                     auc_without=tried.marks.auc,
                     reveals=reveals,
                     revealed_group=group.named(),
-                    fixed=place in self._options.fixed,
+                    fixed=index in self._options.fixed,
                 )
             )
         return drivers

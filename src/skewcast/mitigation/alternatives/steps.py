@@ -1,4 +1,7 @@
-"""What a winner has around its classifier. Pickles name this module."""
+"""The pipeline steps that surround the classifier in a saved model.
+
+Saved pickles refer to this module by name, so it must not move.
+"""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -27,9 +30,10 @@ from skewcast.storage.migrations import MigratedPickle
 
 @dataclass(eq=False, repr=False)
 class HideColumns(Stateless):
-    """Gives some columns one value for everyone. Named ones may then be absent.
+    """Replace some columns by a constant. Columns that have names may then be absent.
 
-    That drops them in effect, and still suits a pipeline that picks its columns by name or place.
+    This has the effect of dropping the columns, but still works with a pipeline that picks its
+    columns by name or position.
     """
 
     values: dict[int, pd.Series]
@@ -40,12 +44,23 @@ class HideColumns(Stateless):
 
 @dataclass(eq=False, repr=False)
 class ReadColumns(MigratedPickle, Stateless):
-    """Reads new rows as the training file was read. Other columns are ignored.
+    """Read the predictors of new rows as those of the training file were read.
 
-    usual: for each column, the median, which fills a blank number, or the commonest label. NaN
-        leaves blank numbers to the model.
-    labels: for each column of categories, those that the model knows.
-    in_percent: for each column of numbers, whether it was written as in 37%.
+    Other columns are ignored.
+
+    Attributes
+    ----------
+    usual : mapping
+        Each column's median, which fills blank numbers, or its most common category. A median of
+        NaN leaves blank numbers for the model to handle.
+    labels : mapping
+        The categories that the model knows, for each categorical column.
+    missing : collection of str
+        The texts that stand for a missing value.
+    decimal : str or None
+        The training file's decimal mark.
+    in_percent : mapping
+        Whether each numeric column was written with a percent sign, as in 37%.
     """
 
     usual: Mapping[str, float | str]
@@ -71,7 +86,10 @@ class ReadColumns(MigratedPickle, Stateless):
         return pd.DataFrame(read).astype(dict.fromkeys(self.labels.keys() & read, object))
 
     def _decimal_mark(self, table: UserTable, numbers: list[pd.Series]) -> str | None:
-        """The new file's own. The training file's serves only for a file of the same kind."""
+        """Return the new file's decimal mark, or the training file's if the new one shows none.
+
+        The training file's mark is used only if it suits the new file's separator.
+        """
         has_semicolons = table.separator == ";"
         own = decimal_mark_of(pd.DataFrame({i: c[:200].array for i, c in enumerate(numbers)}))
         if own is None and has_semicolons:
@@ -82,6 +100,7 @@ class ReadColumns(MigratedPickle, Stateless):
     def _numbers(
         self, table: UserTable, cells: pd.Series, name: str, decimal: str | None
     ) -> np.ndarray:
+        """Return a column's numbers with blanks filled, refusing a likely change of scale."""
         numbers, usual = predictor_numbers(table, cells, decimal), float(self.usual[name])
         if not (numbers.count() or np.isnan(usual)):
             raise _wholly_blank(name, f"the training rows' median, {usual:g}")
@@ -95,6 +114,7 @@ class ReadColumns(MigratedPickle, Stateless):
         return np.asarray(numbers.fillna(usual))
 
     def _known_labels(self, cells: pd.Series, name: str) -> np.ndarray:
+        """Return a column's categories as the model spells them, refusing any unseen one."""
         known = self.labels[name]
         labels = as_labels(cells, [], self.missing).cat.remove_unused_categories()
         if not labels.count():
@@ -118,12 +138,13 @@ def _wholly_blank(name: str, filling: str) -> SkewcastError:
 
 
 def on_kernel_columns(model: Any, training: Rows) -> Pipeline:
-    """A precomputed kernel has a column for every row, and the model knows only some."""
+    """Wrap a model so that it gets only the kernel's columns for its own training rows."""
     picking = FunctionTransformer(np.take, kw_args={"indices": training, "axis": 1})
     return Pipeline([("pick", picking), ("model", model)])
 
 
 def with_threshold(model: Any, threshold: float) -> FixedThresholdClassifier:
+    """Wrap a fitted model so that it predicts with a fixed threshold."""
     method = "predict_proba" if hasattr(model, "predict_proba") else "decision_function"
     fixed = FixedThresholdClassifier(
         FrozenEstimator(model), threshold=threshold, response_method=method

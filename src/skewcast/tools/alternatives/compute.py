@@ -1,4 +1,4 @@
-"""The search for a less discriminatory model, on a table."""
+"""Running the search for a less discriminatory model on a user's table."""
 
 import hashlib
 import pickle
@@ -38,7 +38,7 @@ from skewcast.reporting.report import Report, with_fields
 from skewcast.storage.files import StrPath, check_same_kind, write_together
 from skewcast.tools.alternatives.describe import describe
 from skewcast.tools.alternatives.features import features_of
-from skewcast.tools.alternatives.results import Alternatives, Entry
+from skewcast.tools.alternatives.results import Alternatives, AttributeChanges
 from skewcast.tools.training.leaks import NEVER_WRONG, PERFECT_AUC
 from skewcast.tools.training.table import (
     TrainingTable,
@@ -66,25 +66,83 @@ def find_alternatives(
     seed: int = 0,
     **description: Any,
 ) -> Report:
-    """Search for a model with less disparity and about the same AUC, and confirm it.
+    """Search for a model with less disparity and about the same AUC, and test it on new rows.
 
-    The report's `model` is the winner, or the baseline if none is confirmed. It takes tables like
-    this one, and needs no protected column. With a `reference`, only ratios to that group count.
+    The classifier is trained on the table as the *baseline*, and *candidates* are made from it, for
+    example by dropping features or reweighing rows. All select the same share of people. The best
+    candidate has the highest *ratio*, which is the lowest ratio between the rates of two groups
+    that each hold at least 2% of the people. If you give a `reference`, only the ratios to that
+    group count.
 
-    table: a DataFrame, or the path of a file.
-    classifier: the baseline, as for `forecast_fairness`.
-    share: of people who are to get the favourable decision. By default, the classifier's own.
-    threshold: in place of a share, the score from which the baseline gives the positive label.
-        Every alternative selects as many people as the baseline then does.
-    max_loss: how much AUC an alternative may lose.
-    rate: the rate of the favourable outcome whose lowest ratio between groups is to rise. It is
-        "selection_rate" for demographic parity, "true_positive_rate" for equal opportunity,
-        "false_positive_rate" for predictive equality, "precision" for predictive parity, or
-        "false_omission_rate".
-    fixed: columns that are never dropped.
-    save: a file to pickle that model to.
-    cores: how many to use, or -1 for all.
-    seed: for splitting the rows, and for the classifier.
+    The best candidate is compared with the baseline once, on a third of the rows that was set
+    aside. It is kept if its gain is confirmed there, and otherwise the baseline is kept. The table
+    needs a `target`, and you must say which label is `favourable`.
+
+    Parameters
+    ----------
+    {table}
+    {protected}
+    {spec}
+    classifier : str or estimator, default="logistic"
+        The baseline, which must give scores. A scikit-learn classifier or `Pipeline`, fitted or
+        not, is cloned and trained on the columns as they are. If you give a classifier's name or
+        import path instead, the predictors are encoded and standardised for it.
+    share : float, default=None
+        The share of people who are to get the favourable decision, between 0 and 1. By default, it
+        is the share that the classifier selects by itself. For a named classifier and a rare
+        outcome, the default is the share of favourable outcomes.
+    threshold : float, default=None
+        The score from which the baseline gives the positive label. Every candidate then selects as
+        many people as the baseline does. It cannot be combined with `share`.
+    max_loss : float, default=0.01
+        The most AUC that an alternative may lose against the baseline, from 0 to 0.5.
+    {rate}
+    fixed : list of str, default=()
+        The columns that must not be dropped.
+    save : str or path-like, default=None
+        A file in which to pickle the model that is kept.
+    cores : int, default=None
+        The number of cores to use. None means one, and -1 means all. The result does not depend on
+        it.
+    {seed}
+
+    Returns
+    -------
+    report : Report
+        The comparison on the test rows, every candidate, and the features that drive the
+        disparity. Its `model` is the fitted model that is kept, whose `predict` takes a table
+        like this one and needs no protected column.
+
+    Other Parameters
+    ----------------
+    {description}
+
+    Raises
+    ------
+    SkewcastError
+        If the input cannot be used, for example because it has under 300 rows, or under 30 with
+        the rarer outcome.
+
+    See Also
+    --------
+    AlternativeSearch : The same search as a scikit-learn estimator.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from skewcast import find_alternatives
+    >>> rng = np.random.default_rng(0)
+    >>> sex = rng.choice(["female", "male"], 3000)
+    >>> merit, hobby = rng.normal(size=(2, 3000))
+    >>> table = pd.DataFrame({"sex": sex, "merit": merit, "hobby": hobby + 3 * (sex == "male")})
+    >>> table["hired"] = (3 * merit + 2 * (sex == "male") > rng.logistic(size=3000)).astype(int)
+    >>> report = find_alternatives(table, "sex", target="hired", favourable=1, max_loss=0.05)
+    >>> result = report.to_dict()
+    >>> result["confirmed"], result["drivers"][0]["column"]
+    (True, 'hobby')
+    >>> report.model.predict(table[["merit", "hobby"]]).shape
+    (3000,)
     """
     check_save(save)
     described = Spec.of(spec, protected=protected, **description).for_tool("alternatives")
@@ -115,13 +173,13 @@ class _Prepared(NamedTuple):
 
 
 def _prepared(table: UserTable, classifier: Any, options: Options) -> _Prepared:
-    """A search that is ready to run, with the options that only the table can complete."""
+    """Read the table, complete the options from it, and set up the search."""
     training = read_training(table, classifier, options.seed, needs_favourable=True, is_blind=True)
     _, data, estimator, own, classes = training
     check_gives_scores(estimator)
     schema, frame = data.schema, data.to_frame()
     features = own.X if own else frame.drop(columns=[*schema.protected, schema.target])
-    # scikit-learn sorts the classes, so the positive one may come first.
+    # scikit-learn sorts the labels, so the positive one may come first.
     sorted_labels, codes = np.unique(classes, return_inverse=True)
     categories = {name: schema.nominal[name] for name in schema.protected}
     options = replace(
@@ -154,7 +212,7 @@ def _prepared(table: UserTable, classifier: Any, options: Options) -> _Prepared:
 
 
 def _kept_model(prepared: _Prepared, outcome: Outcome) -> tuple[Any, list[str]]:
-    """The model with its threshold and a step that reads new tables, and the columns it reads."""
+    """Return the kept model, wrapped to read new tables, and the columns that it reads."""
     (table, _, _, own, classes), features, options, search = prepared
     unread = [*search.protected_columns, *options.hidden, *outcome.chosen["dropped"]]
     kept = features.drop(columns=unread)
@@ -165,7 +223,7 @@ def _kept_model(prepared: _Prepared, outcome: Outcome) -> tuple[Any, list[str]]:
         reader = _reader(table, kept)
     steps = Pipeline([("read", reader), ("model", outcome.model)])
     model = with_threshold(steps, outcome.chosen["threshold"])
-    model.positive_ = classes[1]  # Whose probability `skewcast predict` calls the score.
+    model.positive_ = classes[1]  # `skewcast predict` reports this label's probability.
     return model, list(kept)
 
 
@@ -181,8 +239,8 @@ def _result(prepared: _Prepared, outcome: Outcome, kept: list[str]) -> Alternati
     used = [name for name in features if name in predictors]
     models = {"baseline": outcome.baseline_model}
     models |= {"tested": outcome.tested_model} if outcome.tested else {}
-    untouched = np.sort(search.split.confirming)
-    X, y = search.problem.X.iloc[untouched], search.problem.rows.outcomes[untouched]
+    test_rows = np.sort(search.split.confirming)
+    X, y = search.problem.X.iloc[test_rows], search.problem.rows.outcomes[test_rows]
     return {
         "confirmed": outcome.confirmed,
         "baseline": outcome.baseline,
@@ -217,12 +275,13 @@ def _result(prepared: _Prepared, outcome: Outcome, kept: list[str]) -> Alternati
 
 
 def check_save(path: StrPath | None) -> None:
+    """Raise an error if a pickled model must not or cannot be written to this path."""
     if path is not None:
         check_same_kind(path, "a pickled model", pickle.PROTO, (".pkl", ".pickle", ".joblib"))
 
 
 def to_save(report: Report, path: StrPath | None) -> tuple[Report, dict[Path, bytes]]:
-    """The report that says where its model is, and that file, for the caller to write."""
+    """Return the report with the saved model's name and hash, and the file to write."""
     if path is None:
         return report, {}
     content = pickled(report.model)
@@ -231,11 +290,12 @@ def to_save(report: Report, path: StrPath | None) -> tuple[Report, dict[Path, by
 
 
 def _spelled(name: str, table: UserTable, features: pd.DataFrame) -> str:
-    """A column of the table, under the spelling that the model has for it."""
+    """Return a column's name as the model spells it."""
     return next(iter(matching(name, features)), None) or str(column(table.frame, name).name)
 
 
 def _reader(table: UserTable, features: pd.DataFrame) -> ReadColumns:
+    """Return the step that reads new rows as this table's features were read."""
     nominal = features.select_dtypes("category")
     labels = {name: list(cells.cat.categories) for name, cells in nominal.items()}
     usual = {
@@ -248,6 +308,6 @@ def _reader(table: UserTable, features: pd.DataFrame) -> ReadColumns:
     return ReadColumns(usual, labels, table.missing, decimal, in_percent)
 
 
-def _entries(groups: list[GroupChange]) -> list[Entry]:
+def _entries(groups: list[GroupChange]) -> list[AttributeChanges]:
     by_attribute = groupby(groups, lambda group: group["columns"])
-    return [Entry(columns=columns, groups=list(own)) for columns, own in by_attribute]
+    return [AttributeChanges(columns=columns, groups=list(own)) for columns, own in by_attribute]

@@ -1,4 +1,4 @@
-"""The record of a search: its answer, every candidate, who gains and loses, and the drivers."""
+"""The report of a search: its answer, the candidates, who gains and loses, and the drivers."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from math import isfinite
 import pandas as pd
 
 from skewcast.data.groups import group_name
-from skewcast.mitigation.alternatives.results import Candidate, Change, Measured
+from skewcast.mitigation.alternatives.results import Candidate, Change, EvaluatedModel
 from skewcast.reporting.charts import Axis, Chart, Charts, Line, Point
 from skewcast.reporting.document import Block, Document, Folded, Opening, PageOnly, Section, Table
 from skewcast.reporting.names import capitalised, readable, unit
@@ -17,12 +17,14 @@ from skewcast.tools.alternatives import sentences
 from skewcast.tools.alternatives.results import Alternatives
 
 _NOT_CAUSES = (
-    "This is about the model, and not about causes. A feature can drive the disparity and still be "
-    "a fair thing to ask, and one that does not can be standing in for another."
+    "These figures are about the model, not about causes. A feature can drive the disparity and "
+    "still be a fair thing to ask for. A feature can also seem harmless here only because another "
+    "one carries the same information."
 )
 
 
 def describe(result: Alternatives) -> Document:
+    """Lay out a search's result as a document, for the terminal and the page."""
     opening = Opening(sentences.lead(result), result["warnings"], sentences.answers(result))
     drivers = sentences.first_driver(result)
     facts = {
@@ -50,29 +52,30 @@ def describe(result: Alternatives) -> Document:
 
 
 def _confirmation(result: Alternatives) -> Table:
-    def row(name: str, model: Measured) -> list[str]:
+    """Return the table that compares the baseline and the best candidate on the test rows."""
+
+    def row(name: str, model: EvaluatedModel) -> list[str]:
         estimates = (with_ends(each, ".3f") for each in (model["ratio"], model["auc"]))
         return [name, *estimates, percent(model["share"])]
 
     rows = [row("Baseline", result["baseline"])]
     if (tested := result["tested"]) and (change := result["change"]):
-        rows.append(row("Winner" if result["confirmed"] else "Best candidate", tested))
+        rows.append(row(sentences.tested_name(result).capitalize(), tested))
         rows.append(
             ["Change", *(with_ends(e, "+z.3f") for e in (change["ratio"], change["auc"])), ""]
         )
     columns = ["Model", sentences.ratio_name(result).capitalize(), "AUC", "Selected"]
     caption = (
-        "On the rows that took no part in training or choosing, with 95% intervals. Those of the "
-        "changes are paired, and so are narrower."
+        "Measured on the test rows, which took no part in training or choosing, with 95% "
+        "confidence intervals. The changes compare both models on the same rows, so their "
+        "intervals are narrower."
     )
     return Table(pd.DataFrame(rows, columns=columns), caption, columns[1:])
 
 
 def _features(result: Alternatives) -> Table:
-    names = {
-        "baseline": "Baseline",
-        "tested": "Winner" if result["confirmed"] else "Best candidate",
-    }
+    """Return the table of both models' coefficients or importances."""
+    names = {"baseline": "Baseline", "tested": sentences.tested_name(result).capitalize()}
     are_coefficients = result["features"]["kind"] == "coefficients"
     rows = []
     for each in result["features"]["rows"]:
@@ -87,16 +90,17 @@ def _features(result: Alternatives) -> Table:
             )
         rows.append(row)
     caption = (
-        f"The coefficients: the change in the log-odds of {result['positive']!r} for one unit of "
-        "each feature, as it stands in the file."
+        f"Each coefficient is the change in the log-odds of {result['positive']!r} for one unit of "
+        "the feature, in the file's own units."
         if are_coefficients
-        else "Permutation importances: the AUC that is lost on the untouched rows when a feature "
-        "is shuffled."
+        else "Each figure is a permutation importance: the AUC that is lost on the test rows when "
+        "the feature is shuffled."
     )
     return Table(pd.DataFrame(rows), caption, [*names.values(), "Standard deviation"])
 
 
 def _chart(result: Alternatives) -> Charts:
+    """Return the chart of every candidate's ratio against its AUC, with a close-up if needed."""
     drawn = [each for each in result["candidates"] if isfinite(each["smoothed_ratio"])]
     families = [key for key in sentences.FAMILIES if any(c["family"] == key for c in drawn)]
     points = [
@@ -107,7 +111,7 @@ def _chart(result: Alternatives) -> Charts:
             sentences.recipe(each),
             ringed=each["best"],
         )
-        for each in reversed(drawn)  # The baseline then lies on top.
+        for each in reversed(drawn)  # So that the baseline is drawn on top.
     ]
     limit = result["candidates"][0]["auc"] - result["max_loss"]
     near = [each for each in points if each.x >= limit - max(result["max_loss"], 0.005)]
@@ -119,9 +123,10 @@ def _chart(result: Alternatives) -> Charts:
         return Chart([], across, up, Line((limit, limit), (up.low, up.high)), shown)
 
     caption = (
-        f"On the {result['choosing_rows']:,} rows that chose, which flatter the best candidate. It "
-        "is ringed. Those left of the dashed line lose too much AUC. One just right of it is "
-        "passed over if its loss is too uncertain."
+        f"These figures come from the {result['choosing_rows']:,} validation rows used to pick the "
+        "best candidate (ringed), so its figures are optimistic. Candidates left of the dashed "
+        "line lose too much AUC. A candidate just right of the line is passed over if its loss is "
+        "too uncertain."
     )
     charts = [chart(points)]
     if 0 < len(near) < len(points):
@@ -131,9 +136,10 @@ def _chart(result: Alternatives) -> Charts:
 
 
 def _groups(result: Alternatives) -> Iterator[Block]:
+    """Yield the tables of each large group's rates under both models."""
     if not result["tested"]:
         return
-    other = "Winner" if result["confirmed"] else "Best candidate"
+    other = sentences.tested_name(result).capitalize()
 
     def cells(change: Change) -> list[str]:
         ends = change["change"]["value"], change["change"]["low"], change["change"]["high"]
@@ -150,8 +156,8 @@ def _groups(result: Alternatives) -> Iterator[Block]:
         for names, group in groups
     ]
     caption = (
-        "How often each large group gets the favourable decision on the untouched rows, with the "
-        "change's 95% interval."
+        "How often each large group gets the favourable decision on the test rows, with the 95% "
+        "confidence interval of the change."
     )
     yield Table(pd.DataFrame(rows, columns=[*columns, ""]), caption, columns[3:])
     if result["rate"] != "selection_rate":
@@ -163,7 +169,7 @@ def _groups(result: Alternatives) -> Iterator[Block]:
 def _calibration(result: Alternatives) -> Iterator[Block]:
     models = {"Baseline": "baseline"}
     if result["tested"]:
-        models["Winner" if result["confirmed"] else "Best candidate"] = "tested"
+        models[sentences.tested_name(result).capitalize()] = "tested"
     rows = [
         {"By": group_name(entry["columns"]), "Group": group_name(group["values"])}
         | {name: with_interval(**gaps[key], sign="+") for name, key in models.items()}
@@ -173,8 +179,9 @@ def _calibration(result: Alternatives) -> Iterator[Block]:
     ]
     if rows:
         caption = (
-            f"The mean chance of {result['positive']!r} less its observed rate on the untouched "
-            "rows, in points, with a 95% interval. Below 0, the chances are too low."
+            f"Each group's mean predicted probability of {result['positive']!r} minus its observed "
+            "rate on the test rows, in percentage points, with a 95% confidence interval. A "
+            "negative gap means that the probabilities are too low."
         )
         yield Table(pd.DataFrame(rows), caption, models)
 
@@ -192,30 +199,33 @@ def _drivers(result: Alternatives) -> Table:
     ]
     baseline = result["candidates"][0]
     caption = (
-        f"On the rows that chose. With all features, the ratio is {baseline['ratio']:.3f} and the "
-        f"AUC {baseline['auc']:.3f}. Reveals is the AUC with which the feature alone tells one "
-        "group from the rest: 0.5 is not at all."
+        "Measured on the validation rows. With all features, the ratio is "
+        f"{baseline['ratio']:.3f} and the AUC is {baseline['auc']:.3f}. 'Reveals' is the AUC with "
+        "which the feature alone tells one group from everyone else, where 0.5 means not at all."
     )
-    columns = ["Feature", "Ratio without it", "AUC without it", "Reveals", "That group"]
+    columns = ["Feature", "Ratio without it", "AUC without it", "Reveals", "Group revealed"]
     return Table(pd.DataFrame(rows, columns=columns), caption)
 
 
 def _tried(result: Alternatives) -> Iterator[Block]:
+    """Yield the description of the method, and the tables of the candidates."""
     searching = result["rows"] - result["confirming_rows"]
     yield (
-        f"Of {result['rows']:,} rows, {result['confirming_rows']:,} were set aside. Among the "
-        f"other {searching:,}, each candidate was scored on {result['choosing_rows']:,} that it "
-        "was not trained on, at the baseline's share selected. The best is the one with the "
-        f"highest smoothed ratio that loses at most {result['max_loss']:g} of AUC, with room for "
-        f"chance to spare. It and the baseline were then trained on all {searching:,}, and "
-        "compared once on the rows set aside. The ratio is between groups, or intersections, with "
-        "at least 2% of the people."
+        f"Of the {result['rows']:,} rows, {result['confirming_rows']:,} were set aside as test "
+        f"rows. Among the other {searching:,}, each candidate was measured on "
+        f"{result['choosing_rows']:,} validation rows that it was not trained on, selecting the "
+        "same share of people as the baseline. The best candidate has the highest smoothed ratio "
+        f"among those that lose at most {result['max_loss']:g} of AUC, with a margin for sampling "
+        "noise. (Smoothing counts a row near the threshold as partly selected.) The best candidate "
+        f"and the baseline were then trained on all {searching:,} rows, and compared once on the "
+        "test rows. The ratio compares groups, including intersections, that have at least 2% of "
+        "the people."
     )
     counts = Counter(each["family"] for each in result["candidates"])
     rows = [[*named, counts[key]] for key, named in sentences.FAMILIES.items() if counts[key]]
     yield Table(pd.DataFrame(rows, columns=["Family", "What it is", "Candidates"]), "")
     everything = pd.DataFrame(map(_candidate_row, result["candidates"]))
-    yield Folded("All candidates", [Table(everything, "On the rows that chose.")])
+    yield Folded("All candidates", [Table(everything, "Measured on the validation rows.")])
 
 
 def _candidate_row(candidate: Candidate) -> dict[str, object]:

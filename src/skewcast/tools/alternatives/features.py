@@ -1,4 +1,4 @@
-"""What each feature does in the baseline and in the winner, found by trying the models."""
+"""What each feature does in the baseline and in the best candidate, found by probing the models."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -12,21 +12,23 @@ from skewcast.measures.ranks import plain_auc
 from skewcast.models.classifiers import log_odds, own_scores
 from skewcast.tools.alternatives.results import Feature, Features
 
-_MOST_ROWS = 3000
-_MOST_CATEGORIES = 100
+_MAX_ROWS = 3000
+"""The most test rows that are used, since the models score them many times."""
+_MAX_CATEGORIES = 100
+"""If a column has more categories than this, importances are reported instead of coefficients."""
 _SHUFFLES = 3
 _CLEAR_LOG_ODDS = 10
-"""Beyond this, a probability is too near 0 or 1 to give back its log-odds."""
+"""Beyond these log-odds, a probability is too near 0 or 1 for them to be recovered accurately."""
 
 
 def features_of(
     models: Mapping[str, Any], X: pd.DataFrame, y: np.ndarray, used: Sequence[str], positive: int
 ) -> Features:
-    """The coefficients if all the models are linear in the `used` columns, or else importances.
+    """Return the coefficients if all models are linear in the `used` columns, or else importances.
 
-    `y` is 1 for the models' second class, and `positive` is the index of the positive one.
+    `y` is 1 for the models' second label, and `positive` is the index of the positive label.
     """
-    X, y = X[:_MOST_ROWS], y[:_MOST_ROWS]
+    X, y = X[:_MAX_ROWS], y[:_MAX_ROWS]
     if (rows := _coefficients(models, X, used)) is not None:
         for row in rows:
             row["values"] = {key: (2 * positive - 1) * x + 0.0 for key, x in row["values"].items()}
@@ -35,7 +37,7 @@ def features_of(
     def auc(model: Any, rows: pd.DataFrame, outcomes: np.ndarray) -> float:
         return plain_auc(own_scores(model, rows), outcomes)
 
-    falls = pd.DataFrame(
+    importances = pd.DataFrame(
         {
             key: permutation_importance(
                 model, X, y, scoring=auc, n_repeats=_SHUFFLES, random_state=0
@@ -46,7 +48,7 @@ def features_of(
     )
     rows = [
         Feature(column=name, category=None, against=None, deviation=np.nan, values=dict(values))
-        for name, values in falls.loc[list(used)].iterrows()
+        for name, values in importances.loc[list(used)].iterrows()
     ]
     return Features(kind="importances", rows=sorted(rows, key=lambda x: -x["values"]["baseline"]))
 
@@ -54,9 +56,11 @@ def features_of(
 def _coefficients(
     models: Mapping[str, Any], X: pd.DataFrame, used: Sequence[str]
 ) -> list[Feature] | None:
-    """The change in log-odds when one cell of a typical row changes, if those changes add up.
+    """Return the models' coefficients in the file's own units, or None if a model is not linear.
 
-    They are then the coefficients in the file's own units, whatever scales or encodes the columns.
+    A coefficient is the change in log-odds when one cell of a typical row changes, so it does not
+    matter how the model scales or encodes the columns. A model is linear if those changes add up to
+    its log-odds for the rows of X.
     """
     X = X.dropna(subset=list(used))
     if len(X) <= len(used):
@@ -69,11 +73,11 @@ def _coefficients(
         cells = X[name]
         is_number = pd.api.types.is_numeric_dtype(cells)
         if is_number:
-            # Values that occur in the file suit the column's type.
+            # Probe with values that occur in the file, since they suit the column's type.
             values = cells.astype(float).to_numpy()
             tried = np.argsort(values)[[len(values) // 10, -1 - len(values) // 10]]
             tried = tried if np.ptp(values[tried]) else np.array([values.argmin(), values.argmax()])
-        elif len(labels := cells.astype(object).value_counts().index) > _MOST_CATEGORIES:
+        elif len(labels := cells.astype(object).value_counts().index) > _MAX_CATEGORIES:
             return None
         else:
             tried = np.array([(cells == label).to_numpy().argmax() for label in labels])
