@@ -1,1 +1,4 @@
-"""The tools: each takes one table, computes a typed result, and describes it in a `Report`."""
+"""The tools that work on a user's table.
+
+Each tool reads one table, computes a typed result, and returns a `Report` that describes it.
+"""

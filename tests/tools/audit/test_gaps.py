@@ -10,6 +10,7 @@ from scipy.stats import permutation_test
 from sklearn.metrics import precision_score
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
+from support.audits import quick_audit
 
 from skewcast import SkewcastError, audit_predictions, measure_balance
 from skewcast.cli import main
@@ -94,7 +95,9 @@ def test_impact_ratios_follow_the_favourable_outcome_with_and_without_tiny_group
     assert impact["all_groups"].items() >= {**lowest, "verdict": "undecided"}.items()
     assert impact["large_groups"]["ratio"] == pytest.approx(0.9)
     assert impact["left_out"] == [["t"]]
-    assert any("Without the groups under 2% ('t')" in line for line in report.findings)
+    assert any(
+        "Without the groups under 2% of the people ('t')" in line for line in report.findings
+    )
 
 
 def test_group_rates_equal_fairlearns():
@@ -114,15 +117,37 @@ def test_group_rates_equal_fairlearns():
     assert ours[list(metrics)].tail(12).to_numpy() == pytest.approx(theirs.to_numpy())
 
 
+@pytest.mark.parametrize("with_everything", [False, True])
+def test_the_simulations_quick_audit_finds_what_a_whole_audit_does(with_everything):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.integers([3, 2, 2, 9, 4], size=(600, 5)), columns=list("gyjnw"))
+    table[["n", "w"]] += 1
+    table["p"] = 1 * (rng.random(600) < 0.3 + 0.15 * table.g)
+    named = {"target": "y", "within": "j", "count": "n", "weight": "w"} if with_everything else {}
+    arrays = {"y": table.y, "strata": table.j, "counts": table.n, "weights": table.w}
+    whole = audit_predictions(
+        table[["g", "p", *named.values()]], "g", prediction="p", favourable=1, **named
+    ).to_dict()
+    quick = quick_audit(table.g.astype(str), table.p, **(arrays if with_everything else {}))
+
+    def found(result):
+        (entry,) = result["attributes"]
+        p_values = [gap["p_adjusted"] for gap in entry["unfairness"].values()]
+        return result["flagged"], result["harms"], entry["impact"], p_values
+
+    assert whole["harms"]
+    assert found(quick) == found(whole)
+
+
 def flagged_share(sizes, chances, simulations):
     rng, groups = np.random.default_rng(0), np.repeat(np.arange(len(sizes)), sizes)
-    reports = []
+    results = []
     for _ in range(simulations):
         y = rng.random(len(groups)) < 0.4
         predicted = rng.random(len(groups)) < np.broadcast_to(chances, len(sizes))[groups] + 0.2 * y
-        reports.append(audited(groups, y, predicted))
-    gaps = pd.DataFrame([only(report)["unfairness"]["independence"] for report in reports])
-    return np.mean([report.flagged for report in reports]), gaps
+        results.append(quick_audit(groups, predicted, y=y))
+    gaps = pd.DataFrame([each["attributes"][0]["unfairness"]["independence"] for each in results])
+    return np.mean([each["flagged"] for each in results]), gaps
 
 
 UNEVEN = [3000, 1500, 200, 40, 9, 3, 2, 1]

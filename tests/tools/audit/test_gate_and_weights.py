@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.audits import quick_audit
 from support.commands import skewcast, write
 
 from skewcast import audit_predictions, measure_balance
@@ -64,7 +65,7 @@ def test_a_protected_column_without_a_ratio_fails_the_gate(tmp_path):
 def test_a_gate_that_is_met_warns_of_a_small_group_that_is_surely_below_it(selected, below):
     report = counted(f"sex,n,k / F,5000,2500 / M,5000,2500 / X,100,{selected}", fail_below=0.8)
     assert not report.fails
-    assert ("by more than chance explains: 'sex is X'" in top_warnings(report)) == below
+    assert ("statistically significant margin: 'sex is X'" in top_warnings(report)) == below
 
 
 def test_a_threshold_below_every_score_fails_the_gate():
@@ -126,9 +127,8 @@ def test_each_groups_own_weights_set_its_variance():
     for _ in range(300):
         # At a weight of 5, one positive in 46 makes a true rate of 0.1.
         few, many = rng.binomial([1000, 10_000], [1 / 46, 0.1])
-        table = {"g": list("aabb"), "p": [1, 0, 1, 0], "w": [5, 1, 1, 1]}
-        table["n"] = [few, 1000 - few, many, 10_000 - many]
-        result = audit_predictions(table, "g", prediction="p", count="n", weight="w").to_dict()
+        counts = [few, 1000 - few, many, 10_000 - many]
+        result = quick_audit(list("aabb"), [1, 0, 1, 0], counts=counts, weights=[5, 1, 1, 1])
         rate = result["attributes"][0]["groups"][0]["rates"]["selection_rate"]
         held.append(rate["low"] < 0.1 < rate["high"])
         rejected.append(result["flagged"])
@@ -157,7 +157,9 @@ def test_only_the_stratum_with_the_gap_is_named(first):
     report = counted(lines, within="job", weight="w")
     named = [line for line in report.findings if line.startswith("Where job")]
     assert [line[:14] for line in named] == ["Where job is b"]
-    assert named[0].endswith("by more than chance explains (20.0% for F against 60.0% for M).")
+    assert named[0].endswith(
+        "(20.0% for F against 60.0% for M). The difference is statistically significant."
+    )
     gaps = [s["attributes"][0]["unfairness"]["independence"] for s in report.to_dict()["strata"]]
     assert [gap["flagged"] for gap in gaps] == [False, True]
 

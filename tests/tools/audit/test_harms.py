@@ -12,6 +12,7 @@ from scipy.special import expit
 from scipy.stats import halfnorm, norm
 from statsmodels.stats.contingency_tables import StratifiedTable
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
+from support.audits import quick_audit
 
 from skewcast import SkewcastError, audit_predictions, measure_balance
 from skewcast.cli import main
@@ -129,6 +130,33 @@ def test_strata_can_reverse_a_gap():
     assert result["attributes"][0]["within"]["effect"] == "reverses"
 
 
+def test_a_flag_within_strata_says_that_its_example_is_of_the_overall_rates():
+    table = {
+        "g": list("abab"),
+        "job": list("xxyy"),
+        "n": [900, 100, 100, 900],
+        "k": [630, 90, 10, 270],
+    }
+    (flag,) = (line for line in counted(table, "g", within="job")["findings"] if "FLAG" in line)
+    assert "The difference among people with the same job is statistically significant." in flag
+    assert "Without allowing for job, the clearest gap is 36.0% for b against 64.0% for a." in flag
+
+
+@pytest.mark.parametrize(
+    ("n", "rate", "words"),
+    [
+        (100, 0.45, "meets the four-fifths rule, but the sample is too small"),
+        (10_000, 0.45, "meets the four-fifths rule, and the sample is large enough"),
+        (100, 0.35, "falls short of the four-fifths rule, but the sample is too small"),
+        (10_000, 0.35, "falls short of the four-fifths rule, and the sample is large enough"),
+    ],
+)
+def test_the_headline_says_how_sure_the_ratio_is(n, rate, words):
+    table = {"g": ["a", "b"], "n": [n, n], "k": [n // 2, round(n * rate)]}
+    other_side = "below 0.8" if rate > 0.4 else "of 0.8 or more"
+    assert f"{words} to rule out a true ratio {other_side}." in counted(table, "g")["findings"][0]
+
+
 def test_an_inherited_harm_is_told_once_and_a_worse_intersection_is_pointed_out():
     additive = np.array([[0.7, 0.6, 0.7], [0.5, 0.4, 0.5], [0.7, 0.6, 0.7]])
     assert named(counted(crossed(additive), "a", "b")) == ["a1", "b1"]
@@ -143,21 +171,20 @@ def test_the_reference_is_the_named_class_or_else_a_large_group():
     assert [harm["reference"] for harm in counted(table, "g")["harms"]] == [["a"], ["a"]]
     assert named(counted(table, "g", reference={"G": "b"})) == ["c"]
     assert named(counted(table, "g", favourable=0)) == ["t", "a", "b"]
-    with pytest.raises(SkewcastError, match="'x' is not a class"):
+    with pytest.raises(SkewcastError, match="'x' is not a category"):
         counted(table, "g", reference={"g": "x"})
 
 
 @pytest.mark.parametrize("kind", ["plain", "weight", "outcome weight", "within"])
 def test_fair_decisions_on_very_uneven_groups_rarely_get_a_harm_or_a_sure_failure(kind):
     rng, groups = np.random.default_rng(0), np.repeat(np.arange(7), [1500, 600, 150, 40, 9, 3, 1])
-    options = {"weight": "w"} if "weight" in kind else {"within": "job"} if kind == "within" else {}
     wrong = []
     for _ in range(100):
         job = rng.random(len(groups)) < 0.2 + 0.1 * groups
         hired = rng.random(len(groups)) < 0.3 + 0.3 * job * (kind == "within")
         w = rng.lognormal(0, 1, len(groups)) * (1 + 4 * hired * (kind == "outcome weight"))
-        table = {"g": groups, "job": job, "hired": hired, "w": w}
-        result = audit_predictions(table, "g", prediction="hired", **options).to_dict()
+        strata, weights = job if kind == "within" else None, w if "weight" in kind else None
+        result = quick_audit(groups, hired, strata=strata, weights=weights)
         fails = result["attributes"][0]["impact"]["all_groups"]["verdict"] == "fails"
         wrong.append(result["flagged"] or result["harms"] != [] or (fails and kind != "within"))
     assert np.mean(wrong) <= 0.07
@@ -235,6 +262,7 @@ def test_the_gate_and_the_page(tmp_path, capsys):
     assert main([*audit, "--fail-below", "0.7", "--html", str(tmp_path / "b.html")]) == 1
     sentence = "sex is 女性 were selected less often than those whose sex is M: 30.4% against 44.5%"
     assert sentence in " ".join(capsys.readouterr().out.splitlines()[:6])
+    sentence += ". The gap is 14.2 points (confidence interval"
     page = (tmp_path / "b.html").read_text()
     assert all(
         text in page for text in (sentence, "<bdi>女性</bdi>", record["sha256"], record["date"])

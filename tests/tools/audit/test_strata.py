@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.audits import quick_audit
 from support.commands import skewcast, write
 
 from skewcast import audit_predictions
@@ -79,10 +80,11 @@ def test_opposite_gaps_in_two_jobs_are_a_flag(audit):
 def test_the_whole_and_the_jobs_share_alpha():
     """If each had all of this alpha of 0.2, about a third of the fair files would be flagged."""
     rng = np.random.default_rng(0)
-    table = pd.DataFrame({"job": list("aabbccdd"), "race": list("WB" * 4), "n": 2000})
-    options = {"count": "n", "selected": "hired", "within": "job", "alpha": 0.2}
+    races, jobs, decisions = list("WB" * 8), list("aabbccdd" * 2), [1] * 8 + [0] * 8
     flags = [
-        audit_predictions(table.assign(hired=hired), "race", **options).flagged
+        quick_audit(races, decisions, strata=jobs, counts=[*hired, *2000 - hired], alpha=0.2)[
+            "flagged"
+        ]
         for hired in rng.binomial(2000, np.repeat([0.2, 0.4, 0.5, 0.7], 2), (200, 8))
     ]
     assert 0.1 < np.mean(flags) < 0.2 + 2 * np.sqrt(0.2 * 0.8 / len(flags))

@@ -1,1 +1,1 @@
-"""`skewcast audit`: who is worse off under some decisions, and whether that could be chance."""
+"""`skewcast audit`: find the groups that decisions leave worse off, and test the gaps."""

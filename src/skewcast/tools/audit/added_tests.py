@@ -1,4 +1,4 @@
-"""What the tests of scores and of periods share."""
+"""Helpers for the significance tests that scores and periods add to an audit."""
 
 from collections.abc import Sequence
 from math import isnan
@@ -9,22 +9,25 @@ from skewcast.measures.contrasts import Bounded, Estimate
 from skewcast.tools.audit.results import Test, Tested
 
 Family = Sequence[Test]
-"""The tests of one question, such as whether any group of an attribute has another AUC."""
+"""The tests that answer one question, such as whether an attribute's groups differ in AUC."""
 
 
 def estimates(numbers: Bounded) -> list[Estimate]:
+    """Convert arrays of values and bounds into a list of estimates."""
     rows = np.transpose(numbers).tolist()
     return [Estimate(value=value, low=low, high=high) for value, low, high in rows]
 
 
 def tested(estimate: Estimate, p_value: float) -> Tested:
+    """Attach a p-value to an estimate, leaving the adjusted p-value and flag to `adjust`."""
     return Tested(**estimate, p_value=p_value, p_adjusted=np.nan, flagged=False)
 
 
 def adjust(families: Sequence[Family], n_other_tests: int, alpha: float) -> int:
-    """Bonferroni's correction: each family is one of the audit's tests, and shares out its part.
+    """Apply Bonferroni's correction in place, and return the number of families tested.
 
-    Returns the number of families that had anything to test.
+    Each family counts as one test beside the audit's `n_other_tests`, and divides its share of
+    alpha equally among its members. A family without any defined p-value does not count.
     """
     made = [[test for test in family if not isnan(test["p_value"])] for family in families]
     n_families = sum(map(bool, made))

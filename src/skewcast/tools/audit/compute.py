@@ -1,4 +1,4 @@
-"""An audit of decisions: who is worse off, by how much, and how sure that is."""
+"""The entry point of an audit, which checks the arguments and audits decisions or scores."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -27,11 +27,9 @@ from skewcast.tools.audit.decisions import (
     read_decisions,
 )
 from skewcast.tools.audit.describe import describe
-from skewcast.tools.audit.impact import (
-    add_ratios_by_share,
-)
+from skewcast.tools.audit.impact import add_ratios_by_share
 from skewcast.tools.audit.rates import Settings
-from skewcast.tools.audit.results import Class
+from skewcast.tools.audit.results import Class, is_uneven
 from skewcast.tools.audit.scores.comparison import compare_scores
 from skewcast.tools.audit.scores.compute import audit_scores
 from skewcast.tools.audit.scores.describe import describe as describe_scores
@@ -40,6 +38,7 @@ from skewcast.tools.audit.sentences import require_favourable
 from skewcast.tools.audit.summary.describe import summarise
 
 _MIN_ALPHA = 0.001
+"""The smallest significance level, since the tests need more draws as the level falls."""
 
 
 @documents_its_keys("audit")
@@ -58,44 +57,88 @@ def audit_predictions(
     seed: int = 0,
     **description: Any,
 ) -> Report:
-    """Rates, gaps, harms and impact ratios for each protected column and each intersection.
+    """Find the protected groups that a model's decisions leave worse off.
 
-    Without a target, only the decisions' rates are compared. Without the favourable label, the
-    findings call nobody worse off.
+    The audit covers each protected column and each intersection of columns. It measures each
+    group's rates and impact ratio, and tests whether the gaps between groups are statistically
+    significant. A group's impact ratio is its rate of the favourable decision, divided by the
+    highest rate of any group.
 
-    table: a DataFrame, or the path of a file.
-    threshold: takes `prediction` as a score, positive from this value up, or above the "median".
-        With a target, a score also gets each group's AUC and calibration, and needs no threshold.
-    share: in place of a threshold, the share of people who get the favourable decision. With
-        either, a score in `compare` is cut so that it selects the same share.
-    rate: the rate of the favourable outcome that the headline and `fail_below` are about. It is
-        "selection_rate" for demographic parity, "true_positive_rate" for equal opportunity,
-        "false_positive_rate" for predictive equality, "precision" for predictive parity, or
-        "false_omission_rate".
-    fail_below: sets the report's `fails` if an impact ratio among the large groups is below it,
-        overall or in any stratum, or if a protected column has none.
-    for_summary: asks at once for the favourable label, which the report's `to_summary` needs.
-    min_size: a group with fewer rows is marked as too small.
-    alpha: the probability of flagging anything at all, if the decisions are fair.
-    seed: for the random draws of the tests.
+    Name the decisions with `prediction`, a column of scores with `score`, or the columns of a
+    table of counts with `count` and `selected`. Give `favourable` to say which label a person
+    would want: without it, or `selected`, the findings call no group worse off. Give `target` to
+    compare error rates as well as selection rates.
+
+    Parameters
+    ----------
+    {table}
+    {protected}
+    {spec}
+    threshold : float or "median", default=None
+        The threshold that turns scores into decisions. A score is positive if it is at least
+        this number or, with "median", if it is strictly above the median. With a `target`, the
+        audit also gives each group's AUC and calibration, and the threshold is optional.
+    share : float, default=None
+        The share of people who get the favourable decision, as an alternative to `threshold`.
+        With a share or a numeric threshold, scores in `compare` get their own threshold, which
+        selects the same share of people.
+    {rate}
+    fail_below : float, default=None
+        The lowest acceptable ratio between two large groups' values of `rate`, above 0 and at
+        most 1. A large group has at least 2% of the people. The report's `fails` is True if a
+        ratio is lower, overall or in any stratum, or if a protected column has no ratio.
+    for_summary : bool, default=False
+        Whether to raise an error before the audit if the favourable label is not stated. Set it
+        if you will call the report's `to_summary`, which needs that label.
+    {min_size}
+    alpha : float, default=0.05
+        The significance level, which is the probability that the audit flags anything at all
+        if the decisions are fair. It must be at least 0.001 and below 1.
+    {seed}
+
+    Returns
+    -------
+    report : Report
+        The findings, with each group's rates and each attribute's gaps and impact ratios. The
+        report's `flagged` is True if a gap is statistically significant, if everyone gets the
+        same decision, or if no groups can be compared.
+
+    Other Parameters
+    ----------------
+    {description}
+
+    Examples
+    --------
+    >>> from skewcast import audit_predictions
+    >>> table = {
+    ...     "sex": ["female"] * 200 + ["male"] * 200,
+    ...     "hired": [1] * 60 + [0] * 140 + [1] * 100 + [0] * 100,
+    ... }
+    >>> report = audit_predictions(table, "sex", prediction="hired", favourable=1)
+    >>> report.flagged
+    True
+    >>> report.to_frame()[["values", "favourable_rate", "impact_ratio"]].round(2)
+          values  favourable_rate  impact_ratio
+    0  (female,)              0.3           0.6
+    1    (male,)              0.5           1.0
     """
     if not _MIN_ALPHA <= (alpha := real_number(alpha, "alpha")) < 1:
         raise SkewcastError(f"alpha must be at least {_MIN_ALPHA} and below 1, not {alpha}.")
     if fail_below is not None:
         fail_below = real_number(fail_below, "fail_below")
         if not 0 < fail_below <= 1:
-            raise SkewcastError(f"fail_below is a ratio above 0 and up to 1, not {fail_below}.")
+            raise SkewcastError(f"fail_below must be above 0 and at most 1, not {fail_below}.")
     if threshold is not None and share is not None:
         raise SkewcastError("Give a threshold or a share, not both.")
-    cut = threshold if share is None else Share(fraction(share, "The share to select"))
+    rule = threshold if share is None else Share(fraction(share, "The share to select"))
     min_size, seed = whole_number(min_size, "min_size"), whole_number(seed, "seed")
     settings = Settings([], 1, min_size, alpha, seed, rate=checked_rate(rate))
     described = Spec.of(spec, protected=protected, **description).for_tool("audit")
     described = replace(described, prediction=described.prediction or described.score, score=None)
     if rate != SELECTION_RATE and described.target is None:
         raise SkewcastError(f"The rate {rate} needs the true outcomes, so give --target.")
-    read = partial(_read, threshold=cut, rate=rate, fail_below=fail_below, for_summary=for_summary)
-    # In a table of counts, a total can stand in any column.
+    read = partial(_read, threshold=rule, rate=rate, fail_below=fail_below, for_summary=for_summary)
+    # A table of counts is read in full, because any of its columns may mark a row as a total.
     given, found = settled(table, described, read, only=not described.count)
     if isinstance(found, Decisions):
         return _report_on_decisions(given, found, settings, fail_below)
@@ -103,7 +146,7 @@ def audit_predictions(
 
 
 class _Scored(NamedTuple):
-    """Scores that no threshold turns into decisions."""
+    """The input of an audit of scores alone, in which no threshold makes decisions."""
 
     people: People
     scores: pd.Series
@@ -114,6 +157,7 @@ class _Scored(NamedTuple):
 def _read(
     table: UserTable, threshold: Threshold, rate: str, fail_below: float | None, for_summary: bool
 ) -> tuple[UserTable, Decisions | _Scored]:
+    """Read the table's decisions, or its scores if there is no threshold to apply to them."""
     spec, people = table.spec, find_people(table)
     if spec.count is None and spec.weight is None:
         refuse_counts(table, count_or_one_each, spec.columns())
@@ -158,17 +202,14 @@ def _report_on_decisions(
     criteria = CRITERIA if decisions.target else ["independence"]
     settings = settings._replace(criteria=criteria, favourable=decisions.favourable)
     if decisions.classes is not None and decisions.favourable_assumed:
-        # A gap in any of them is a finding.
+        # A gap in any class flags the audit, so the classes share alpha.
         settings = settings._replace(alpha=settings.alpha / decisions.classes.nunique())
-    classes = {str(each.name): list(each.cat.categories) for each in decisions.people.classes}
-    references = reference_classes(table.spec.reference, classes)
+    categories = {str(each.name): list(each.cat.categories) for each in decisions.people.classes}
+    references = reference_classes(table.spec.reference, categories)
     audit = audit_decisions(table, decisions, settings, references, fail_below)
     if decisions.classes is not None:
         audit["classes"] = _by_class(table, decisions, decisions.classes, settings)
-        parts = (part for each in audit["classes"] for part in (each, *each["strata"]))
-        entries = (entry for part in parts for entry in part["attributes"])
-        is_uneven = any(entry["unfairness"]["independence"]["flagged"] for entry in entries)
-        audit["flagged"] |= decisions.favourable_assumed and is_uneven
+        audit["flagged"] |= decisions.favourable_assumed and any(map(is_uneven, audit["classes"]))
     return Report(
         audit,
         describe,
@@ -181,6 +222,7 @@ def _report_on_decisions(
 def _by_class(
     table: UserTable, decisions: Decisions, classes: pd.Series, settings: Settings
 ) -> list[Class]:
+    """Audit each of three or more classes against all the other classes together."""
     people = replace(decisions.people, periods=None)
     audited = []
     for label in classes.cat.categories:

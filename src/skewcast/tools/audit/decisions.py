@@ -1,4 +1,4 @@
-"""Each person's true outcome and decision, from labels, scores or counts."""
+"""Read each person's true outcome and decision from labels, scores or counts."""
 
 from dataclasses import replace
 from typing import Literal, NamedTuple
@@ -30,7 +30,7 @@ from skewcast.tools.audit.results import Prediction
 
 
 class Share(NamedTuple):
-    """Stands for the threshold at which this share of the people get the favourable decision."""
+    """A threshold that is given as the share of people who should get the favourable decision."""
 
     value: float
 
@@ -38,40 +38,54 @@ class Share(NamedTuple):
 Threshold = float | Literal["median"] | Share | None
 
 _FAR_BELOW_HALF = 0.45
+"""If ties leave a smaller share than this above the median, the note becomes a warning."""
 _FEWEST_WHOLE_SCORES = 5
+"""The fewest distinct whole numbers that are read as scores, and not as labels."""
 
 
 class Decisions(NamedTuple):
-    """Codes are 1 for the positive label, 0 for the other, and -1 for a blank."""
+    """Each row's decision and true outcome, with what their labels mean.
+
+    The arrays hold 1 for the positive label, 0 for the negative label, and -1 for a blank.
+    """
 
     people: People
     labels: list[str]
+    """The negative label, followed by the positive label."""
     favourable: int
+    """The index of the favourable label in `labels`."""
     favourable_assumed: bool
+    """Whether the user left the favourable label unstated."""
     target: Target | None
     actual: np.ndarray
-    """All 0 without a target."""
+    """Each row's true outcome. Without a target, every row has 0."""
     prediction: Prediction
     predicted: np.ndarray
     other: tuple[Prediction, np.ndarray] | None
+    """The column and the decisions of the model to compare with, if there is one."""
     scores: Floats | None
-    """Those that a threshold turned into `predicted`."""
+    """The scores that a threshold turned into `predicted`, if there are any."""
     classes: pd.Series | None = None
-    """If a tool sorts people into three or more. `predicted` is then about one of them."""
+    """Each row's class, if there are three or more. `predicted` then marks one class."""
 
     def cells(self) -> np.ndarray:
-        """Each row's place among the `DECISION_CELLS`, or -1 without a decision."""
+        """Return each row's index among the `DECISION_CELLS`, or -1 if it has no decision."""
         outcome = np.where(self.actual < 0, np.int8(2), self.actual)
         return np.where(self.predicted >= 0, 2 * outcome + self.predicted, np.int8(-1))
 
 
 def read_decisions(table: UserTable, people: People, threshold: Threshold = None) -> Decisions:
+    """Read the decisions, outcomes and second model that the table's description names."""
     spec = table.spec
     if (spec.prediction is None) == (spec.selected is None):
-        raise SkewcastError("Name either a prediction, or a count and how many were selected.")
+        raise SkewcastError(
+            "Name either a column of predictions or, for a table of counts, a column that says "
+            "how many were selected."
+        )
     if spec.selected is not None and (threshold is not None or spec.compare is not None):
         raise SkewcastError(
-            "threshold, share and compare need a prediction, not a number selected."
+            "threshold, share and compare need a prediction. They cannot be used with a count of "
+            "the people selected."
         )
     name = str(spec.prediction or spec.selected)
     for column, role in (
@@ -80,8 +94,8 @@ def read_decisions(table: UserTable, people: People, threshold: Threshold = None
     ):
         if column is not None:
             refuse_one_value_and_blanks(table.cells(column, role), table.missing)
-    if (in_classes := _in_classes(table, people, threshold)) is not None:
-        return in_classes
+    if (multiclass := _multiclass_decisions(table, people, threshold)) is not None:
+        return multiclass
     target = None
     scores = None if threshold is None else table.numbers(table.cells(name, "the prediction"))
     labels = ["0", "1"]
@@ -97,7 +111,8 @@ def read_decisions(table: UserTable, people: People, threshold: Threshold = None
         labels = list(with_positive(given, spec.positive, spec.favourable).cat.categories)
     elif spec.positive is not None and find_outcome(spec.positive, labels, "positive label") != "1":
         raise SkewcastError(
-            "A high score or being selected is 1. If 0 is wanted, make it favourable."
+            "The positive label must be 1, which stands for a high score or for being selected. "
+            "If people want the other decision, make 0 the favourable label."
         )
     favourable = favourable_code(spec.favourable, labels)
 
@@ -112,19 +127,20 @@ def read_decisions(table: UserTable, people: People, threshold: Threshold = None
         prediction, predicted = _predicted(table, people, given, labels, threshold, favourable)
     if spec.compare is not None:
         cells = table.cells(spec.compare, "the other model")
-        its_threshold = None if _are_labels(table, cells, labels) else threshold
+        other_threshold = None if _are_labels(table, cells, labels) else threshold
         are_scores = (
-            its_threshold is not None
+            other_threshold is not None
             or as_scores(table, spec.compare, "the other model") is not None
         )
-        if are_scores and its_threshold != "median":
-            # At one threshold, two scores select different shares, which alone moves every ratio.
+        if are_scores and other_threshold != "median":
+            # The same threshold would select different shares from the two scores, and that alone
+            # would move every ratio. So the other score is made to select the same share.
             mass = people.mass()
             favoured, decided = (
                 np.average(x, weights=mass) for x in (predicted == favourable, predicted >= 0)
             )
-            its_threshold = Share(float(ratio(favoured, decided)))
-        other = _predicted(table, people, cells, labels, its_threshold, favourable)
+            other_threshold = Share(float(ratio(favoured, decided)))
+        other = _predicted(table, people, cells, labels, other_threshold, favourable)
         _check_comparable((prediction, predicted), other)
     assumed = spec.favourable is None and spec.selected is None
     return Decisions(
@@ -133,11 +149,14 @@ def read_decisions(table: UserTable, people: People, threshold: Threshold = None
 
 
 def one_against_the_rest(classes: pd.Series, label: str) -> tuple[list[str], np.ndarray]:
-    """The two labels, and each row's code."""
+    """Turn several classes into one class against the rest, and return the labels and codes."""
     return [f"not {label}", label], np.where(classes.isna(), np.int8(-1), classes == label)
 
 
-def _in_classes(table: UserTable, people: People, threshold: Threshold) -> Decisions | None:
+def _multiclass_decisions(
+    table: UserTable, people: People, threshold: Threshold
+) -> Decisions | None:
+    """Return the decisions if the prediction has three or more classes, and otherwise None."""
     spec = table.spec
     if any(each is not None for each in (spec.target, spec.selected, threshold, spec.compare)):
         return None
@@ -156,9 +175,10 @@ def _in_classes(table: UserTable, people: People, threshold: Threshold) -> Decis
 
 
 def as_scores(table: UserTable, name: str, role: str) -> pd.Series | None:
-    """A column as numbers, if it plainly holds scores and not decisions.
+    """Return a column as numbers if it clearly holds scores, and otherwise None.
 
-    A few whole numbers are more likely labels with a stray code among them.
+    A column with only a few whole numbers is more likely to hold labels with a stray code among
+    them.
     """
     cells = table.cells(name, role)
     sample = as_text(cells.drop_duplicates()[:1000]).cat.categories
@@ -170,7 +190,10 @@ def as_scores(table: UserTable, name: str, role: str) -> pd.Series | None:
 
 
 def _check_comparable(*models: tuple[Prediction, np.ndarray]) -> None:
-    """A model that decides nothing has a ratio of 1, and would look like the fairer one."""
+    """Refuse to compare a model that gives everyone the same decision.
+
+    Such a model can have an impact ratio of 1, and would then look like the fairer one.
+    """
     for prediction, codes in models:
         if len(np.unique(codes[codes >= 0])) == 1:
             remedy = f" Give another threshold, or {option('share', 0.5)}."
@@ -189,44 +212,48 @@ def _predicted(
     threshold: Threshold,
     favourable: int,
 ) -> tuple[Prediction, np.ndarray]:
+    """Turn one column into decisions, and return how that was done with each row's code."""
     if threshold is None:
         codes = predicted_codes(cells, labels, table.notes, table.missing)
         return Prediction(column=cells.name, threshold=None, kind="labels"), codes
     scores = table.numbers(cells)
     if isinstance(threshold, str) and threshold == "median":
-        cut = _median(scores, people)
-        _describe_median(table, cells.name, scores, cut, people)
-        prediction = Prediction(column=cells.name, threshold=cut, kind="median")
-        positive = scores > cut
+        median = _median(scores, people)
+        _describe_median(table, cells.name, scores, median, people)
+        prediction = Prediction(column=cells.name, threshold=median, kind="median")
+        positive = scores > median
     else:
         if isinstance(threshold, Share):
-            cut = _cut_for(threshold.value, table, cells.name, scores, people, favourable)
+            value = _threshold_for_share(
+                threshold.value, table, cells.name, scores, people, favourable
+            )
         else:
-            cut = real_number(threshold, "The threshold")
-        prediction = Prediction(column=cells.name, threshold=cut, kind="scores")
-        positive = scores >= cut
+            value = real_number(threshold, "The threshold")
+        prediction = Prediction(column=cells.name, threshold=value, kind="scores")
+        positive = scores >= value
     return prediction, np.where(np.isnan(scores), np.int8(-1), positive)
 
 
-def _cut_for(
+def _threshold_for_share(
     share: float, table: UserTable, name: str, scores: Floats, people: People, favourable: int
 ) -> float:
-    """The threshold that gives the favourable decision to the share, as nearly as ties allow."""
+    """Return the threshold that favours a share of the people, as nearly as ties allow."""
     known, mass = ~np.isnan(scores), people.mass()
     weights = np.ones(known.sum()) if mass is None else mass[known]
     if not weights.any():
         return np.nan
     ranking, wanted = Ranking(scores[known], weights), share if favourable else 1 - share
-    cut = ranking.threshold(wanted)
-    if abs((reached := ranking.share(cut)) - wanted) > SHARE_TOLERANCE:
+    threshold = ranking.threshold(wanted)
+    if abs((reached := ranking.share(threshold)) - wanted) > SHARE_TOLERANCE:
         table.warnings.append(
             f"Many scores in {name!r} are tied, so {reached if favourable else 1 - reached:.1%} "
             f"get the favourable decision, and not {share:.1%}."
         )
-    return cut
+    return threshold
 
 
 def _are_labels(table: UserTable, cells: pd.Series, labels: list[str]) -> bool:
+    """Return whether a column holds decisions, to which no threshold should be applied."""
     try:
         return len(predicted_codes(cells.drop_duplicates()[:20], labels, [], table.missing)) < 20
     except SkewcastError:
@@ -234,12 +261,13 @@ def _are_labels(table: UserTable, cells: pd.Series, labels: list[str]) -> bool:
 
 
 def _median(scores: Floats, people: People) -> float:
+    """Return the median score, allowing for counts and sampling weights."""
     known = ~np.isnan(scores)
     mass = people.mass()
     sizes = np.ones(len(scores)) if mass is None else mass
     if not sizes[known].any():
         return np.nan
-    # Half way between the lower and the upper median, as for expanded rows.
+    # Average the lower and upper medians, so that counts give the same result as single rows.
     lower, upper = (
         sign * np.quantile(sign * scores[known], 0.5, weights=sizes[known], method="inverted_cdf")
         for sign in (1, -1)
@@ -250,7 +278,7 @@ def _median(scores: Floats, people: People) -> float:
 def _describe_median(
     table: UserTable, name: str, scores: Floats, median: float, people: People
 ) -> None:
-    """Ties can leave far fewer than half above it."""
+    """Add a note on the median, or a warning if ties leave far fewer than half above it."""
     if np.isnan(median):
         return
     tied, above, scored = (
@@ -264,7 +292,11 @@ def _describe_median(
 
 
 def _split_by_selection(people: People, selected: Floats) -> tuple[People, np.ndarray]:
-    """Every row twice: those of its people who were not selected, and then those who were."""
+    """Split each row of counts in two, and return the new rows with their decisions.
+
+    The first half of the result holds the people who were not selected, and the second half those
+    who were.
+    """
     reported = ~np.isnan(selected)
     selected = np.nan_to_num(selected)
     doubled = replace(

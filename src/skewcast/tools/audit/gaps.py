@@ -1,4 +1,4 @@
-"""Each group's rates, raw and pooled, and each gap beside what chance alone would give."""
+"""Compute each group's measured and pooled rates, and test the gaps between groups."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -20,20 +20,23 @@ from skewcast.tools.audit.results import Entry, Gap, Group, Rate
 from skewcast.tools.balance.compute import balance_entry
 
 _WORTH_THREADS = 500_000
-"""Groups times draws. With fewer, threads would mostly wait for each other."""
+"""The amount of work, in groups times draws, above which attributes are tested in parallel.
+
+With less work, the threads would mostly wait for each other.
+"""
 
 
 class Assessment(NamedTuple):
     """One attribute's rates, gaps and impact ratios."""
 
     rates: dict[str, list[Rate]]
-    """By rate and group."""
+    """For the name of each rate, its value in each group."""
     gaps: dict[str, Gap]
     impact: ImpactRatios
 
 
 def assess_gaps(attributes: Sequence[Attribute], settings: Settings) -> list[Assessment]:
-    """The tests of all attributes are corrected as one family."""
+    """Assess every attribute, and correct all their p-values together by Holm's method."""
     draws = settings.draws(len(attributes))
     assess = partial(_assess, settings=settings, draws=draws, pairs=pairs_of_groups(attributes))
     if sum(np.count_nonzero(each.sizes) for each in attributes) * draws > _WORTH_THREADS:
@@ -48,6 +51,7 @@ def assess_gaps(attributes: Sequence[Attribute], settings: Settings) -> list[Ass
 
 
 def _assess(attribute: Attribute, settings: Settings, draws: int, pairs: int) -> Assessment:
+    """Assess one attribute. Its p-values are left for the caller to correct."""
     overall = attribute.merged()
     rates = {}
     gaps = {}
@@ -74,7 +78,8 @@ def _assess(attribute: Attribute, settings: Settings, draws: int, pairs: int) ->
             p_adjusted=np.nan,
             flagged=False,
             estimate=estimate,
-            # The model never quite gives 0, so it is the exact test that rules 0 out.
+            # The pooled model never gives a gap of exactly 0, so the permutation test decides
+            # whether the interval includes 0.
             estimate_low=0.0 if test.p_value > 0.05 else low,
             estimate_high=high,
         )
@@ -83,6 +88,7 @@ def _assess(attribute: Attribute, settings: Settings, draws: int, pairs: int) ->
 
 
 def _rates(k: Floats, n: Floats, pooled: Floats) -> list[Rate]:
+    """Return each group's rate of `k` out of `n`, with its interval and its pooled estimate."""
     columns = np.vstack([ratio(k, n), *wilson_interval(k, n), rate_summary(pooled, k, n)])
     return [
         Rate(value=value, low=low, high=high, pooled=middle, pooled_low=lower, pooled_high=upper)
@@ -91,6 +97,7 @@ def _rates(k: Floats, n: Floats, pooled: Floats) -> list[Rate]:
 
 
 def entry_of(attribute: Attribute, assessment: Assessment, settings: Settings) -> Entry:
+    """Combine an attribute's group sizes and its assessment into its entry of the result."""
     balance = balance_entry(attribute, settings.min_size)
     impact = assessment.impact
     favoured = attribute.people[..., settings.favourable :: 2].sum(axis=(0, 2)).tolist()
@@ -121,7 +128,7 @@ def entry_of(attribute: Attribute, assessment: Assessment, settings: Settings) -
 def entries_by_part(
     attributes: Sequence[Attribute], parts: Sequence[slice], settings: Settings
 ) -> list[list[Entry]]:
-    """The entries within each range of strata. Their tests are corrected together."""
+    """Return the entries for each slice of strata, with all their tests corrected together."""
     within = [attribute.among(part) for part in parts for attribute in attributes]
     entries = (
         entry_of(attribute, assessment, settings)

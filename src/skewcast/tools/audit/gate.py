@@ -1,4 +1,4 @@
-"""Whether the impact ratios meet `fail_below`, overall and in each stratum."""
+"""Check the impact ratios against `fail_below`, overall and in each stratum."""
 
 from collections.abc import Sequence
 
@@ -13,14 +13,16 @@ from skewcast.tools.audit.rates import Settings, chosen_counts
 from skewcast.tools.audit.results import Gate, Impact, StratumRatio, UntestedStratum
 
 _ROUNDING = 1e-12
+"""The tolerance that keeps floating-point error from failing a ratio that equals the limit."""
 
 
 def gate(
     attributes: Sequence[Attribute], impacts: Sequence[Impact], limit: float, settings: Settings
 ) -> Gate:
-    """A protected column without a ratio fails it.
+    """Check whether every attribute's lowest ratio among the large groups reaches `limit`.
 
-    An intersection without one does not, as its groups can all be small in the fairest of data.
+    A protected column without a ratio fails the check. An intersection without a ratio does not,
+    because all its groups can be small even when the decisions are fair.
     """
     untested = [
         attribute.columns
@@ -37,7 +39,8 @@ def gate(
             NamedGroup(columns=attribute.columns, values=list(attribute.groups[index]))
             for attribute in map(Attribute.merged, attributes)
             for index in np.flatnonzero(
-                attribute.small & _surely_below(attribute, ~attribute.small, limit, tail, settings)
+                attribute.small
+                & _significantly_below(attribute, ~attribute.small, limit, tail, settings)
             )
         ],
     )
@@ -46,11 +49,12 @@ def gate(
 def add_strata(
     gate: Gate, attributes: Sequence[Attribute], strata: Sequence[str], settings: Settings
 ) -> None:
-    """Apply the gate within each stratum too.
+    """Apply the check within each stratum too, and record the results in `gate`.
 
-    A handful of people nearly always has a low ratio by chance, so a group with fewer than
-    `min_size` counts only if it is below the limit beyond chance. A stratum without a ratio is
-    named and does not fail the gate, unless a protected column has a ratio in none.
+    A handful of people often has a low ratio by chance. So a group with fewer than `min_size`
+    people counts only if its ratio is significantly below the limit. A stratum without a ratio is
+    listed as untested. It does not fail the check, unless a protected column has no ratio in any
+    stratum.
     """
     limit = gate["ratio"]
     gate["strata_below"], gate["strata_untested"] = below, untested = [], []
@@ -62,9 +66,10 @@ def add_strata(
             (favoured,), (sizes,), _ = chosen_counts(attribute, settings)
             large = ~attribute.small & (sizes > 0)
             counted = large & (attribute.sizes >= settings.min_size)
-            if settings.rate != SELECTION_RATE:  # Only some of a group's people count in its rate.
+            if settings.rate != SELECTION_RATE:
+                # An error rate counts only part of a group, which must be large enough too.
                 counted &= sizes >= settings.min_size
-            counted |= large & _surely_below(attribute, counted, limit, tail, settings)
+            counted |= large & _significantly_below(attribute, counted, limit, tail, settings)
             rates = np.where(counted, ratio(favoured, sizes), np.nan)
             if counted.sum() < 2 or not np.nanmax(rates) > 0:
                 if len(attribute.columns) == 1:
@@ -81,14 +86,14 @@ def add_strata(
         gate["failed"] |= bool(below) or (len(whole.columns) == 1 and not has_a_ratio)
 
 
-def _surely_below(
-    attribute: Attribute, tops: np.ndarray, limit: float, tail: float, settings: Settings
+def _significantly_below(
+    attribute: Attribute, candidates: np.ndarray, limit: float, tail: float, settings: Settings
 ) -> np.ndarray:
-    """Whether each group's ratio to the best-off among `tops` is below the limit beyond chance."""
+    """Return which groups' ratios to the best-off candidate are significantly below `limit`."""
     (favoured,), (sizes,), _ = chosen_counts(attribute, settings)
     rates = ratio(favoured, sizes)
-    if np.isnan(rates[tops]).all():
+    if np.isnan(rates[candidates]).all():
         return np.zeros(len(rates), dtype=bool)
-    top = np.nanargmax(np.where(tops, rates, np.nan), keepdims=True)
+    top = np.nanargmax(np.where(candidates, rates, np.nan), keepdims=True)
     gaps = difference(bounded(rates, sizes, tail), bounded(rates[top], sizes[top], tail), limit)
     return np.asarray(gaps.high < 0)

@@ -1,4 +1,4 @@
-"""Who is worse off than a reference group, and by how much."""
+"""Find the groups that are worse off than a reference group, and by how much."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, product
@@ -18,11 +18,19 @@ _RATES = {
     "separation_tp": "true_positive_rate",
     "separation_fp": "false_positive_rate",
 }
-"""The rates of a decision. For these, one direction is plainly the worse one."""
+"""The rates in which harms are sought, by criterion.
+
+Each says how often people get a decision, so it is clear which direction is worse for them. That is
+not so for precision or the false-omission rate.
+"""
 
 
-class _Standing:
-    """One rate of one attribute's groups, and the group that they are set against."""
+class _GroupRates:
+    """One rate for all groups of an attribute, and the reference group to compare them with.
+
+    The reference is the best-off group with the categories in `named`. Groups that have at least
+    `min_size` people and 2% of the total are preferred.
+    """
 
     def __init__(
         self, attribute: Attribute, criterion: str, settings: Settings, named: Mapping[str, str]
@@ -34,7 +42,7 @@ class _Standing:
         else:
             self.counts = rate_counts(attribute, criterion)
         self.better = 1 if settings.favourable or criterion == "independence" else -1
-        """The sign of a difference that is in a group's favour."""
+        """The sign of a difference that is in a group's favour: 1 if a higher rate is better."""
         self.rates, self.sizes = adjusted(*self.counts)
         wanted = [(i, named[name]) for i, name in enumerate(attribute.columns) if name in named]
         eligible = np.array([all(g[i] == value for i, value in wanted) for g in attribute.groups])
@@ -42,21 +50,29 @@ class _Standing:
         for preferred in (self.counts.trials.sum(axis=0) >= settings.min_size, ~attribute.small):
             eligible = eligible & preferred if (eligible & preferred).any() else eligible
         self.reference = int(np.where(eligible, self.better * self.rates, -np.inf).argmax())
-        # Any eligible group might have come out on top, so all their pairs count as looked at.
-        tops = int(eligible.sum())
+        # Any eligible group could have become the reference, so the correction for multiple
+        # comparisons counts every pair that includes one.
+        candidates = int(eligible.sum())
         groups = np.count_nonzero(self.sizes)
-        self.pairs: int = tops * (int(groups) - tops) + tops * (tops - 1) // 2
+        self.pairs: int = (
+            candidates * (int(groups) - candidates) + candidates * (candidates - 1) // 2
+        )
 
     def sides(self, tail: float, reference: int) -> Iterator[Bounded]:
+        """Yield the groups' rates and then the reference's rates, each with confidence bounds."""
         for rates, sizes in zip(*against(*self.counts, reference), strict=True):
             yield bounded(rates, sizes, tail)
 
     def beyond_attributes(self, tail: float) -> np.ndarray:
-        """The groups that are worse off than their classes add up to, in points and in odds."""
+        """Return whether each group is worse off than its categories' separate effects predict.
+
+        An additive model is fitted to the rates and to their log-odds. A group must fall
+        significantly short of both fits, so that the result does not depend on the scale.
+        """
         seen = np.flatnonzero(self.sizes)
         levels = self.attribute.levels
-        classes = zip(levels, np.unravel_index(seen, levels), strict=True)
-        design = np.hstack([np.eye(count)[codes] for count, codes in classes])
+        categories = zip(levels, np.unravel_index(seen, levels), strict=True)
+        design = np.hstack([np.eye(count)[codes] for count, codes in categories])
         n = self.sizes[seen]
         p = (self.rates[seen] * n + 1) / (n + 2)
         beyond = np.zeros(len(self.sizes), dtype=bool)
@@ -72,79 +88,85 @@ class _Standing:
 
 
 class AgainstReference(NamedTuple):
-    """Every group of one attribute against its reference, in one rate."""
+    """The comparison of every group of one attribute with its reference group, in one rate."""
 
-    standing: _Standing
+    group_rates: _GroupRates
     tail: float
-    """The chance that is allowed for each end of an interval."""
+    """The probability of error that is allowed at each end of a confidence interval."""
     own: Bounded
     theirs: Bounded
     contrasts: list[Contrast]
 
     @property
     def reference(self) -> list[str]:
-        return list(self.standing.attribute.groups[self.standing.reference])
+        return list(self.group_rates.attribute.groups[self.group_rates.reference])
 
 
 def against_references(
     attributes: Sequence[Attribute], settings: Settings, named: Mapping[str, str]
 ) -> list[dict[str, AgainstReference]]:
-    """Compare each attribute's groups in each rate. The intervals allow for all comparisons."""
+    """Compare each attribute's groups with their reference group, in each rate.
+
+    The confidence intervals are corrected for the number of comparisons.
+    """
     criteria = [criterion for criterion in settings.criteria if criterion in _RATES]
-    standings = [
-        (index, standing)
+    all_rates = [
+        (index, group_rates)
         for (index, attribute), criterion in product(enumerate(attributes), criteria)
-        if (standing := _Standing(attribute, criterion, settings, named)).pairs
+        if (group_rates := _GroupRates(attribute, criterion, settings, named)).pairs
     ]
     compared: list[dict[str, AgainstReference]] = [{} for _ in attributes]
-    for index, standing in standings:
-        tail = settings.alpha / 2 / len(standings) / standing.pairs
-        own, theirs = standing.sides(tail, standing.reference)
+    for index, group_rates in all_rates:
+        tail = settings.alpha / 2 / len(all_rates) / group_rates.pairs
+        own, theirs = group_rates.sides(tail, group_rates.reference)
         numbers = np.transpose([*difference(own, theirs), *quotient(own, theirs)])
-        numbers[standing.reference] = 0, 0, 0, 1, 1, 1
+        numbers[group_rates.reference] = 0, 0, 0, 1, 1, 1
         contrasts = [
             Contrast(
                 difference=gap, low=low, high=high, ratio=ratio, ratio_low=least, ratio_high=most
             )
             for gap, low, high, ratio, least, most in numbers.tolist()
         ]
-        rate = _RATES[standing.criterion]
-        compared[index][rate] = AgainstReference(standing, tail, own, theirs, contrasts)
+        rate = _RATES[group_rates.criterion]
+        compared[index][rate] = AgainstReference(group_rates, tail, own, theirs, contrasts)
     return compared
 
 
 def find_harms(
     compared: Sequence[Mapping[str, AgainstReference]], gaps: Sequence[Mapping[str, Gap]]
 ) -> list[Harm]:
-    """The groups that are worse off in a flagged rate, worst first.
+    """Return the groups that are significantly worse off in a flagged rate, worst first.
 
-    An intersection is listed beside a wider group only if it is worse off than that explains.
+    If a wider group that contains an intersection is already listed, the intersection is listed
+    only if it is worse off than the wider group explains.
     """
     flagged = [
         (rate, comparison)
         for by_rate, by_criterion in zip(compared, gaps, strict=True)
         for rate, comparison in by_rate.items()
-        if by_criterion[comparison.standing.criterion]["flagged"]
+        if by_criterion[comparison.group_rates.criterion]["flagged"]
     ]
     found: dict[tuple[str, frozenset[tuple[str, str]]], Harm] = {}
     for rate, comparison in flagged:
-        standing, tail, own, theirs, contrasts = comparison
-        attribute = standing.attribute
+        group_rates, tail, own, theirs, contrasts = comparison
+        attribute = group_rates.attribute
         ends = np.array([[contrast["low"], contrast["high"]] for contrast in contrasts])
-        worse = np.flatnonzero((standing.better * ends < 0).all(axis=1))
+        worse = np.flatnonzero((group_rates.better * ends < 0).all(axis=1))
         if not len(worse):
             continue
-        beyond = standing.beyond_attributes(tail)
-        best_case = np.maximum(standing.better * own.low, standing.better * own.high)
+        beyond = group_rates.beyond_attributes(tail)
+        best_case = np.maximum(group_rates.better * own.low, group_rates.better * own.high)
         for index in worse:
-            classes = list(zip(attribute.columns, attribute.groups[index], strict=True))
-            wider = (c for size in range(1, len(classes)) for c in combinations(classes, size))
+            categories = list(zip(attribute.columns, attribute.groups[index], strict=True))
+            wider = (
+                c for size in range(1, len(categories)) for c in combinations(categories, size)
+            )
             parents = [found[key] for c in wider if (key := (rate, frozenset(c))) in found]
             stands_out = bool(beyond[index]) and all(
-                best_case[index] < standing.better * parent["value"] for parent in parents
+                best_case[index] < group_rates.better * parent["value"] for parent in parents
             )
             if stands_out or not parents:
-                found[rate, frozenset(classes)] = {
+                found[rate, frozenset(categories)] = {
                     "columns": attribute.columns,
                     "values": list(attribute.groups[index]),
                     "rate": rate,
@@ -154,12 +176,15 @@ def find_harms(
                     **contrasts[index],
                     "beyond_attributes": stands_out,
                 }
-    # By the part of the difference that is certain, so that no tiny group leads by luck.
+    # Rank by the end of the interval nearest to 0, so that no tiny group comes first by chance.
     return sorted(found.values(), key=lambda harm: -min(abs(harm["low"]), abs(harm["high"])))
 
 
 def effect_of_strata(attribute: Attribute, settings: Settings) -> Within | None:
-    """What the strata do to the clearest overall gap between two large groups."""
+    """Return how the strata affect the clearest overall gap between two large groups.
+
+    The result is None unless two large groups differ overall.
+    """
     (favoured,), (sizes,), _ = favourable_counts(attribute.merged(), settings)
     large = np.flatnonzero(~attribute.small & (sizes > 0))
     if len(large) < 2:
@@ -171,8 +196,8 @@ def effect_of_strata(attribute: Attribute, settings: Settings) -> Within | None:
     low, high = large[pair].tolist()
     contrasts = []
     for counted in (attribute.merged(), attribute):
-        standing = _Standing(counted, "independence", settings, {})
-        own, theirs = standing.sides(settings.alpha / 2 / max(standing.pairs, 1), high)
+        group_rates = _GroupRates(counted, "independence", settings, {})
+        own, theirs = group_rates.sides(settings.alpha / 2 / max(group_rates.pairs, 1), high)
         contrasts.append([float(values[low]) for values in difference(own, theirs)])
     (overall, _, overall_high), (within, within_low, within_high) = contrasts
     if within_low > 0:

@@ -1,4 +1,4 @@
-"""Impact ratios: how they stand to four fifths, and how sure that is."""
+"""Compute impact ratios, and test them against the four-fifths rule."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -15,23 +15,31 @@ from skewcast.tools.audit.rates import Settings, chosen_counts
 from skewcast.tools.audit.results import Impact, ImpactRatio, ScoredEntry
 
 _SHARES = np.arange(1, 20) / 20
+"""The quantiles of the scores at which the lowest ratio is traced, in steps of 5%."""
 _NO_RATIO = ImpactRatio(
     ratio=np.nan, passes=None, lowest=None, highest=None, verdict="undecided", more_rows=None
 )
 
 
 class ImpactRatios(NamedTuple):
+    """One attribute's lowest impact ratios, each group's own ratio, and the DFR."""
+
     lowest: Impact
     among_all: list[float]
-    """Each group's ratio among all groups, as `among_large` is among the large ones."""
+    """Each group's rate divided by the highest rate of any group."""
     among_large: list[float]
+    """Each large group's rate divided by the highest rate of a large group. NaN for the others."""
     dfr: float
 
 
 def impact_ratios(
     attribute: Attribute, rates: Floats, settings: Settings, pairs: int
 ) -> ImpactRatios:
-    """The ratios of an attribute without strata. `rates` are those that the settings name."""
+    """Return the impact ratios of an attribute whose strata have been merged.
+
+    `rates` holds each group's value of `settings.rate`. `pairs` is the number of ratios that the
+    tests are corrected for.
+    """
     (sizes,) = chosen_counts(attribute, settings).trials
     decided = attribute.weights.reshape(len(attribute.groups), -1, 2).sum(axis=1)
     is_constant = not decided.sum(axis=0).all()
@@ -45,7 +53,8 @@ def impact_ratios(
         result["lowest"] = list(attribute.groups[np.nanargmin(ratios)])
         result["highest"] = list(attribute.groups[np.nanargmax(ratios)])
         if is_constant and settings.has_target:
-            return result  # Outcomes differ, so it treats all alike only by ignoring everyone.
+            # A constant model has equal rates only because it predicts nothing, so it cannot pass.
+            return result
         known = ~np.isnan(rates)
         evidence = rates[known], sizes[known], settings.alpha, pairs
         result["passes"] = bool(passes_four_fifths(result["ratio"]))
@@ -71,7 +80,10 @@ def impact_ratios(
 def to_reference(
     attribute: Attribute, named: Mapping[str, str], settings: Settings, pairs: int
 ) -> ImpactRatio:
-    """The lowest ratio of another large group to the named one, which is `highest`."""
+    """Return the lowest ratio of another large group to the reference group that the user named.
+
+    The result gives the reference group as `highest`, whether or not its rate is the highest.
+    """
     (favoured,), (sizes,), _ = chosen_counts(attribute.merged(), settings)
     rates = ratio(favoured, sizes)
     top = _reference(attribute, named, rates)
@@ -99,17 +111,25 @@ def to_reference(
 def add_ratios_by_share(
     entries: Sequence[ScoredEntry[Any]], people: People, scores: Floats, named: Mapping[str, str]
 ) -> None:
-    """The lowest ratio among the large groups, for each share of the highest scores."""
+    """Add to each entry its lowest ratio among the large groups, at a range of thresholds.
+
+    Higher `scores` must be the more favourable ones.
+    """
     known, mass = ~np.isnan(scores), people.mass()
     weights = None if mass is None else mass[known]
     if not known.any() or (weights is not None and not weights.any()):
         return
-    cuts = np.unique(np.quantile(scores[known], _SHARES, weights=weights, method="inverted_cdf"))
-    cuts = cuts[cuts < scores[known].max()]
-    # A row's cell is the number of cuts that it does not pass.
-    cells = np.where(known, len(cuts) - np.searchsorted(cuts, scores), -1)
+    thresholds = np.unique(
+        np.quantile(scores[known], _SHARES, weights=weights, method="inverted_cdf")
+    )
+    thresholds = thresholds[thresholds < scores[known].max()]
+    # A row's cell is the number of thresholds that its score does not exceed. Cumulative sums over
+    # the cells then count the people selected at every threshold, in one pass over the rows.
+    cells = np.where(known, len(thresholds) - np.searchsorted(thresholds, scores), -1)
     everyone = np.bincount(cells[known], weights).cumsum()
-    attributes = disaggregate(replace(people, strata=None, persons=None), cells, len(cuts) + 1)
+    attributes = disaggregate(
+        replace(people, strata=None, persons=None), cells, len(thresholds) + 1
+    )
     for entry, attribute in zip(entries, attributes, strict=True):
         selected = attribute.weights[0].cumsum(axis=1)
         rates = ratio(selected[:, :-1], selected[:, -1:])
@@ -124,22 +144,25 @@ def add_ratios_by_share(
 
 
 def _reference(attribute: Attribute, named: Mapping[str, str], rates: Floats) -> int:
-    """In an intersection, the best-off group with the named classes, and a large one if any is."""
-    classes = np.array(attribute.groups).T
+    """Return the index of the best-off group with the named categories, preferring a large one.
+
+    In an intersection, several groups can have the named categories.
+    """
+    categories = np.array(attribute.groups).T
     eligible = attribute.sizes > 0
-    for name, labels in zip(attribute.columns, classes, strict=True):
+    for name, labels in zip(attribute.columns, categories, strict=True):
         eligible &= labels == named.get(name, labels)
     return int(np.lexsort([np.nan_to_num(rates), ~attribute.small, eligible])[-1])
 
 
 def pairs_of_groups(attributes: Sequence[Attribute]) -> int:
-    """How many ratios could be low by chance."""
+    """Count the ordered pairs of groups, any of which could have a low ratio by chance."""
     groups = np.array([np.count_nonzero(each.sizes) for each in attributes])
     return max(int(groups @ (groups - 1)), 1)
 
 
 def lowest_ratios(attributes: Sequence[Attribute], settings: Settings) -> list[Impact]:
-    """For the rate and the favourable decision that the settings name."""
+    """Return each attribute's lowest ratios, for the rate and favourable label in `settings`."""
     pairs = pairs_of_groups(attributes)
     impacts = []
     for overall in (each.merged() for each in attributes):
@@ -149,12 +172,17 @@ def lowest_ratios(attributes: Sequence[Attribute], settings: Settings) -> list[I
 
 
 def _to_the_highest(rates: Floats) -> Floats:
+    """Divide each rate by the highest one. With fewer than two rates, all ratios are NaN."""
     known = rates[~np.isnan(rates)]
     return ratio(rates, known.max() if len(known) > 1 else np.nan)
 
 
 def _dfr(decided: Floats, sizes: np.ndarray) -> float:
-    """The DFR, from each group's weight of either decision. Its smoothing counts in people."""
+    """Return the differential fairness ratio, from each group's total weight of either decision.
+
+    The weights are rescaled to the groups' sizes, because the ratio's smoothing is measured in
+    people.
+    """
     confusion = np.zeros((len(decided), 2, 2))  # The ratio does not depend on the outcomes.
     confusion[:, 0] = decided * np.nan_to_num(ratio(sizes, decided.sum(axis=1)))[:, None]
     return float(differential_fairness_ratio(confusion))

@@ -1,4 +1,4 @@
-"""An audit's settings, and the counts behind each of its rates."""
+"""An audit's settings, and the counts from which each of its rates is computed."""
 
 from collections.abc import Sequence
 from math import ceil
@@ -9,39 +9,54 @@ from skewcast.measures.criteria import CRITERIA_BY_KEY, SELECTION_RATE, favourab
 from skewcast.measures.uncertainty import FIRST_DRAWS
 
 DECISION_CELLS = 6
-"""The four of a confusion table, and then the two decisions for people without an outcome."""
+"""The number of combinations of outcome and decision by which people are counted.
+
+Four are the cells of a confusion matrix. The last two are the decisions for people whose outcome is
+unknown.
+"""
 
 _REJECTED_WITHOUT_OUTCOME = 4
 _SELECTED_WITHOUT_OUTCOME = 5
 
 
 class Settings(NamedTuple):
+    """The choices that apply to all parts of one audit."""
+
     criteria: Sequence[str]
+    """The keys of the criteria to test. Without a target, independence is the only one."""
     favourable: int
     """1 if the positive label is the favourable one, and otherwise 0."""
     min_size: int = 10
     alpha: float = 0.05
     seed: int = 0
     families: int = 1
-    """How many families of tests get an equal part of alpha."""
+    """The number of families of tests among which alpha is divided equally."""
     rate: str = SELECTION_RATE
-    """The rate of the favourable outcome that the headline and the gate are about."""
+    """The rate of the favourable outcome on which the headline and `fail_below` are based."""
 
     @property
     def has_target(self) -> bool:
         return len(self.criteria) > 1
 
     def opposite(self) -> "Settings":
+        """Return the same settings with the other label as the favourable one."""
         return self._replace(favourable=1 - self.favourable)
 
     def draws(self, n_attributes: int) -> int:
-        """Enough for the smallest possible p-value to pass the correction with room to spare."""
+        """Return the most draws that one permutation test may make.
+
+        There are enough for the smallest possible p-value to be a quarter of the corrected
+        significance level, or less.
+        """
         n_tests = len(self.criteria) * n_attributes * self.families
         return max(FIRST_DRAWS, ceil(4 * n_tests / self.alpha))
 
 
 def rate_counts(attribute: Attribute, criterion: str, *, for_tests: bool = True) -> RateCounts:
-    """A criterion's counts. Only the selection rate counts the people who have no outcome."""
+    """Return the numerator and denominator of a criterion's rate, by stratum and group.
+
+    Only the selection rate counts the people whose outcome is unknown.
+    """
     cells = CRITERIA_BY_KEY[criterion]
     hits = list(cells.numerator)
     misses = [cell for cell in cells.denominator if cell not in hits]
@@ -52,6 +67,7 @@ def rate_counts(attribute: Attribute, criterion: str, *, for_tests: bool = True)
 
 
 def favourable_counts(attribute: Attribute, settings: Settings) -> RateCounts:
+    """Return the counts for the rate of the favourable decision."""
     counts = rate_counts(attribute, "independence")
     if settings.favourable:
         return counts
@@ -59,7 +75,7 @@ def favourable_counts(attribute: Attribute, settings: Settings) -> RateCounts:
 
 
 def chosen_counts(attribute: Attribute, settings: Settings) -> RateCounts:
-    """The counts of the rate that the headline and the gate are about."""
+    """Return the counts for the rate on which the headline and `fail_below` are based."""
     if settings.rate == SELECTION_RATE:
         return favourable_counts(attribute, settings)
     hits, counted = favourable_cells(settings.rate, settings.favourable)

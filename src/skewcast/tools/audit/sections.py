@@ -1,4 +1,4 @@
-"""The audit of decisions that have been read: its core, and a function for each optional part."""
+"""Assemble the result of an audit of decisions, with one function for each optional part."""
 
 from collections.abc import Mapping, Sequence
 from itertools import chain
@@ -28,7 +28,7 @@ from skewcast.tools.audit.impact import (
 )
 from skewcast.tools.audit.periods.compute import audit_periods
 from skewcast.tools.audit.rates import DECISION_CELLS, Settings
-from skewcast.tools.audit.results import Audit, Entry, Stratum
+from skewcast.tools.audit.results import Audit, Entry, Stratum, any_flagged
 from skewcast.tools.audit.scores.comparison import compare_scores
 from skewcast.tools.audit.scores.compute import add_scores
 
@@ -40,14 +40,19 @@ def audit_decisions(
     references: Mapping[str, str],
     fail_below: float | None = None,
 ) -> Audit:
-    # Only the headline's ratio, the comparison and the gate follow the chosen rate.
+    """Audit decisions that have been read from a table, and return the result.
+
+    `references` maps a protected column to the category of its reference group, if the user named
+    one.
+    """
+    # The chosen rate applies only to the headline's ratio, the comparison and `fail_below`.
     chosen, settings = settings, settings._replace(rate=SELECTION_RATE)
     people = decisions.people
     attributes = disaggregate(people, decisions.cells(), DECISION_CELLS)
     strata = [] if people.strata is None else list(people.strata.cat.categories)
-    # The tests of all people and those within each stratum share alpha, since either is a flag.
+    # The overall tests and the tests within strata share alpha, since either can flag the audit.
     sharing = settings._replace(families=2 if len(strata) > 1 else 1)
-    audit = _core(table, decisions, attributes, sharing, references)
+    audit = _rates_and_harms(table, decisions, attributes, sharing, references)
     _add_impacts(audit, attributes, settings, references)
     if chosen.rate != SELECTION_RATE:
         _add_parity(audit, attributes, chosen, references)
@@ -70,14 +75,15 @@ def audit_decisions(
         audit["fail_below"] = gate(attributes, impacts, fail_below, chosen)
         if strata:
             add_strata(audit["fail_below"], attributes, strata, chosen)
-        # A threshold that parts nobody points to a broken model, or to scores on another scale.
+        # If all scores lie on one side of the threshold, the model is probably broken or its
+        # scores are on another scale. Neither should pass the check.
         if audit["constant_model"] and decisions.prediction["threshold"] is not None:
             audit["fail_below"]["failed"] = True
     return audit
 
 
 def what_was_decided(decisions: Decisions) -> dict[str, Any]:
-    """The fields of an audit that name its labels and its columns."""
+    """Return the fields of an audit that name its labels and its columns."""
     return {
         "positive": decisions.labels[1],
         "favourable": decisions.labels[decisions.favourable],
@@ -88,16 +94,16 @@ def what_was_decided(decisions: Decisions) -> dict[str, Any]:
     }
 
 
-def _core(
+def _rates_and_harms(
     table: UserTable,
     decisions: Decisions,
     attributes: Sequence[Attribute],
     settings: Settings,
     references: Mapping[str, str],
 ) -> Audit:
-    """Each attribute's rates and gaps, and the groups that are worse off."""
+    """Return the part that every audit has: the rates, the gaps and the harms."""
     people, cells = decisions.people, decisions.cells()
-    # By outcome and decision. The third outcome is the unknown one.
+    # The rows are the negative, positive and unknown outcomes, and the columns are the decisions.
     overall = np.bincount(cells + 1, people.mass(), 1 + DECISION_CELLS)[1:].reshape(3, 2)
     if not overall[:2].any():
         needed = "both a target and a prediction" if decisions.target else "a prediction"
@@ -136,13 +142,14 @@ def _core(
 def _with_references(
     entry: Entry, by_rate: Mapping[str, harms.AgainstReference], named: Mapping[str, str]
 ) -> Entry:
+    """Add the reference groups to an entry, with each group's comparison to them."""
     if not by_rate:
         return entry
     entry["references"] = {rate: each.reference for rate, each in by_rate.items()}
     for index, group in enumerate(entry["groups"]):
         group["against_reference"] = {rate: each.contrasts[index] for rate, each in by_rate.items()}
     if "favourable_rate" in by_rate and named.keys() & set(entry["columns"]):
-        reference = entry["groups"][by_rate["favourable_rate"].standing.reference]
+        reference = entry["groups"][by_rate["favourable_rate"].group_rates.reference]
         entry["impact"]["reference"] = reference["values"]
         theirs = reference["rates"]["favourable_rate"]["value"]
         for group in entry["groups"]:
@@ -154,7 +161,11 @@ def _with_references(
 def _add_impacts(
     audit: Audit, attributes: Sequence[Attribute], settings: Settings, references: Mapping[str, str]
 ) -> None:
-    """The ratios for the other decision where that may matter, and those to a named reference."""
+    """Add the ratios to a named reference group, and those for the unfavourable decision.
+
+    The unfavourable decision's ratios are added only if the favourable label is unstated, or if
+    nearly everyone gets it.
+    """
     entries = audit["attributes"]
     favoured = audit["positive_rate"] if settings.favourable else 1 - audit["positive_rate"]
     if audit["favourable_assumed"] or round(favoured, 12) >= NEARLY_EVERYONE:
@@ -173,7 +184,7 @@ def _add_impacts(
 def _add_parity(
     audit: Audit, attributes: Sequence[Attribute], settings: Settings, references: Mapping[str, str]
 ) -> None:
-    """The lowest ratios of a rate other than the selection rate."""
+    """Add the lowest ratios of a rate other than the selection rate."""
     audit["rate"] = settings.rate
     pairs, lowest = pairs_of_groups(attributes), lowest_ratios(attributes, settings)
     for attribute, entry, parity in zip(attributes, audit["attributes"], lowest, strict=True):
@@ -185,14 +196,13 @@ def _add_parity(
 def _add_strata(
     audit: Audit, attributes: Sequence[Attribute], strata: Sequence[str], settings: Settings
 ) -> None:
+    """Add the audit of each stratum, and the effect of the strata on each overall gap."""
     parts = [slice(index, index + 1) for index in range(len(strata))]
     by_stratum = entries_by_part(attributes, parts, settings)
     audit["strata"] = [
         Stratum(value=value, attributes=own) for value, own in zip(strata, by_stratum, strict=True)
     ]
-    audit["flagged"] |= any(
-        gap["flagged"] for entry in chain(*by_stratum) for gap in entry["unfairness"].values()
-    )
+    audit["flagged"] |= any_flagged(chain(*by_stratum))
     for attribute, entry in zip(attributes, audit["attributes"], strict=True):
         if effect := harms.effect_of_strata(attribute, settings):
             entry["within"] = effect
@@ -201,7 +211,7 @@ def _add_strata(
 def _add_scores(
     audit: Audit, decisions: Decisions, scores: Floats, references: Mapping[str, str]
 ) -> int:
-    """What the scores behind the decisions show. Returns the number of tests that this adds."""
+    """Add the audit of the scores behind the decisions, and return the number of tests added."""
     entries, people = audit["attributes"], decisions.people
     add_ratios_by_share(entries, people, scores * (2 * decisions.favourable - 1), references)
     if not decisions.target:
@@ -216,6 +226,7 @@ def _add_scores(
 def _add_comparison(
     audit: Audit, table: UserTable, decisions: Decisions, settings: Settings
 ) -> None:
+    """Add the comparison with another model, if the user named one."""
     if not decisions.other:
         return
     other, predicted = decisions.other

@@ -1,4 +1,4 @@
-"""An audit's tables and its chart."""
+"""The tables and the chart of an audit."""
 
 from itertools import product
 from math import isnan
@@ -16,7 +16,7 @@ from skewcast.reporting.names import capitalised, readable
 from skewcast.reporting.numbers import percent, points, ratio_text, with_interval
 from skewcast.reporting.table_text import p_value_text
 from skewcast.tools.audit import sentences
-from skewcast.tools.audit.results import Audit, Entry, Gap, Group
+from skewcast.tools.audit.results import Audit, Entry, Gap, Group, Impact
 from skewcast.tools.balance.describe import groups_table
 
 _MIRRORS = {
@@ -25,11 +25,14 @@ _MIRRORS = {
     "precision": "false_omission_rate",
     "false_omission_rate": "precision",
 }
-"""Each rate of the negative label is 1 less this rate of the positive one."""
+"""For each rate of the negative label, the rate of the positive label that is 1 minus it."""
 
 
 def summary_table(entry: Entry, audit: Audit) -> Table:
-    """Each group's main figures. The error rates are those of the favourable outcome."""
+    """Return each group's main figures.
+
+    The error rates treat the favourable label as the positive one.
+    """
     rates = (
         {"true_positive_rate", "false_positive_rate", audit.get("rate")}
         if "target" in audit
@@ -49,9 +52,7 @@ def summary_table(entry: Entry, audit: Audit) -> Table:
             capitalised(sentences.rate_name(audit)): percent(own),
             capitalised(sentences.ratio_name(audit)): ratio_text(float(ratio(own, top))),
         }
-        if "reference" in impact:
-            heading = f"Ratio to the reference, {group_name(impact['reference'])}"
-            cells[heading] = ratio_text(group["impact_ratio_to_reference"])
+        cells |= _reference_cell(group, impact)
         for rate, mirror in _MIRRORS.items():
             if rate in rates:
                 value = group["rates"][mirror if is_mirrored else rate]["value"]
@@ -64,6 +65,7 @@ def summary_table(entry: Entry, audit: Audit) -> Table:
 
 
 def lowest_ratios(audit: Audit) -> Table:
+    """Return each attribute's lowest impact ratio, among the large groups and among all groups."""
     limit = audit["fail_below"]["ratio"] if "fail_below" in audit else FOUR_FIFTHS
     rows = []
     for entry, (side, label) in product(audit["attributes"], sentences.sides(audit).items()):
@@ -71,7 +73,7 @@ def lowest_ratios(audit: Audit) -> Table:
         reading = {"If people want": label} if audit["favourable_assumed"] else {}
         results = {"all": impact["all_groups"]}
         if impact["left_out"]:
-            results = {"from 2%": impact["large_groups"], **results}
+            results = {"large": impact["large_groups"], **results}
         for groups, result in results.items():
             is_tested = result["passes"] is not None
             rows.append(
@@ -80,7 +82,7 @@ def lowest_ratios(audit: Audit) -> Table:
                     **reading,
                     "Groups": groups,
                     "Lowest ratio": ratio_text(result["ratio"], limit) if is_tested else None,
-                    "That is": sentences.against_four_fifths(result) if is_tested else None,
+                    "The ratio is": sentences.against_four_fifths(result) if is_tested else None,
                     "More rows to be sure": f"{result['more_rows']:,}"
                     if result["more_rows"]
                     else "",
@@ -88,11 +90,12 @@ def lowest_ratios(audit: Audit) -> Table:
             )
     caption = "The lowest impact ratio of each attribute."
     if any("reference" in entry["impact"] for entry in audit["attributes"]):
-        caption += " These compare with the highest group, not with your reference."
+        caption += " These ratios compare with the highest group, not with your reference."
     return Table(pd.DataFrame(rows), caption)
 
 
 def impact_table(entry: Entry, audit: Audit) -> Table:
+    """Return each group's rate of the favourable decision and its impact ratios."""
     impact = entry["impact"]
 
     rates = np.array([group["rates"]["favourable_rate"]["value"] for group in entry["groups"]])
@@ -105,21 +108,20 @@ def impact_table(entry: Entry, audit: Audit) -> Table:
             capitalised(sentences.ratio_name(audit)): ratio_text(group["impact_ratio"]),
         }
         if impact["left_out"]:
-            cells["Among groups from 2%"] = ratio_text(group["impact_ratio_large_groups"])
-        if "reference" in impact:
-            heading = f"Ratio to the reference, {group_name(impact['reference'])}"
-            cells[heading] = ratio_text(group["impact_ratio_to_reference"])
+            cells["Among large groups"] = ratio_text(group["impact_ratio_large_groups"])
+        cells |= _reference_cell(group, impact)
         if audit["favourable_assumed"]:
             opposite = float(ratio(1 - rate, most_refused))
             cells[f"Ratio for {audit['unfavourable']!r}"] = ratio_text(opposite)
         if group["values"] in impact["left_out"]:
-            cells["Note"] = "under 2% of all"
+            cells["Note"] = "under 2%"
         return cells
 
     return Table(groups_table(entry, audit, cells_of), f"By {group_name(entry['columns'])}.")
 
 
 def rate_table(entry: Entry, name: str, audit: Audit) -> Table:
+    """Return one rate for each group: as measured, as pooled, and compared with the reference."""
     rows = []
     for group in entry["groups"]:
         rate = group["rates"][name]
@@ -143,12 +145,13 @@ def rate_table(entry: Entry, name: str, audit: Audit) -> Table:
 
 
 def gaps_table(entry: Entry) -> Table:
+    """Return an attribute's gap in each rate, with its noise floor and its test."""
     rows = [
         {
             "Rate": readable(CRITERIA_BY_KEY[criterion].rate),
             "Gap": points(gap["value"]),
             "Noise floor": points(gap["noise_floor"]),
-            "Without noise": _true_gap(gap),
+            "Estimated true gap": _estimated_gap(gap),
             "p": p_value_text(gap["p_value"]),
             "Adjusted p": p_value_text(gap["p_adjusted"]),
             "Finding": _finding(gap),
@@ -159,7 +162,7 @@ def gaps_table(entry: Entry) -> Table:
 
 
 def strata_table(audit: Audit, index: int) -> Table:
-    """One attribute in each stratum."""
+    """Return the rates and flags in each stratum, for the attribute at `index`."""
     rows = []
     for stratum in audit["strata"]:
         entry = stratum["attributes"][index]
@@ -183,6 +186,7 @@ def strata_table(audit: Audit, index: int) -> Table:
 
 
 def rate_chart(entry: Entry, name: str, audit: Audit) -> Dots:
+    """Return a chart of one rate by group, which marks the groups that are worse off."""
     harmed = [
         harm["values"]
         for harm in sentences.harms(audit)
@@ -198,10 +202,11 @@ def rate_chart(entry: Entry, name: str, audit: Audit) -> Dots:
     dots.sort(key=lambda dot: dot.ring or 0)
     caption = (
         f"The groups by {group_name(entry['columns'])}: {sentences.meaning(name, audit)}, with "
-        "95% intervals. A ring is the pooled estimate, which borrows from similar groups."
+        "95% confidence intervals. A ring marks the pooled estimate, which borrows information "
+        "from similar groups."
     )
     if harmed:
-        caption += " Diamonds are the groups that are worse off."
+        caption += " Diamonds mark the groups that are worse off."
     line = None
     highest = entry["impact"]["large_groups"]["highest"]
     if name == "favourable_rate" and highest and not audit["favourable_assumed"]:
@@ -211,7 +216,15 @@ def rate_chart(entry: Entry, name: str, audit: Audit) -> Dots:
     return Dots(dots, caption + remark, line)
 
 
-def _true_gap(gap: Gap) -> str:
+def _reference_cell(group: Group, impact: Impact) -> dict[str, str]:
+    """Return a group's ratio to the reference under its heading, if the user named a reference."""
+    if "reference" not in impact:
+        return {}
+    heading = f"Ratio to the reference, {group_name(impact['reference'])}"
+    return {heading: ratio_text(group["impact_ratio_to_reference"])}
+
+
+def _estimated_gap(gap: Gap) -> str:
     if gap["estimate_low"] == 0:
         return f"no more than {points(gap['estimate_high'])}"
     return with_interval(gap["estimate"], gap["estimate_low"], gap["estimate_high"])
@@ -220,4 +233,4 @@ def _true_gap(gap: Gap) -> str:
 def _finding(gap: Gap) -> str:
     if isnan(gap["value"]):
         return "undefined"
-    return "FLAG" if gap["flagged"] else "could be chance"
+    return "FLAG" if gap["flagged"] else "not significant"

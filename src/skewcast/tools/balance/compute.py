@@ -1,4 +1,4 @@
-"""The sizes of a table's groups, and their balance."""
+"""Measure the sizes of a table's protected groups, and how equal they are."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -63,12 +63,13 @@ def measure_balance(
     """
     min_size = whole_number(min_size, "min_size")
     described = Spec.of(spec, protected=protected, **description).for_tool("balance")
-    # In a table of counts, a total can stand in any column.
+    # A table of counts is read in full, because any of its columns may mark a row as a total.
     given, people, outcomes = settled(table, described, _read, only=not described.count)
     cells = np.zeros(len(given.frame), dtype=np.int8)
     labels = []
     if outcomes is not None:
-        cells = outcomes.cat.codes.to_numpy() + 1  # A row without a target stays in its group.
+        # A blank target gets cell 0, so that its row still counts towards its group's size.
+        cells = outcomes.cat.codes.to_numpy() + 1
         labels = list(outcomes.cat.categories)
     entries = [
         _entry_with_target(attribute, min_size) if labels else balance_entry(attribute, min_size)
@@ -97,6 +98,7 @@ def _read(table: UserTable) -> tuple[UserTable, People, pd.Series | None]:
 
 
 def balance_entry(attribute: Attribute, min_size: int) -> BalanceEntry[GroupSize]:
+    """Return an attribute's group sizes and its measures of balance."""
     weights = attribute.weights.sum(axis=(0, 2))
     shares = ratio(weights, weights.sum()).tolist()
     groups = [
@@ -112,6 +114,7 @@ def balance_entry(attribute: Attribute, min_size: int) -> BalanceEntry[GroupSize
 
 
 def _entry_with_target(attribute: Attribute, min_size: int) -> BalanceEntry[GroupSize]:
+    """Return an attribute's entry, with its groups also split by the target's labels."""
     entry = balance_entry(attribute, min_size)
     entry["balance_with_target"] = _balance_of(attribute.weights[0, :, 1:].ravel())
     for group, counts in zip(entry["groups"], attribute.people[0, :, 1:], strict=True):

@@ -1,4 +1,7 @@
-"""A table's balance in words, tables and charts. An audit describes its groups with these too."""
+"""Describe a table's balance in words, tables and charts.
+
+An audit uses the same functions to describe its groups.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -15,20 +18,27 @@ from skewcast.reporting.report import data_section
 from skewcast.tools.balance.results import Balance, BalanceEntry, GroupSize
 
 _NO_VERDICT = (
-    "Sizes alone cannot tell whether a small share harms a group. skewcast forecast can, from the "
-    "predictors and the outcomes."
+    "Sizes alone cannot tell whether a small share harms a group. To find out, run skewcast "
+    "forecast, which also uses the predictors and the outcomes."
 )
-_MANY_LACKING = 0.05
+_MAX_SHARE_LACKING = 0.05
+"""The share of rows that may lack a group, a decision or the like without a warning."""
 _MAX_IN_A_TERMINAL = 7
-"""Attributes. With more, the intersections are on the page only."""
+"""The most attributes that are printed in a terminal, which is what three columns give.
+
+With more attributes, the intersections appear only on the HTML page.
+"""
 
 
 def describe(balance: Balance[BalanceEntry[GroupSize]]) -> Document:
+    """Return the findings and sections of a balance report."""
     unlabelled = balance.get("rows_without_outcome", 0)
     warnings = data_warnings(balance, {"have no outcome": unlabelled})
     notes = list(balance["notes"])
     if unlabelled:
-        notes.append(f"The balance with the target leaves out {rows(unlabelled)} without one.")
+        notes.append(
+            f"The balance with the target leaves out {rows(unlabelled)} without an outcome."
+        )
     entries = balance["attributes"]
     main = [entry for entry in entries if is_main(entry, balance)]
     opening = Opening("", warnings, [*_sizes(balance, main), _NO_VERDICT])
@@ -42,15 +52,21 @@ def describe(balance: Balance[BalanceEntry[GroupSize]]) -> Document:
 
 
 def is_main(entry: BalanceEntry[Any], balance: Balance[Any]) -> bool:
+    """Return whether an attribute is printed in a terminal, and not only shown on the page."""
     return is_main_among(entry["columns"], len(balance["attributes"]))
 
 
 def is_main_among(columns: Sequence[str], n_attributes: int) -> bool:
+    """Return whether the attribute with these columns is printed in a terminal."""
     return len(columns) == 1 or n_attributes <= _MAX_IN_A_TERMINAL
 
 
 def data_warnings(balance: Balance[Any], lacking: dict[str, int]) -> list[str]:
-    """`lacking` counts further people, each under the words that complete "Many people"."""
+    """Return the warnings about the data, such as suppressed counts and many unknown groups.
+
+    `lacking` adds other counts of incomplete rows. Each key completes the sentence "12% of the
+    people ...".
+    """
     lines = list(balance["warnings"])
     if suppressed := balance["not_reported"]:
         names = [group_name([value or "(unknown)" for value in values]) for values in suppressed]
@@ -64,7 +80,7 @@ def data_warnings(balance: Balance[Any], lacking: dict[str, int]) -> list[str]:
         if len(entry["columns"]) == 1
     }
     for what, count in (unknown | lacking).items():
-        if (share := count / balance["rows"]) > _MANY_LACKING:
+        if (share := count / balance["rows"]) > _MAX_SHARE_LACKING:
             lines.append(
                 f"{share:.0%} of the {unit(balance)} {what}. They could change the result."
             )
@@ -72,6 +88,7 @@ def data_warnings(balance: Balance[Any], lacking: dict[str, int]) -> list[str]:
 
 
 def thin_groups(balance: Balance[Any], entries: Sequence[BalanceEntry[Any]]) -> list[str]:
+    """Return a note for each attribute that has empty, small, unreported or unknown groups."""
     lines = []
     for entry in entries:
         suppressed = not_reported_in(entry, balance)
@@ -95,20 +112,24 @@ def thin_groups(balance: Balance[Any], entries: Sequence[BalanceEntry[Any]]) -> 
 
 
 def balance_table(balance: Balance[Any]) -> Table:
+    """Return a table of the four measures of balance for each attribute."""
     table = []
     for entry in balance["attributes"]:
         table.append({"Attribute": group_name(entry["columns"]), **entry["balance"]})
         if "balance_with_target" in entry:
             combined = group_name([*entry["columns"], balance["target"]["column"]])
             table.append({"Attribute": combined, **entry["balance_with_target"]})
-    caption = "Four measures of balance. 1 means that all groups are the same size, and empty "
-    return Table(pd.DataFrame(table), caption + "groups count.")
+    caption = (
+        "Four measures of balance. Each is 1 if all groups have the same size. Empty groups are "
+        "included."
+    )
+    return Table(pd.DataFrame(table), caption)
 
 
 def groups_table(
     entry: BalanceEntry[Any], balance: Balance[Any], cells_of: Callable[[Any], dict[str, object]]
 ) -> pd.DataFrame:
-    """A row for each group: its size, the cells that `cells_of` gives for it, and a note."""
+    """Return a row for each group, with its size, the cells from `cells_of`, and a note."""
     suppressed, counted = not_reported_in(entry, balance), capitalised(unit(balance))
     table = []
     for group in entry["groups"]:
@@ -127,6 +148,7 @@ def groups_table(
 
 
 def _sizes(balance: Balance[Any], entries: Sequence[BalanceEntry[GroupSize]]) -> list[str]:
+    """Return sentences on the table's size, and on each attribute's smallest and largest group."""
     lines = [f"The table has {population(balance)}."]
     for entry in entries:
         name = group_name(entry["columns"])
@@ -146,6 +168,8 @@ def _sizes(balance: Balance[Any], entries: Sequence[BalanceEntry[GroupSize]]) ->
 
 
 def _groups(entry: BalanceEntry[GroupSize], balance: Balance[Any]) -> Iterator[Block]:
+    """Yield a chart and a table of one attribute's group sizes."""
+
     def by_target(group: GroupSize) -> dict[str, object]:
         if "target" not in balance:
             return {}
@@ -163,7 +187,7 @@ def _groups(entry: BalanceEntry[GroupSize], balance: Balance[Any]) -> Iterator[B
 
 
 def not_reported_in(entry: BalanceEntry[Any], balance: Balance[Any]) -> list[list[str | None]]:
-    """The entry's groups that lack some of their people's counts, or all."""
+    """Return the attribute's groups for which some or all counts are suppressed."""
     names = [each["columns"][0] for each in balance["attributes"] if len(each["columns"]) == 1]
-    places = [names.index(name) for name in entry["columns"]]
-    return [[values[place] for place in places] for values in balance["not_reported"]]
+    positions = [names.index(name) for name in entry["columns"]]
+    return [[values[position] for position in positions] for values in balance["not_reported"]]
