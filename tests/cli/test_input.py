@@ -1,4 +1,4 @@
-"""Inputs that could give a wrong number without a word, or a crash in place of a message."""
+"""Inputs that could silently give a wrong number, or crash without a clear message."""
 
 import csv
 import gzip
@@ -33,7 +33,7 @@ INIT = ["--target", "repaid", "--protected", "gender", "region"]
 
 @pytest.fixture
 def command(tmp_path, capsys):
-    """Run a command on a file with this content. Gives its JSON, or else its message."""
+    """Run a command on a file with the given content, and return its JSON or its error."""
 
     def run(content, *arguments, name="audit"):
         path = tmp_path / "data"

@@ -65,6 +65,8 @@ def next_command(done):
 @pytest.mark.parametrize("tool", TOOLS)
 def test_flags_a_saved_description_and_python_give_the_same_json(tool):
     function, about, aim = TOOLS[tool]
+    table = TABLE.drop(columns=["region", "housing"])  # Fewer predictors make a search quicker.
+    table.to_csv("loans.csv", index=False)
     start = f"{tool} loans.csv --json {flags_of(aim)}"
     expected = skewcast(f"{start} {FLAGS} {flags_of(about)} --save-spec loans.yaml").json
     assert skewcast(f"{start} --spec loans.yaml").json == expected
@@ -77,10 +79,10 @@ def test_flags_a_saved_description_and_python_give_the_same_json(tool):
             == expected["attributes"]
         )
         assert (
-            function(TABLE, spec="loans.yaml", **aim).to_dict()["attributes"]
+            function(table, spec="loans.yaml", **aim).to_dict()["attributes"]
             == expected["attributes"]
         )
-    assert TABLE.repaid.hasnans
+    assert table.repaid.hasnans
 
 
 def test_the_saved_file_is_short_and_its_keys_are_the_flags():
@@ -199,7 +201,7 @@ def test_all_open_questions_come_at_once_with_a_command_that_runs():
     )
     table.to_csv("loans.csv", index=False)
     done = skewcast("alternatives loans.csv --protected region --target repaid")
-    assert "5 things about this table are open" in done.error
+    assert "5 things about this table need your attention" in done.error
     for choice in ("--missing NA", "--missing ''", "--favourable no", "--allow age gender"):
         assert choice in done.error
     command = next_command(done)
@@ -238,7 +240,7 @@ def test_with_a_score_the_data_tell_which_label_is_positive(tool):
     )
     assert found.get("after", found)["attributes"] == stated.get("after", stated)["attributes"]
     noise = np.random.default_rng(1).normal(-50, 9, len(table))
-    with pytest.raises(SkewcastError, match="does a high score speak for"):
+    with pytest.raises(SkewcastError, match="does a high score stand for"):
         tool(table.assign(risk=noise), "gender", **options)
 
 

@@ -1,4 +1,4 @@
-"""Blanks, non-answers and tables of counts: each person counts once, and in the right place."""
+"""Blanks, non-answers and tables of counts: each person counts once, and in the right group."""
 
 import json
 from pathlib import Path

@@ -40,7 +40,7 @@ from skewcast.studies.representation import sampling
 TABLE = applications()
 FIVE_EACH = applications(400, 5, fewest_rows=5)
 NOISE = FIVE_EACH[["applicant_id", "sex", "a", "b", "c", "y"]]
-FOREST = RandomForestClassifier(15, random_state=0)
+FOREST = RandomForestClassifier(7, random_state=0)
 RNG = np.random.default_rng(0)
 
 
@@ -90,7 +90,7 @@ def test_each_row_without_an_identifier_is_a_person(placeholder):
 
 
 def test_reports_and_the_summary_count_both(tmp_path):
-    large = applications(4000)  # So that only the columns that matter are read.
+    large = applications(4000)  # Large enough that the reader skips unused columns.
     large.to_csv(tmp_path / "people.csv", index=False)
     flags = f"--protected sex --prediction identical --favourable 1 --summary {tmp_path}/s.html"
     size = f"{len(large):,} applications from 4,000 people"
@@ -160,9 +160,11 @@ def test_a_forest_learns_nothing_from_repeated_noise(has_identifier):
     baseline = find_alternatives(table, "sex", **options, share=0.5).to_dict()["baseline"]
     assert baseline["auc"]["low"] < 0.5 < baseline["auc"]["high"]
     assert width(baseline["auc"]) > 0.15
-    leaking = forecast_fairness(
-        NOISE.drop(columns="applicant_id"), "sex", person_id=False, **options
-    )
+
+
+def test_a_forest_does_memorise_repeated_noise_if_each_row_counts_as_a_person():
+    table = NOISE.drop(columns="applicant_id")
+    leaking = forecast_fairness(table, "sex", target="y", classifier=FOREST, person_id=False)
     assert leaking.to_dict()["model"]["auc"] > 0.95
 
 

@@ -1,1 +1,1 @@
-"""Reading files, bundled datasets, and the coded form that the studies work on."""
+"""Read users' files and the bundled datasets, and encode them for the tools and the studies."""

@@ -1,4 +1,4 @@
-"""How many people each row stands for: counts as they are published, and sampling weights."""
+"""Read how many people each row stands for, from published counts or from sampling weights."""
 
 import re
 from collections.abc import Callable, Collection, Sequence
@@ -19,15 +19,18 @@ from skewcast.measures.counts import Floats
 MAX_PEOPLE = 10**9 - 1
 
 _SPARSEST = 50
-"""A table of counts may leave out empty combinations, but lists one in this many."""
+"""A table of counts may omit empty combinations, but must list at least one in this many."""
 _MAY_MEAN_ZERO = {"", "-", "--", "–"}
 _UNEVEN_WEIGHTS = 10
-"""Weights get a warning if they shrink the sample more than this many times."""
+"""Weights get a warning if they divide the effective sample size by more than this."""
 
 
 @dataclass(frozen=True)
 class Amounts:
-    """Each has a value for every row, or is None. NaN is a count that was not reported."""
+    """Each row's count, number selected and weight.
+
+    A field is None if the table has no such column. NaN stands for a count that was not reported.
+    """
 
     counts: Floats | None
     selected: Floats | None
@@ -55,7 +58,11 @@ def read_amounts(
 
 
 def not_reported(table: UserTable, amounts: Amounts, in_no_group: np.ndarray) -> np.ndarray:
-    """The rows with a suppressed count. People in no group need no number selected."""
+    """Return a mask of the rows whose count or number selected is suppressed.
+
+    Rows that are in no group or have a count of 0 are not included. A blank or a dash could also
+    mean 0, so it raises a question unless it is declared as missing.
+    """
     found = np.zeros(len(table.frame), dtype=bool)
     names = {role: name for name, role in table.roles.items()}
     for role, values in (("the count", amounts.counts), ("the number selected", amounts.selected)):
@@ -77,6 +84,7 @@ def not_reported(table: UserTable, amounts: Amounts, in_no_group: np.ndarray) ->
 
 
 def uneven_weight_warnings(amounts: Amounts) -> list[str]:
+    """Return a warning if a few large weights make the effective sample size very small."""
     if amounts.weights is None:
         return []
     weights = amounts.weights / amounts.weights.max()
@@ -85,23 +93,24 @@ def uneven_weight_warnings(amounts: Amounts) -> list[str]:
     if effective * _UNEVEN_WEIGHTS >= people.sum():
         return []
     return [
-        f"A few rows carry most of the weight, so the {people.sum():,.0f} people tell only as much "
-        f"as {effective:,.0f} of equal weight would. Check the largest weight, "
-        f"{amounts.weights.max():g}."
+        f"A few rows carry most of the weight, so the {people.sum():,.0f} people give only as "
+        f"much evidence as {effective:,.0f} people of equal weight would. Check the largest "
+        f"weight, {amounts.weights.max():g}."
     ]
 
 
 def is_one_each(table: UserTable, count: object) -> bool:
-    """A count of 1, in place of a column, says that each row is one person."""
+    """Return whether `count` is the number 1, which says that each row is one person."""
     return str(count) == "1" and "1" not in map(str, table.frame.columns)
 
 
 def refuse_counts(
     table: UserTable, ask: Callable[[str, str], SkewcastError], ignore: Collection[str] = ()
 ) -> None:
-    """Refuse a table that looks like one of counts. `ask` gets the finding, and their column.
+    """Refuse a table that looks like a table of counts, although no count was named.
 
-    Such a table has a column of whole numbers, and lists each combination of the others once.
+    Such a table has a column of whole numbers, and lists each combination of the other columns
+    once. `ask` builds the error from a sentence about the finding and the name of that column.
     """
     frame = table.frame
     names = dict(enumerate(map(str, frame.columns)))
@@ -131,6 +140,7 @@ def refuse_counts(
 
 
 def count_or_one_each(finding: str, name: str) -> Question:
+    """Return the question of whether the column `name` holds counts."""
     choices = f"{option('count', name)}, or {option('count', 1)} if each row is one person"
     return Question(f"{finding} Give {choices}.", {"count": name})
 
@@ -140,6 +150,7 @@ def _is_whole(label: str) -> bool:
 
 
 def _is_numbering(labels: pd.Series) -> bool:
+    """Return whether a column only numbers the rows, from 0 or from 1."""
     return list(labels) in ([str(start + i) for i in range(len(labels))] for start in (0, 1))
 
 
@@ -160,13 +171,17 @@ def _weights(table: UserTable, name: str) -> Floats:
     if (wrong := ~(values >= 0)).any():
         raise SkewcastError(
             f"{name!r} is the weight, so it needs a number from 0 up in every row. Row "
-            f"{table.frame.index[wrong.argmax()]} has none."
+            f"{table.frame.index[wrong.argmax()]} is missing or negative."
         )
     return values
 
 
 def _decimal_mark_of_counts(table: UserTable, counts: Sequence[pd.Series]) -> str | None:
-    """A count has no decimals, so 28,606 is thousands. But 12.000 may be 12, written as a float."""
+    """Return the decimal mark with which to read counts, or ask if it is unclear.
+
+    A count has no decimals, so the comma in 28,606 separates thousands. But 12.000 could be 12,
+    written as a float.
+    """
     written = [as_text(cells) for cells in counts if cells.dtype.kind not in "iuf"]
     numbers = [text for cells in written for text in cells.cat.categories if is_number(text)]
     numbers = [undressed(text)[0] for text in numbers]
@@ -176,17 +191,19 @@ def _decimal_mark_of_counts(table: UserTable, counts: Sequence[pd.Series]) -> st
         return known
     thousands = unclear[0][-4]
     separator = table.separator
-    # Whoever writes counts as floats gives all of them decimals, and those are zeros.
+    # If counts are written as floats, all of them have decimals, and the decimals are zeros.
     is_evident = any(map(str.isdigit, numbers)) or not all(x.endswith("000") for x in unclear)
     if thousands == "," and separator != ";":
         is_evident = True
     elif thousands == "." and separator == "," and unclear == numbers:
-        is_evident = False  # As likely, these are weights with three decimals.
+        is_evident = False  # These could as well be weights with three decimals.
     if not is_evident:
         raise Question(
             f"The count {unclear[0]!r} may have a decimal mark or a mark for thousands. Name the "
             "file's decimal mark with --decimal.",
             {"decimal": "." if thousands == "," else ","},
         )
-    table.notes.append(f"In counts such as {unclear[0]!r}, the mark is read as one of thousands.")
+    table.notes.append(
+        f"In counts such as {unclear[0]!r}, the mark is read as a thousands separator."
+    )
     return "." if thousands == "," else ","

@@ -1,8 +1,9 @@
-"""The one disaggregation: people counted by stratum, protected group and cell.
+"""Count people by stratum, protected group and cell, for all the metrics to share.
 
-A cell is whatever a metric tells apart: the outcome for balance, the outcome and the decision for
-an audit, both models' decisions for a comparison. After this step, nothing depends on the number
-of rows. A metric that needs the rows themselves gets each row's group from `People.groups`.
+A cell is a combination of the values that a metric distinguishes: the outcome for balance, the
+outcome and the decision for an audit, and both models' decisions for a comparison. Metrics that use
+these counts take the same time for any number of rows. A metric that needs the rows themselves gets
+each row's group from `People.groups`.
 """
 
 from collections.abc import Sequence
@@ -22,21 +23,28 @@ from skewcast.measures.dependence import design_effects_of_means
 from skewcast.measures.parity import SMALL_SHARE
 
 _BORROWED_PEOPLE = 3
+"""How many people the pattern of weights in all groups counts for, beside a group's own."""
 _BY_STRATUM = ("people", "weights", "squares", "unknown", "members", "everyone")
 
 
 class RateCounts(NamedTuple):
-    """A rate's numerator and denominator, by stratum and group, at the effective sample size."""
+    """A rate's numerator and denominator by stratum and group, at the effective sample size."""
 
     successes: Floats
     trials: Floats
     weights: Floats | None
-    """The trials' total sampling weight, where there are weights and several strata."""
+    """The total weight of the trials, by stratum and group.
+
+    It is None unless there are several strata, and the rows are weighted or repeat people.
+    """
 
 
 @dataclass(frozen=True)
 class Attribute:
-    """A protected column, or an intersection of several. Arrays are by stratum, group and cell."""
+    """The counts for a protected column, or for an intersection of several columns.
+
+    The arrays `people`, `weights` and `squares` have the axes stratum, group and cell.
+    """
 
     columns: list[str]
     levels: list[int]
@@ -44,18 +52,19 @@ class Attribute:
     people: Floats
     weights: Floats
     squares: Floats
-    """The sums of the squared weights. Without weights, all three arrays are the same."""
+    """The sums of the squared weights. Without weights, this equals `people` and `weights`."""
     unknown: np.ndarray
-    """By stratum, the people who are in no group."""
+    """The number of people whose group is unknown, by stratum."""
     members: Floats
-    """By stratum and group, the weight of all its people: also of those who are in no cell."""
+    """The weight of each group by stratum, including its people who are in no cell."""
     everyone: Floats
-    """By stratum, the weight of all people: also of those who are in no group."""
+    """The weight of all people by stratum, including those who are in no group."""
     pairs: Floats | None = None
-    """If anyone has several rows: the products of the weights of every two rows of one person.
+    """The sums of the products of weights, over all pairs of rows of the same person.
 
-    They are by stratum, group, the first row's cell and the second's. A first axis of two has the
-    pairs that lie in the stratum, and then those whose second row lies in any stratum.
+    This is None if nobody has several rows. The axes are scope, stratum, group, the first row's
+    cell and the second row's cell. Scope 0 has the pairs with both rows in the stratum, and scope 1
+    the pairs whose second row is in any stratum.
     """
 
     @property
@@ -64,12 +73,12 @@ class Attribute:
 
     @property
     def small(self) -> np.ndarray:
-        """The groups that have people, but under 2% of all those in the data."""
+        """Whether each group has people, but under 2% of the weight of all people."""
         members = self.members.sum(axis=0)
         return np.asarray((self.sizes > 0) & (members < SMALL_SHARE * self.everyone.sum()))
 
     def among(self, strata: slice) -> "Attribute":
-        """One stratum, or several among which a person's rows all lie."""
+        """Select one stratum, or several strata that together hold all of each person's rows."""
         parts = {name: getattr(self, name)[strata] for name in _BY_STRATUM}
         pairs = None if self.pairs is None else self.pairs[:, strata]
         if pairs is not None and pairs.shape[1] == 1:
@@ -77,13 +86,16 @@ class Attribute:
         return replace(self, **parts, pairs=pairs)
 
     def merged(self) -> "Attribute":
-        """All strata as one."""
+        """Return the counts with all strata merged into one."""
         sums = {name: getattr(self, name).sum(axis=0, keepdims=True) for name in _BY_STRATUM}
         pairs = None if self.pairs is None else self.pairs[[1, 1]].sum(axis=1, keepdims=True)
         return replace(self, **sums, pairs=pairs)
 
     def design_effects(self, cells: Sequence[int], values: Sequence[float]) -> Floats:
-        """For each group, that of the mean over the rows in some cells, each with its value."""
+        """Return the factor by which repeated people inflate the variance of each group's mean.
+
+        The mean is over the rows in `cells`, and `values` gives the value of a row in each cell.
+        """
         if self.pairs is None:
             return np.ones(len(self.groups))
         pairs = self.pairs[1].sum(axis=0)[:, cells][:, :, cells]
@@ -93,7 +105,11 @@ class Attribute:
     def rate_counts(
         self, hits: Sequence[int], misses: Sequence[int], *, for_tests: bool = True
     ) -> RateCounts:
-        """Count the people in the cells `hits`, out of those in `hits` and `misses` together."""
+        """Count the people in the cells `hits`, out of those in `hits` and `misses` together.
+
+        The counts are scaled down to the effective sample size, which allows for unequal weights
+        and for repeated people. `for_tests` makes that size more cautious for small groups.
+        """
         people, weights, squares = (
             np.stack([each[..., hits].sum(axis=-1), each[..., misses].sum(axis=-1)])
             for each in (self.people, self.weights, self.squares)
@@ -101,25 +117,28 @@ class Attribute:
         k = weights[0]
         n = weights.sum(axis=0)
         n2 = squares.sum(axis=0)
-        repeating = self.design_effects([*hits, *misses], [1] * len(hits) + [0] * len(misses))
+        design_effects = self.design_effects([*hits, *misses], [1] * len(hits) + [0] * len(misses))
         if np.array_equal(people, weights):
             by_stratum = self.pairs is not None and len(n) > 1
-            return RateCounts(k / repeating, n / repeating, n if by_stratum else None)
+            return RateCounts(k / design_effects, n / design_effects, n if by_stratum else None)
         shrinkage = np.nan_to_num(ratio(n, n2)) / _variance_over_kish(people, weights, squares)
         if for_tests:
-            # A few people cannot show how uneven their weights get, so the others' count too.
-            heads = people.sum(axis=0)
-            own = np.nan_to_num(ratio(heads * n2, n**2))
-            blended = (heads * own + 50 * np.average(own, weights=heads)) / (heads + 50)
+            # A small group can have even weights by chance, so blend its unevenness with the
+            # average over all groups.
+            headcounts = people.sum(axis=0)
+            own = np.nan_to_num(ratio(headcounts * n2, n**2))
+            blended = (headcounts * own + 50 * np.average(own, weights=headcounts)) / (
+                headcounts + 50
+            )
             shrinkage *= np.minimum(own / blended, 1)
-        shrinkage /= repeating
+        shrinkage /= design_effects
         return RateCounts(k * shrinkage, n * shrinkage, n if len(n) > 1 else None)
 
 
 def disaggregate(people: People, cells: np.ndarray, n_cells: int) -> list[Attribute]:
-    """Count each protected column and each intersection, from one pass over the rows.
+    """Return the counts for each protected column and for each intersection of columns.
 
-    `cells` are codes below `n_cells`, and a row with a negative one is in no cell.
+    `cells` has each row's cell as a code below `n_cells`. A row with the code -1 is in no cell.
     """
     classes = people.classes
     sums = finest_sums(people, cells, n_cells)
@@ -135,15 +154,15 @@ def disaggregate(people: People, cells: np.ndarray, n_cells: int) -> list[Attrib
         known = sums.sum(axis=others)[in_a_group]
         levels = list(known.shape[2:-1])
         # Without weights there is one array of sums, which `resize` repeats.
-        heads, mass, squares = np.resize(known, (3, n_strata, prod(levels), n_cells + 1))
+        headcounts, mass, squares = np.resize(known, (3, n_strata, prod(levels), n_cells + 1))
         attribute = Attribute(
             columns=[str(classes[axis].name) for axis in subset],
             levels=levels,
             groups=list(product(*(classes[axis].cat.categories for axis in subset))),
-            people=heads[..., 1:],
+            people=headcounts[..., 1:],
             weights=mass[..., 1:],
             squares=squares[..., 1:],
-            unknown=(all_people - heads.sum(axis=(1, 2))).round().astype(np.int64),
+            unknown=(all_people - headcounts.sum(axis=(1, 2))).round().astype(np.int64),
             members=mass.sum(axis=2),
             everyone=all_weight,
         )
@@ -155,34 +174,35 @@ def disaggregate(people: People, cells: np.ndarray, n_cells: int) -> list[Attrib
 
 
 def finest_sums(people: People, cells: np.ndarray, n_cells: int) -> Floats:
-    """The people, then any weights and their squares, by stratum, each column's class, and cell.
+    """Sum the people by stratum, by the category of each protected column, and by cell.
 
-    Place 0 of a column's axis and of the cells' takes the rows whose code is missing.
+    The first axis has the number of people and, if there are weights, the sums of the weights and
+    of their squares. On the axes of the columns and the cells, index 0 holds the missing values.
     """
-    places, shape = _finest_places(people, cells, n_cells)
-    sums = np.array([np.bincount(places, each, prod(shape)) for each in people.amounts()], float)
+    indices, shape = _flat_indices(people, cells, n_cells)
+    sums = np.array([np.bincount(indices, each, prod(shape)) for each in people.amounts()], float)
     return sums.reshape(-1, *shape)
 
 
 def _finest_pairs(people: People, cells: np.ndarray, n_cells: int) -> Floats | None:
-    """`Attribute.pairs`, with an axis for each column's class as in `finest_sums`."""
+    """Compute `Attribute.pairs` with one axis for each protected column, as in `finest_sums`."""
     if people.persons is None:
         return None
-    places, shape = _finest_places(people, cells, n_cells)
+    indices, shape = _flat_indices(people, cells, n_cells)
     weights = np.ones(len(cells)) if people.weights is None else np.asarray(people.amounts()[1])
     # Only the cells that occur need a column: without a target, that is two of seven.
     occurring = np.flatnonzero(np.bincount(cells + 1, minlength=n_cells + 1))
     columns = np.searchsorted(occurring, np.arange(n_cells + 1))[cells + 1]
     every = np.arange(prod(shape))
-    squares = np.bincount(places, None if people.weights is None else weights**2, len(every))
+    squares = np.bincount(indices, None if people.weights is None else weights**2, len(every))
 
     def pairs_within(persons: Rows) -> Floats:
         size = persons.max() + 1
         totals = np.bincount(persons * len(occurring) + columns, weights, size * len(occurring))
-        rows = sparse.coo_array((weights, (places, persons)), (len(every), size))
+        rows = sparse.coo_array((weights, (indices, persons)), (len(every), size))
         pairs = np.zeros((len(every), n_cells + 1))
         pairs[:, occurring] = rows @ totals.reshape(size, -1)
-        pairs[every, every % (n_cells + 1)] -= squares  # A row is no partner of its own.
+        pairs[every, every % (n_cells + 1)] -= squares  # A row does not pair with itself.
         return pairs.reshape(*shape, -1)[..., 1:, 1:].clip(0)
 
     anywhere = pairs_within(people.persons)
@@ -192,32 +212,35 @@ def _finest_pairs(people: People, cells: np.ndarray, n_cells: int) -> Floats | N
     return np.array([pairs_within(in_stratum), anywhere])
 
 
-def _finest_places(people: People, cells: np.ndarray, n_cells: int) -> tuple[Rows, list[int]]:
-    """Each row's flat index in an array of the returned shape."""
+def _flat_indices(people: People, cells: np.ndarray, n_cells: int) -> tuple[Rows, list[int]]:
+    """Return each row's flat index into the array of finest sums, and that array's shape."""
     if people.strata is None:
         shape = [1]
-        places = np.zeros(len(cells), np.intp)
+        indices = np.zeros(len(cells), np.intp)
     else:
         shape = [len(people.strata.cat.categories)]
-        places = people.strata.cat.codes.to_numpy(np.intp, copy=True)
+        indices = people.strata.cat.codes.to_numpy(np.intp, copy=True)
     axes = [(each.cat.codes.to_numpy(), len(each.cat.categories)) for each in people.classes]
     for codes, size in [*axes, (cells, n_cells)]:
         shape.append(size + 1)
-        places *= size + 1
-        places += codes
-        places += 1
-    return places, shape
+        indices *= size + 1
+        indices += codes
+        indices += 1
+    return indices, shape
 
 
 def _variance_over_kish(people: Floats, weights: Floats, squares: Floats) -> Floats:
-    """Kish's effective size is too large where a group's rarer outcome has the larger weights.
+    """Return the factor by which a rate's variance exceeds what Kish's effective size implies.
 
-    The first axis lists the two outcomes. With m as an outcome's weighted mean weight, a rate p has
-    the variance p(1 - p)((1 - p)m[0] + p m[1]) / n. Kish's size swaps the inner p and 1 - p.
+    Kish's size is too large if a group's rarer outcome has the larger weights. The first axis of
+    each argument has the two outcomes. With m as an outcome's weighted mean weight, a rate p has
+    the variance p(1 - p)((1 - p)m[0] + p m[1]) / n, whereas Kish's size swaps the inner p and 1 -
+    p. A factor of 1.1 or less is returned as 1.
     """
     shares = ratio(weights, weights.sum(axis=0))
     own = ratio(squares, weights)
-    # A group with few of an outcome cannot show its weights, so the other groups' pattern counts.
+    # A group with few people of one outcome says little about that outcome's weights, so blend them
+    # with the pattern in all groups.
     evidence = people.min(axis=0)
     log_ratio = np.nansum(evidence * np.log(own[0] / own[1])) / max(evidence.sum(), 1)
     expected = own[::-1] * np.exp([log_ratio, -log_ratio])[:, None, None]

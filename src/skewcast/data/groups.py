@@ -1,4 +1,4 @@
-"""From a protected column to its classes, and the names of groups."""
+"""Turn a protected column into categories, and name the groups that they form."""
 
 import json
 from collections import Counter
@@ -22,12 +22,19 @@ Bands = Mapping[str, Sequence[float]]
 MAX_CLASSES = 200
 MAX_GROUPS = 5000
 _FEW_ROWS = 20
-"""In a table this short, a value for each row is no sign of an ID."""
+"""Up to this many rows, a different value in every row does not suggest an identifier."""
 
 
 class NamedGroup(TypedDict):
+    """A group of people, defined by one category of each of some protected columns."""
+
     columns: list[str]
+    """The protected columns that define the group.
+
+    In a change between periods, the list is empty if the entry is about all people.
+    """
     values: list[str]
+    """The group's category in each of `columns`, in the same order."""
 
 
 def classes_of(
@@ -38,37 +45,37 @@ def classes_of(
     counted: bool = False,
     keep: Collection[str] = (),
 ) -> pd.Series:
-    """A protected column as categories. A blank or a non-answer is of unknown class.
+    """Return a protected column as a categorical, in which blanks and non-answers are missing.
 
-    In a `counted` table a row stands for many people, so each may have a class of its own.
-    `keep` are labels that are classes, whatever they say.
+    `counted` says that a row stands for many people, so that every row may have a different
+    category. The labels in `keep` are categories even if they look like non-answers.
     """
     name = repr(str(cells.name))
     cells = _as_categories(cells)
-    # Before the labels are cleaned one by one, so that an ID column is refused at once.
+    # Cleaning each label is slow, so skip it for a column that has far too many values anyway.
     if (count := len(cells.cat.categories)) <= 10 * MAX_CLASSES:
         classes = as_labels(cells, notes, missing)
         count = len(classes.cat.categories)
     if count > MAX_CLASSES or (count == cells.count() > _FEW_ROWS and not counted):
         raise SkewcastError(
             f"{name} has {count:,} different values in {len(cells):,} rows, so it looks like an ID "
-            f"or a measurement. A protected column may have at most {MAX_CLASSES} classes, and not "
-            "one for each row. Cut numbers into bands."
+            f"or a measurement. A protected column may have at most {MAX_CLASSES} categories, and "
+            "not one for each row. Cut numbers into bands."
         )
     if unknown := non_answers_in(str(cells.name), classes.cat.categories, keep):
         notes.append(
             f"In {name}, people with {listing(unknown)} count as of unknown group, and are "
-            "compared with nobody."
+            "left out of the comparisons between its groups."
         )
         classes = classes.cat.remove_categories(unknown)
     if not classes.count():
         raise SkewcastError(f"The protected column {name} is blank or unknown in every row.")
     labels = list(classes.cat.categories)
-    # Such as 1 and 01, or a label with a full stop: these may be one class, or two.
+    # Labels such as 1 and 01, or "Asian" and "Asian.", may or may not be the same category.
     cores = [outcome_key(x).lstrip("0") if is_number(x) else folded(x).rstrip(".") for x in labels]
     repeats = Counter(cores)
     if alike := [label for label, core in zip(labels, cores, strict=True) if repeats[core] > 1]:
-        notes.append(f"In {name}, {listing(alike)} look alike, and stay separate classes.")
+        notes.append(f"In {name}, {listing(alike)} look alike, and stay separate categories.")
     return classes
 
 
@@ -83,7 +90,7 @@ def _as_categories(cells: pd.Series) -> pd.Series:
 
 
 def band_edges(bands: Bands | None, protected: Collection[str]) -> dict[str, list[float]]:
-    """`bands` under the spelling that `protected` has."""
+    """Return the edges of the bands by column, with each name spelled as in `protected`."""
     edges = {}
     for name, cuts in edges_by_column(bands).items():
         if not (found := matching(name, protected)):
@@ -95,9 +102,9 @@ def band_edges(bands: Bands | None, protected: Collection[str]) -> dict[str, lis
 
 
 def reference_classes(given: object, classes: Mapping[str, Sequence[str]]) -> dict[str, str]:
-    """The named references, in the table's own spelling."""
+    """Return the reference category by column, with both spelled as in the table."""
     if not isinstance(given, Mapping | None):
-        raise SkewcastError(f"reference must map columns to classes, not {given!r}.")
+        raise SkewcastError(f"reference must map columns to categories, not {given!r}.")
     named = {}
     for name, value in (given or {}).items():
         if not (column := matching(name, classes)):
@@ -106,13 +113,13 @@ def reference_classes(given: object, classes: Mapping[str, Sequence[str]]) -> di
             )
         if not (label := matching(value, classes[column[0]])):
             known = listing(classes[column[0]])
-            raise SkewcastError(f"The reference {value!r} is not a class of {name!r}: {known}.")
+            raise SkewcastError(f"The reference {value!r} is not a category of {name!r}: {known}.")
         named[column[0]] = label[0]
     return named
 
 
 def bands_of(numbers: pd.Series, edges: Sequence[float]) -> pd.Series:
-    """Cut numbers at `edges`. A band includes its lower edge."""
+    """Divide numbers into labelled bands at `edges`. A band includes its lower edge."""
     if not (len(edges) and np.isfinite(edges).all() and (np.diff(edges) > 0).all()):
         raise SkewcastError(f"The bands of {str(numbers.name)!r} must be increasing numbers.")
     names = [text_of(edge) for edge in edges]
@@ -122,17 +129,20 @@ def bands_of(numbers: pd.Series, edges: Sequence[float]) -> pd.Series:
 
 
 def check_group_count(levels: Mapping[str, int], limit: int = MAX_GROUPS) -> None:
-    """`levels` has the number of classes of each column that forms the groups."""
+    """Refuse more than `limit` groups, given each column's number of categories in `levels`."""
     if (count := prod(levels.values())) > limit:
         raise SkewcastError(
             f"The columns {listing(levels)} form {' × '.join(map(str, levels.values()))} = "
-            f"{count:,} groups, and the limit is {limit:,}. Cut numbers into bands, merge classes, "
-            "or name fewer columns."
+            f"{count:,} groups, and the limit is {limit:,}. Cut numbers into bands, merge "
+            "categories, or name fewer columns."
         )
 
 
 def group_name(labels: Sequence[str]) -> str:
-    """Join a group's labels. Quoting those that hold a joining sign keeps distinct groups apart."""
+    """Join a group's categories into one name.
+
+    A category that contains "×" or a quote is quoted, so that different groups get different names.
+    """
     if len(labels) == 1:
         return labels[0]
     return " × ".join(

@@ -1,4 +1,4 @@
-"""Which rows are one person: by a column of identifiers, or else by being exact copies."""
+"""Find the rows that belong to one person, from an identifier or from being exact copies."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -16,22 +16,28 @@ from skewcast.data.user_table import UserTable
 
 ROLE = "the person identifier"
 
-_FEWEST_PEOPLE = 20
-_MOST_ROWS_EACH = 25
-"""On average, unless the column's name says that it is about people."""
-_FEWEST_EXPECTED = 5
-"""Unless chance would have given this many changes of category, their absence proves nothing."""
+_MIN_PEOPLE = 20
+"""A column with fewer distinct values than this is not detected as an identifier."""
+_MAX_ROWS_EACH = 25
+"""The most rows per value, on average, of an identifier whose name does not refer to people."""
+_MIN_EXPECTED = 5
+"""The number of changes of category that must be expected for their absence to be evidence."""
 _STRAY, _UNRELATED = 0.1, 0.5
-"""Changes of category within an identifier, as a share of those that strangers would show."""
+"""Limits on the changes of category within an identifier, relative to unrelated rows.
+
+Up to the first share, the changes are taken for stray errors. From the second share up, the column
+is taken to be unrelated to people. In between, the user is asked.
+"""
 _MEASURED_VALUES = 20
-"""A column of numbers with more values than this is a measurement, and not a code."""
+"""A numeric column with more distinct values than this is a measurement, and not a code."""
 _UNLIKELY = 0.01
+"""Equal rows count as copies only if fewer matches than this are expected by chance."""
 
 
 def find_persons(table: UserTable, classes: Sequence[pd.Series]) -> Rows | None:
-    """Each row's person, or None if nobody is known to have several rows.
+    """Return a person code for each row, or None if nobody is known to have several rows.
 
-    `classes` are the protected columns. The identifier gets its role in the table, and a note.
+    `classes` holds the protected columns. The identifier's role and a note are added to the table.
     """
     named = table.spec.person_id
     if named == NO_PERSON_ID and not matching(named, map(str, table.frame.columns)):
@@ -39,7 +45,7 @@ def find_persons(table: UserTable, classes: Sequence[pd.Series]) -> Rows | None:
     if named is not None:
         name = table.cells(named, ROLE).name
         persons = _codes(table, name)
-    elif found := _identifier(table, classes):
+    elif found := _detect_identifier(table, classes):
         name, persons = found
         table.cells(name, ROLE)
     else:
@@ -54,16 +60,16 @@ def find_persons(table: UserTable, classes: Sequence[pd.Series]) -> Rows | None:
 
 
 def persons_of(identifiers: Any) -> Rows | None:
-    """The same, from an array of identifiers."""
+    """Return a person code for each of an array's identifiers, or None if none is repeated."""
     persons = _codes(UserTable({"groups": np.ravel(identifiers)}), "groups")
     return persons if persons.max() + 1 < len(persons) else None
 
 
 def find_copies(X: Any) -> Rows | None:
-    """A code for each row that its exact copies share, or None if there are none to speak of.
+    """Return a code for each row that its exact copies share, or None if copies are negligible.
 
-    Strangers can agree in every code and label. So rows count as copies if they share all their
-    measurements, and those would hardly coincide by chance.
+    Different people can agree in every categorical column. So rows count as copies only if they
+    agree in all their measurements, and those values are unlikely to coincide by chance.
     """
     if not isinstance(X, pd.DataFrame) and not (isinstance(X, np.ndarray) and X.ndim == 2):
         return None
@@ -78,7 +84,8 @@ def find_copies(X: Any) -> Rows | None:
     copies = np.bincount(codes)[codes]
     if copies.max() == 1:
         return None
-    # How many strangers would share a row's measurements, if those were independent.
+    # The expected number of other people with the same measurements, if the columns were
+    # independent.
     expected = np.full(len(frame), float(len(frame)))
     for _, cells in measured.items():
         values = pd.factorize(cells, use_na_sentinel=False)[0]
@@ -90,44 +97,53 @@ def find_copies(X: Any) -> Rows | None:
     return np.asarray(pd.factorize(np.where(is_copy, codes, -1 - np.arange(len(frame))))[0])
 
 
-def _identifier(table: UserTable, classes: Sequence[pd.Series]) -> tuple[str, Rows] | None:
-    """The column that is named like an identifier, and within which nobody changes category."""
+def _detect_identifier(table: UserTable, classes: Sequence[pd.Series]) -> tuple[str, Rows] | None:
+    """Detect the column that identifies people, and return its name and person codes, or None.
+
+    The column must be named like an identifier, and the protected columns must be nearly constant
+    within each of its values. A doubtful case raises a question.
+    """
     found: dict[str, Rows] = {}
     for name in dict.fromkeys(map(str, table.frame.columns)):
         if not is_named_like_an_identifier(name) or matching(name, table.spec.columns()):
             continue
         persons = _codes(table, name)
-        # A code for one of a few dozen countries can settle a protected column too.
-        most_rows = len(persons) if is_named_like_a_person(name) else _MOST_ROWS_EACH
-        if not max(_FEWEST_PEOPLE, len(persons) / most_rows) <= persons.max() + 1 < len(persons):
+        # A code for a few dozen countries can also determine a protected column, so a column with
+        # many rows per value needs a name that refers to people.
+        most_rows = len(persons) if is_named_like_a_person(name) else _MAX_ROWS_EACH
+        if not max(_MIN_PEOPLE, len(persons) / most_rows) <= persons.max() + 1 < len(persons):
             continue
         changes, expected = np.transpose([_changes(each, persons) for each in classes])
-        if expected.sum() < _FEWEST_EXPECTED and (
-            changes.any() or not is_named_like_a_person(name)
-        ):
+        if expected.sum() < _MIN_EXPECTED and (changes.any() or not is_named_like_a_person(name)):
             continue
         if (changes <= _STRAY * expected).all():
             if not any(np.array_equal(persons, other) for other in found.values()):
                 found[name] = persons
-        elif ((changes < _UNRELATED * expected) & (expected >= 4 * _FEWEST_EXPECTED)).any():
+        elif ((changes < _UNRELATED * expected) & (expected >= 4 * _MIN_EXPECTED)).any():
             varying = classes[int(np.argmax(changes - _STRAY * expected))].name
-            raise _which([name], f"{name!r} may identify people, but {varying!r} varies within it.")
+            raise _identifier_question(
+                [name], f"{name!r} may identify people, but {varying!r} varies within it."
+            )
     if len(found) > 1:
-        raise _which(list(found), f"Each of {listing(found)} may identify people.")
+        raise _identifier_question(list(found), f"Each of {listing(found)} may identify people.")
     return next(iter(found.items()), None)
 
 
-def _which(names: list[str], doubt: str) -> SkewcastError:
+def _identifier_question(names: list[str], doubt: str) -> SkewcastError:
+    """Return the question of whether one of these columns identifies people."""
     choices = " or ".join(option("person_id", name) for name in names)
     return Question(
         f"{doubt} Give {choices} to count its rows as one person, or "
-        f"{option('person_id', NO_PERSON_ID)} if each row is a person of its own.",
+        f"{option('person_id', NO_PERSON_ID)} if each row is a different person.",
         {"person_id": names[0]},
     )
 
 
 def _changes(classes: pd.Series, persons: Rows) -> tuple[float, float]:
-    """How many rows differ in category from their person's last, and how many strangers would."""
+    """Count the rows whose category differs from that in the same person's last row.
+
+    Also return the count that would be expected if the rows belonged to unrelated people.
+    """
     codes = classes.cat.codes.to_numpy()
     if codes.min() < 0:
         codes, persons = codes[codes >= 0], persons[codes >= 0]
@@ -140,13 +156,16 @@ def _changes(classes: pd.Series, persons: Rows) -> tuple[float, float]:
 
 
 def _codes(table: UserTable, name: str) -> Rows:
-    """A row without an identifier is a person of its own. Letter case counts, as in a hash."""
+    """Return a person code for each row. A row without an identifier is a separate person.
+
+    Letter case matters here, because identifiers can be hashes.
+    """
     cells = column(table.frame, name)
     try:
         codes, values = pd.factorize(cells)
     except TypeError as error:
         raise SkewcastError(f"{name!r} holds lists or records, not identifiers.") from error
-    # Only a placeholder that repeats matters, and a million identifiers need not be looked at.
+    # A placeholder such as "NA" matters only if it repeats, so check only the most common values.
     counts = np.bincount(codes + 1, minlength=len(values) + 1)
     commonest = np.argpartition(-counts, min(10, len(values)))[:10] - 1
     placeholders = [*LOOKS_MISSING, *table.missing, "", "unknown"]

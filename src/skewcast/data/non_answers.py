@@ -1,4 +1,7 @@
-"""Labels that give no class, such as "Prefer not to say". Kept, one could become the benchmark."""
+"""Recognise labels that stand for no answer, such as "Prefer not to say".
+
+If such a label formed a group, the other groups could end up being compared with it.
+"""
 
 import re
 from collections.abc import Collection, Sequence
@@ -20,12 +23,13 @@ _FILLER = re.compile(
     r"|provide|report|information|data|by|the|applicant|or|in|mail|internet|telephone|application"
     r"|my|this|sex|gender|race|ethnicity|age)\b"
 )
+"""Words that can surround a non-answer without adding meaning to it."""
 _MAY_BE_A_CLASS = {"na", "none"}
-"""North America, or no religion."""
+"""Labels that look missing but can be categories: North America, or no religion."""
 
 
 def is_non_answer(label: str) -> bool:
-    """Whether that is all that the label says."""
+    """Return whether a label says that there is no answer, and says nothing else."""
     if folded(label) in LOOKS_MISSING:
         return folded(label) not in _MAY_BE_A_CLASS
     rest, found = _NO_ANSWER.subn("", _words(label))
@@ -33,7 +37,10 @@ def is_non_answer(label: str) -> bool:
 
 
 def non_answers_in(column: str, labels: Sequence[str], keep: Collection[str]) -> list[str]:
-    """Refuses a label that may be one, such as NA or "No known disability", unless it is kept."""
+    """Return the labels of a column that are non-answers, except those in `keep`.
+
+    A label that could also be a category, such as NA or "No known disability", raises a question.
+    """
     kept = set(map(folded, keep))
     doubtful = _MAY_BE_A_CLASS | ({"u"} if {"f", "m"} <= set(map(folded, labels)) else set())
     found = []

@@ -1,4 +1,4 @@
-"""Columns of two outcomes: a target, and predictions of it."""
+"""Read columns that have two labels: a target, and predictions or decisions."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -13,7 +13,7 @@ from skewcast.data.reader.numbers import is_number
 from skewcast.measures.counts import Floats
 from skewcast.measures.ranks import plain_auc
 
-_EVIDENT = [
+_EVIDENT_PAIRS = [
     ("0", "1"),
     ("-1", "1"),
     ("false", "true"),
@@ -21,16 +21,20 @@ _EVIDENT = [
     ("n", "y"),
     ("negative", "positive"),
 ]
-"""Pairs of a negative and a positive label that nobody needs to explain."""
-_MOST_SPELLINGS = 20
-_MOST_CLASSES = 10
-_THE_USERS_OWN = {"favourable": "LABEL"}
+"""Pairs of a negative and a positive label in which the positive label is evident."""
+_MAX_SPELLINGS = 20
+"""A column with more distinct values in its first rows is not examined as one of labels."""
+_MAX_CLASSES = 10
+"""The most labels that a column of decisions with several classes may have."""
+_FAVOURABLE_PLACEHOLDER = {"favourable": "LABEL"}
+"""The placeholder in a suggested command, since only the user can name the favourable label."""
 
 
 def outcome_key(label: object) -> str:
-    """Outcomes, unlike group codes, are the same if their numbers are: 1, 1.0 and 1,0.
+    """Return a key for comparing outcome labels, under which 1, 1.0 and 1,0 are equal.
 
-    An apostrophe that keeps a spreadsheet from running a label is no part of it.
+    The categories of a protected column are not compared in this way. The key also ignores a
+    leading apostrophe that keeps a spreadsheet from running the label as a formula.
     """
     key = re.sub(r"^'+(?=[=+\-@])", "", folded(label))
     whole, _, fraction = key.replace(",", ".").partition(".")
@@ -38,6 +42,7 @@ def outcome_key(label: object) -> str:
 
 
 def two_outcomes(cells: pd.Series, notes: list[str], missing: Collection[str] = ()) -> pd.Series:
+    """Return a target as a categorical, and refuse it unless it has exactly two labels."""
     labels = _outcomes(cells, notes, missing)
     values = list(labels.cat.categories)
     if len(values) != 2:
@@ -55,8 +60,11 @@ def two_outcomes(cells: pd.Series, notes: list[str], missing: Collection[str] = 
 
 
 def refuse_one_value_and_blanks(cells: pd.Series, missing: Collection[str]) -> None:
-    """People often mark only those who were hired. Without the blanks, everyone would be."""
-    if "" in missing or cells[:1000].astype(str).nunique() > _MOST_SPELLINGS:
+    """Ask what the blanks mean in a column that has only one label and blanks.
+
+    People often mark only those who were hired. Dropping the blanks would make everyone hired.
+    """
+    if "" in missing or cells[:1000].astype(str).nunique() > _MAX_SPELLINGS:
         return
     labels = _outcomes(cells, [], missing)
     if len(values := list(labels.cat.categories)) == 1 and as_text(cells).hasnans:
@@ -74,7 +82,11 @@ def refuse_one_value_and_blanks(cells: pd.Series, missing: Collection[str]) -> N
 def decisions(
     cells: pd.Series, named: object, notes: list[str], missing: Collection[str]
 ) -> pd.Series:
-    """Decisions without a target. If all are the same, the other value has to be supplied."""
+    """Return decisions as a categorical with two labels, for a table without a target.
+
+    If all decisions are the same, a second label is added: `named` if it differs, or the evident
+    opposite, or else "not" followed by the first label.
+    """
     labels = _outcomes(cells, notes, missing)
     values = list(labels.cat.categories)
     if len(values) == 1:
@@ -96,12 +108,15 @@ def decisions(
 def several_classes(
     cells: pd.Series, notes: list[str], missing: Collection[str]
 ) -> pd.Series | None:
-    """Three or more, such as tiers. None for numbers, or for two decisions and a stray label."""
-    if cells[:1000].astype(str).nunique() > _MOST_SPELLINGS:
+    """Return a column with three or more labels, such as tiers, as a categorical.
+
+    Return None for any other column, including numbers, and two decisions with a stray label.
+    """
+    if cells[:1000].astype(str).nunique() > _MAX_SPELLINGS:
         return None
     keys = set(map(outcome_key, _outcomes(cells, [], missing).cat.categories))
-    has_strays = any(map(is_non_answer, keys)) or any(keys >= set(pair) for pair in _EVIDENT)
-    if not 2 < len(keys) <= _MOST_CLASSES or has_strays or any(map(is_number, keys)):
+    has_strays = any(map(is_non_answer, keys)) or any(keys >= set(pair) for pair in _EVIDENT_PAIRS)
+    if not 2 < len(keys) <= _MAX_CLASSES or has_strays or any(map(is_number, keys)):
         return None
     return _outcomes(cells, notes, missing)
 
@@ -109,9 +124,9 @@ def several_classes(
 def with_positive(
     outcomes: pd.Series, positive: object = None, otherwise: object = None
 ) -> pd.Series:
-    """Order the two categories so that the positive one has the code 1.
+    """Order the two labels so that the positive label has the code 1.
 
-    `otherwise` serves if none is named, and none is evident.
+    `otherwise` is used as the positive label if none is given and none is evident.
     """
     values = list(outcomes.cat.categories)
     if positive is None:
@@ -121,7 +136,7 @@ def with_positive(
                 f"Which value of {str(outcomes.name)!r} would a person want: {listing(values)}? "
                 "Name it with --favourable, or name only the positive one with --positive.",
                 {"favourable": values[0]},
-                _THE_USERS_OWN,
+                _FAVOURABLE_PLACEHOLDER,
             )
         positive = pair[1] if pair else otherwise
     chosen = find_outcome(positive, values, "positive label")
@@ -129,12 +144,15 @@ def with_positive(
 
 
 def is_evident(outcomes: pd.Series) -> bool:
-    """Whether the labels show which of them is the positive one."""
+    """Return whether the labels show which of them is positive, as no and yes do."""
     return _evident_pair(list(outcomes.cat.categories)) is not None
 
 
 def label_of_high_scores(outcomes: pd.Series, scores: Floats) -> str:
-    """The label that the scores clearly speak for. If neither, the user has to name it."""
+    """Return the label that goes with high scores, or ask if the data do not show it.
+
+    The AUC must differ from 0.5 by more than three standard errors.
+    """
     known = outcomes.notna().to_numpy() & ~np.isnan(scores)
     codes, labels = outcomes.cat.codes.to_numpy()[known], list(outcomes.cat.categories)
     if (sizes := np.bincount(codes, minlength=2)).all():
@@ -142,7 +160,7 @@ def label_of_high_scores(outcomes: pd.Series, scores: Floats) -> str:
         if abs(lead) > 3 * np.sqrt((1 / sizes).sum() / 12):
             return str(labels[int(lead > 0)])
     raise Question(
-        f"Which value of {str(outcomes.name)!r} does a high score speak for: {listing(labels)}? "
+        f"Which value of {str(outcomes.name)!r} does a high score stand for: {listing(labels)}? "
         "Name it with --positive.",
         {"positive": labels[0]},
         {"positive": "HIGH"},
@@ -150,7 +168,7 @@ def label_of_high_scores(outcomes: pd.Series, scores: Floats) -> str:
 
 
 def as_users_have_them(texts: list[str]) -> np.ndarray:
-    """The two labels as pandas reads them, so that predictions compare with the target column."""
+    """Return two labels typed as pandas reads them, so that predictions compare with the target."""
     labels = pd.Series(texts)
     if set(labels.str.casefold()) == {"true", "false"}:
         return np.asarray(labels.str.casefold() == "true")
@@ -160,30 +178,34 @@ def as_users_have_them(texts: list[str]) -> np.ndarray:
 
 
 def favourable_code(favourable: object, labels: list[str]) -> int:
-    """The favourable label's place among the two labels. By default it is the positive one."""
+    """Return the index of the favourable label, which is the positive label by default."""
     if favourable is None:
         return 1
     return labels.index(find_outcome(favourable, labels, "favourable outcome"))
 
 
 def which_is_favourable(choices: Mapping[str, str]) -> Question:
-    """The refusal to assume it. `choices` has each label, with what it stands for."""
+    """Return the question of which label is favourable. `choices` maps labels to their meanings."""
     ways = " or ".join(f"{option('favourable', x)} for {meaning}" for x, meaning in choices.items())
     return Question(
         f"Which decision would a person want? The result depends on it, so give {ways}.",
         {"favourable": next(iter(choices))},
-        _THE_USERS_OWN,
+        _FAVOURABLE_PLACEHOLDER,
     )
 
 
 def stated_favourable(favourable: object, labels: list[str], target: object) -> int:
-    """The same, for a tool that decides about people, and so assumes nothing."""
+    """Return the index of the favourable label, and ask for the label if it is not given.
+
+    This is for the tools that make decisions about people, which must not assume the answer.
+    """
     if favourable is None:
         raise which_is_favourable({x: f"a prediction of {x!r} for {target}" for x in labels})
     return favourable_code(favourable, labels)
 
 
 def find_outcome(label: object, values: list[str], role: str) -> str:
+    """Return the one of `values` that equals `label`. `role` names the label in an error."""
     for value in values:
         if outcome_key(value) == outcome_key(label):
             return value
@@ -193,7 +215,7 @@ def find_outcome(label: object, values: list[str], role: str) -> str:
 def predicted_codes(
     cells: pd.Series, target: list[str], notes: list[str], missing: Collection[str] = ()
 ) -> np.ndarray:
-    """Predictions as positions in the target's two labels, and -1 where they are blank."""
+    """Return each prediction as an index into the target's two labels, or -1 if it is blank."""
     labels = _outcomes(cells, notes, missing)
     values = list(labels.cat.categories)
     code_of = {outcome_key(label): code for code, label in enumerate(target)}
@@ -214,6 +236,7 @@ def predicted_codes(
 
 
 def _outcomes(cells: pd.Series, notes: list[str], missing: Collection[str]) -> pd.Series:
+    """Return a column as labels, giving equal numbers such as 1 and 1.0 their shortest spelling."""
     labels = as_labels(cells, notes, missing)
     if isinstance(cells.dtype, pd.CategoricalDtype) and cells.cat.ordered:
         labels = labels.cat.remove_unused_categories()
@@ -224,5 +247,6 @@ def _outcomes(cells: pd.Series, notes: list[str], missing: Collection[str]) -> p
 
 
 def _evident_pair(values: list[str]) -> tuple[str, str] | None:
+    """Return the evident pair of a negative and a positive label that covers `values`, if any."""
     keys = set(map(outcome_key, values))
-    return next((pair for pair in _EVIDENT if keys <= set(pair)), None)
+    return next((pair for pair in _EVIDENT_PAIRS if keys <= set(pair)), None)

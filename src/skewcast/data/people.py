@@ -1,4 +1,4 @@
-"""A table's rows as people: their groups, and how many each row stands for."""
+"""Describe a table's rows as people: their groups, and how many people each row stands for."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -32,21 +32,23 @@ BLANK_STRATUM = "(blank)"
 
 @dataclass(frozen=True)
 class People:
+    """The protected categories of a table's rows, with any strata, counts, weights and periods."""
+
     classes: list[pd.Series]
-    """Each protected column, as categories. A blank is of unknown class."""
+    """Each protected column as a categorical, in which an unknown category is missing."""
     strata: pd.Series | None = None
     counts: Floats | None = None
     """How many people each row stands for."""
     weights: Floats | None = None
     """Each person's sampling weight."""
     selected: Floats | None = None
-    """How many of a row's people were selected. NaN if the table does not say."""
+    """How many of each row's people were selected, or NaN if that was not reported."""
     not_reported: Sequence[list[str | None]] = ()
-    """The groups for which a count is suppressed, by their class in each protected column."""
+    """The groups that have a suppressed count, each as its category in every protected column."""
     periods: pd.Series | None = None
-    """As categories, in their order in time."""
+    """Each row's period, as a categorical whose categories are in chronological order."""
     persons: Rows | None = None
-    """Each row's person, if anyone has several rows."""
+    """A person code for each row, or None if nobody has several rows."""
 
     @classmethod
     def in_dataset(cls, data: Dataset) -> "People":
@@ -54,23 +56,24 @@ class People:
         return cls([frame[name] for name in data.schema.protected], persons=data.persons)
 
     def as_one_group(self) -> "People":
+        """Return the same people, all in a single group."""
         return replace(self, classes=[self.classes[0].cat.set_categories([""]).fillna("")])
 
     def groups(self, columns: Sequence[str]) -> Rows:
-        """Each row's place among the groups of some protected columns, or -1 if it is in none."""
+        """Return each row's index among the groups of some protected columns, or -1 if unknown."""
         chosen = [each.cat for each in self.classes if each.name in columns]
         codes = np.array([each.codes for each in chosen])
         levels = [len(each.categories) for each in chosen]
-        places = np.ravel_multi_index(tuple(codes), levels, mode="clip")
-        return np.where((codes < 0).any(axis=0), -1, places)
+        indices = np.ravel_multi_index(tuple(codes), levels, mode="clip")
+        return np.where((codes < 0).any(axis=0), -1, indices)
 
     def number(self, rows: np.ndarray | None = None) -> int:
-        """The number of people in some rows, or in all. Someone with two rows counts twice."""
+        """Count the people in some rows, or in all rows. A person with two rows counts twice."""
         chosen = np.ones(len(self.classes[0]), dtype=bool) if rows is None else rows
         return int(chosen.sum() if self.counts is None else self.counts[chosen].sum())
 
     def amounts(self) -> list[Floats | None]:
-        """Each row's people, and with weights also their sum and that of their squares."""
+        """Return each row's count and, with weights, its sums of weights and squared weights."""
         if self.weights is None:
             return [self.counts]
         weights = self.weights / self.weights.max()
@@ -78,14 +81,17 @@ class People:
         return [self.counts, weights * copies, weights**2 * copies]
 
     def mass(self) -> Floats | None:
-        """What each row counts for in a rate. None if all count alike."""
+        """Return each row's total weight in a rate, or None if all rows count equally."""
         if self.counts is None or self.weights is None:
             return self.weights if self.counts is None else self.counts
         return self.counts * self.weights
 
 
 def find_people(table: UserTable) -> People:
-    """As the table's description says. Totals, and rows that stand for nobody, leave its frame."""
+    """Read the groups, strata, periods, counts and weights that the table's description names.
+
+    Totals, and rows that stand for nobody, are removed from `table.frame`.
+    """
     spec = table.spec
     names, weight, within, selected = spec.protected, spec.weight, spec.within, spec.selected
     if not 1 <= len(names) <= MAX_COLUMNS:
@@ -95,7 +101,9 @@ def find_people(table: UserTable) -> People:
     period = Dating(spec.period, spec.period_order, spec.date_format) if spec.period else None
     count = None if is_one_each(table, spec.count) else spec.count
     if count is not None and spec.person_id not in (None, NO_PERSON_ID):
-        raise SkewcastError("A row of counts is many people, so give --count or --person-id.")
+        raise SkewcastError(
+            "A row of counts stands for many people, so give --count or --person-id, but not both."
+        )
     amounts = read_amounts(table, count, selected, weight)
     grouping = [table.cells(name, "a protected column").name for name in names]
     if len(set(grouping)) < len(names):
@@ -126,6 +134,7 @@ def find_people(table: UserTable) -> People:
 
 
 def _strata(table: UserTable, name: str, edges: Sequence[float] | None) -> pd.Series:
+    """Return each row's stratum. Rows with a blank form one more stratum."""
     cells = table.cells(name, "the strata")
     strata = table.bands(cells, edges) if edges else as_labels(cells, table.notes, table.missing)
     if (count := len(strata.cat.categories)) > MAX_STRATA or strata.isna().all():
@@ -141,6 +150,7 @@ def _strata(table: UserTable, name: str, edges: Sequence[float] | None) -> pd.Se
 
 
 def _rows_with_people(table: UserTable, grouping: list[str], amounts: Amounts) -> Amounts:
+    """Check the amounts, and drop totals and rows of size 0 from them and from `table.frame`."""
     if amounts.counts is None and amounts.weights is None:
         return amounts
     kept = ~find_totals(table, grouping, amounts)
@@ -148,7 +158,7 @@ def _rows_with_people(table: UserTable, grouping: list[str], amounts: Amounts) -
         [each for each in (amounts.counts, amounts.weights) if each is not None], axis=0
     )
     if not (sizes[kept] > 0).any():
-        raise SkewcastError("Every row has a count or a weight of 0, or none.")
+        raise SkewcastError("Every row has a count or a weight of 0, or a missing count.")
     if amounts.counts is not None:
         if np.nansum(amounts.counts[kept]) > MAX_PEOPLE:
             raise SkewcastError("The counts add up to a billion or more, which is the limit.")

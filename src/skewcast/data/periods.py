@@ -1,6 +1,6 @@
-"""From a column of dates, years or labels such as 2024-Q1 to periods in their order in time.
+"""Turn a column of dates, years or labels such as 2024-Q1 into periods in chronological order.
 
-The order of the rows never decides it. Where the labels leave it open, the user has to state it.
+The order of the rows is never used. If the labels do not show the order, the user has to state it.
 """
 
 import re
@@ -18,21 +18,24 @@ from skewcast.data.user_table import UserTable
 
 MAX_PERIODS = 120
 
-_MOST_DATES = 36
-"""More dates than this are those of single decisions, and not the names of periods."""
+_MAX_DATES = 36
+"""The most dates that are each a period. More dates are grouped by month, quarter or year."""
 _UNITS = {"month": "M", "quarter": "Q", "year": "Y"}
 _COUNTS_BACK = re.compile(r"ago|before|prior|\bt-\d| -\d")
+"""Matches labels such as "2 years ago", in which a larger number is an earlier period."""
 _PARTS_OF_A_YEAR = {"q": 4, "quarter": 4, "h": 2, "w": 52, "wk": 52, "cw": 52, "kw": 52, "week": 52}
 
 
 class Dating(NamedTuple):
+    """The column of periods, with any order or date format that the user gave."""
+
     column: str
     order: Sequence[str] = ()
     date_format: str | None = None
 
 
 def periods_of(table: UserTable, dating: Dating) -> pd.Series:
-    """A row with a blank is in no period."""
+    """Return each row's period as a categorical in chronological order. A blank is in no period."""
     cells = table.cells(dating.column, "the period")
     name = str(cells.name)
     if cells.dtype.kind == "M":  # A time of day would give each row a label of its own.
@@ -58,7 +61,7 @@ def periods_of(table: UserTable, dating: Dating) -> pd.Series:
 
 
 def _is_no_period(label: str) -> bool:
-    if label[0].isdigit():  # Spares a million dates the patterns.
+    if label[0].isdigit():  # A fast path, since a column can hold a million dates.
         return label.startswith("0000-00-00")
     return folded(label) in {*LOOKS_MISSING, "nat"} or is_non_answer(label)
 
@@ -85,6 +88,7 @@ def _stated_dates(labels: list[str], form: str, name: str) -> pd.Series:
 
 
 def _in_evident_order(labels: pd.Series, notes: list[str]) -> pd.Series:
+    """Order the periods as numbers, dates or numbered labels, and refuse an uncertain order."""
     found = list(labels.cat.categories)
     numbers = pd.to_numeric(pd.Series(found, found).str.replace(",", "."), errors="coerce")
     are_numbers = not numbers.hasnans
@@ -118,28 +122,32 @@ def _are_decimal_years(numbers: pd.Series) -> bool:
 
 
 def _likeliest(candidates: list[Reading]) -> list[Reading]:
-    """Many dates that fill a few years are not those of a reading that strews them over decades."""
-    if len(candidates[0].dates) <= _MOST_DATES:
+    """Drop the readings that spread many dates over a much longer time than another does."""
+    if len(candidates[0].dates) <= _MAX_DATES:
         return candidates
     spans = [each.dates.max() - each.dates.min() for each in candidates]
     return [each for each, span in zip(candidates, spans, strict=True) if span <= 3 * min(spans)]
 
 
 def _agree(first: pd.Series, second: pd.Series) -> bool:
-    """Dates that will be grouped must be the same. For the others, their order is enough."""
-    if len(first) > _MOST_DATES:
+    """Return whether two readings give the same periods.
+
+    Dates that will be grouped must be equal. For fewer dates, the same order is enough.
+    """
+    if len(first) > _MAX_DATES:
         return bool(first.equals(second))
     return bool(first.rank().equals(second.rank()))
 
 
 def _from_dates(labels: pd.Series, dates: pd.Series, notes: list[str]) -> pd.Series:
+    """Order the labels by date, and group them by day, month, quarter or year if necessary."""
     dates = dates.sort_values(kind="stable")
-    if len(dates) <= _MOST_DATES and dates.is_unique:
+    if len(dates) <= _MAX_DATES and dates.is_unique:
         return labels.cat.reorder_categories(list(dates.index))
     names = dates.dt.strftime("%Y-%m-%d")
     unit = "day"
     for coarser, code in _UNITS.items():
-        if names.nunique() > _MOST_DATES:
+        if names.nunique() > _MAX_DATES:
             names = dates.dt.to_period(code).astype(str).str.replace("Q", "-Q")
             unit = coarser
     notes.append(f"The dates in {labels.name!r} are grouped by {unit}.")
@@ -147,7 +155,7 @@ def _from_dates(labels: pd.Series, dates: pd.Series, notes: list[str]) -> pd.Ser
 
 
 def _by_their_numbers(labels: list[str]) -> list[str] | None:
-    """The order of labels such as Q1 2024, W51-23, wave 3, or 1 before. None if it is not sure."""
+    """Sort labels such as Q1 2024, W51-23, wave 3 or "1 before", or return None if unsure."""
     lower = [label.casefold() for label in labels]
     digits = [re.findall(r"\d{1,9}", label) for label in lower]
     if {*map(len, digits)} not in ({1}, {2}):
@@ -164,20 +172,23 @@ def _by_their_numbers(labels: list[str]) -> list[str] | None:
     parts = {i: _PARTS_OF_A_YEAR[words[i]] for i in numbers if words[i] in _PARTS_OF_A_YEAR}
     if words[0] == "" and words[1] in ("q", "h"):  # As in 1Q24, but not in 24Q1.
         parts = {0: 4} if len(digits[0][0]) == 1 else parts
-    for place in set(numbers) - set(parts):
-        if {len(each[place]) for each in digits} == {2} and np.ptp(numbers[place]) > 50:
-            numbers[place] += np.where(numbers[place] < 50, 2000, 1900)  # From 99 to 00.
+    for position in set(numbers) - set(parts):
+        if {len(each[position]) for each in digits} == {2} and np.ptp(numbers[position]) > 50:
+            numbers[position] += np.where(
+                numbers[position] < 50, 2000, 1900
+            )  # The years cross 2000.
     years = [i for i in numbers if numbers[i].between(1900, 2100).all()]
     order = numbers.sort_values(sorted(numbers, key=lambda i: (i not in years, i in parts)))
     if len(numbers.columns) == 1 and parts:
         # Week 52 and week 1 are more likely to be a week apart than a year.
         steps = np.diff([*order[0], order[0].iloc[0] + parts[0]])
         return list(order.index) if steps[:-1].max() <= max(steps[-1], 1) else None
-    in_step = all(order[place].is_monotonic_increasing for place in order)
+    in_step = all(order[position].is_monotonic_increasing for position in order)
     return list(order.index) if in_step or len(years) == 1 or len(parts) == 1 else None
 
 
 def _no_order(labels: pd.Series) -> SkewcastError:
+    """Return the error for periods in an unknown order, with advice that fits their labels."""
     found = list(labels.cat.categories)
     text = f"The order in time of the labels in {labels.name!r} is not certain: "
     text += f"{listing(found, 6)}."
@@ -187,12 +198,12 @@ def _no_order(labels: pd.Series) -> SkewcastError:
             f"{labels.name!r} holds dates, but {odd!r} is not one in the format of the others. "
             "Write them all as in 2024-03-31, or declare it with --missing."
         )
-    if len(found) <= _MOST_DATES:
+    if len(found) <= _MAX_DATES:
         typed = option("period_order", found[:12]) + " ..." * (len(found) > 12)
         text += f" List them from the first to the last, as in {typed}."
-    if is_dated or len(found) > _MOST_DATES:
+    if is_dated or len(found) > _MAX_DATES:
         example = option("date_format", "%d/%m/%y")
         text += f" For dates, write all in one format and name it, as in {example}."
-    if len(found) > _MOST_DATES:
+    if len(found) > _MAX_DATES:
         return SkewcastError(text)
     return Question(text, {"period_order": found}, {"period_order": "PERIODS"})

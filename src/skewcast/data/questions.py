@@ -1,8 +1,8 @@
-"""Reading a user's table so that everything that is open about it is asked at once.
+"""Read a user's table in such a way that all questions about it are asked at once.
 
-A check that needs the user's word raises a `Question`, which carries one possible answer. The
-table is then read again with that answer, only to find the next question. No result ever rests on
-such an answer.
+A check that needs a decision from the user raises a `Question`, which carries one possible answer.
+The table is then read again with that answer, only to find the next question. No result is ever
+computed from such a provisional answer.
 """
 
 import shlex
@@ -17,26 +17,27 @@ from skewcast.data.user_table import UserTable
 
 T = TypeVar("T")
 
-_MOST_QUESTIONS = 25
+_MAX_QUESTIONS = 25
 
 
 def settled(table: Any, spec: Spec, read: Callable[[UserTable], T], **reading: Any) -> T:
-    """Apply a description to a path or a DataFrame, and return what `read` makes of that table.
+    """Apply a description to a path or a DataFrame, and return the result of `read` on it.
 
-    `reading` are the options of `read_file`.
+    If reading raises questions, raise one error that lists them all. The keywords in `reading` are
+    passed to `read_file`.
     """
     questions: list[Question] = []
-    supposed, original, last = spec, None, None
-    while len(questions) < _MOST_QUESTIONS:
+    provisional, original, last = spec, None, None
+    while len(questions) < _MAX_QUESTIONS:
         try:
             if isinstance(table, str | PathLike):
-                table, original = read_file(table, supposed, **reading)
-            result = read(UserTable(table, supposed, original))
+                table, original = read_file(table, provisional, **reading)
+            result = read(UserTable(table, provisional, original))
         except Question as question:
             if any(question.answer == earlier.answer for earlier in questions):
                 break
             questions.append(question)
-            supposed = supposed.adding(question.answer)
+            provisional = provisional.adding(question.answer)
         except SkewcastError as error:
             if not questions:
                 raise
@@ -52,11 +53,14 @@ def settled(table: Any, spec: Spec, read: Callable[[UserTable], T], **reading: A
 def refusal(
     questions: Sequence[Question], spec: Spec, last: SkewcastError | None = None
 ) -> SkewcastError:
-    """All questions, and then what to run next. `last` is a problem that no option can mend."""
+    """Return an error that lists all questions, followed by the command or keywords to use next.
+
+    `last` is a further problem that no option can solve, so that the user has to correct the file.
+    """
     texts = [str(each) for each in (*questions, *([last] if last else []))]
     if len(texts) > 1:
         numbered = (f"{number}. {text}" for number, text in enumerate(texts, 1))
-        texts = [f"{len(texts)} things about this table are open.", *numbered]
+        texts = [f"{len(texts)} things about this table need your attention.", *numbered]
     answered = spec
     for question in questions:
         answered = answered.adding(question.answer)
@@ -77,13 +81,14 @@ def refusal(
         step, line = "add these keywords", ", ".join(options)
     else:
         step, line = "run this", " ".join([shlex.join(command), *options])
-    start = "Mend the file, and then" if last else "Next,"
+    start = "Correct the file, and then" if last else "Next,"
     return SkewcastError(
         "\n".join([*texts, f"{start} {step}, with {' and '.join(how)}:", f"  {line}"])
     )
 
 
 def _without(value: Any, earlier: Any) -> Any:
+    """Return the entries of a list or dict that `earlier` lacks, or a single value unchanged."""
     if isinstance(earlier, Mapping):
         return {name: each for name, each in value.items() if each != earlier.get(name)}
     return [each for each in value if each not in earlier] if isinstance(earlier, tuple) else value

@@ -1,4 +1,4 @@
-"""The groups that an estimator's rows belong to, from its argument `sensitive_features`."""
+"""Encode an estimator's argument `sensitive_features` as the group of each row."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -16,21 +16,23 @@ from skewcast.data.reader.labels import as_text, matching
 from skewcast.data.reader.numbers import same_numbers
 
 Key = tuple[str | None, ...]
-"""A label for each attribute. None is a blank."""
+"""A group's category of each attribute. None stands for a blank."""
 
 
 @dataclass(frozen=True)
 class Groups:
+    """The groups that occur in some rows, and the group of each row."""
+
     keys: list[Key]
-    """The groups that occur, in the order in which they first do."""
+    """The groups, in order of first appearance."""
     codes: Rows
-    """Each row's place among them."""
+    """Each row's group, as an index into `keys`."""
     names: list[str] | None = None
     """The attributes' names, if they came as named columns."""
 
     @classmethod
     def of(cls, sensitive_features: Any, fitted_names: Sequence[str] | None = None) -> Self:
-        """Named columns are taken in the order of `fitted_names`."""
+        """Encode `sensitive_features`, taking any named columns in the order of `fitted_names`."""
         if sensitive_features is None:
             raise SkewcastError(
                 "sensitive_features is needed. In a Pipeline without metadata routing, fit takes "
@@ -63,7 +65,7 @@ class Groups:
         return Groups([self.keys[index] for index in kept], codes, self.names)
 
     def without_non_answers(self) -> "Groups":
-        """With a blank for a label such as "Unknown". Keys may then repeat."""
+        """Replace non-answers such as "Unknown" by None. Several keys may then be equal."""
         keys = [tuple(x if x and not is_non_answer(x) else None for x in key) for key in self.keys]
         return Groups(keys, self.codes, self.names)
 
@@ -77,18 +79,21 @@ class Groups:
             )
 
     def classes(self) -> list[Rows]:
-        """For each attribute, every group's class."""
+        """Return one array for each attribute, with the code of every group's category."""
         return [
             pd.factorize(np.array(labels, dtype=object))[0]
             for labels in zip(*self.keys, strict=True)
         ]
 
     def ranks(self) -> Rows:
-        """Each group's place in an order that does not depend on that of the rows."""
+        """Return each group's rank in an order that does not depend on the order of the rows."""
         return np.argsort(sorted(range(len(self.keys)), key=lambda index: str(self.keys[index])))
 
     def spelled_as(self, known: Collection[Key]) -> "Groups":
-        """Another file may have another letter case, or 1.0 for 1. Keys may then repeat."""
+        """Respell the categories as in the `known` groups. Several keys may then be equal.
+
+        Another file may use another letter case, or have 1.0 for 1.
+        """
         columns = []
         for labels, others in zip(
             zip(*self.keys, strict=True), map(set, zip(*known, strict=True)), strict=True
@@ -103,12 +108,15 @@ def name_of(key: Key) -> str:
 
 
 def names_of(table: pd.DataFrame) -> list[str] | None:
-    """A table's column names, or None unless all are strings, as in scikit-learn."""
+    """Return a table's column names, or None unless all are strings, as scikit-learn does."""
     return list(table.columns) if all(isinstance(name, str) for name in table.columns) else None
 
 
 def refuse_misaligned(**arguments: object) -> None:
-    """Rows are paired by position, as everywhere in scikit-learn, so indexes must not disagree."""
+    """Refuse pandas arguments that have the same index in different orders.
+
+    Rows are paired by position, as everywhere in scikit-learn, so such rows would be mismatched.
+    """
     indexes = [
         (name, each.index)
         for name, given in arguments.items()
@@ -125,7 +133,7 @@ def refuse_misaligned(**arguments: object) -> None:
 
 
 def _in_order(table: pd.DataFrame, fitted_names: Sequence[str]) -> pd.DataFrame:
-    """Columns that were all renamed can only go by position."""
+    """Select the columns in their fitted order, or keep their positions if no name matches."""
     if set(fitted_names).isdisjoint(table.columns) or list(fitted_names) == list(table.columns):
         return table
     if not set(fitted_names) <= set(table.columns):
@@ -137,6 +145,9 @@ def _in_order(table: pd.DataFrame, fitted_names: Sequence[str]) -> pd.DataFrame:
 
 
 def respelled(label: str, known: Collection[str]) -> str:
-    """The one known label that differs only in case or in how a number is written, if any."""
+    """Return the known label that differs only in case, spacing or how a number is written.
+
+    If there is not exactly one such label, return `label` unchanged.
+    """
     found = matching(label, known) or [each for each in known if same_numbers(each, label)]
     return found[0] if len(found) == 1 else label

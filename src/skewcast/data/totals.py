@@ -1,4 +1,4 @@
-"""Totals and subtotals in a table of counts. Left in, they would count people twice."""
+"""Find the totals and subtotals in a table of counts, which would count people twice."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice, product
@@ -16,24 +16,31 @@ from skewcast.measures.counts import Floats
 
 _BLANK = -1
 _ORDINARY = -2
-_MAX_TRIED_ONE_BY_ONE = 2000
-_NEARLY = 0.98
-"""A total can miss its rows' sum by rounding, or exceed it by people whom they leave out."""
+_MAX_ROWS_CHECKED_IN_DETAIL = 2000
+"""The most rows named like totals that get the slower check, by the labels of all columns."""
+_NEAR_TOTAL_SHARE = 0.98
+"""The share of its rows' sum from which an inexact total is still suspected to be one.
+
+A total can fall short of the sum through rounding, or exceed it if the rows omit some people.
+"""
 _LARGEST_ROWS = 5
-"""If a table has totals, they are among its largest rows, so the labels of these are tried."""
+"""How many of the largest rows have their labels tried as totals, since totals are large."""
 _ROWS_TRIED = 50
+"""How many candidates are checked for each label that is tried as a total."""
 
 
 class _Column(NamedTuple):
+    """A column of labels in which a total could be marked."""
+
     labels: pd.Series
     is_total: np.ndarray
-    """By row: whether its label here is named like a total."""
+    """Whether each row's label in this column is named like a total."""
     keys: np.ndarray
-    """By row: what a total's siblings share with it."""
+    """A code for each row. A total in another column sums the rows that share its code."""
 
 
 class _Candidate(NamedTuple):
-    """The rows that have one such label, and agree in the other columns' keys."""
+    """A possible total: the rows that have one total-like label and the same keys elsewhere."""
 
     column: _Column
     rows: np.ndarray
@@ -44,11 +51,12 @@ class _Candidate(NamedTuple):
 
 
 def find_totals(table: UserTable, grouping: Sequence[str], amounts: Amounts) -> np.ndarray:
-    """The rows that sum the rows beside them, and are named like a total or have a blank label.
+    """Return a mask of the rows that are sums of other rows, and are named like totals or blank.
 
-    `grouping` names the protected columns and the strata. A total can stand in any other column
-    too. One that does not add up is refused if it may well be a total all the same. Otherwise that
-    is an ordinary label. Any other label whose rows are such sums is refused too.
+    `grouping` names the protected columns, the strata and the period, but a total can be marked in
+    any other column too. A label that is named like a total and does not add up is refused if it is
+    probably a total anyway, and is otherwise kept as an ordinary label. An ordinary label whose
+    rows are sums of other rows is refused too.
     """
     totals = np.zeros(len(table.frame), dtype=bool)
     summed = [each for each in (amounts.counts, amounts.selected) if each is not None]
@@ -56,10 +64,11 @@ def find_totals(table: UserTable, grouping: Sequence[str], amounts: Amounts) -> 
         return totals
     values = np.column_stack(summed or [np.asarray(amounts.weights)])
     labelled = list(_label_columns(table, grouping, others_too=bool(summed)))
-    # An unused column may hold remarks, so at first it only tells totals from other rows.
+    # An unused column may hold remarks, so the first pass uses it only to tell totals from other
+    # rows.
     coarse = [each if each.labels.name in grouping else _coarse(each) for each in labelled]
     _mark_totals(totals, coarse, grouping, values)
-    if sum((each.is_total & ~totals).sum() for each in labelled) <= _MAX_TRIED_ONE_BY_ONE:
+    if sum((each.is_total & ~totals).sum() for each in labelled) <= _MAX_ROWS_CHECKED_IN_DETAIL:
         _mark_totals(totals, labelled, grouping, values)
     while summed and _mark_unnamed_totals(totals, table, labelled, grouping, values):
         _mark_totals(totals, coarse, grouping, values)
@@ -67,7 +76,7 @@ def find_totals(table: UserTable, grouping: Sequence[str], amounts: Amounts) -> 
     for candidate in _candidates(coarse, ~totals):
         siblings = next(_siblings(candidate, coarse, ~totals), None)
         key = candidate.column.labels.name, candidate.label
-        if doubt := _doubt(table, candidate, siblings, values[:, 0], totals):
+        if doubt := _check_inexact_total(table, candidate, siblings, values[:, 0], totals):
             doubts.setdefault(key, doubt)
     table.warnings += doubts.values()
     if totals.any():
@@ -82,11 +91,12 @@ def find_totals(table: UserTable, grouping: Sequence[str], amounts: Amounts) -> 
 def _mark_totals(
     totals: np.ndarray, labelled: list[_Column], grouping: Sequence[str], values: Floats
 ) -> None:
+    """Mark in `totals` the rows that are named like a total and equal the sum of their siblings."""
     n_marked = -1
-    while totals.sum() > n_marked:  # A grand total adds up only once the subtotals are out.
+    while totals.sum() > n_marked:  # A grand total adds up only after subtotals are marked.
         n_marked = totals.sum()
         for candidate in _candidates(labelled, ~totals):
-            one_sibling_will_do = candidate.column.labels.name in grouping or _is_plain(candidate)
+            one_sibling_will_do = candidate.column.labels.name in grouping or _says_total(candidate)
             totals[candidate.rows] |= any(
                 _adds_up(values[candidate.rows], values[siblings])
                 for siblings in _siblings(candidate, labelled, ~totals)
@@ -101,22 +111,23 @@ def _mark_unnamed_totals(
     grouping: Sequence[str],
     values: Floats,
 ) -> bool:
-    """Mark the rows of one blank label that are sums of others. Returns whether there were any.
+    """Mark the blank-labelled totals of one column, and return whether any were found.
 
-    A real group can be exactly as large as the others together, so a label with text is refused.
+    A real group can be exactly as large as all the others together. So if a label with text adds
+    up, the user is asked about it.
     """
     sizes = np.where(totals, 0, np.nan_to_num(values[:, 0]))
     largest = np.argsort(-sizes, kind="stable")[:_LARGEST_ROWS]
-    for place, column in enumerate(labelled):
+    for position, column in enumerate(labelled):
         for key in dict.fromkeys([_BLANK, *column.keys[largest]]):
             rows = (column.keys == key) & ~totals & ~column.is_total
             label = "" if key == _BLANK else column.labels.cat.categories[key]
             if not rows.any() or matching(label, table.keep):
                 continue
-            supposed = _supposing(labelled, place, rows)
+            supposed = _assuming_totals(labelled, position, rows)
             coarse = [each if each.labels.name in grouping else _coarse(each) for each in supposed]
             for columns in (coarse, supposed):
-                are_sums, are_exact = _sums_among(columns, place, ~totals, values)
+                are_sums, are_exact = _sums_among(columns, position, ~totals, values)
                 if are_exact.any() and are_sums.all() and key == _BLANK:
                     totals |= rows
                     return True
@@ -127,25 +138,25 @@ def _mark_unnamed_totals(
     return False
 
 
-def _supposing(labelled: list[_Column], place: int, rows: np.ndarray) -> list[_Column]:
-    """The columns, if these rows' label in one of them stood for a total.
+def _assuming_totals(labelled: list[_Column], position: int, rows: np.ndarray) -> list[_Column]:
+    """Return the columns as they would be if `rows` were totals in the column at `position`.
 
-    In another column, a label that only these rows have then stands for all of its values.
+    In the other columns, a label that only these rows have is then taken to stand for all values.
     """
     return [
-        each._replace(is_total=rows if i == place else ~np.isin(each.keys, each.keys[~rows]))
+        each._replace(is_total=rows if i == position else ~np.isin(each.keys, each.keys[~rows]))
         for i, each in enumerate(labelled)
     ]
 
 
 def _sums_among(
-    labelled: list[_Column], place: int, left: np.ndarray, values: Floats
+    labelled: list[_Column], position: int, left: np.ndarray, values: Floats
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Whether each of a column's candidates may be a total, and whether it is an exact one.
+    """Return whether each candidate in a column could be a total, and whether it is an exact one.
 
-    An exact one has no suppressed count, and sums the people of at least two labels.
+    An exact total involves no suppressed count, and sums the people of at least two labels.
     """
-    column = labelled[place]
+    column = labelled[position]
     verdicts = []
     for candidate in islice(_candidates_in(column, labelled, left), _ROWS_TRIED):
         stated = values[candidate.rows]
@@ -165,8 +176,8 @@ def _may_be_a_total(name: str, label: str, row: object) -> Question:
     remedy = f"give {option('relabel', renaming)}" if label else "write Total there"
     return Question(
         f"Row {row} has {repr(label) if label else 'a blank'} in {name!r}, and such rows are the "
-        f"sums of the rows beside them. If they are totals, {remedy}, or their people count twice. "
-        f"If they are people of their own, give {option('keep', [label])}.",
+        f"sums of the rows beside them. If they are totals, {remedy}, so that nobody is counted "
+        f"twice. If they are a separate group of people, give {option('keep', [label])}.",
         {"relabel": renaming} if label else {"keep": [label]},
     )
 
@@ -174,6 +185,7 @@ def _may_be_a_total(name: str, label: str, row: object) -> Question:
 def _label_columns(
     table: UserTable, grouping: Sequence[str], others_too: bool
 ) -> Iterator[_Column]:
+    """Yield the grouping columns and, with `others_too`, the text columns that have no role."""
     for position, name in enumerate(map(str, table.frame.columns)):
         cells = table.frame.iloc[:, position].rename(name)
         is_other_text = name not in table.roles and cells.dtype.kind not in "biufmM"
@@ -188,6 +200,7 @@ def _label_columns(
 
 
 def _coarse(column: _Column) -> _Column:
+    """Return the column with one key for all the labels that are not named like a total."""
     return column._replace(keys=np.where(column.is_total, column.keys, _ORDINARY))
 
 
@@ -207,21 +220,21 @@ def _candidates_in(
 def _siblings(
     candidate: _Candidate, labelled: list[_Column], left: np.ndarray
 ) -> Iterator[np.ndarray]:
-    """The sets of rows that it may be the total of, the closest first."""
+    """Yield masks of the rows that the candidate could be the total of, the closest match first."""
     own = candidate.column
     row = candidate.rows[0]
     exactly = left & ~own.is_total
     # A spreadsheet calls the subtotal of F "F Total".
     part = folded(TOTAL.sub("", candidate.label).strip(" :-()"))
     parts = [label for label in own.labels.cat.categories if folded(label) == part]
-    if parts and _is_plain(candidate):
+    if parts and _says_total(candidate):
         exactly &= (own.labels == parts[0]).to_numpy()
     loosely = exactly.copy()
     known = own.labels.notna().to_numpy().copy()
     for other in (each for each in labelled if each is not own):
         same = other.keys == other.keys[row]
         exactly &= same
-        if other.is_total[row] or other.keys[row] < 0:  # It may stand for all values there.
+        if other.is_total[row] or other.keys[row] < 0:  # This label may stand for all values.
             known &= other.keys != _BLANK
         else:
             loosely &= same
@@ -231,26 +244,29 @@ def _siblings(
 
 
 def _adds_up(total: Floats, siblings: Floats) -> bool:
-    """A number that was not reported can be anything."""
+    """Return whether the siblings sum to the total. A suppressed count can have any value."""
     stated = total.sum(axis=0)
     parts = np.nansum(siblings, axis=0)
     holds_the_rest = np.isnan(siblings).any(axis=0) & (stated >= parts)
     return bool((np.isclose(stated, parts, rtol=1e-9) | holds_the_rest | np.isnan(stated)).all())
 
 
-def _is_plain(candidate: _Candidate) -> bool:
-    """Whether its label says "total". "All" is often an ordinary answer."""
+def _says_total(candidate: _Candidate) -> bool:
+    """Return whether the label has a word for "total", unlike "All", which can be a real answer."""
     return bool(TOTAL.search(candidate.label))
 
 
-def _doubt(
+def _check_inexact_total(
     table: UserTable,
     candidate: _Candidate,
     siblings: np.ndarray | None,
     counts: Floats,
     totals: np.ndarray,
 ) -> str | None:
-    """A warning about a label that stays in. Refuses one that is a total in all likelihood."""
+    """Check a label that is named like a total but does not add up, and return any warning.
+
+    If the label is probably a total anyway, raise an error instead.
+    """
     name = str(candidate.column.labels.name)
     label = candidate.label
     is_protected = table.roles.get(name) == "a protected column"
@@ -266,9 +282,9 @@ def _doubt(
         return None
     stated = np.nansum(counts[candidate.rows])
     parts = np.nansum(counts[siblings])
-    is_large_enough = stated >= _NEARLY * parts
+    is_large_enough = stated >= _NEAR_TOTAL_SHARE * parts
     is_a_total_elsewhere = (candidate.column.labels[totals] == label).any()
-    if (is_protected or _is_plain(candidate)) and (is_large_enough or is_a_total_elsewhere):
+    if (is_protected or _says_total(candidate)) and (is_large_enough or is_a_total_elsewhere):
         raise Question(
             f"{start}, but its numbers are not the sums of the rows beside it ({stated:,g} "
             f"people against {parts:,g}). If it is a total, delete it. If not, give "

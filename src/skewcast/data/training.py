@@ -1,4 +1,4 @@
-"""What every estimator's `fit` checks at its door, besides the features."""
+"""Validate the arguments other than the predictors that every estimator's `fit` takes."""
 
 from typing import Any, NamedTuple
 
@@ -15,13 +15,16 @@ from skewcast.data.sensitive_features import Groups, refuse_misaligned
 
 
 class Training(NamedTuple):
+    """The validated target, groups, weights and people of the training rows."""
+
     classes: np.ndarray
+    """The two labels of the target, sorted."""
     target: np.ndarray
-    """Each row's place among the two classes."""
+    """Each row's label, as an index into `classes`."""
     groups: Groups
     weights: np.ndarray | None
     persons: Rows | None = None
-    """Each row's person, if anyone has several rows."""
+    """A person code for each row, or None if nobody has several rows."""
 
     def take(self, rows: np.ndarray) -> "Training":
         weights = None if self.weights is None else self.weights[rows]
@@ -30,7 +33,10 @@ class Training(NamedTuple):
 
 
 def require_favourable(favourable: object, classes: np.ndarray) -> None:
-    """By convention 1 and True are wanted, but the order of two texts says nothing."""
+    """Ask for the favourable label if it is not given and the labels are text.
+
+    By convention 1 and True are favourable, but the alphabetical order of two words means nothing.
+    """
     if favourable is None and isinstance(classes[0], str):
         choices = {str(label): f"a prediction of {str(label)!r}" for label in classes}
         raise which_is_favourable(choices)
@@ -39,7 +45,7 @@ def require_favourable(favourable: object, classes: np.ndarray) -> None:
 def checked_training(
     X: Any, y: Any, sensitive_features: Any, sample_weight: Any, person_ids: Any = None
 ) -> Training:
-    """`person_ids` is what `fit` calls `groups`."""
+    """Validate and encode the arguments of `fit`. `person_ids` is what `fit` calls `groups`."""
     refuse_misaligned(
         X=X,
         y=y,
@@ -70,7 +76,10 @@ def checked_training(
 
 
 def _with_numpy_types(y: Any) -> Any:
-    """scikit-learn would turn pandas' nullable or categorical True and False into 1.0 and 0.0."""
+    """Convert pandas types to NumPy types.
+
+    scikit-learn would turn nullable or categorical True and False into 1.0 and 0.0.
+    """
     is_pandas = isinstance(y, pd.Series | pd.DataFrame | pd.api.extensions.ExtensionArray)
     if is_pandas and not np.any(pd.isna(y)):
         return np.asarray(pd.DataFrame(y).astype(object).infer_objects()).reshape(y.shape)

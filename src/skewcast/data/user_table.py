@@ -1,4 +1,4 @@
-"""A user's table, the role that each of its columns plays, and what reading them turned up."""
+"""A user's table, with the role of each column and the notes that arise from reading it."""
 
 from collections.abc import Sequence
 from datetime import date
@@ -25,34 +25,65 @@ from skewcast.data.reader.table import as_table, column, with_labels_of
 from skewcast.measures.counts import Floats
 
 _MAY_BE_ONE_COLUMN = {"the target", "the prediction", "the other model"}
+"""The roles that a single column may have at the same time."""
 
 
 class Target(TypedDict):
+    """The column of true outcomes, and its labels."""
+
     column: str
+    """The name of the column."""
     values: list[str]
+    """The labels in the column. If the result has a positive label, it is the second of the two."""
 
 
 class Record(TypedDict):
+    """What was analysed, when, and by which version of skewcast."""
+
     file: str | None
+    """The name of the file without its folder, or "standard input".
+
+    It is null if skewcast did not read the table from a file.
+    """
     sha256: str | None
+    """The SHA-256 hash of the file. It is null if skewcast did not read the table from a file."""
     columns: dict[str, str]
+    """The role of each column that was given one, such as "the target", by the column's name."""
     date: str
+    """The date of the analysis, as YYYY-MM-DD."""
     version: str
+    """The version of skewcast that made the result."""
 
 
 class Reading(TypedDict):
-    """How a table was read. Every tool's result has these fields."""
+    """How the table was read. The result of every tool has these fields."""
 
     notes: list[str]
+    """Sentences that say what was skipped, merged, filled in or assumed.
+
+    Later releases may reword them.
+    """
     warnings: list[str]
+    """Sentences about problems that could change the result. Later releases may reword them."""
     record: Record
+    """The file and columns that were analysed, with the date and the version of skewcast."""
     person_id: NotRequired[str]
-    """The column that says which rows are one person."""
+    """The column that says which rows belong to one person.
+
+    It is absent if no such column was named or found.
+    """
     people: NotRequired[int]
+    """The number of different people, whereas `rows` and each `n` count rows.
+
+    It is absent if `person_id` is absent.
+    """
 
 
 class UserTable:
-    """A table with its description applied. `original` has a file's rows as they are stored."""
+    """A table with its description applied, which collects notes as its columns are read.
+
+    If the table comes from a file, `original` holds the rows as the file stores them.
+    """
 
     def __init__(
         self, table: Any, spec: Spec | None = None, original: Original | None = None
@@ -63,21 +94,25 @@ class UserTable:
         attrs = self.frame.attrs
         self.missing = list(dict.fromkeys([*attrs.get("missing", ()), *spec.missing]))
         self.keep = list(dict.fromkeys([*attrs.get("keep", ()), *spec.keep]))
-        """Labels of protected columns that are groups, although they read like no answer."""
+        """Labels that are real categories, although they look like a non-answer or a total."""
         if both := set(map(folded, self.missing)) & set(map(folded, self.keep)):
-            raise SkewcastError(f"{both.pop()!r} is given as missing, and also to keep.")
+            raise SkewcastError(f"{both.pop()!r} is listed under both missing and keep.")
         self.decimal: str | None = spec.decimal or attrs.get("decimal")
         self.separator: str | None = attrs.get("separator")
         self.notes: list[str] = list(attrs.get("notes", []))
         self._people: tuple[str, int] | None = None
         self.warnings: list[str] = []
-        """Doubts that could change the result, and so stand at the top of a report."""
+        """Problems that could change the result, which a report shows at its top."""
         self.roles: dict[str, str] = {}
         """The role of each column that has been read."""
         self._name_absent_columns()
 
     def _name_absent_columns(self) -> None:
-        """A saved description may be of another file too, but it may also have a typing mistake."""
+        """Report the columns that a saved description names and the table does not have.
+
+        The description may serve other files too, so this is usually only a note. It is a warning
+        if the table has a similar name, which suggests a typing mistake.
+        """
         header = self.frame.attrs.get("header") or list(map(str, self.frame.columns))
         for key in sorted(self.spec.saved & {"ignore", "categorical", "allow", "blank", "relabel"}):
             for name in (each for each in getattr(self.spec, key) if not matching(each, header)):
@@ -88,6 +123,7 @@ class UserTable:
                 (self.warnings if nearest else self.notes).append(text)
 
     def cells(self, name: str, role: str) -> pd.Series:
+        """Return a column and record its role. Refuse a column that has a conflicting role."""
         cells = column(self.frame, name)
         earlier = self.roles.setdefault(cells.name, role)
         if earlier != role and not {earlier, role} <= _MAY_BE_ONE_COLUMN:
@@ -95,13 +131,15 @@ class UserTable:
         return cells
 
     def numbers(self, cells: pd.Series, decimal: str | None = None) -> Floats:
+        """Parse a column as numbers, with this table's decimal mark and missing labels."""
         return np.asarray(as_numbers(cells, decimal or self.decimal, self.missing, self.separator))
 
     def target(self, scores: Floats | None = None) -> pd.Series:
-        """The two outcomes as categories, of which the second is the positive one.
+        """Return the target as a categorical with two labels, the second being the positive one.
 
-        Where the labels do not show which that is, it is the favourable one. But high `scores`
-        speak for the positive label, and may well be risks, so with those the data decide.
+        If the positive label is neither given nor evident, the favourable label is used. But high
+        `scores` may stand for a risk, so with scores the positive label is the one that goes with
+        high scores.
         """
         spec = self.spec
         outcomes = two_outcomes(
@@ -117,15 +155,19 @@ class UserTable:
         return with_positive(outcomes, positive)
 
     def count_people(self, identifier: str, count: int) -> None:
+        """Record the column that identifies people, and the number of different people."""
         self._people = identifier, count
 
     def is_untyped(self, cells: pd.Series) -> bool:
-        """Whether a column is text from `read_table`, to which pandas would have given a type."""
+        """Return whether a column is text only because `read_table` does not infer types."""
         is_text = cells.dtype == "category" and cells.cat.categories.dtype == object
         return bool(is_text and "source" in self.frame.attrs)
 
     def typed_labels(self, outcomes: pd.Series) -> np.ndarray:
-        """A target's two labels as the user's pandas holds them, to compare with its column."""
+        """Return the target's two labels with the types that they have in the user's pandas.
+
+        Predictions that are made of these labels compare equal to the user's own column.
+        """
         labels = list(outcomes.cat.categories)
         cells = column(self.frame, str(outcomes.name))
         if not self.is_untyped(cells):
@@ -135,7 +177,7 @@ class UserTable:
         return as_users_have_them(labels)
 
     def classes(self, name: str, edges: Sequence[float] | None, counted: bool = False) -> pd.Series:
-        """A protected column's labels as categories, or with `edges` its numbers cut into bands."""
+        """Return a protected column as categories, or as bands of numbers if `edges` is given."""
         cells = self.cells(name, "a protected column")
         if edges is not None:
             return self.bands(cells, edges)
@@ -145,6 +187,7 @@ class UserTable:
         return bands_of(pd.Series(self.numbers(cells), cells.index, name=cells.name), edges)
 
     def reading(self) -> Reading:
+        """Return the fields that say how the table was read, for a tool's result."""
         source = self.frame.attrs.get("source", {})
         record = Record(
             file=source.get("file"),

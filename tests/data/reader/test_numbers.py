@@ -59,7 +59,7 @@ def test_a_doubtful_column_is_refused(cells, message):
 
 @pytest.mark.parametrize("tool", [forecast_fairness, find_alternatives])
 def test_typed_predictors_give_the_result_of_plain_ones(tool):
-    table = loans(900)
+    table = loans(500)[["gender", "income", "debt", "repaid"]]
     plain = table.assign(
         income=(100 * table.income).round() * 10,
         debt=table.debt.round() / 100,

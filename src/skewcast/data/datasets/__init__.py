@@ -1,1 +1,1 @@
-"""The coded tables that models train on: how one is defined, fetched and prepared."""
+"""Define, download and prepare the encoded datasets on which models are trained."""

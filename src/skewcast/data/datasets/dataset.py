@@ -1,4 +1,4 @@
-"""A dataset as two NumPy matrices, so that jobs on the grid need no pandas."""
+"""Store a dataset as two NumPy matrices, so that a study's many jobs need not import pandas."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -32,10 +32,10 @@ class Schema:
 
     numeric: list[str]
     nominal: dict[str, list[str]]
-    """Labels by column: categorical predictors, protected attributes and the target."""
+    """The values of each categorical column: predictors, protected attributes and the target."""
     protected: list[str]
     target: str
-    """Coded 1 for the positive label, 0 for the other."""
+    """The name of the target, which is coded 1 for the positive label and 0 for the other."""
 
     @property
     def predictors(self) -> list[str]:
@@ -51,11 +51,13 @@ class Schema:
 
 @dataclass(frozen=True)
 class Dataset:
+    """A table without missing predictors, as a matrix of numbers and a matrix of category codes."""
+
     schema: Schema
     numeric: NDArray[np.float64]
     codes: NDArray[np.int16]
     persons: Rows | None = None
-    """Each row's person, if anyone has several rows."""
+    """A person code for each row, or None if nobody has several rows."""
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -65,11 +67,11 @@ class Dataset:
         return self.column(self.schema.target)
 
     def column(self, name: str) -> NDArray[np.int16]:
-        """The codes of a nominal column."""
+        """Return the codes of a categorical column."""
         return self.codes[:, self.schema.position(name)]
 
     def groups(self, columns: Sequence[str]) -> Rows:
-        """Each row's group in the intersection of nominal columns, the last varying fastest."""
+        """Return each row's group in an intersection of columns. The last column varies fastest."""
         group = np.zeros(len(self), dtype=np.intp)
         for name, levels in zip(columns, self.schema.levels(columns), strict=True):
             group = group * levels + self.column(name)
@@ -89,7 +91,7 @@ class Dataset:
 
     @classmethod
     def from_frame(cls, frame: "pd.DataFrame", schema: Schema) -> Self:
-        """The inverse of `to_frame`."""
+        """Encode a DataFrame with the given schema. This is the inverse of `to_frame`."""
         import pandas as pd
 
         codes = [

@@ -1,4 +1,4 @@
-"""The rows and columns that a dataset's entry selects and derives, by pandas' expressions."""
+"""Select a dataset's rows and derive new columns, by the pandas expressions in its entry."""
 
 import ast
 import re
@@ -22,7 +22,11 @@ _HANDLES_BLANKS = re.compile(r"\.(fillna|isna|notna|isnull|notnull)\b")
 
 
 def derived(table: pd.DataFrame, entry: Derivation, missing: Collection[str]) -> pd.DataFrame:
-    """A condition becomes 0 or 1, and a span of time its days. A blank stays blank."""
+    """Return the table with the entry's `rows` selected and its `derive` columns added.
+
+    A condition becomes 0 or 1, and a duration becomes a number of days. A value that is derived
+    from a missing value is missing.
+    """
     spec = Spec(missing=tuple(missing))
     if entry.rows:
         kept = _evaluated("rows", entry.rows, UserTable(table, spec), entry) == 1
@@ -37,7 +41,9 @@ def derived(table: pd.DataFrame, entry: Derivation, missing: Collection[str]) ->
 
 
 def _evaluated(key: str, expression: str, table: UserTable, entry: Derivation) -> pd.Series:
-    # To pandas, a blank differs from every label. That may select rows, but it is no outcome.
+    """Evaluate an expression to a float for each row. `key` is its key in the config."""
+    # In pandas, a blank is unequal to every label. That suits selecting rows, but a derived value
+    # must stay missing.
     operands = _Operands(table, entry, blanks_are_unknown=key != "rows")
     try:
         text = ast.unparse(operands.visit(operands.parsed(expression)))
@@ -59,9 +65,10 @@ def _evaluated(key: str, expression: str, table: UserTable, entry: Derivation) -
 
 
 class _Operands(ast.NodeTransformer):
-    """Replaces each column and each test for labels in an expression by a name in `values`.
+    """Replace each column and each comparison with labels in an expression by a name in `values`.
 
-    pandas would compare labels letter by letter, and would take a code such as 01 for a number.
+    Left to itself, pandas would compare labels letter by letter, and read a code such as 01 as a
+    number.
     """
 
     def __init__(self, table: UserTable, entry: Derivation, blanks_are_unknown: bool) -> None:
@@ -73,7 +80,7 @@ class _Operands(ast.NodeTransformer):
         self._names = (f"_{number}" for number in count())
 
     def parsed(self, expression: str) -> ast.AST:
-        """As pandas parses it: names can stand in backticks, and & and | mean `and` and `or`."""
+        """Parse as pandas does: a name can be in backticks, and & and | mean `and` and `or`."""
 
         def as_python(found: re.Match[str]) -> str:
             if found[0].startswith("`"):
@@ -101,7 +108,7 @@ class _Operands(ast.NodeTransformer):
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         match node:
-            case ast.Call(func=ast.Name()):  # A function such as abs is no column.
+            case ast.Call(func=ast.Name()):  # The name of a function such as abs is not a column.
                 node.args = [self.visit(each) for each in node.args]
                 return node
             case ast.Call(func=ast.Attribute(value=ast.Name() as name, attr="isin"), args=[given]):
@@ -133,7 +140,7 @@ class _Operands(ast.NodeTransformer):
         return self.generic_visit(node)
 
     def _among(self, name: ast.Name, given: ast.expr, is_negated: bool) -> ast.Name | None:
-        """Whether a column has one of the given values, or None if those are not constants."""
+        """Build the test of whether a column is in `given`, or None if that is not a constant."""
         try:
             wanted = ast.literal_eval(given)
         except ValueError:
@@ -165,6 +172,7 @@ class _Operands(ast.NodeTransformer):
         return holds_numbers(cells, self._table.missing)
 
     def _typed(self, cells: pd.Series) -> pd.Series:
+        """Return a column as dates, numbers or strings, whichever it holds."""
         if matching(cells.name, self._entry.dates):
             is_dated = cells.dtype.kind == "M"
             return cells if is_dated else _as_dates(self._labels(cells), self._entry.date_format)
@@ -173,12 +181,13 @@ class _Operands(ast.NodeTransformer):
         return self._labels(cells).astype("string")
 
     def _named(self, values: pd.Series) -> ast.Name:
+        """Store values under a new name, and return the node that refers to them."""
         self.values[name := next(self._names)] = values
         return ast.Name(name, ast.Load())
 
 
 def _as_dates(labels: pd.Series, date_format: str | None) -> pd.Series:
-    """With their time of day. Dates that can be read in two orders need a format."""
+    """Parse labels as dates with their time of day. Ambiguous dates need a `date_format`."""
     texts, found = labels.astype(object), list(labels.cat.categories)
     for form in filter(None, (date_format, "ISO8601")):
         with suppress(ValueError):
@@ -187,8 +196,9 @@ def _as_dates(labels: pd.Series, date_format: str | None) -> pd.Series:
     if not candidates or not all(each.equals(candidates[0]) for each in candidates):
         problem = f"do not fit {date_format!r}" if date_format else "have no evident format"
         raise SkewcastError(
-            f"The dates in {labels.name!r} {problem}: {listing(found, 3)}. Name it beside dates, "
-            'as in date_format: "%d/%m/%Y", and declare other labels in missing_values.'
+            f"The dates in {labels.name!r} {problem}: {listing(found, 3)}. Name the format beside "
+            'the key dates, as in date_format: "%d/%m/%Y", and declare other labels in '
+            "missing_values."
         )
     days = pd.to_datetime(texts.map(candidates[0]))
     for is_day_first in (False, True):

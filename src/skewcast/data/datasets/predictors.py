@@ -1,4 +1,4 @@
-"""Which columns a model can learn from, and as what."""
+"""Decide which columns a model can learn from, and whether each is numeric or categorical."""
 
 import re
 from collections import Counter
@@ -19,33 +19,39 @@ from skewcast.data.user_table import UserTable
 
 MISSING_LABEL = "(missing)"
 MAX_FEATURES = 500
-"""The limit after encoding: one for a number, and one for each level of a category."""
+"""The most features after encoding. A numeric column is one, and so is each category."""
 
 _LARGEST = 1e30
-"""Some classifiers work in single precision, and all scaling squares the values."""
+"""The largest magnitude of a predictor.
+
+Some classifiers work in single precision, and standardising squares the values.
+"""
 _MANY_VALUES = 20
+"""A text column with more distinct values than this is checked for amounts such as 41k."""
 _AMOUNT = r"[<>≤≥~]? ?[+\-−]?(?:0|[1-9][\d,.]*|0[.,]\d+) ?(?:\+|[^\W\d_]{1,10}\.?(?:/\w+)?)?"
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|index|no|nr|number)($|[\W_]))|[a-z]I[Dd]$|^\(column ")
 
 
 class PredictorOptions(NamedTuple):
+    """The user's choices of which columns are predictors, and of how to read them."""
+
     categorical: Sequence[str]
     ignore: Sequence[str]
     only: Sequence[str] | None = None
     missing: str = "impute"
-    """As in a config, or "keep" for a model with its own rule for blank numbers."""
+    """"impute", "drop" or "refuse" as in a config, or "keep" to leave missing numbers as NaN."""
     most_levels: int = MAX_CLASSES
-    """A column of text with more is left out, unless it is listed as categorical."""
+    """A text column with more distinct values is left out, unless it is listed as categorical."""
 
 
 def read_predictors(table: UserTable, options: PredictorOptions) -> pd.DataFrame:
-    """The columns that have no role yet. Their rows are numbered from 0."""
+    """Return the usable columns that have no other role, with the rows indexed by position."""
     frame = table.frame
     categorical = {column(frame, name).name for name in options.categorical}
     names = _chosen_columns(frame, set(table.roles), options)
     numbers = frame.loc[:, frame.columns.astype(str).isin(set(names) - categorical)]
     decimal = table.decimal or decimal_mark_of(numbers[:200])
-    if len(names) > MAX_FEATURES:  # A few rows show that, long before all are read.
+    if len(names) > MAX_FEATURES:  # Check a few rows first, to refuse a very wide table quickly.
         _usable(
             UserTable(frame[:100], Spec(missing=tuple(table.missing))),
             names,
@@ -62,10 +68,10 @@ def read_predictors(table: UserTable, options: PredictorOptions) -> pd.DataFrame
 
 
 def summarised(X: pd.DataFrame) -> pd.DataFrame:
-    """Any columns as numbers and categories without blanks, within the limit of features.
+    """Convert any columns to numbers and categories without blanks, within the limit of features.
 
-    A user's own model can take what no dataset holds, such as dates or free text. This serves to
-    describe its input, and never to train it.
+    A user's own model can take columns that a `Dataset` cannot hold, such as dates or free text.
+    The result is used to describe that model's input, and never to train the model.
     """
     amounts = X.select_dtypes(["number", "datetime", "datetimetz"])
     n_levels = max((MAX_FEATURES - amounts.shape[1]) // max(X.shape[1] - amounts.shape[1], 1), 2)
@@ -81,6 +87,7 @@ def summarised(X: pd.DataFrame) -> pd.DataFrame:
 
 
 def predictor_numbers(table: UserTable, cells: pd.Series, decimal: str | None) -> pd.Series:
+    """Parse a predictor as numbers, and refuse a value that is too large for a model."""
     numbers = pd.Series(table.numbers(cells, decimal), cells.index, name=cells.name)
     if (huge := numbers.abs() > _LARGEST).any():
         raise SkewcastError(
@@ -93,6 +100,7 @@ def predictor_numbers(table: UserTable, cells: pd.Series, decimal: str | None) -
 def _usable(
     table: UserTable, names: list[str], categorical: set[str], decimal: str | None, most_levels: int
 ) -> dict[str, pd.Series]:
+    """Read the named columns that can be predictors, and refuse too many features."""
     usable = {}
     features: Counter[str] = Counter()
     for name in names:
@@ -104,20 +112,22 @@ def _usable(
             features[name] = len(values.cat.categories) if values.dtype == "category" else 1
         if features.total() > MAX_FEATURES:
             raise SkewcastError(
-                f"The predictors make over {MAX_FEATURES} features, which is the limit. A number "
-                "is one, and a category one for each of its levels. Merge rare levels, or leave "
-                "columns out with --ignore (in a config: ignore), such as "
+                f"The predictors make over {MAX_FEATURES} features, which is the limit. A numeric "
+                "column is one feature, and a categorical column is one for each of its levels. "
+                "Merge rare levels, or leave columns out with --ignore (in a config: ignore), "
+                "such as "
                 f"{listing(dict(features.most_common(5)))}."
             )
     return usable
 
 
 def _chosen_columns(frame: pd.DataFrame, taken: set[str], options: PredictorOptions) -> list[str]:
+    """Return the columns that are neither `taken` by another role nor excluded by the options."""
     names = list(dict.fromkeys(map(str, frame.columns)))
     ignored = {
         found
         for name in options.ignore
-        for found in matching(name, names) or [column(frame, name).name]  # Refuses, with a hint.
+        for found in matching(name, names) or [column(frame, name).name]  # Raises, with a hint.
     }
     if options.only:
         chosen = {column(frame, name).name for name in options.only}
@@ -130,7 +140,7 @@ def _chosen_columns(frame: pd.DataFrame, taken: set[str], options: PredictorOpti
 def _predictor(
     table: UserTable, cells: pd.Series, categorical: bool, decimal: str | None, most_levels: int
 ) -> pd.Series | None:
-    """Numbers or categories. None, with a note, for a column that cannot be learnt from."""
+    """Return a column as numbers or categories, or add a note and return None if it is unusable."""
     missing = table.missing
     remarks: list[str] = []
     if not categorical and holds_numbers(cells, missing) and not _has_padded_codes(cells):
@@ -150,7 +160,7 @@ def _predictor(
 
 
 def _why_no_category(labels: pd.Series, most_levels: int) -> str | None:
-    """Why a column of text is left out, unless the user lists it as categorical."""
+    """Return the reason to leave out a text column, or None if it can be a predictor."""
     count = len(labels.cat.categories)
     if are_dates(list(labels.cat.categories)):
         return (
@@ -167,9 +177,10 @@ def _why_no_category(labels: pd.Series, most_levels: int) -> str | None:
 
 
 def _refuse_numbers_as_text(labels: pd.Series) -> None:
-    """Amounts such as 41k would be lost as an ID, or become categories without an order.
+    """Ask about a text column that consists mostly of amounts, such as 41k.
 
-    No value is quoted, since it might identify a person.
+    The column would otherwise be left out as an identifier, or become categories without an order.
+    The message quotes no value, since a value might identify a person.
     """
     distinct = labels.cat.categories
     numbers = np.array(list(map(is_number, distinct)))
@@ -185,12 +196,16 @@ def _refuse_numbers_as_text(labels: pd.Series) -> None:
 
 
 def _without_missing(frame: pd.DataFrame, policy: str, notes: list[str]) -> pd.DataFrame:
+    """Handle missing predictors by one of the policies of `PredictorOptions.missing`."""
     missing = frame.isna().sum().loc[lambda counts: counts > 0]
     if missing.empty:
         return frame
     counts = ", ".join(f"{name} ({count:,})" for name, count in missing.items())
     if policy == "refuse":
-        raise SkewcastError(f"Predictors have missing values: {counts}. See the key `missing`.")
+        raise SkewcastError(
+            f"Predictors have missing values: {counts}. To go on, set the key `missing` to impute "
+            "or drop."
+        )
     if policy == "drop":
         complete = frame.dropna()
         notes.append(f"Left out {rows(len(frame) - len(complete))} with missing values: {counts}.")
@@ -210,14 +225,14 @@ def _without_missing(frame: pd.DataFrame, policy: str, notes: list[str]) -> pd.D
 
 
 def _has_padded_codes(cells: pd.Series) -> bool:
-    """Whether the column has numbers with leading zeros, such as the postcode 01234."""
+    """Return whether a column has numbers with leading zeros, such as the postcode 01234."""
     if cells.dtype.kind in "iuf":
         return False
     return any(label[0] == "0" and label[1:].isdigit() for label in as_text(cells).cat.categories)
 
 
 def _is_numbering(numbers: pd.Series) -> bool:
-    """Whole numbers that never repeat, and either leave few gaps or are named like an ID."""
+    """Return whether a column has unique whole numbers, with few gaps or a name like an ID."""
     known = numbers.dropna()
     if len(known) < 2 or not known.is_unique or (known % 1).any():
         return False

@@ -1,4 +1,4 @@
-"""From a table and its definition in the config to a coded dataset."""
+"""Turn a table and its definition in the config into an encoded dataset."""
 
 from collections.abc import Mapping
 from contextlib import nullcontext
@@ -27,7 +27,7 @@ MIN_ROWS = 20
 
 
 def prepare_file(definition: DatasetConfig, download: str | None = None) -> tuple[Dataset, Origin]:
-    """Read and code a dataset: from the user's `file` if it has one, and else from its source."""
+    """Read and encode a dataset, from the user's `file` if given, or else from its source."""
     source, own = definition.source, definition.file
     spec = definition.spec()
     with table_file(source, download) if source and not own else nullcontext(str(own)) as path:
@@ -45,14 +45,14 @@ def prepare_file(definition: DatasetConfig, download: str | None = None) -> tupl
 
 
 def prepare(frame: pd.DataFrame, definition: DatasetConfig) -> tuple[Dataset, list[str]]:
-    """Code a table. The notes count every row, column and cell that was left out or filled in."""
+    """Encode a table, and return it with notes on everything that was left out or filled in."""
     table = UserTable(frame, definition.spec())
     target = table.target()
     is_positive = favourable_code(definition.favourable, list(target.cat.categories))
     if is_positive and definition.favourable not in (None, definition.positive):
         # A study is planned without the data, and so can only compare the two spellings.
         raise SkewcastError(
-            f"favourable is the positive label, so write it {definition.positive!r}."
+            f"favourable and positive name the same label, so spell both {definition.positive!r}."
         )
     protected = {item.name: _listed_classes(table, item) for item in definition.protected}
     if len(table.roles) <= len(protected):
@@ -77,10 +77,11 @@ def rows_with_labels(
     *,
     keep_unknown: bool = False,
 ) -> tuple[UserTable, pd.DataFrame, Rows | None]:
-    """The rows that can be trained on, their protected attributes and target, and their persons.
+    """Keep the rows whose target and protected attributes are known.
 
-    With `keep_unknown`, a row with a blank protected attribute stays. The new table shares its
-    notes with the given one, and the labels are numbered from 0, since a user's index may repeat.
+    Return a table of those rows, a DataFrame of their protected attributes and target, and their
+    person codes. With `keep_unknown`, only the target has to be known. The new table shares its
+    notes with the given table. The DataFrame is indexed from 0, since a user's index may repeat.
     """
     if target.name in protected:
         raise _name_taken(target.name)
@@ -102,9 +103,10 @@ def rows_with_labels(
 def coded_dataset(
     table: UserTable, labels: pd.DataFrame, predictors: pd.DataFrame, persons: Rows | None
 ) -> Dataset:
-    """Code the rows that both frames have. A blank protected attribute gets the code -1.
+    """Encode the rows that are in both `labels` and `predictors` as a dataset.
 
-    Without an identifier, rows that are exact copies in their measurements count as one person.
+    An unknown protected category gets the code -1. If there is no identifier, rows that are exact
+    copies in their measurements count as one person.
     """
     *protected, target = labels
     if clash := [name for name in protected if name in predictors]:
@@ -120,7 +122,8 @@ def coded_dataset(
         if persons is not None:
             table.notes.append(
                 f"Found {rows(len(persons) - int(persons.max()) - 1)} whose measurements are an "
-                "exact copy of another row's. They may be one person, so no split parts them."
+                "exact copy of another row's. They may be one person, so they stay together in "
+                "every split."
             )
     data = Dataset.from_frame(frame, Schema(numeric, nominal, protected, target))
     return replace(data, persons=persons)
@@ -131,15 +134,20 @@ def _name_taken(name: object) -> SkewcastError:
 
 
 def _check_enough(labels: pd.DataFrame, notes: list[str]) -> None:
+    """Refuse too few rows, or a target or protected attribute with fewer than two values."""
     if len(labels) < MIN_ROWS:
         problem = f"At least {MIN_ROWS} rows are needed, and there are {len(labels)}."
         raise SkewcastError(" ".join([problem, *notes]))
     if constant := [name for name in labels if labels[name].nunique() < 2]:
-        problem = f"Fewer than two classes of {constant[0]!r} have rows."
+        problem = f"Fewer than two different values of {constant[0]!r} occur in the usable rows."
         raise SkewcastError(" ".join([problem, *notes]))
 
 
 def _listed_classes(table: UserTable, attribute: ProtectedConfig) -> pd.Series:
+    """Return a protected attribute's categories.
+
+    If `classes` is given, other values are missing.
+    """
     if attribute.classes is None:
         return table.classes(attribute.column, attribute.bands)
     classes = as_labels(

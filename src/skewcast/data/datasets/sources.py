@@ -1,4 +1,4 @@
-"""Getting a published dataset. No file is opened before its hash has been checked."""
+"""Download and open published datasets. No file is parsed before its hash has been checked."""
 
 import shutil
 import subprocess
@@ -37,7 +37,10 @@ def fetch(sources: Mapping[str, SourceConfig], destination: str) -> None:
 
 @contextmanager
 def table_file(source: SourceConfig, download: str | None) -> Iterator[Path]:
-    """The file with the source's table. A download is checked again, as a user may have put it."""
+    """Yield the path of the source's table, extracted from its archive if necessary.
+
+    The hash of a download is checked again here, because a user may have saved the file by hand.
+    """
     path = Path(download or workflow_root() / "data" / str(source.path))
     if not path.is_file() or file_sha256(path) != source.sha256:
         remedy = "Delete it and run again" if download else "Restore it, or reinstall skewcast"
@@ -59,7 +62,10 @@ def table_file(source: SourceConfig, download: str | None) -> Iterator[Path]:
 
 
 def _download(source: SourceConfig, folder: Path) -> Path:
-    """A wheel comes from the user's own package index. Nothing is installed or run."""
+    """Download a source into a folder, and return its path.
+
+    A wheel comes from the user's own package index, and is neither installed nor run.
+    """
     file = folder / (source.wheel or "download")
     if source.url:
         with urlopen(source.url, timeout=60) as response:

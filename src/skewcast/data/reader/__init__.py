@@ -1,1 +1,1 @@
-"""From a file to a table: formats, layout, numbers and labels."""
+"""Turn a file into a table: detect its format and layout, and read its numbers and labels."""

@@ -1,4 +1,7 @@
-"""Which format a file has, told by its content, since exports often carry the wrong extension."""
+"""Detect a file's format, and read the formats that store column names and types.
+
+The format is detected from the content, because exported files often have the wrong extension.
+"""
 
 import bz2
 import gzip
@@ -20,6 +23,7 @@ from skewcast._utils.errors import SkewcastError, listing
 from skewcast.data.reader.layout import Column, Original
 
 MAX_UNPACKED = 2 * 10**9
+"""The most bytes that a compressed file may unpack to, since it is unpacked in memory."""
 FORMATS = "CSV, TSV, JSON Lines, xlsx, xls, Parquet or Stata"
 
 _ZIP = b"PK\x03\x04"
@@ -37,8 +41,9 @@ _UNSUPPORTED = {
 
 
 def unpacked(content: bytes) -> bytes:
+    """Return the content of a compressed file or a zip of one file. Other content is unchanged."""
     if decompress := _by_start(content, _DECOMPRESSORS):
-        # Measured in pieces first, so that refusing a file takes no memory.
+        # Measure the size in chunks first, so that a file that is too large never fills memory.
         stream = decompress(io.BytesIO(content))
         _check_size(map(len, iter(lambda: stream.read(2**22), b"")))
         return bytes(decompress(io.BytesIO(content)).read())
@@ -46,7 +51,7 @@ def unpacked(content: bytes) -> bytes:
         archive = zipfile.ZipFile(io.BytesIO(content))
         _check_size(member.file_size for member in archive.infolist())
         names = [n for n in archive.namelist() if not n.endswith("/") and "__MACOSX" not in n]
-        if {"[Content_Types].xml", "mimetype"}.isdisjoint(names):  # Those mark a workbook.
+        if {"[Content_Types].xml", "mimetype"}.isdisjoint(names):  # These members mark a workbook.
             if len(names) != 1:
                 raise SkewcastError(f"it holds {len(names)} files, not one: {listing(names)}")
             return archive.read(names[0])
@@ -58,7 +63,10 @@ def is_workbook(content: bytes) -> bool:
 
 
 def typed_table(content: bytes) -> tuple[pd.DataFrame, Original] | None:
-    """The table of a format that has its own names and types. None for cells that need a layout."""
+    """Read Parquet, Stata or JSON Lines, which store their own column names and types.
+
+    Return None for delimited text and workbooks, in which the table has to be located first.
+    """
     if name := _by_start(content, _UNSUPPORTED):
         raise SkewcastError(f"it is {name}, a format that is not supported. Save it as CSV")
     readers = {
@@ -79,14 +87,17 @@ def parquet_table(file: io.BytesIO | Path) -> tuple[pd.DataFrame, Original]:
 
 
 def to_pandas(table: Any) -> Any:
-    """An Arrow or polars table as a pandas one."""
+    """Convert an Arrow or polars table to pandas, keeping large integers exact."""
     if not isinstance(converted := table.to_pandas(), pd.DataFrame):
         return converted
     return _with_exact_integers(converted, lambda name: pa.table(table)[name].to_pylist())
 
 
 def _stata_table(file: io.BytesIO) -> tuple[pd.DataFrame, Original]:
-    """pandas would refuse a file in which two codes have one label, so the labels are set here."""
+    """Read a Stata file, and replace its codes by their value labels.
+
+    The labels are applied here because pandas refuses a file in which two codes share a label.
+    """
     with pd.read_stata(file, iterator=True) as reader:
         codes = reader.read(convert_categoricals=False)
         sets = reader.value_labels()
@@ -94,7 +105,7 @@ def _stata_table(file: io.BytesIO) -> tuple[pd.DataFrame, Original]:
     table = codes.assign(**{n: _labelled(codes[n], each) for n, each in labels.items() if each})
 
     def stored(name: str) -> pa.ChunkedArray | list[Any]:
-        # Codes that share a label are handed back as codes, since the label cannot tell them apart.
+        # If codes share a label, write the codes back, since the label would lose information.
         cells = table[name] if table[name].nunique() == codes[name].nunique() else codes[name]
         try:
             return pa.chunked_array([pa.array(cells)])
@@ -105,10 +116,10 @@ def _stata_table(file: io.BytesIO) -> tuple[pd.DataFrame, Original]:
 
 
 def _labelled(codes: pd.Series, labels: Mapping[float, str]) -> pd.Categorical:
-    """The categories are in the order of their codes. A code without a label stays a number."""
-    places, distinct = pd.factorize(codes, sort=True)
+    """Replace codes by labels, ordered by code. A code without a label stays a number."""
+    indices, distinct = pd.factorize(codes, sort=True)
     merged, categories = pd.Index([labels.get(code, code) for code in distinct]).factorize()
-    return pd.Categorical.from_codes(np.append(merged, -1)[places], categories, ordered=True)
+    return pd.Categorical.from_codes(np.append(merged, -1)[indices], categories, ordered=True)
 
 
 def _json_table(file: io.BytesIO) -> tuple[pd.DataFrame, Original]:
@@ -128,7 +139,7 @@ def _columns_of(table: pa.Table) -> list[Column]:
 
 
 def _with_exact_integers(table: pd.DataFrame, values: Callable[[str], list[Any]]) -> pd.DataFrame:
-    """Keep long whole numbers exact. Beside a null, pandas would round them to floats."""
+    """Restore large integers, which pandas rounds to floats if their column has a null."""
     for name, cells in table.select_dtypes(float).items():
         if cells.hasnans and 2**53 <= cells.abs().max() < np.inf:
             table[name] = pd.Series(values(str(name)), table.index, dtype=object)
@@ -136,6 +147,7 @@ def _with_exact_integers(table: pd.DataFrame, values: Callable[[str], list[Any]]
 
 
 def _by_start(content: bytes, table: dict[bytes, Any]) -> Any:
+    """Return the value of the first pattern in `table` that matches the start of the content."""
     return next((value for start, value in table.items() if re.match(start, content)), None)
 
 

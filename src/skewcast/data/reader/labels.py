@@ -1,4 +1,4 @@
-"""Cells as labels: their text, and which spellings mean the same."""
+"""Convert cells to labels, and decide which spellings are the same label."""
 
 import datetime
 import re
@@ -12,13 +12,13 @@ import pandas as pd
 from skewcast._utils.errors import SkewcastError, listing
 
 LOOKS_MISSING = {"na", "n/a", "#n/a", "nan", "null", "none", "<na>", "?", "-", "--", ".", "–"}
-"""Among numbers these mean a missing value. Among labels they may be real, and are kept."""
+"""Texts that mean a missing value among numbers. Among labels, they can be real values."""
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\ufeff\u2060\u00ad"))
 
 
 def text_of(value: object) -> str:
-    """A cell as a person reads it: 1.0 is "1", and runs of white space are one space."""
+    """Return a cell as a person would write it: 1.0 becomes "1", and white space is collapsed."""
     if isinstance(value, str):
         pass
     elif isinstance(value, float | np.floating):
@@ -35,12 +35,15 @@ def text_of(value: object) -> str:
 
 
 def folded(label: object) -> str:
-    """What is left of a label without its letter case, spacing and character width."""
+    """Return a key for comparing labels that ignores case, spacing and character width."""
     return unicodedata.normalize("NFKC", text_of(label)).replace(" ", "").casefold()
 
 
 def relabel(cells: pd.Series, rename: Callable[[object], str | None]) -> pd.Series:
-    """Rename each distinct value, at a cost that follows their number. None or "" is missing."""
+    """Return a categorical column, calling `rename` only once for each distinct value.
+
+    A value that is renamed to None or "" becomes missing.
+    """
     if isinstance(cells.dtype, pd.CategoricalDtype):
         codes = cells.cat.codes.to_numpy()
         values = cells.cat.categories
@@ -56,7 +59,7 @@ def relabel(cells: pd.Series, rename: Callable[[object], str | None]) -> pd.Seri
 
 
 def recoded(codes: np.ndarray, labels: Iterable[str | None]) -> pd.Categorical:
-    """Categories from codes into labels that may repeat, or be blank."""
+    """Build a categorical from codes and their labels, merging duplicates and dropping blanks."""
     new_codes, distinct = pd.factorize(np.array([label or None for label in labels], dtype=object))
     dtype = pd.CategoricalDtype(pd.Index(distinct, dtype=object))
     return pd.Categorical.from_codes(
@@ -67,16 +70,18 @@ def recoded(codes: np.ndarray, labels: Iterable[str | None]) -> pd.Categorical:
 
 
 def as_text(cells: pd.Series) -> pd.Series:
+    """Return a column as a categorical of cleaned text, in which a blank cell is missing."""
     return relabel(cells, text_of)
 
 
 def as_labels(cells: pd.Series, notes: list[str], missing: Collection[str] = ()) -> pd.Series:
-    """Categories in natural order, or in their own if they have one.
+    """Return a column as a categorical in which the `missing` labels are missing values.
 
-    Variants in case or spacing take the commonest spelling.
+    Labels that differ only in case or spacing take their most common spelling, and a note says so.
+    An ordered categorical keeps its order. Other labels are sorted, with "9" before "10".
     """
     text = as_text(cells)
-    absent = set(map(_as_missing, missing))
+    absent = set(map(_missing_key, missing))
     counts = text.value_counts(sort=False)
     spellings: dict[str, list[str]] = {}
     for label, _ in sorted(counts.items(), key=lambda item: (-item[1], item[0])):
@@ -87,17 +92,17 @@ def as_labels(cells: pd.Series, notes: list[str], missing: Collection[str] = ())
             f"In {str(cells.name)!r}, labels that differ only in case or spacing were merged: "
             f"{examples}{' and more' if len(merged) > 5 else ''}."
         )
-    chosen = {key: names[0] for key, names in spellings.items() if _as_missing(key) not in absent}
+    chosen = {key: names[0] for key, names in spellings.items() if _missing_key(key) not in absent}
     labels = relabel(text, lambda label: chosen.get(folded(label)))
     if isinstance(cells.dtype, pd.CategoricalDtype) and cells.cat.ordered:
         levels = {folded(level): text_of(level) for level in cells.cat.categories} | chosen
-        kept = [text for key, text in levels.items() if text and _as_missing(key) not in absent]
+        kept = [text for key, text in levels.items() if text and _missing_key(key) not in absent]
         return labels.cat.set_categories(kept)
-    return labels.cat.reorder_categories(sorted(labels.cat.categories, key=_natural))
+    return labels.cat.reorder_categories(sorted(labels.cat.categories, key=_natural_sort_key))
 
 
 def labels_in(given: object, argument: str) -> list[str]:
-    """One label or several, as the API takes them."""
+    """Convert an argument that is one label, several labels or None to a list of strings."""
     if given is None or isinstance(given, str | Real):
         return [] if given is None else [str(given)]
     if not isinstance(given, Iterable) or isinstance(given, bytes):
@@ -106,17 +111,17 @@ def labels_in(given: object, argument: str) -> list[str]:
 
 
 def matching(name: object, candidates: Iterable[str]) -> list[str]:
-    """The candidate spelled as `name`, or else those that differ only in case or spacing."""
+    """Return the candidates that equal `name`, or else those that differ in case or spacing."""
     near = [candidate for candidate in candidates if folded(candidate) == folded(name)]
     return [candidate for candidate in near if text_of(candidate) == text_of(name)] or near
 
 
-def _as_missing(label: object) -> str:
-    """A code for no value is the same as -999 and as -999.0."""
+def _missing_key(label: object) -> str:
+    """Return a key for comparing missing-value codes, under which -999 equals -999.0."""
     return re.sub(r"(?<=\d)[.,]0+$", "", folded(label))
 
 
-def _natural(label: str) -> list[str | int]:
-    """Sorts "9" before "10"."""
+def _natural_sort_key(label: str) -> list[str | int]:
+    """Return a sort key that puts "9" before "10"."""
     parts = re.split(r"(\d{1,18})", label.casefold())
     return [int(part) if index % 2 else part for index, part in enumerate(parts)]

@@ -1,7 +1,7 @@
-"""Finding the table among a sheet's cells: below titles, above footnotes, between blank rows.
+"""Find the table among the cells of a file: below titles, above footnotes, between blank rows.
 
-The cells stay in Arrow, and only those that a question needs are looked at. So a column that
-nobody asked for costs next to nothing.
+The cells stay in Arrow, and each check converts only the few cells that it needs. A column that is
+not used therefore costs almost nothing.
 """
 
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -18,21 +18,25 @@ from skewcast.data.reader.labels import LOOKS_MISSING, folded, text_of
 from skewcast.data.reader.numbers import is_number
 from skewcast.data.reader.vocabulary import TOTAL
 
-_TOP = 50
-"""The header is among this many rows that hold anything."""
+_HEADER_SEARCH_ROWS = 50
+"""The number of non-blank rows at the top of a file in which the header is looked for."""
 
 Row = list[str]
 
 
 class Layout(NamedTuple):
+    """The position of a table among the cells of a file."""
+
     names: dict[int, str]
-    """The columns' names, by position."""
+    """The name of each column that is read, by its position."""
     rows: Rows
+    """The positions of the rows that hold data."""
     header: Row
-    """A name or a blank for every column."""
+    """The header's cell for every column, which is blank if the column has no name."""
     header_row: int | None
-    """None if the names were given."""
+    """The position of the header, or None if the user gave the column names."""
     has_row_names: bool
+    """Whether each row starts with a row name, for which the header has no cell."""
 
 
 def find_table(
@@ -42,11 +46,15 @@ def find_table(
     missing: Collection[str],
     notes: list[str],
 ) -> Layout:
-    """`expected` are names that the header holds. `names` stand in for a missing header."""
+    """Locate the header and the data rows, and add a note for any text that is skipped.
+
+    `expected` lists column names that the header should contain. `names` replaces the header of a
+    file that has none.
+    """
     filled = np.delete(np.arange(len(cells)), _blank_rows(cells))
     if not len(filled):
         raise SkewcastError("it is empty")
-    top = _rows(cells, filled[: 2 * _TOP])
+    top = _rows(cells, filled[: 2 * _HEADER_SEARCH_ROWS])
     wanted = set(map(folded, expected))
     has_row_names = False
     if names:
@@ -59,12 +67,12 @@ def find_table(
         start = filled[position] + 1
         below = top[position + 1 :]
         if position:
-            notes.append(f"Took row {start} as the header, and skipped what stands above it.")
+            notes.append(f"Took row {start} as the header, and skipped the rows above it.")
         if has_row_names := _has_row_names(cells, start - 1, filled[position + 1 :]):
             notes.append("The header is one name short, so the first column is read as row names.")
             header = ["", *header[:-1]]
     used = [i for i, name in enumerate(header) if name and folded(name) in wanted]
-    if _stands_out(below, used) and _is_header_of(below, missing):
+    if _stands_out(below, used) and _starts_with_header(below, missing):
         raise SkewcastError(
             f"row {filled[filled >= start][0] + 1} has text where the rows below have numbers, so "
             "it looks like a second header. Use its names, or delete it"
@@ -86,7 +94,7 @@ def find_table(
 
 
 def names_found(rows: Iterable[Iterable[object]], expected: Sequence[str]) -> int:
-    """How many of the expected names stand in these rows."""
+    """Count the expected column names that occur in the given rows."""
     lacking = set(map(folded, expected))
     total = len(lacking)
     for row in rows:
@@ -120,22 +128,26 @@ def _given_header(cells: pa.Table, names: Sequence[str]) -> Row:
 
 
 def _header_position(top: list[Row], wanted: set[str]) -> int:
+    """Return the position of the row that contains most of the wanted names.
+
+    Without any match, this is the first well-filled row that has no other header below it.
+    """
     width = median(sum(map(bool, row)) for row in top)
     scores = []
-    for row in top[:_TOP]:
-        # A title that mentions a column's name is no header, unless nothing else has that name.
+    for row in top[:_HEADER_SEARCH_ROWS]:
+        # A title can mention a column's name too, so a tie goes to a well-filled row.
         scores.append((len(wanted & set(map(folded, row))), sum(map(bool, row)) > width / 2))
         if scores[-1] == (len(wanted), True):
             break
     position = scores.index(max(scores))
     if scores[position][0] == 0:
-        while _is_header_of(top[position + 1 :]):
+        while _starts_with_header(top[position + 1 :]):
             position += 1
     return position
 
 
 def _has_row_names(cells: pa.Table, header_row: int, body: Rows) -> bool:
-    """R's `write.table` starts each row with a name of its own, and the header without one."""
+    """Return whether the rows start with a name that has no header, as R's `write.table` writes."""
     if cells.num_columns < 2 or cells[-1][header_row].is_valid or not len(body):
         return False
     return bool(
@@ -147,7 +159,10 @@ def _has_row_names(cells: pa.Table, header_row: int, body: Rows) -> bool:
 
 
 def _stands_out(rows: list[Row], used: list[int]) -> bool:
-    """Whether the first row differs from all others in a column that matters."""
+    """Return whether, in a used column, the first row has text that no other row has.
+
+    If no columns are named as used, any first row with rows below it qualifies.
+    """
     first, *others = rows or [[]]
     return bool(others) and (
         not used
@@ -155,8 +170,8 @@ def _stands_out(rows: list[Row], used: list[int]) -> bool:
     )
 
 
-def _is_header_of(rows: list[Row], missing: Collection[str] = ()) -> bool:
-    """Whether the first row has words in the columns where all the others have numbers."""
+def _starts_with_header(rows: list[Row], missing: Collection[str] = ()) -> bool:
+    """Return whether the first row has words in two or more columns that are otherwise numeric."""
     absent = LOOKS_MISSING | set(map(folded, missing))
     words = 0
     for head, *below in zip(*rows, strict=True) if len(rows) > 3 else ():
@@ -168,7 +183,10 @@ def _is_header_of(rows: list[Row], missing: Collection[str] = ()) -> bool:
 
 
 def _is_decoration(row: Row, header: Row) -> bool:
-    """Whether a row is a rule or the like. One that fills every column may be data: "+", "-"."""
+    """Return whether a row is only a ruled line, such as "-----".
+
+    A row with one or two signs in every column is not, since "-" can be a value.
+    """
     cells = [cell for cell in row if cell]
     is_rule = all(len(cell) > 2 for cell in cells) or len(cells) < sum(map(bool, header))
     return is_rule and all(set(cell) <= set("-–=_`~") for cell in cells)
@@ -177,7 +195,7 @@ def _is_decoration(row: Row, header: Row) -> bool:
 def _without_footer(
     cells: pa.Table, body: Rows, header: Row, used: list[int], notes: list[str]
 ) -> Rows:
-    """Drop rules at both ends, and closing rows that are a total or a lone remark."""
+    """Drop ruled lines at both ends of the table, and a total or remarks in its last rows."""
 
     def recurs(column: int, text: str) -> bool:
         values = pc.utf8_trim_whitespace(cells[column].take(body))
@@ -191,7 +209,7 @@ def _without_footer(
         (column, text), *others = [(i, cell) for i, cell in enumerate(last) if cell] or [(0, "")]
         is_prose = body[-1] - body[-2] > 1 or ": " in text or text.count(" ") > 3
         is_remark = is_prose and not others and not is_number(text)
-        # A firm may be called Total. Its row has values like any other.
+        # A firm may be called Total. Its row is data if it has values like the other rows.
         is_total = TOTAL.fullmatch(text.removesuffix(":")) and not (
             all(last[i] for i in used)
             and any(recurs(i, last[i]) for i in used if column not in used)
@@ -217,7 +235,11 @@ def _refuse_repeated_header(cells: pa.Table, body: Rows, header: Row) -> None:
 def _named_columns(
     cells: pa.Table, body: Rows, header: Row, width: int, notes: list[str]
 ) -> dict[int, str]:
-    """`width` is the number of cells in the header's row, blank ones included."""
+    """Return the column names by position, making one up for a filled column that has none.
+
+    `width` is the number of cells in the header's row, including blank cells. A row with a value
+    beyond that width is refused.
+    """
     last_named = max(i for i, name in enumerate(header) if name)
     names = {}
     for position, name in enumerate(header):
@@ -225,7 +247,8 @@ def _named_columns(
             names[position] = name
         elif len(filled := body[~_is_blank(cells[position], body)]):
             if position > last_named and width < len(header):
-                # In a row that is longer than the header, a separator has pushed a value here.
+                # If the row is longer than the header, an unquoted separator has shifted its
+                # values.
                 longer = filled[np.asarray(cells[width].take(filled).is_valid())]
                 if len(longer):
                     raise SkewcastError(
@@ -242,20 +265,22 @@ def _named_columns(
 
 
 class Text(NamedTuple):
-    """A delimited file."""
+    """The content and format of a delimited file, kept so that its rows can be written back."""
 
     content: bytes
-    """In UTF-8, whatever `encoding` the file has."""
+    """The content as UTF-8, whatever the file's own `encoding` is."""
     encoding: str
     separator: str
     layout: Layout
 
 
 Column = tuple[str, pa.ChunkedArray | list[Any]]
-"""A name, and the cells: in Arrow if the format gives the column a type, or else as they come."""
+"""A column's name and cells. The cells are in Arrow if the format gives the column one type."""
 
 
 class Original(NamedTuple):
+    """A file's rows as they are stored, for the commands that write them back with decisions."""
+
     columns: Callable[[], list[Column]]
     text: Text | None = None
     json_lines: list[bytes] | None = None

@@ -1,4 +1,7 @@
-"""Cells as numbers: with either decimal mark, and as money, percentages or an accountant's."""
+"""Parse cells as numbers.
+
+A number can have either decimal mark, a currency, a percent sign, or parentheses for a minus.
+"""
 
 import re
 from collections.abc import Collection, Iterable
@@ -26,8 +29,8 @@ _DECLARE_IT = "If that stands for no value, declare it with --missing (in a conf
 
 
 def undressed(text: str) -> tuple[str, str]:
-    """A number's sign and digits, and its unit. For ($1,200) these are -1,200 and $."""
-    if text.lstrip("-").replace(".", "").isdigit():  # Most cells, and far faster than a pattern.
+    """Split a number into its signed digits and its unit: "($1,200)" gives "-1,200" and "$"."""
+    if text.lstrip("-").replace(".", "").isdigit():  # A fast path for plain numbers.
         return text, ""
     unit = ""
     if found := _UNIT.search(text):
@@ -42,7 +45,7 @@ def is_number(text: str) -> bool:
 
 
 def same_numbers(first: str, second: str) -> bool:
-    """Whether two labels spell one number, as 1, 1.0 and 1,0 do."""
+    """Return whether two labels are the same number, as 1, 1.0 and 1,0 are."""
     try:
         return Decimal(first.replace(",", ".")) == Decimal(second.replace(",", "."))
     except InvalidOperation:
@@ -50,18 +53,25 @@ def same_numbers(first: str, second: str) -> bool:
 
 
 def is_ambiguous(text: str) -> bool:
-    """Whether a number's mark could be for decimals or for thousands, as in 1.234 and 1,234."""
+    """Return whether a number's mark could be for decimals or for thousands, as in 1.234."""
     return len(_fitting_marks(text)) == 2
 
 
 def decimal_mark(texts: Iterable[str]) -> str | None:
-    """The one mark that the texts prove. "1,234" proves nothing, but "0,234" and "1,5" do."""
+    """Return the decimal mark that the texts show, or None if they show neither or both.
+
+    "1,234" fits either mark, but "0,234" and "1,5" fit only a decimal comma.
+    """
     proved = {marks[0] for marks in map(_fitting_marks, texts) if len(marks) == 1}
     return proved.pop() if len(proved) == 1 else None
 
 
 def holds_numbers(cells: pd.Series, missing: Collection[str] = ()) -> bool:
-    """Whether any other cells are mistakes: they are rare, or a few words among many numbers."""
+    """Return whether a column is numeric, so that any words in it are likely to be mistakes.
+
+    That is so if at least 90% of its cells are numbers, or if it has at most three distinct words
+    among more than ten distinct numbers. Missing values do not count.
+    """
     if cells.dtype.kind in "iuf":
         return True
     counts = as_text(cells).value_counts(sort=False)
@@ -74,6 +84,7 @@ def holds_numbers(cells: pd.Series, missing: Collection[str] = ()) -> bool:
 
 
 def is_in_percent(cells: pd.Series) -> bool:
+    """Return whether any of a column's first values has a percent sign."""
     return cells.dtype.kind not in "iuf" and "%" in "".join(map(str, cells.dropna()[:100]))
 
 
@@ -83,12 +94,14 @@ def as_numbers(
     missing: Collection[str] = (),
     separator: str | None = None,
 ) -> pd.Series:
-    """`decimal` and `separator` are the file's, for a column whose own values leave its mark open.
+    """Convert a column to floats, with NaN for missing values. As in a spreadsheet, 37% is 0.37.
 
-    37% is 0.37, as in a spreadsheet.
+    `decimal` and `separator` describe the whole file. They are used only if the column's own values
+    do not show its decimal mark.
     """
     if cells.dtype.kind == "f" and cells.dtype.itemsize < 8:
-        # By its digits: widened, a single-precision 0.7 would fall short of a threshold of 0.7.
+        # Convert through the printed digits. If it were simply widened, a single-precision 0.7
+        # would fall just below a threshold of 0.7.
         digits = cells.to_numpy(f"f{cells.dtype.itemsize}", na_value=np.nan).astype(str)
         numbers = pd.Series(digits.astype(np.float64), cells.index, name=cells.name)
     elif cells.dtype.kind in "iuf":
@@ -105,6 +118,7 @@ def as_numbers(
 
 
 def _fitting_marks(text: str) -> list[str]:
+    """Return the decimal marks with which a text that has a point or comma is a valid number."""
     if "." not in text and "," not in text:
         return []
     digits, _ = undressed(text)
@@ -114,6 +128,8 @@ def _fitting_marks(text: str) -> list[str]:
 def _parsed(
     text: pd.Series, decimal: str | None, missing: Collection[str], separator: str | None
 ) -> pd.Series:
+    """Parse a categorical column of text. Refuse words, mixed units and unclear decimal marks."""
+
     def refuse(label: str, problem: str, **answer: object) -> SkewcastError:
         row = (text == label).idxmax()
         message = f"{str(text.name)!r} holds {label!r} in row {row}, which {problem}."
@@ -122,7 +138,7 @@ def _parsed(
     labels = list(text.cat.categories)
     absent = LOOKS_MISSING | set(map(folded, missing))
     mark = decimal_mark(labels) or decimal
-    if mark is None and (unclear := _of_unclear_mark(labels, separator)):
+    if mark is None and (unclear := _ambiguous_number(labels, separator)):
         problem = "may have a decimal mark or a mark for thousands. Name the decimal mark with "
         marks = f"{option('decimal', '.')} or {option('decimal', ',')}"
         raise refuse(unclear, f"{problem}{marks}", decimal=".")
@@ -144,7 +160,8 @@ def _parsed(
             raise refuse(label, f"does not have the decimal mark {mark!r} of the other numbers")
         else:
             raise refuse(label, f"is not a number. {_DECLARE_IT}", missing=[label])
-    if "%" not in examples:  # Money can go without its sign, but a bare 37 may be 37% or not.
+    # An amount can omit its currency, but a bare 37 among percentages is ambiguous.
+    if "%" not in examples:
         examples.pop("", None)
     if len(examples) > 1:
         first, second, *_ = examples.values()
@@ -152,8 +169,8 @@ def _parsed(
     return pd.Series(np.array([*values, np.nan])[text.cat.codes], text.index, name=text.name)
 
 
-def _of_unclear_mark(labels: list[str], separator: str | None) -> str | None:
-    """A label such as 1.100, unless the column can only have a decimal point."""
+def _ambiguous_number(labels: list[str], separator: str | None) -> str | None:
+    """Return an ambiguous number such as 1.100, or None if the decimal mark must be a point."""
     if not (unclear := list(filter(is_ambiguous, labels))):
         return None
     units = [undressed(label)[1] for label in unclear]

@@ -1,4 +1,4 @@
-"""A user's rows as they came in, with more columns."""
+"""Write a user's rows back as they came in, with added columns."""
 
 import csv
 import io
@@ -22,12 +22,12 @@ _QUOTED = r' *"[^"]*+(?:""[^"]*+)*+"'
 
 
 def as_parquet(original: Original, added: pd.DataFrame, notes: list[str]) -> bytes:
-    """The last of the `added` columns holds the decisions."""
+    """Return the rows as a Parquet file. The last of the `added` columns holds the decisions."""
     columns = original.columns()
     typed = [cells if isinstance(cells, pa.ChunkedArray) else _typed(cells) for _, cells in columns]
     if mixed := [name for (name, _), each in zip(columns, typed, strict=True) if each is None]:
         notes.append(
-            f"No one type holds all values of {listing(mixed)}, so Parquet has their text."
+            f"The values of {listing(mixed)} have mixed types, so they are written as text."
         )
     arrays = [
         pa.array(_texts(cells), pa.string()) if each is None else each
@@ -44,6 +44,7 @@ def as_parquet(original: Original, added: pd.DataFrame, notes: list[str]) -> byt
 
 
 def as_json_lines(original: Original, added: pd.DataFrame) -> bytes:
+    """Return the original JSON lines, each with the added fields before its closing brace."""
     if original.json_lines is None:
         raise SkewcastError("Only JSON Lines can be written as JSON Lines. Use .parquet or .csv.")
 
@@ -56,7 +57,10 @@ def as_json_lines(original: Original, added: pd.DataFrame) -> bytes:
 
 
 def as_delimited(original: Original, added: pd.DataFrame, source: Path, output: Path) -> bytes:
-    """Delimited text keeps its own separator, unless the output's name asks for another."""
+    """Return the rows as CSV or TSV.
+
+    A text file keeps its own separator, unless the suffix of `output` asks for another.
+    """
     text = original.text
     separator = "\t" if output.suffix.lower() == ".tsv" else ","
     if text and separator == "," and text.separator != " " and len(text.layout.header) > 1:
@@ -76,7 +80,10 @@ def as_delimited(original: Original, added: pd.DataFrame, source: Path, output: 
 
 
 def _extended_records(text: Text, cells: list[list[str]]) -> Iterator[str]:
-    """Each record is copied to the letter, since a writer would choose its own quotes."""
+    """Yield each record exactly as it was, followed by its new cells.
+
+    A CSV writer is not used, because it would change the quoting.
+    """
     separator = text.separator
     layout = text.layout
     escaped = re.escape(text.separator)
@@ -105,7 +112,8 @@ def _encoded(text: str, encoding: str) -> bytes:
         return text.encode(encoding)
     except UnicodeError as error:
         raise SkewcastError(
-            f"The file's encoding, {encoding}, cannot hold the new column's labels. Write Parquet."
+            f"The file's encoding, {encoding}, cannot hold the new column's labels. Write "
+            "Parquet instead."
         ) from error
 
 
@@ -114,7 +122,7 @@ def _rows(added: pd.DataFrame) -> list[dict[str, Any]]:
 
 
 def _typed(values: list[Any]) -> pa.Array | None:
-    """The cells as an array of one type, or None if no type holds them all exactly."""
+    """Return the values as an Arrow array, or None if no single type holds them all exactly."""
     try:
         return pa.array(values)
     except OverflowError:
@@ -125,13 +133,17 @@ def _typed(values: list[Any]) -> pa.Array | None:
 
 
 def _typed_like(texts: pa.ChunkedArray, decisions: pd.Series) -> pa.ChunkedArray:
-    """A text file's column of outcomes gets the decisions' type, so that the two compare equal."""
+    """Give a text column the type of the decisions, if it holds only their labels.
+
+    The true outcomes of a text file then compare equal to the decisions. Any other column is
+    returned unchanged.
+    """
     labels = decisions.cat.categories
     spellings = pa.array([str(label).lower() for label in labels])
-    places = pc.index_in(pc.utf8_lower(texts), spellings)
-    if labels.dtype.kind not in "biuf" or places.null_count > texts.null_count:
+    indices = pc.index_in(pc.utf8_lower(texts), spellings)
+    if labels.dtype.kind not in "biuf" or indices.null_count > texts.null_count:
         return texts
-    return pc.take(pa.array(labels), places)
+    return pc.take(pa.array(labels), indices)
 
 
 def _texts(cells: pa.ChunkedArray | list[Any]) -> list[str | None]:

@@ -1,7 +1,7 @@
-"""The description of a file: how to read it, what its labels mean, and each column's role.
+"""The description of a table: how to read it, what its labels mean, and each column's role.
 
-Flags, keywords, a saved YAML file and a dataset's entry all become a `Spec`. Each field says which
-tools use it, and its text is shown in their docstrings.
+Flags, keywords, a saved YAML file and a dataset's entry in the config all become a `Spec`. Each
+field lists the tools that use it, and its text appears in the docstrings of those tools.
 """
 
 import textwrap
@@ -27,7 +27,7 @@ _JUDGING = ("audit", "mitigate", "init", *_TRAINING)
 _GROUPING = ("balance", *_JUDGING)
 _ALL = ("read", "predict", *_GROUPING)
 _DECISIONS = ("prediction", "score", "selected")
-"""Three ways to name a model's output. One that is given replaces the others."""
+"""The three keys that can name a model's output. Giving one of them clears the other two."""
 
 
 def _text(value: Any, key: str) -> str:
@@ -48,6 +48,8 @@ def _names(value: Any, key: str) -> tuple[str, ...]:
 
 
 def _mapping(convert: Callable[[Any, str], Any]) -> Callable[[Any, str], dict[str, Any]]:
+    """Return a converter for a dict, which applies `convert` to each of the dict's values."""
+
     def converted(value: Any, key: str) -> dict[str, Any]:
         if not isinstance(value, Mapping):
             raise SkewcastError(f"{key} must map columns to their values, not {value!r}.")
@@ -67,87 +69,214 @@ def _decimal_mark(value: Any, key: str) -> str:
 
 
 def _one(convert: Callable[[Any, str], Any], tools: tuple[str, ...], text: str) -> Any:
+    """Declare a key that takes a single value."""
     about = {"convert": convert, "tools": tools, "text": text, "type": "str"}
     return field(default=None, metadata=about)
 
 
 def _several(tools: tuple[str, ...], text: str) -> Any:
+    """Declare a key that takes one name or a list of names."""
     about = {"convert": _names, "tools": tools, "text": text, "type": "str or list of str"}
     return field(default=(), metadata=about)
 
 
 def _by_column(convert: Callable[[Any, str], Any], tools: tuple[str, ...], text: str) -> Any:
+    """Declare a key that takes a dict whose keys are columns."""
     about = {"convert": convert, "tools": tools, "text": text, "type": "dict"}
     return field(default_factory=dict, metadata=about)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Spec:
-    protected: tuple[str, ...] = _several(_GROUPING, "The columns that form the groups.")
+    """The description of a table, with one field for each key that a user can give."""
+
+    protected: tuple[str, ...] = _several(
+        _GROUPING,
+        "The protected columns, such as sex and race. Groups are formed from each column and from "
+        "each intersection of columns.",
+    )
     bands: Mapping[str, list[float]] = _by_column(
         lambda value, _: edges_by_column(value),
         _GROUPING,
-        "The edges at which to cut columns of numbers, such as {'age': [25, 45]}.",
+        "The edges at which to divide a numeric column into bands, by column. For example, "
+        "`{'age': [25, 45]}` gives three bands, each of which includes its lower edge. By default, "
+        "each distinct value is a category.",
     )
     person_id: str | None = _one(
         _identifier,
         _GROUPING,
-        "The column that says which rows are one person. By default it is found from the data. "
-        "With 'none' or False, each row is a person of its own.",
+        "The column that says which rows belong to the same person. Tests and confidence intervals "
+        "then count people, and no split separates a person's rows. By default, such a column is "
+        "detected from its name and values. With 'none' or False, each row is a different person.",
     )
-    target: str | None = _one(_text, _GROUPING, "The column of true outcomes.")
+    target: str | None = _one(
+        _text,
+        _GROUPING,
+        "The column of true outcomes, which must have two labels. It is required wherever a model "
+        "is trained. Elsewhere it is optional, and without it nothing that depends on the true "
+        "outcome, such as an error rate, is measured.",
+    )
     positive: str | None = _one(
-        _label, _JUDGING, "The positive label. By default 1, yes or the like, or else `favourable`."
+        _label,
+        _JUDGING,
+        "The label of the positive outcome, which a high score stands for. By default, it is the "
+        "evident one in a pair such as 0 and 1, or no and yes. If neither label is evident, it is "
+        "the `favourable` label or, given a column of scores, the label that goes with high "
+        "scores.",
     )
-    favourable: str | None = _one(_label, _JUDGING, "The label that a person would want.")
-    prediction: str | None = _one(_text, ("audit",), "The column of decisions, or of scores.")
-    score: str | None = _one(_text, ("audit", "mitigate"), "The column of a model's scores.")
+    favourable: str | None = _one(
+        _label,
+        _JUDGING,
+        "The label that a person would want, such as 'hired'. It can be the positive or the "
+        "negative label. A function that makes decisions about people requires it. The others use "
+        "the positive label by default, and report that they assumed it.",
+    )
+    prediction: str | None = _one(
+        _text,
+        ("audit",),
+        "The column that holds the model's decisions or its scores. An audit needs one of "
+        "`prediction`, `score` and `selected`.",
+    )
+    score: str | None = _one(
+        _text,
+        ("audit", "mitigate"),
+        "The column of the model's scores, which are higher for the positive label. It is required "
+        "for fitting thresholds. In an audit, it is another name for `prediction`.",
+    )
     selected: str | None = _one(
-        _text, ("audit",), "In a table of counts, how many of each row's people were selected."
+        _text,
+        ("audit",),
+        "In a table of counts, the column that says how many of each row's people were selected. "
+        "It takes the place of `prediction`, and it needs `count`.",
     )
-    compare: str | None = _one(_text, ("audit",), "Another model's decisions or scores.")
+    compare: str | None = _one(
+        _text,
+        ("audit",),
+        "The column of a second model's decisions or scores, to compare with the first model on "
+        "the same rows. By default, only one model is audited.",
+    )
     count: str | None = _one(
-        _text, _COUNTING, "The column that says how many people each row stands for, or 1."
+        _text,
+        _COUNTING,
+        "The column that says how many people each row stands for. By default, each row is one "
+        "person, and a table that looks like a table of counts is refused. Pass 1 to confirm that "
+        "each row of such a table is one person.",
     )
-    weight: str | None = _one(_text, _COUNTING, "The column of sampling weights.")
+    weight: str | None = _one(
+        _text,
+        _COUNTING,
+        "The column of sampling weights, which must not be negative or missing. Rows with a weight "
+        "of 0 are left out. By default, all people have the same weight.",
+    )
     within: str | None = _one(
-        _text, ("audit",), "A column of strata, such as jobs, within which groups are compared."
+        _text,
+        ("audit",),
+        "A column of strata, such as the job applied for. Groups are then also compared among "
+        "people in the same stratum. By default, they are compared only over the whole table.",
     )
     period: str | None = _one(
-        _text, ("audit",), "A column of dates, years or labels such as 2024-Q1, to audit by period."
+        _text,
+        ("audit",),
+        "A column of dates, years or labels such as 2024-Q1. Each period is then audited too, and "
+        "the changes between periods are tested. By default, the table is not divided into "
+        "periods.",
     )
-    period_order: tuple[str, ...] = _several(("audit",), "The periods, from first to last.")
-    date_format: str | None = _one(_text, ("audit",), "The periods' format, such as '%d/%m/%y'.")
+    period_order: tuple[str, ...] = _several(
+        ("audit",),
+        "All the labels of the `period` column, from the earliest to the latest. By default, the "
+        "order is inferred from the labels, and labels in an unclear order are refused.",
+    )
+    date_format: str | None = _one(
+        _text,
+        ("audit",),
+        "The format of the dates in the `period` column, such as '%d/%m/%y'. By default, the "
+        "format is inferred, and ambiguous dates are refused.",
+    )
     reference: Mapping[str, str] = _by_column(
-        _mapping(_label), ("audit", "alternatives"), "The control group's category, by column."
+        _mapping(_label),
+        ("audit", "alternatives"),
+        "The category with which the other groups are compared, by protected column, such as "
+        "`{'sex': 'male'}`. By default, impact ratios are relative to the group with the highest "
+        "rate.",
     )
-    ignore: tuple[str, ...] = _several(("init", *_TRAINING), "Columns not to learn from.")
+    ignore: tuple[str, ...] = _several(
+        ("init", *_TRAINING),
+        "Columns that must not be used as predictors. By default, every usable column is a "
+        "predictor, except the target, the protected columns and the person identifier.",
+    )
     categorical: tuple[str, ...] = _several(
-        ("init", *_TRAINING), "Columns of numbers that are codes."
+        ("init", *_TRAINING),
+        "Predictors to treat as categorical, such as numeric codes, or text with so many values "
+        "that it would be left out. By default, only text and numbers with leading zeros are "
+        "categorical.",
     )
     allow: tuple[str, ...] = _several(
         _TRAINING,
-        "Columns to learn from, although they are named like sex, race or age, or give the target "
-        "away.",
+        "Columns to accept as predictors, although they are named like sex, race or age, or "
+        "predict the target almost perfectly on their own. By default, such a column is refused "
+        "until you list it here or in `ignore`.",
     )
-    missing: tuple[str, ...] = _several(_ALL, "Labels that stand for no value, as a blank does.")
+    missing: tuple[str, ...] = _several(
+        _ALL,
+        "Values that stand for a missing value, such as 'refused' or -999. By default, blank cells "
+        "are missing, and so are markers such as NA and ? in a numeric column.",
+    )
     keep: tuple[str, ...] = _several(
-        _ALL, "Labels that are groups, although they read like no answer or like a total."
+        _ALL,
+        "Values to keep as real categories, although they look like a non-answer or a total, such "
+        "as 'Unknown' or 'All'. By default, a person with a non-answer is in no group of that "
+        "column, and totals in a table of counts are left out.",
     )
     blank: Mapping[str, str] = _by_column(
-        _mapping(_label), _ALL, "What a column's blank cells stand for, such as {'hired': 'no'}."
+        _mapping(_label),
+        _ALL,
+        "The value that a blank cell stands for, by column, such as `{'hired': 'no'}`. By default, "
+        "a blank cell is a missing value.",
     )
     relabel: Mapping[str, Mapping[str, str]] = _by_column(
-        _mapping(_mapping(_label)), _ALL, "Labels to read as others: {'sex': {'F': 'Female'}}."
+        _mapping(_mapping(_label)),
+        _ALL,
+        "Values to rename, by column, such as `{'sex': {'F': 'Female'}}`. Use it to merge two "
+        "spellings of one value. By default, only spellings that differ in letter case or spacing "
+        "count as the same.",
     )
-    decimal: str | None = _one(_decimal_mark, _ALL, "The decimal mark of numbers that are text.")
-    sheet: str | None = _one(_text, _ALL, "The sheet of a workbook.")
-    encoding: str | None = _one(_text, _ALL, "The encoding of a text file.")
-    separator: str | None = _one(_text, _ALL, "What stands between the cells of a text file.")
-    names: tuple[str, ...] = _several(_ALL, "The names of the columns of a file without a header.")
+    decimal: str | None = _one(
+        _decimal_mark,
+        _ALL,
+        "The decimal mark, '.' or ',', of numbers that are stored as text. It applies where a "
+        "column's own values do not show the mark. By default, it is inferred, and an ambiguous "
+        "number such as 1.100 may be refused.",
+    )
+    sheet: str | None = _one(
+        _text,
+        _ALL,
+        "The name of the sheet to read from a workbook. By default, it is the sheet that contains "
+        "the columns that you name.",
+    )
+    encoding: str | None = _one(
+        _text,
+        _ALL,
+        "The encoding of a text file, such as 'cp1252'. By default, it is guessed from the "
+        "content.",
+    )
+    separator: str | None = _one(
+        _text,
+        _ALL,
+        "The character between the cells of a text file, or the word 'tab' or 'space'. By default, "
+        "a comma, semicolon, tab, vertical bar or space is detected from the content.",
+    )
+    names: tuple[str, ...] = _several(
+        _ALL,
+        "The column names, in order, for a file that has no header. By default, the names are read "
+        "from the file's header.",
+    )
 
     saved: frozenset[str] = field(default=frozenset(), compare=False)
-    """The keys that come from a saved description, which may have been written for another file."""
+    """The keys that come from a saved description, and not from a flag or a keyword.
+
+    A saved description may have been written for another file or another tool, so these keys are
+    checked less strictly.
+    """
 
     def __post_init__(self) -> None:
         for key, about in KEYS.items():
@@ -156,9 +285,10 @@ class Spec:
 
     @classmethod
     def of(cls, given: Any, **keywords: Any) -> Self:
-        """A description from a path or a dict, with the keywords in place of what it says.
+        """Build a description from a path, a dict or a `Spec`, and override it with keywords.
 
-        A keyword that is None or an empty list says nothing.
+        A keyword that is None or empty overrides nothing. A keyword that is a dict is merged into
+        the dict that the description has under the same key.
         """
         for key in keywords.keys() - KEYS:
             raise WrongTypeError(f"There is no keyword {key!r}.{suggestion(key, KEYS)}")
@@ -178,6 +308,7 @@ class Spec:
 
     @classmethod
     def _saved(cls, given: StrPath | Mapping[str, Any] | None) -> Self:
+        """Load a description from a YAML file or a dict, and mark all its keys as saved."""
         is_file = isinstance(given, str | PathLike)
         name = f"The description {given}" if is_file else "The description"
         content = load_yaml(str(given), as_text=True, with_comments=True) if is_file else given
@@ -200,10 +331,13 @@ class Spec:
         return replace(spec, saved=frozenset(spec.stated()))
 
     def for_tool(self, tool: str) -> Self:
-        """Without the saved keys that the tool has no use for. Any other such key is a mistake."""
+        """Return the description without the saved keys that the tool does not use.
+
+        An unused key that was given as a keyword is an error, and so is a missing required key.
+        """
         unused = [key for key in self.stated() if tool not in KEYS[key]["tools"]]
         for key in set(unused) - self.saved:
-            raise WrongTypeError(f"There is no keyword {key!r} here, since {tool} does not use it.")
+            raise WrongTypeError(f"The keyword {key!r} was given, but {tool} does not use it.")
         spec = replace(self, **{key: getattr(type(self)(), key) for key in unused})
         if tool in _GROUPING and not spec.protected:
             raise SkewcastError("Name the columns that form the groups, with --protected.")
@@ -212,7 +346,7 @@ class Spec:
         return spec
 
     def adding(self, answer: Mapping[str, Any]) -> Self:
-        """With further values in its lists, or others in place of single ones."""
+        """Return the description with an answer added: lists grow, and single values change."""
         more = Spec.of(None, **answer).stated()
         for key, value in more.items():
             if isinstance(value, tuple):
@@ -222,11 +356,11 @@ class Spec:
         return replace(self.of(self, **more), saved=self.saved)
 
     def stated(self) -> dict[str, Any]:
-        """The keys that say anything, with their values."""
+        """Return the keys that are set, with their values."""
         return {key: value for key in KEYS if (value := getattr(self, key)) not in (None, (), {})}
 
     def columns(self) -> list[str]:
-        """The columns that have a role, which a file's header must therefore hold."""
+        """Return the columns that have a role, which a file's header must therefore contain."""
         roles = ("target", *_DECISIONS, "compare", "count", "weight", "within", "period")
         named = [getattr(self, key) for key in roles]
         named += [] if self.person_id == NO_PERSON_ID else [self.person_id]
@@ -247,6 +381,7 @@ class Spec:
 
 
 KEYS = {each.name: each.metadata for each in fields(Spec) if each.metadata}
+"""For each key of a description: its converter, the tools that use it, its text and its type."""
 
 
 def documents_its_keys(tool: str, **further: str) -> Callable[[Function], Function]:
@@ -260,7 +395,10 @@ def documents_its_keys(tool: str, **further: str) -> Callable[[Function], Functi
 
 
 def _from_text(key: str, value: Any) -> Any:
-    """A file is read as text, so that a label such as no or 01 stays as it was typed."""
+    """Convert a value from a YAML file to the type that its key needs.
+
+    The file is loaded with every value as text, so that a label such as no or 01 stays as typed.
+    """
     if value == "" and key not in ("missing", "keep"):
         return None
     if key == "person_id" and str(value).casefold() in ("false", "no"):
@@ -275,7 +413,7 @@ def _edges(given: Any) -> list[Any]:
 
 
 def _number(text: Any) -> Any:
-    """Anything else is left for the check of the bands to name."""
+    """Convert to a float if possible. Other values are left for the check of bands to report."""
     try:
         return float(text)
     except (ValueError, TypeError):

@@ -1,4 +1,4 @@
-"""The one reader for users' files."""
+"""Read a user's file into a DataFrame. All commands and the workflow use this one reader."""
 
 import hashlib
 import sys
@@ -25,7 +25,10 @@ from skewcast.data.reader.workbook import workbook_cells
 from skewcast.storage.files import StrPath, file_sha256
 
 FEW_CELLS = 20_000
-"""A table this small is read whole, so that an audit can see whether it holds counts."""
+"""A table with at most this many cells is always read whole.
+
+An audit needs all columns to recognise a table of counts, and such tables are usually small.
+"""
 
 
 @documents_its_keys("read")
@@ -38,16 +41,62 @@ def read_table(
     verbatim: bool = False,
     **description: Any,
 ) -> pd.DataFrame:
-    """Read a table, with cells as text in their own spelling. Only a blank cell is missing.
+    """Read a file into a DataFrame in the same way as the commands do.
 
-    columns: names that the header holds, which finds it among title rows and sheets.
-    only: the other columns may be left out, which is faster on a large file.
-    verbatim: keeps the white space in cells as it is.
+    The format, encoding, separator and header are detected from the file's content. Titles above
+    the table, blank rows and a closing total or remark are skipped.
 
-    What the keywords leave open is worked out from the file. Parquet, JSON Lines and Stata keep
-    their types. The index is the file's row number. `attrs` holds `notes` on what was skipped, the
-    `decimal` mark, the file's `source` (name and hash), the whole `header`, and the `separator`.
-    The other functions remember the labels that are given here as `missing` or to `keep`.
+    The cells of a text file or a workbook stay text, so the code 01 does not become the number 1,
+    and only a blank cell is missing. The other functions of skewcast parse numbers where they need
+    them. Parquet, JSON Lines and Stata files keep their own types.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file to read: CSV, TSV, JSON Lines, xlsx, xls, Parquet or Stata. It can be compressed.
+        A folder is read as the parts of one Parquet table, and "-" is standard input.
+    {spec}
+    columns : list of str, default=()
+        Column names that the header contains. They help to find the header below any title rows,
+        and the right sheet of a workbook.
+    only : bool, default=False
+        If True, the columns that are not in `columns` may be left out, which makes a large text
+        file or workbook faster to read. A small table is still read whole.
+    verbatim : bool, default=False
+        If True, the white space in cells is kept as it is. By default, it is stripped from both
+        ends of a cell, and each run of it within a cell becomes one space.
+
+    Returns
+    -------
+    table : DataFrame
+        The table. Its index is the row number in the file, counted from 1. Text from a text file
+        or a workbook is in categorical columns.
+
+        `table.attrs` holds the `notes` on what was skipped or changed, the `source` (the file's
+        name and SHA-256 hash), the whole `header`, the `separator` and the `decimal` mark. It also
+        holds `missing` and `keep`. Those two keywords change no cell here, but the other functions
+        apply them to this table, so you do not have to give them again.
+
+    Other Parameters
+    ----------------
+    {description}
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> from skewcast import read_table
+    >>> lines = ["Applicants in 2024", "sex;branch;hired", "F;01;yes", "M;02;"]
+    >>> with TemporaryDirectory() as folder:
+    ...     path = Path(folder, "applicants.csv")
+    ...     _ = path.write_text("\\n".join(lines))
+    ...     table = read_table(path, blank={"hired": "no"})
+    >>> table
+      sex branch hired
+    3   F     01   yes
+    4   M     02    no
+    >>> table.attrs["notes"][0]
+    'Took row 2 as the header, and skipped the rows above it.'
     """
     reading = Spec.of(spec, **description).for_tool("read")
     table, _ = read_file(path, reading, columns=columns, only=only, verbatim=verbatim)
@@ -64,9 +113,11 @@ def read_file(
     verbatim: bool = False,
     keep_text: bool = False,
 ) -> tuple[pd.DataFrame, Original]:
-    """The table as it stands, and its rows as they are stored, since a pipe is read only once.
+    """Read a file, and return its table together with its rows as they are stored.
 
-    `keep_text` is for writing the rows of a text file out again to the letter.
+    Both come from one call because standard input can be read only once. The keys `blank` and
+    `relabel` are not applied here. With `keep_text`, the content of a text file is kept too, so
+    that its rows can be written out again exactly.
     """
     notes: list[str] = []
     columns = [*labels_in(columns, "columns"), *spec.columns()]
@@ -100,7 +151,7 @@ def read_file(
                 unused = {"sheet": sheet}
                 values = None
             if not keep_text:
-                content = b""  # A large file's bytes need not stay beside its cells.
+                content = b""  # Free the memory of a large file, since its cells are parsed.
             layout = find_table(cells, columns, spec.names, spec.missing, notes)
             is_text = keep_text and values is None
             text = Text(content, str(encoding), str(separator), layout) if is_text else None
@@ -127,7 +178,8 @@ def read_file(
         cause = getattr(error, "strerror", None) or str(error).strip() or type(error).__name__
         raise SkewcastError(f"Could not read {path}: {cause.rstrip('.')}.") from error
     notes += [f"The option {k} does not apply to this format." for k, v in unused.items() if v]
-    if decimal is None and separator == ";":  # Elsewhere, "1,2" is as likely a list of codes.
+    # With other separators, a cell such as "1,2" is as likely to be a list of codes.
+    if decimal is None and separator == ";":
         decimal = decimal_mark_of(table.loc[:, [folded(name) in wanted for name in table]])
     source = {
         "file": "standard input" if str(path) == "-" else printable(file.name),
@@ -139,9 +191,10 @@ def read_file(
 
 
 def with_labels_of(spec: Spec, table: pd.DataFrame) -> pd.DataFrame:
-    """The table with its blanks filled and its labels merged, as far as that is not done yet.
+    """Return the table with the description's `blank` and `relabel` applied.
 
-    A saved description may name a column or a label that this table lacks.
+    Applying them a second time changes nothing. A saved description may name a column or a label
+    that this table does not have, and that is not an error.
     """
     if not (spec.blank or spec.relabel):
         return table
@@ -152,7 +205,7 @@ def with_labels_of(spec: Spec, table: pd.DataFrame) -> pd.DataFrame:
     for name in columns_at_hand(table, spec, "relabel"):
         cells, labels = as_text(column(table, name)), spec.relabel[name]
         if labels.items() <= table.attrs["relabel"].get(cells.name, {}).items():
-            continue  # Two labels that are swapped must be so only once.
+            continue  # Already applied. A second pass would undo a swap of two labels.
         absent = [old for old in labels if not matching(old, cells.cat.categories)]
         if absent and "relabel" not in spec.saved:
             held = listing(cells.cat.categories) or "only blanks"
@@ -162,19 +215,22 @@ def with_labels_of(spec: Spec, table: pd.DataFrame) -> pd.DataFrame:
 
 
 def columns_at_hand(table: pd.DataFrame, spec: Spec, key: str) -> list[str]:
-    """The columns that a key names. Those of a saved description need not be in this table."""
+    """Return the columns under a key, without absent ones if the key is a saved one."""
     header = list(map(str, table.columns))
     return [name for name in getattr(spec, key) if key not in spec.saved or matching(name, header)]
 
 
 def _merge_labels(table: pd.DataFrame, cells: pd.Series, labels: Mapping[str, str]) -> None:
-    """`attrs` keeps the labels, so that saved thresholds can merge them too."""
+    """Relabel a column in place.
+
+    The mapping is recorded in `attrs`, so that saved thresholds can apply it to new rows too.
+    """
     new = {folded(old): label for old, label in labels.items()}
     merged = (new.get(folded(label), label) for label in cells.cat.categories)
     _replace(table, str(cells.name), recoded(cells.cat.codes.to_numpy(), merged))
     table.attrs["relabel"][cells.name] = dict(labels)
-    pairs = "; ".join(f"{old!r} as {label!r}" for old, label in labels.items())
-    table.attrs["notes"].append(f"In {cells.name!r}, these labels are read as others: {pairs}.")
+    pairs = "; ".join(f"{old!r} to {label!r}" for old, label in labels.items())
+    table.attrs["notes"].append(f"In {cells.name!r}, these values were renamed: {pairs}.")
 
 
 def _fill_blanks(table: pd.DataFrame, name: str, value: str) -> None:
@@ -186,7 +242,7 @@ def _fill_blanks(table: pd.DataFrame, name: str, value: str) -> None:
 
 
 def _replace(table: pd.DataFrame, name: str, cells: pd.Categorical) -> None:
-    """By position, since a DataFrame's columns can be numbers, or stand twice."""
+    """Replace a column by position, since a DataFrame's names can be numbers or duplicates."""
     for position in np.flatnonzero(table.columns.map(str) == name):
         table.isetitem(position, cells)
 
@@ -194,7 +250,10 @@ def _replace(table: pd.DataFrame, name: str, cells: pd.Categorical) -> None:
 def _stored_columns(
     cells: pa.Table, read_values: Callable[[], list[list[Any]]] | None, layout: Layout
 ) -> list[Column]:
-    """`read_values` gives a workbook's typed cells, by column."""
+    """Return the table's columns as the file stores them.
+
+    For a workbook, `read_values` returns the typed cells of each column. For text it is None.
+    """
     values = read_values() if read_values else None
 
     def stored(position: int) -> pa.ChunkedArray | list[Any]:
@@ -207,20 +266,23 @@ def _stored_columns(
 
 
 class _Header(list[str]):
-    """pandas copies `attrs` deeply for every column that is taken, which on a wide file is slow."""
+    """A list of column names that is shared, and not copied, by `deepcopy`.
+
+    pandas deep-copies `attrs` whenever a column is selected, which is slow for a wide file.
+    """
 
     def __deepcopy__(self, _: object) -> "_Header":
         return self
 
 
 def decimal_mark_of(table: pd.DataFrame) -> str | None:
-    """The mark that the first rows of some columns prove."""
+    """Return the decimal mark that the table's first rows show, or None if it is unclear."""
     cells = table.head(1000).to_numpy(dtype=object).ravel()
     return decimal_mark({cell for cell in cells if isinstance(cell, str)})
 
 
 def as_table(table: Any) -> pd.DataFrame:
-    """What the API takes as a table: pandas, polars, Arrow, or a mapping of names to columns."""
+    """Convert a pandas or polars DataFrame, an Arrow table or a dict of columns to pandas."""
     try:
         if isinstance(table, Mapping):
             table = pd.DataFrame(dict(table))
@@ -239,7 +301,7 @@ def as_table(table: Any) -> pd.DataFrame:
 
 
 def column(table: pd.DataFrame, name: str) -> pd.Series:
-    """The column of that name, whatever its letter case and spacing."""
+    """Return the column with the given name, ignoring letter case and spacing."""
     names = [str(each) for each in table.columns]
     found = [name] if isinstance(name, str) and name in names else matching(name, names)
     if not found:
@@ -249,7 +311,8 @@ def column(table: pd.DataFrame, name: str) -> pd.Series:
     first, *others = (table.iloc[:, i] for i, each in enumerate(names) if each in found)
     if not all(as_text(first).astype(object).equals(as_text(o).astype(object)) for o in others):
         raise SkewcastError(
-            f"The header has the name {name!r} more than once, over different values. Rename one."
+            f"The header has the name {name!r} more than once, and those columns differ. "
+            "Rename one."
         )
     return first.rename(found[0])
 
@@ -258,7 +321,7 @@ def _no_column(name: str, header: list[str], from_a_file: bool) -> SkewcastError
     nearest = suggestion(name, header)
     advice = ""
     if from_a_file and len(header) == 1:
-        advice = " If the file has more, name what parts them with --separator."
+        advice = " If the file has more columns, name the character between them with --separator."
     elif from_a_file and not nearest:
         advice = " If the file has no header, name its columns with --names."
     return SkewcastError(
@@ -267,9 +330,11 @@ def _no_column(name: str, header: list[str], from_a_file: bool) -> SkewcastError
 
 
 def _as_text(cells: pa.ChunkedArray, clean: Callable[[str], str]) -> pd.Categorical:
+    """Convert an Arrow column of strings to a categorical, cleaning each distinct value once."""
     encoded = cells.combine_chunks().dictionary_encode()
     codes, labels = encoded.indices.fill_null(-1).to_numpy(), encoded.dictionary
-    # A million identifiers or scores need no cleaning, and Arrow can tell that at once.
+    # Identifiers and scores are usually plain ASCII without spaces, and so need no cleaning. Arrow
+    # can check a million of them much faster than Python can clean them.
     if pc.all(pc.match_substring_regex(labels, "^[!-~]+$")).as_py():
         categories = pd.Index(labels.to_numpy(zero_copy_only=False), dtype=object)
         return pd.Categorical.from_codes(codes, categories, validate=False)
@@ -277,6 +342,7 @@ def _as_text(cells: pa.ChunkedArray, clean: Callable[[str], str]) -> pd.Categori
 
 
 def _numbered(table: pd.DataFrame) -> pd.DataFrame:
+    """Number the rows from 1, after turning any named index into columns."""
     table = table.reset_index(drop=not any(table.index.names))
     if table.empty:
         raise SkewcastError("it has no rows")

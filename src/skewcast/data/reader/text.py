@@ -1,4 +1,7 @@
-"""From delimited text to its cells. Every line ends up as a row, or as part of a quoted cell."""
+"""Split delimited text into cells.
+
+No line is dropped silently: each one becomes a row, or a part of a quoted cell.
+"""
 
 import codecs
 import re
@@ -19,14 +22,14 @@ from skewcast.data.reader.layout import names_found
 from skewcast.data.reader.numbers import is_number
 
 _SEPARATORS = ("\t", ";", "|", ",")
-"""In a tie the first wins: a comma is the likeliest to be part of a value."""
+"""The separators to try. In a tie the first wins, since commas most often occur in values."""
 _SAMPLE_BYTES = 500_000
 _SAMPLE_ROWS = 1000
 _QUOTED = rb'("[^"]*(?:""[^"]*)*")'
 
 
 def as_utf8(content: bytes, encoding: str | None, notes: list[str]) -> tuple[bytes, str]:
-    """The text in UTF-8, and the encoding in which to write such a file back."""
+    """Return the content as UTF-8, and the encoding in which to write the file back."""
     era = chardet.EncodingEra.MODERN_WEB
     guessing: dict[str, Any] = {"prefer_superset": True, "encoding_era": era}
     name = encoding or chardet.detect(content, max_bytes=len(content) or 1, **guessing)["encoding"]
@@ -43,7 +46,7 @@ def as_utf8(content: bytes, encoding: str | None, notes: list[str]) -> tuple[byt
             f"Read the file as {name}, not UTF-8. If labels look wrong, name its encoding."
         )
     name = codecs.lookup(name or "utf-8").name
-    if text.startswith("\ufeff"):  # The encodings that write a byte-order mark again.
+    if text.startswith("\ufeff"):  # Choose an encoding that writes the byte-order mark again.
         name = "utf-8-sig" if name == "utf-8" else name.removesuffix("-le").removesuffix("-be")
     elif content.isascii() and text.encode() == content and not encoding:
         name = "utf-8"
@@ -51,19 +54,21 @@ def as_utf8(content: bytes, encoding: str | None, notes: list[str]) -> tuple[byt
 
 
 def find_separator(text: bytes, expected: Sequence[str]) -> str:
+    """Return the separator that splits the first lines into the most regular rows."""
     sample = _sample(text)
     best = max(_SEPARATORS, key=lambda separator: _regularity(sample, separator))
-    # Spaces stand inside so many values that they count only where they alone give the columns.
+    # Many values contain spaces. So a space is the separator only if it yields all the expected
+    # columns, and the best other separator yields none.
     top = sample.decode(errors="ignore").replace('"', "").splitlines()[:50]
     found = [names_found((line.split(s) for line in top), expected) for s in (best, " ")]
     return " " if found[0] == 0 and found[1] == len(expected) > 0 and _fits_spaces(sample) else best
 
 
 def text_cells(text: bytes, separator: str, notes: list[str]) -> pa.Table:
-    """A row of strings for each line, blank ones too. A short row ends in nulls."""
+    """Parse text into a table of strings, keeping blank lines and padding short rows with nulls."""
     if len(separator.encode()) != 1 or separator in '"\r\n':
         raise SkewcastError(f"the separator must be one plain character, or tab, not {separator!r}")
-    # A blank last line comes back as a blank row, unless a quote was left open.
+    # Append a blank line. It is parsed as a blank row unless a quote was left open.
     text = _without_padding(text, separator) + (b"\n" if text.endswith(b"\n") else b"\n\n")
     width = max(_regularity(_sample(text), separator)[1], 1)
     regular, ragged = _parse(text, separator, width)
@@ -90,7 +95,7 @@ def text_cells(text: bytes, separator: str, notes: list[str]) -> pa.Table:
 
 
 def _parse(text: bytes, separator: str, width: int) -> tuple[pa.Table, list[csv.InvalidRow]]:
-    """The rows that have `width` cells, and the others."""
+    """Return the rows that have `width` cells as a table, and the other rows as a list."""
     names = list(map(str, range(width)))
     ragged = []
 
@@ -100,7 +105,7 @@ def _parse(text: bytes, separator: str, width: int) -> tuple[pa.Table, list[csv.
 
     table = csv.read_csv(
         pa.py_buffer(text),
-        # Only without threads does Arrow number the rows that it sets aside.
+        # Arrow numbers the invalid rows only when it runs without threads.
         csv.ReadOptions(column_names=names, use_threads=False, block_size=2**26),
         csv.ParseOptions(
             delimiter=separator,
@@ -114,13 +119,16 @@ def _parse(text: bytes, separator: str, width: int) -> tuple[pa.Table, list[csv.
 
 
 def _sample(text: bytes) -> bytes:
-    """The first lines, whole."""
+    """Return the first lines of the text, without cutting a line short."""
     lines = text[: text.find(b"\n", _SAMPLE_BYTES) + 1 or None].split(b"\n", _SAMPLE_ROWS)
     return b"\n".join(lines[:_SAMPLE_ROWS]) + b"\n"
 
 
 def _regularity(sample: bytes, separator: str) -> tuple[int, int]:
-    """How many rows share the commonest number of cells, and that number, if it is above one."""
+    """Return how many rows have the most common number of cells, and that number.
+
+    Both are 0 if most rows have a single cell, since the separator then splits nothing.
+    """
     single, ragged = _parse(_without_padding(sample, separator), separator, 1)
     widths = Counter(row.actual_columns for row in ragged)
     widths[1] = pc.sum(pc.not_equal(single[0], "")).as_py() or 0
@@ -129,21 +137,28 @@ def _regularity(sample: bytes, separator: str) -> tuple[int, int]:
 
 
 def _fits_spaces(sample: bytes) -> bool:
+    """Return whether spaces split the sample at least as regularly as any other separator."""
     return _regularity(sample, " ")[0] >= max(1, *(_regularity(sample, s)[0] for s in _SEPARATORS))
 
 
 def _without_padding(text: bytes, separator: str) -> bytes:
-    """Arrow would take a padded quote as text, and each space of a run as a separator."""
+    """Remove spaces before quoted cells, or repeated spaces if the separator is a space.
+
+    Arrow would read a quote after a space as text, and each of several spaces as a separator.
+    """
     if separator == " ":
         return re.sub(rb"(?m)" + _QUOTED + rb"|^ +| +(?=[ \r\n]|\Z)", rb"\1", text)
-    if b'"' not in text or b' "' not in text:  # One byte is found much faster than two.
+    if b'"' not in text or b' "' not in text:  # A search for one byte is much faster.
         return text
     start = rb"(?m)(^|\r|" + re.escape(separator.encode()) + rb") *"
     return re.sub(start + _QUOTED, rb"\1\2", text)
 
 
 def _check_cells_of_several_lines(cells: pa.Table, separator: str, notes: list[str]) -> None:
-    """Two stray quotes make one cell of all the rows between them. Such lines resemble rows."""
+    """Refuse a quoted cell whose lines look like rows, and note other cells of several lines.
+
+    Two stray quotes turn all the rows between them into one cell, which would lose those rows.
+    """
     broken = np.any([pc.match_substring_regex(c, "[\r\n]").fill_null(False) for c in cells], axis=0)
     if not broken.any():
         return
@@ -171,5 +186,5 @@ def _check_cells_of_several_lines(cells: pa.Table, separator: str, notes: list[s
 
 
 def _kind(cell: str) -> str:
-    """All numbers are alike."""
+    """Return a key for comparing cells, under which all numbers are equal."""
     return "0" if is_number(cell := cell.strip()) else cell

@@ -1,4 +1,4 @@
-"""What the name of a column, or a label, suggests that it holds."""
+"""Guess what a column holds from its name, and recognise labels that stand for a total."""
 
 import re
 
@@ -38,13 +38,17 @@ def is_named_like_counts(name: str) -> bool:
 
 
 def is_named_like_a_person(name: str) -> bool:
-    """Such as applicant, customer_id or Email."""
+    """Return whether a name refers to people, as applicant, customer_id and Email do."""
     pattern = rf"(.* )?({_PERSON}) ?({_IDENTIFIER})|(id )?({_PERSON})|ssn|e ?mail( address)?"
     return bool(re.fullmatch(pattern, _words(name)))
 
 
 def is_named_like_an_identifier(name: str) -> bool:
-    """One that could be a person's. A job's is not, even if only women apply for some jobs."""
+    """Return whether a column's name suggests an identifier that could belong to a person.
+
+    A name such as job_id is excluded. Its values could pass for people if, for example, only women
+    apply for some jobs.
+    """
     words = _words(name)
     is_any = re.search(r"\b(\w?id|identifier|uuid|guid)\b|\b(key|hash|number|nr|no|ref)$", words)
     is_of_a_thing = _NO_PERSON.search(words) or attributes_named(name)
@@ -52,14 +56,15 @@ def is_named_like_an_identifier(name: str) -> bool:
 
 
 def attributes_named(name: str) -> list[str]:
-    """The protected attributes that a column's name mentions, the most specific first."""
+    """Return the protected attributes that a column's name mentions, the most specific first."""
     return [each for each, pattern in _ATTRIBUTES.items() if re.search(pattern, _words(name))]
 
 
 def is_named_like_protected(name: str) -> bool:
+    """Return whether a column's name mentions sex, race, ethnicity or age."""
     return any(each in _COMMONLY_PROTECTED for each in attributes_named(name))
 
 
 def _words(name: str) -> str:
-    """In lower case and between spaces, whether the name is written raceCode or RACE_CODE."""
+    """Split a name into lower-case words: raceCode and RACE_CODE both give "race code"."""
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[\W\d_]+", " ", name).casefold().strip()

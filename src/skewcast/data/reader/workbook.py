@@ -1,4 +1,4 @@
-"""From a workbook to the cells of the sheet that holds the table."""
+"""Find the sheet of a workbook that holds the table, and read its cells."""
 
 import io
 import re
@@ -22,7 +22,10 @@ _ERROR_OR_FORMULA = re.compile(rb't="e"|<(\w+:)?f[ >/]')
 def workbook_cells(
     content: bytes, sheet: str | None, expected: Sequence[str], notes: list[str]
 ) -> tuple[pa.Table, Callable[[], list[list[Any]]]]:
-    """The cells as text, and a function that gives them column by column with their own types."""
+    """Return a sheet's cells as text, and a function that returns their typed values by column.
+
+    Unless `sheet` is given, the sheet that contains most of the `expected` column names is read.
+    """
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     if sheet is not None and sheet not in book.sheet_names:
         raise SkewcastError(
@@ -46,20 +49,25 @@ def workbook_cells(
 def _cells(
     content: bytes, sheet: CalamineSheet, notes: list[str]
 ) -> tuple[pa.Table, Callable[[], list[list[Any]]]]:
+    """Read one sheet. The value of a cell that is merged over several rows is copied to each."""
     rows = sheet.to_python(skip_empty_area=False)
     merged = [(a, b) for a, b in sheet.merged_cell_ranges or [] if a[0] < b[0]]
     for (top, left), (bottom, _) in merged:
         for row in rows[top + 1 : bottom + 1]:
             row[left : left + 1] = rows[top][left : left + 1]
     if merged:
-        notes.append(f"Cells that are merged over several rows count for each: {len(merged):,}.")
+        notes.append(f"Merged cells whose value was copied to each of their rows: {len(merged):,}.")
     columns = list(zip(*rows, strict=True))
     texts = pa.table({str(i): list(map(_text, cells)) for i, cells in enumerate(columns)})
     return texts, partial(_values, content, sheet.name, columns)
 
 
 def _values(content: bytes, sheet: str, columns: list[tuple[Any, ...]]) -> list[list[Any]]:
-    """Calamine is fast, but reads an error as a blank. Rows that are handed back need its text."""
+    """Return the typed values of each column, with the text of any error such as #DIV/0!.
+
+    Calamine is fast, but it reads an error as a blank. Rows that are written back to the user
+    should keep the error, so a second library looks for errors.
+    """
     values = [list(map(_as_value, cells)) for cells in columns]
     find_errors = _xlsx_errors if zipfile.is_zipfile(io.BytesIO(content)) else _xls_errors
     for row, column, text in find_errors(content, sheet):
@@ -68,7 +76,7 @@ def _values(content: bytes, sheet: str, columns: list[tuple[Any, ...]]) -> list[
 
 
 def _xlsx_errors(content: bytes, name: str) -> Iterator[tuple[int, int, str]]:
-    """Each error's row, column and text. A formula that has no stored value is refused."""
+    """Yield each error's row, column and text. Refuse a formula that has no stored value."""
     import openpyxl
 
     archive = zipfile.ZipFile(io.BytesIO(content))
@@ -80,7 +88,7 @@ def _xlsx_errors(content: bytes, name: str) -> Iterator[tuple[int, int, str]]:
         for data_only in (True, False)
     )
     for sheet in (results, formulas):
-        sheet.reset_dimensions()  # Some programs state the size wrongly.
+        sheet.reset_dimensions()  # Some programs store a wrong size for the sheet.
     for result, formula in zip(*map(chain.from_iterable, (results, formulas)), strict=True):
         if result.data_type == "e":
             yield result.row - 1, result.column - 1, str(result.value)
@@ -102,14 +110,14 @@ def _xls_errors(content: bytes, name: str) -> Iterator[tuple[int, int, str]]:
 
 
 def _as_value(cell: object) -> object:
-    """A workbook stores every number as a float, and a blank as an empty text."""
+    """Restore integers and blanks, which a workbook stores as floats and as empty strings."""
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53:
         return int(cell)
     return None if cell == "" else cell
 
 
 def _text(value: object) -> str:
-    """A typed 7.125 becomes 7.1250, so that it can never be taken for 7125."""
+    """Return a cell as text. The number 7.125 becomes "7.1250", so it cannot be read as 7125."""
     if isinstance(value, str):
         return value
     text = text_of(value)
