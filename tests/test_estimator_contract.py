@@ -1,7 +1,7 @@
 """The estimators as scikit-learn's users call them: containers, names, weights, clones."""
 
 import pickle
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -57,6 +57,13 @@ ALL = pytest.mark.parametrize(
 )
 
 
+@cache
+def fitted_once(kind, with_sex=False):
+    """Return a model fitted on pandas input, for other fits to be compared with."""
+    table = X.assign(sex=GROUPS.sex) if with_sex else X
+    return kind(LogisticRegression()).fit(table, Y, sensitive_features=GROUPS)
+
+
 def decided(model, X, groups=GROUPS):
     needed = {"sensitive_features": groups} if isinstance(model, GroupThresholdClassifier) else {}
     return model.predict(X, **needed)
@@ -71,7 +78,7 @@ def parity(selected, weights=None):
 
 
 class TwoGroups:
-    """scikit-learn's checks cannot pass sensitive_features."""
+    """A mixin that supplies `sensitive_features`, which scikit-learn's checks cannot pass."""
 
     def fit(self, X, y, sample_weight=None):
         n_rows = 4 if y is None else len(np.asarray(y))
@@ -107,7 +114,9 @@ class CheckedAdversary(TwoGroups, EthicalAdversaryClassifier):
     },
 )
 def test_scikit_learns_checks(estimator, check, monkeypatch):
-    """Their tables are tiny, so the search's limits are lowered, or it would never run."""
+    """The checks' tables are so small that the search runs only if its limits are lowered."""
+    for module in ("by_group", "blind"):  # No check reads the frontier, which is slow to trace.
+        monkeypatch.setattr(f"skewcast.mitigation.thresholds.{module}.FRONTIER", [0.5])
     if "classifiers_classes" not in str(check):  # A search on text labels needs the favourable one.
         for limit in ("search.MIN_ROWS", "search.MIN_OUTCOME_ROWS", "disparity.MIN_GROUP_ROWS"):
             monkeypatch.setattr(f"skewcast.mitigation.alternatives.{limit}", 15)
@@ -119,9 +128,10 @@ def test_columns_in_another_order_give_the_same_decisions_or_the_usual_error(kin
     reordered = X[["noise", "merit", "proxy"]]
     by_name = kind(picking("merit", "noise")).fit(X, Y, sensitive_features=GROUPS)
     assert (decided(by_name, reordered) == decided(by_name, X)).all()
-    for scorer in (LogisticRegression(), LogisticRegression().fit(X.to_numpy(), Y)):
+    prefit = kind(LogisticRegression().fit(X.to_numpy(), Y)).fit(X, Y, sensitive_features=GROUPS)
+    for model in (fitted_once(kind), prefit):
         with pytest.raises(ValueError, match="same order"):
-            decided(kind(scorer).fit(X, Y, sensitive_features=GROUPS), reordered)
+            decided(model, reordered)
 
 
 @BOTH
@@ -129,7 +139,7 @@ def test_columns_in_another_order_give_the_same_decisions_or_the_usual_error(kin
 @given(st.permutations(list(X)), st.integers(0, 100))
 def test_permuting_the_rows_or_columns_changes_no_decision(kind, columns, seed):
     rows = np.random.default_rng(seed).permutation(len(X))
-    plain = kind(LogisticRegression()).fit(X, Y, sensitive_features=GROUPS)
+    plain = fitted_once(kind)
     permuted = clone(plain).fit(X.loc[rows, columns], Y[rows], sensitive_features=GROUPS.loc[rows])
     new = X + 0.01  # Some of the fitted rows lie exactly on a threshold.
     assert (decided(permuted, new[columns]) == decided(plain, new)).all()
@@ -167,7 +177,7 @@ def test_a_blind_classifier_uses_no_protected_column(column, scorer_uses_it, pre
 
 
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_matrix])
-def test_nor_does_it_use_the_indicators_of_one(container):
+def test_a_blind_classifier_uses_no_indicator_of_a_protected_column(container):
     def encoded(sex):
         return container(np.column_stack([X, sex, 1 - sex]))
 
@@ -189,7 +199,7 @@ def test_other_containers_decide_as_pandas_does(kind, container):
         "array": table.to_numpy(),
     }[container]
     first = [DictVectorizer(sparse=False, sort=False)] if container == "records" else []
-    expected = decided(kind(LogisticRegression()).fit(table, Y, sensitive_features=GROUPS), table)
+    expected = decided(fitted_once(kind, with_sex=True), table)
     model = kind(make_pipeline(*first, LogisticRegression()))
     assert (decided(model.fit(other, Y, sensitive_features=GROUPS), other) == expected).all()
 
@@ -222,7 +232,7 @@ def test_an_index_in_another_order_is_refused(model, shuffled):
         clone(model).fit(X, **arguments)
 
 
-def test_so_it_is_in_predicting_and_inside_a_dict():
+def test_an_index_in_another_order_is_refused_in_predict_and_inside_a_dict():
     model = GroupThresholdClassifier(LogisticRegression()).fit(X, Y, sensitive_features=GROUPS)
     for groups in (GROUPS[::-1], {"sex": GROUPS.sex[::-1], "age": GROUPS.age[::-1]}):
         with pytest.raises(SkewcastError, match="in another order"):
@@ -240,7 +250,7 @@ def test_a_pickle_does_not_grow_with_the_rows(model):
     def size(n):
         features, y, groups = people(n)
         fitted = clone(model).fit(features, y, sensitive_features=groups)
-        vars(fitted).pop("confirming_rows_", None)  # These are only places in X.
+        vars(fitted).pop("confirming_rows_", None)  # These are only positions in X.
         return len(pickle.dumps(fitted))
 
     assert size(2000) < size(500) + 300
@@ -338,12 +348,15 @@ def test_the_decision_function_is_the_score_less_the_groups_threshold():
 
 
 @ALL
-@pytest.mark.parametrize("kind", ["boolean", "bool[pyarrow]", "category"])
-def test_pandas_own_types_of_true_and_false_are_as_numpys(model, kind):
+def test_pandas_own_boolean_types_give_the_same_decisions_as_numpys(model):
     wanted = {"favourable": True} if "favourable" in model.get_params() else {}
-    plain, typed = (
-        clone(model).set_params(**wanted).fit(X, y, sensitive_features=GROUPS)
-        for y in (Y == 1, (Y == 1).astype(kind))
-    )
-    assert typed.classes_.dtype == bool
-    assert decided(typed, X).tolist() == decided(plain, X).tolist()
+
+    def fitted(dtype):
+        y = (Y == 1).astype(dtype)
+        return clone(model).set_params(**wanted).fit(X, y, sensitive_features=GROUPS)
+
+    expected = decided(fitted(bool), X).tolist()
+    for dtype in ("boolean", "bool[pyarrow]", "category"):
+        typed = fitted(dtype)
+        assert typed.classes_.dtype == bool, dtype
+        assert decided(typed, X).tolist() == expected, dtype

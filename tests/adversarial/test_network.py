@@ -47,10 +47,12 @@ def test_gradients_equal_finite_differences(regression, hidden, heads):
 
     batch = np.vstack([features.T, np.ones(n), target, *one_hot, row_weights], dtype=np.float32)
     strip = np.concatenate([masks[size].ravel() for size in hidden], dtype=np.float32)
-    places = np.cumsum([0, *hidden[:-1]]) * n
+    mask_starts = np.cumsum([0, *hidden[:-1]]) * n
     gradient = np.empty_like(network.parameters)
     batch = np.ascontiguousarray(batch)
-    backpropagate(network.parameters, gradient, objectives_of(network)[0], batch, strip, places)
+    backpropagate(
+        network.parameters, gradient, objectives_of(network)[0], batch, strip, mask_starts
+    )
     own, reader = approx_fprime(network.parameters.astype(float), losses, 1e-7)
     reversal = np.full(len(own), -weight)
     network.layers(reversal)[-1][:] = 1

@@ -60,6 +60,14 @@ def test_the_ratio_holds_on_new_people_and_the_model_stays_useful(kind, scorer):
     assert (fair == (new_y == "yes")).mean() > 0.68
 
 
+@pytest.fixture(scope="class")  # Hypothesis refuses a fixture with the scope of a function.
+def no_frontier():
+    """Skip the search for other ratios, which is most of the time of a fit."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("skewcast.mitigation.thresholds.by_group.FRONTIER", [])
+        yield
+
+
 def test_the_rates_are_the_best_of_all_that_meet_the_ratio():
     rng, codes = np.random.default_rng(0), np.repeat([0, 1], 2500)
     scores = rng.normal(size=5000) + codes
@@ -76,7 +84,8 @@ def test_the_rates_are_the_best_of_all_that_meet_the_ratio():
 
 
 @pytest.mark.parametrize(("n", "confidence"), [(100, None), (400, None), (2000, 0.9)])
-def test_the_stated_chance_is_how_often_the_ratio_holds(n, confidence):
+@pytest.mark.usefixtures("no_frontier")
+def test_the_stated_probability_is_how_often_the_ratio_holds(n, confidence):
     rng, shifts, stated, held = np.random.default_rng(0), np.array([0, 0.5, 1]), [], []
     for _ in range(40):
         scores = rng.normal(size=3 * n) + np.repeat(shifts, n)
@@ -136,7 +145,7 @@ def test_pipelines_clones_pickles_routing_and_fitted_scorers(kind):
     assert (predicted(inner, table, groups) == (y == "yes")).mean() > least
 
 
-def test_tiny_groups_are_named_and_unseen_ones_get_their_classes_threshold():
+def test_tiny_groups_are_named_and_unseen_ones_get_a_threshold_from_their_categories():
     X, y, groups = biased(3000, 0)
     groups.loc[:2, "b"], y[:3] = 3, "no"
     with pytest.warns(UserWarning, match=r"'[xy] × 3'.* too small"):
@@ -147,7 +156,7 @@ def test_tiny_groups_are_named_and_unseen_ones_get_their_classes_threshold():
     assert (predicted(model, X, groups.astype({"b": float})) == predicted(model, X, groups)).all()
 
 
-def test_tied_scores_are_decided_alike_and_a_ratio_out_of_reach_is_told():
+def test_tied_scores_are_decided_alike_and_a_ratio_out_of_reach_gets_a_warning():
     X, y, groups = biased(3000, 0)
     with pytest.warns(UserWarning, match="Tied scores allow a ratio of only"):
         model = GroupThresholdClassifier(DecisionTreeClassifier(max_depth=2).fit(X, y), 1).fit(
@@ -158,19 +167,26 @@ def test_tied_scores_are_decided_alike_and_a_ratio_out_of_reach_is_told():
     assert 0 < shares.min() <= shares.max() < 1
 
 
-@settings(max_examples=25)
+@pytest.mark.usefixtures("no_frontier")
+@settings(max_examples=40)
 @given(
     st.lists(st.tuples(st.integers(0, 3), st.integers(-3, 3), st.booleans()), max_size=40),
     st.floats(0, 1),
     st.sampled_from([None, 0.3]),
 )
-def test_any_groups_and_scores_get_finite_thresholds(rows, ratio, share):
+def test_any_groups_and_scores_get_finite_thresholds_no_less_fair_than_one(rows, ratio, share):
     groups, scores, target = np.transpose([(0, 1, 1), (0, 0, 0), (1, 0, 0), *rows])
     fit = GroupFit(
         scores * 1.0, target * 1.0, Groups.of(groups), ParityConstraint(ratio, 0.5, share)
     )
     assert np.isfinite(list(fit.thresholds.cuts.values())).all()
     assert 0 <= fit.chance(0.8) <= 1
+    before, after = (
+        pd.Series(selected).groupby(groups).mean()
+        for selected in (scores >= fit.common, scores > fit.thresholds.for_rows(Groups.of(groups)))
+    )
+    for old, new in ((before, after), (1 - before, 1 - after)):
+        assert new.min() * old.max() >= old.min() * new.max() - 1e-9
 
 
 @BOTH

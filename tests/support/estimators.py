@@ -20,7 +20,10 @@ X, Y, GROUPS = people()
 
 
 def with_a_proxy(n=3000, seed=0, shift=2.5):
-    """Women have worse outcomes. `proxy` reveals them, by `shift`, and says nothing else."""
+    """Return X, y and sex, where women have worse outcomes.
+
+    The column `proxy` is higher for women by `shift`, and says nothing else about the outcome.
+    """
     rng = np.random.default_rng(seed)
     sex = pd.Series(rng.choice(["F", "M"], n), name="sex")
     X = pd.DataFrame(rng.normal(size=(n, 3)), columns=["merit", "noise", "proxy"])
@@ -29,10 +32,13 @@ def with_a_proxy(n=3000, seed=0, shift=2.5):
 
 
 def picking(*columns):
+    """Return a logistic regression that uses only the named columns."""
     return make_pipeline(make_column_transformer(("passthrough", [*columns])), LogisticRegression())
 
 
 class Recording(ClassifierMixin, BaseEstimator):
+    """A classifier that scores by the first column, and records the `eval_set` that it got."""
+
     def fit(self, X, y, sample_weight=None, eval_set=None):
         assert len(sample_weight) == len(y)
         self.classes_, self.eval_set_ = np.unique(y), eval_set

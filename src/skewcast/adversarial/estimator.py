@@ -1,4 +1,4 @@
-"""The corrected method as a scikit-learn classifier."""
+"""The preset `corrected` of the ethical adversary, as a scikit-learn classifier."""
 
 import warnings
 from dataclasses import KW_ONLY, dataclass
@@ -16,6 +16,7 @@ from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skewcast._utils.arguments import fraction
+from skewcast._utils.docstrings import shared_parameters
 from skewcast._utils.errors import SkewcastError, as_bad_input
 from skewcast._utils.randomness import stream
 from skewcast._utils.splits import apart, shuffled
@@ -29,38 +30,94 @@ from skewcast.measures.parity import near_constant, scorecard
 from skewcast.storage.migrations import MigratedPickle
 
 _STARTS = 3
+"""The most random initialisations to try, if the network keeps collapsing in the first round."""
+
+_documented = shared_parameters(
+    features="""
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+            The predictors, which must be numbers with no missing values.
+        """
+)
 
 
 @dataclass(eq=False, repr=False)
 class EthicalAdversaryClassifier(MigratedPickle, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """A small network that is trained to hide the protected groups from an adversary.
+    """Small neural network that is trained to hide the protected groups from an adversary.
 
-    Each iteration trains the network against a Reader, which guesses a row's intersectional group
-    from the hidden layer, and then adds the Feeder's adversarial examples to the training rows. Of
-    all iterations it keeps the most accurate whose DFR on held-out rows is at least `min_dfr`, or
-    else the fairest that beats guessing the commoner class.
+    Each iteration trains the network against an adversary, the Reader, which predicts a row's group
+    from the last hidden layer. A second adversary, the Feeder, then adds adversarial examples to
+    the training rows. The features are scaled internally, and predicting needs no protected
+    attributes.
 
-    Features are scaled internally. Predicting needs no protected attributes.
+    Fairness is measured on validation rows by the differential fairness ratio (DFR), which is the
+    lowest ratio between two groups' probabilities of either decision. The classifier keeps the most
+    accurate iteration whose DFR is at least `min_dfr`, or else the fairest. An iteration that does
+    no better than guessing the commoner label is kept only if there is no other.
+
+    This is the preset `corrected` of the adversarial study, which reproduces Regunath and
+    Vandenbussche (2021). Before you prefer it to thresholds, read how the two compare in the
+    manual's contest of mitigation methods.
 
     Parameters
     ----------
-    adversary_weight : the strength, lambda, of the Reader's reversed gradient. 0 switches it off.
-    iterations : rounds of training.
-    epochs, batch_size, learning_rate : Adam's, in each round.
-    attack_points : examples that the Feeder adds after each round. 0 switches it off.
-    hidden_layer_sizes, dropout : the network's.
-    validation_fraction : the share of rows that is held out to choose the iteration.
-    min_dfr : the differential fairness ratio that counts as fair.
-    threshold : the probability above which it predicts `classes_[1]`. By default 0.5, or the share
-        of positives if one outcome is rare. A rare outcome also scales `adversary_weight` down.
-    random_state : an int gives the same model every time.
+    adversary_weight : float, default=1.0
+        The factor, lambda, on the Reader's reversed gradient. This parameter matters most: try
+        values from 0.3 to 10, or 0 to switch the Reader off. If one outcome has under 20% of the
+        rows, the factor is multiplied by twice that outcome's share.
+    iterations : int, default=20
+        The number of rounds of training.
+    epochs : int, default=30
+        The most passes over the training rows in each round.
+    batch_size : int, default=128
+        The number of rows in each step of the Adam optimiser.
+    learning_rate : float, default=0.01
+        Adam's learning rate at the start of each round. With tens of thousands of rows, lower it to
+        0.001, or the network can collapse to a constant prediction.
+    attack_points : int, default=10
+        The number of examples that the Feeder adds after each round. 0 switches it off.
+    hidden_layer_sizes : tuple of int, default=(32,)
+        The number of units in each hidden layer.
+    dropout : float, default=0.1
+        The probability that a hidden unit is dropped during training.
+    validation_fraction : float, default=0.2
+        The share of rows that is held out to lower the learning rate and choose the iteration.
+    min_dfr : float, default=0.8
+        The lowest DFR that counts as fair. `fit` warns if the kept iteration falls short of it.
+    threshold : float, default=None
+        The probability above which the prediction is `classes_[1]`. By default it is 0.5, or the
+        share of `classes_[1]` if that is under 20% or over 80%.
+    random_state : int or RandomState instance, default=None
+        The source of all random draws. Pass an int to get the same model every time.
 
     Attributes
     ----------
-    classes_ : the two labels.
-    threshold_ : the threshold in use.
-    best_iteration_ : the iteration that was kept.
-    history_ : a DataFrame with each iteration's metrics on the held-out rows.
+    classes_ : ndarray of shape (2,)
+        The two labels.
+    threshold_ : float
+        The probability above which the prediction is `classes_[1]`.
+    best_iteration_ : int
+        The iteration that was kept, counting from 0.
+    history_ : DataFrame
+        A row for each iteration, with its metrics on the validation rows, such as `accuracy`,
+        `positive_rate` and `dfr`. They are NaN for an iteration that is marked as `diverged`.
+    n_features_in_ : int
+        The number of columns of `X` in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        The names of those columns. It is defined only if they are all strings.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from skewcast import EthicalAdversaryClassifier
+    >>> rng = np.random.default_rng(0)
+    >>> sex = np.repeat(["female", "male"], 500)
+    >>> X = rng.normal(size=(1000, 2)) + np.outer(sex == "male", [0, 2])
+    >>> y = (X[:, 0] + 0.2 * X[:, 1] > 0).astype(int)
+    >>> model = EthicalAdversaryClassifier(iterations=3, min_dfr=0.6, random_state=0)
+    >>> model.fit(X, y, sensitive_features=sex).predict([[-2, 1], [2, 1]]).tolist()
+    [0, 1]
+    >>> len(model.history_)
+    3
     """
 
     _: KW_ONLY
@@ -77,6 +134,7 @@ class EthicalAdversaryClassifier(MigratedPickle, ClassifierMixin, BaseEstimator)
     threshold: float | None = None
     random_state: int | np.random.RandomState | None = None
 
+    @_documented
     def fit(
         self,
         X: ArrayLike,
@@ -86,10 +144,27 @@ class EthicalAdversaryClassifier(MigratedPickle, ClassifierMixin, BaseEstimator)
         sensitive_features: ArrayLike | None = None,
         groups: ArrayLike | None = None,
     ) -> Self:
-        """`sensitive_features` has a column for each protected attribute, with any labels.
+        """Train the network, and keep the best iteration.
 
-        `sample_weight` counts in both losses, and in the rates by which the iteration is chosen.
-        `groups` says which rows are one person, so that those are held out together.
+        `sensitive_features` is required. Its categories can be of any type. In a `Pipeline` whose
+        step is called "model", pass it as `model__sensitive_features`.
+
+        Parameters
+        ----------
+        {features}
+        {y}
+        sample_weight : array-like of shape (n_samples,), default=None
+            Sampling weights. They count in the losses of the network and of the Reader, and in the
+            metrics by which the iteration is chosen.
+        {sensitive_features}
+        groups : array-like of shape (n_samples,), default=None
+            The identifier of the person to whom each row belongs, as for `GroupKFold`. One person's
+            rows are never split between training and validation.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
         """
         with as_bad_input():
             method = self._method()
@@ -133,11 +208,22 @@ class EthicalAdversaryClassifier(MigratedPickle, ClassifierMixin, BaseEstimator)
         # In single precision, a row's score would vary with the rows that are predicted with it.
         self._network.parameters = self._network.parameters.astype(np.float64)
         self.threshold_ = float(expit(method.cut))
-        self._warn_if_wanting(self.history_.loc[kept])
+        self._warn_if_constant_or_unfair(self.history_.loc[kept])
         return self
 
+    @_documented
     def decision_function(self, X: ArrayLike) -> Array:
-        """The log-odds of `classes_[1]`, less those of the threshold."""
+        """Return the log-odds of `classes_[1]` minus the log-odds of the threshold.
+
+        Parameters
+        ----------
+        {features}
+
+        Returns
+        -------
+        margins : ndarray of shape (n_samples,)
+            A positive value means that the prediction is `classes_[1]`.
+        """
         check_is_fitted(self, "best_iteration_")
         with as_bad_input():
             features = self._scaled(validate_data(self, X, accept_sparse="csr", reset=False))
@@ -145,11 +231,35 @@ class EthicalAdversaryClassifier(MigratedPickle, ClassifierMixin, BaseEstimator)
             self._network.outputs(features.astype(np.float64))[0] - logit(self.threshold_)
         )
 
+    @_documented
     def predict_proba(self, X: ArrayLike) -> Array:
+        """Return each row's probability of each label.
+
+        Parameters
+        ----------
+        {features}
+
+        Returns
+        -------
+        probabilities : ndarray of shape (n_samples, 2)
+            The probabilities, in the order of `classes_`.
+        """
         log_odds = self.decision_function(X) + logit(self.threshold_)
         return np.column_stack([expit(-log_odds), expit(log_odds)])
 
+    @_documented
     def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """Predict `classes_[1]` where its probability is above `threshold_`, else `classes_[0]`.
+
+        Parameters
+        ----------
+        {features}
+
+        Returns
+        -------
+        labels : ndarray of shape (n_samples,)
+            The predicted labels.
+        """
         positive = self.decision_function(X) > 0
         return np.asarray(self.classes_[positive.astype(int)])
 
@@ -162,7 +272,11 @@ class EthicalAdversaryClassifier(MigratedPickle, ClassifierMixin, BaseEstimator)
     def _rounds(
         self, training: Examples, validation: Examples, method: Method, seed: int
     ) -> list[Checkpoint]:
-        """A network whose units all die in the first round never recovers, so another is tried."""
+        """Train the network, and return its checkpoint after each round.
+
+        A network whose units all die in the first round never recovers, so training then starts
+        again from other random weights.
+        """
         for start in range(_STARTS):
             training_sets = islice(feed(training, method, stream("feeder", seed)), self.iterations)
             rounds = stacked_rounds(training_sets, validation, method, (seed, start), [[0]])
@@ -171,11 +285,11 @@ class EthicalAdversaryClassifier(MigratedPickle, ClassifierMixin, BaseEstimator)
                 break
         return [first, *(checkpoint for (checkpoint,) in rounds)]
 
-    def _warn_if_wanting(self, kept: pd.Series) -> None:
+    def _warn_if_constant_or_unfair(self, kept: pd.Series) -> None:
         if near_constant(kept.true_positive_rate, kept.positive_rate):
             problem = "is constant, or nearly so. Lower adversary_weight or learning_rate"
         elif kept.dfr < self.min_dfr:
-            problem = f"has a DFR of {kept.dfr:.2f} on the held-out rows, short of min_dfr"
+            problem = f"has a DFR of {kept.dfr:.2f} on the validation rows, short of min_dfr"
         else:
             return
         warnings.warn(f"The model that was kept {problem}. See history_.", stacklevel=3)
@@ -186,6 +300,7 @@ class EthicalAdversaryClassifier(MigratedPickle, ClassifierMixin, BaseEstimator)
         return np.asarray((clipped - offset) / spread, dtype=np.float32)
 
     def _method(self) -> Method:
+        """Check the parameters, and return them as a `Method`."""
         for name in ("iterations", "epochs", "batch_size"):
             check_scalar(getattr(self, name), name, Integral, min_val=1)
         for size in self.hidden_layer_sizes or [0]:
@@ -212,7 +327,10 @@ class EthicalAdversaryClassifier(MigratedPickle, ClassifierMixin, BaseEstimator)
 
 
 def _tail_limits(features: Array) -> Array:
-    """Where to clip each column, so that outliers do not squeeze its other values together."""
+    """Return the limits at which to clip each column before it is scaled to [0, 1].
+
+    Without clipping, outliers would squeeze a long-tailed column's other values together.
+    """
     inner = np.quantile(features, [0.01, 0.99], axis=0)
     width = inner[1] - inner[0]
     long_tailed = (width > 0) & (3 * width < np.ptp(features, axis=0))

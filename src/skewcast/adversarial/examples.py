@@ -1,4 +1,4 @@
-"""Rows in the form that the network and the Feeder take."""
+"""Encoding and splitting rows for the network and the Feeder."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -15,13 +15,15 @@ Array = NDArray[np.floating]
 
 @dataclass(frozen=True)
 class Examples:
+    """Encoded rows, which can be indexed like an array and concatenated with `+`."""
+
     features: Array
-    """Rows by features, scaled to [0, 1]."""
+    """The features, of shape (n_rows, n_features), scaled to [0, 1]."""
     target: Array
     groups: Rows
-    """Rows by protected attributes: each row's class."""
+    """The code of each row's category of each attribute, of shape (n_rows, n_attributes)."""
     levels: tuple[int, ...]
-    """The number of classes of each attribute."""
+    """The number of categories of each attribute."""
     weights: Array | None = None
     """The rows' weights, with a mean near 1."""
 
@@ -44,25 +46,28 @@ class Examples:
         )
 
     def by(self, attributes: Sequence[int]) -> "Examples":
-        """The same rows, with only some of the protected attributes."""
+        """Return the same rows with only the protected attributes at the given indices."""
         levels = tuple(self.levels[index] for index in attributes)
         return replace(self, groups=self.groups[:, list(attributes)], levels=levels)
 
     @property
     def intersection(self) -> Rows:
-        """Each row's group among all combinations of classes."""
+        """The index of each row's group among all combinations of categories."""
         return np.asarray(np.ravel_multi_index(tuple(self.groups.T), self.levels))
 
 
 def split_rows(n_rows: int, seed: int, repeat: int, persons: Rows | None = None) -> list[Rows]:
-    """Training, validation and test rows, in the paper's proportions of 3,689 to 527 to 1,062."""
+    """Split rows into training, validation and test rows, as the paper does: 3,689, 527 and 1,062.
+
+    Any other number of rows is split in the same proportions.
+    """
     order = shuffled(np.arange(n_rows), persons, stream("adversarial split", seed, repeat))
     ends = np.rint(np.array([3689, 4216]) / 5278 * n_rows).astype(int)
     return apart(np.split(order, ends), persons)
 
 
 def unit_range(features: Array) -> tuple[Array, Array]:
-    """The offset and divisor that bring each column into [0, 1]."""
+    """Return the offset and the divisor that scale each column to [0, 1]."""
     spread = np.ptp(features, axis=0)
     return features.min(axis=0), np.where(spread > 0, spread, 1)
 
@@ -74,9 +79,11 @@ def encode(
     score_column: str | None = None,
     without: Sequence[str] = (),
 ) -> Examples:
-    """One-hot nominal columns, the protected ones too, and numbers scaled by the rows `scale_by`.
+    """Encode a dataset for the network.
 
-    With `score_column`, that column is the target, and not a feature.
+    Nominal columns become indicators, including the protected ones, unless they are in `without`.
+    Numeric columns are scaled to their range among the rows `scale_by`. If `score_column` is given,
+    that column is the target instead of a feature.
     """
     schema = data.schema
     numeric = data.numeric[:, [name != score_column for name in schema.numeric]]

@@ -1,7 +1,7 @@
-"""The Feeder: new training points from an evasion attack on a surrogate SVM.
+"""The Feeder, which makes new training points by an evasion attack on a surrogate SVM.
 
-It uses neither the Target nor the protected attributes, so one series of points serves every run
-on the same split.
+The attack uses neither the Target network nor the protected attributes, so one series of points
+serves every run on the same split.
 """
 
 from collections.abc import Iterator
@@ -15,15 +15,19 @@ from skewcast.adversarial.presets import Method
 from skewcast.adversarial.svm import fit_svm
 
 RADIUS = 0.1
+"""The farthest that the attack may move a point, as a Euclidean distance in the scaled features."""
 
 _SEARCH = {"C": [1e-4, 1e-3, 0.01, 0.1, 1], "gamma": [0.01, 0.1, 1, 10, 100, 1000]}
+"""The grid on which the paper's authors tune the SVM."""
 _SMALLEST_GAIN = 0.01
+"""A point stops once a step changes the SVM's score by less than this."""
 _SMALLEST_STEP = RADIUS / 64
+"""A point also stops once its step has been halved to less than this."""
 _MAX_STEPS = 1000
 
 
 class Surrogate(NamedTuple):
-    """An SVM with a Gaussian kernel."""
+    """A fitted SVM with a Gaussian kernel, which the Feeder attacks in place of the network."""
 
     support: Array
     weights: Array
@@ -32,7 +36,7 @@ class Surrogate(NamedTuple):
 
 
 def feed(training: Examples, method: Method, rng: np.random.Generator) -> Iterator[Examples]:
-    """The training set, and then ever again with another attack's points added."""
+    """Yield the training set endlessly, with the points of one more attack added each time."""
     while True:
         yield training
         if method.attack_points:
@@ -40,10 +44,10 @@ def feed(training: Examples, method: Method, rng: np.random.Generator) -> Iterat
 
 
 def attack(surrogate: Surrogate, points: Array, positive: np.ndarray) -> Array:
-    """Move each point against its class's margin, within `RADIUS` and the unit box.
+    """Move each point towards the other label, staying within `RADIUS` and the unit box.
 
     All points take projected gradient steps at once. A step that gains nothing is halved, and a
-    point rests once a step gains little.
+    point stops once a step gains little.
     """
     sign = np.where(positive, 1.0, -1.0)
     current = points.copy()
@@ -65,7 +69,7 @@ def attack(surrogate: Surrogate, points: Array, positive: np.ndarray) -> Array:
 
 
 def score_and_gradient(surrogate: Surrogate, points: Array) -> tuple[Array, Array]:
-    """The SVM's decision function, and its gradient, which scikit-learn does not offer."""
+    """Return the SVM's decision function at each point, and the gradient of that function."""
     support, weights, intercept, gamma = surrogate
     pull = _kernel(points, support, gamma) * weights
     total = pull.sum(axis=1)
@@ -73,9 +77,10 @@ def score_and_gradient(surrogate: Surrogate, points: Array) -> tuple[Array, Arra
 
 
 def fit_surrogate(points: Array, positive: np.ndarray, *, tune: bool = False) -> Surrogate:
+    """Fit the SVM with C = 1 and gamma = 10 or, if `tune` is set, with the best of a grid."""
     chosen = {"C": 1.0, "gamma": 10.0}
     if tune:
-        from sklearn.model_selection import GridSearchCV  # Late, since it is slow to import.
+        from sklearn.model_selection import GridSearchCV  # Imported late, as it is slow.
         from sklearn.svm import SVC
 
         chosen = GridSearchCV(SVC(), _SEARCH, cv=3, refit=False).fit(points, positive).best_params_
@@ -87,24 +92,26 @@ def fit_surrogate(points: Array, positive: np.ndarray, *, tune: bool = False) ->
 
 
 def _kernel(a: Array, b: Array, gamma: float) -> Array:
-    """exp(-gamma |a - b|²). The floor keeps it from subnormal numbers, which are slow."""
+    """Return exp(-gamma |a - b|²), with a floor that avoids slow subnormal numbers."""
     squares = np.vecdot(a, a)[:, None] + np.vecdot(b, b) - 2 * a @ b.T
     return np.asarray(np.exp((-gamma * squares).clip(-60, 0)))
 
 
 def _new_points(training: Examples, method: Method, rng: np.random.Generator) -> Examples:
+    """Fit a surrogate on 66% of the rows, and return attacked copies of some of the other rows."""
     positive = training.target > (0.5 if method.high_above is None else method.high_above)
     known, unseen = np.split(rng.permutation(len(training)), [int(0.66 * len(training))])
     known = known[: method.surrogate_rows]
     chosen = rng.choice(unseen, method.attack_points)
     sources = training[chosen]
     if positive[known].all() or not positive[known].any():
-        return training[:0]  # With one class there is no boundary to attack.
+        return training[:0]  # With only one label there is no boundary to attack.
 
     surrogate = fit_surrogate(training.features[known], positive[known], tune=method.tune_surrogate)
     points = attack(surrogate, sources.features.astype(np.float64), positive[chosen]).round(3)
 
-    # The surrogate's 0 or 1 is stored as a risk score, so each such point counts as low risk.
+    # The authors' code stores the surrogate's 0 or 1 as a risk score from 1 to 10, so with
+    # `surrogate_labels` every new point counts as low risk.
     target = (
         score_and_gradient(surrogate, points)[0] > 0 if method.surrogate_labels else sources.target
     )
@@ -117,5 +124,6 @@ def _new_points(training: Examples, method: Method, rng: np.random.Generator) ->
 
 
 def _unit(vectors: Array) -> Array:
+    """Scale each row to a length of 1, leaving rows of zeros as they are."""
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
     return np.asarray(vectors / np.where(lengths > 0, lengths, 1))

@@ -1,4 +1,4 @@
-"""The method's outer loop: train, score, add the Feeder's points, and train on."""
+"""The outer loop of the method, which trains on each of the Feeder's training sets in turn."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
@@ -16,11 +16,11 @@ from skewcast.adversarial.training import dropout_for, heads_for, new_network, t
 from skewcast.measures.counts import confusion_counts
 
 _DIVERGED = 10
-"""A model has diverged if its validation loss is this many times a constant guess's."""
+"""A model has diverged if its validation loss is over this many times that of a constant guess."""
 
 
 class Checkpoint(NamedTuple):
-    """The model after one round."""
+    """The model as it is after one round of training."""
 
     network: Network
     method: Method
@@ -28,7 +28,10 @@ class Checkpoint(NamedTuple):
     diverged: bool
 
     def predict(self, features: Array, rng: np.random.Generator | None = None) -> NDArray[np.bool_]:
-        """`rng` is for the presets that leave dropout on."""
+        """Return a mask of the positive predictions.
+
+        `rng` draws the dropout masks, for the presets that leave dropout on when scoring.
+        """
         dropout = None
         if rng and self.method.dropout_when_scoring:
             dropout = dropout_for(self.method, len(features), rng)
@@ -47,10 +50,11 @@ def stacked_rounds(
     optimized: Sequence[Sequence[int]],
     adversary_weights: Sequence[float] = (),
 ) -> Iterator[list[Checkpoint]]:
-    """Train a network for each set of attributes, on each training set in turn.
+    """Train several networks side by side, and yield their checkpoints after each training set.
 
-    An empty set has no Reader. `adversary_weights` give each its own lambda. `seed` is the study's,
-    and the repeat.
+    `optimized` has, for each network, the indices of the attributes that its Reader predicts. A
+    network with no attributes has no Reader. `adversary_weights` can give each network its own
+    lambda. `seed` is the study's seed and the number of the repeat.
     """
     same = method.same_draws_every_round
     rng = stream("network", seed[0]) if same else stream("network", *seed)
@@ -69,6 +73,7 @@ def stacked_rounds(
 
 
 def confusion(examples: Examples, predicted: NDArray[np.bool_]) -> NDArray[Any]:
+    """Return the weighted confusion counts of each group."""
     return confusion_counts(
         examples.intersection, prod(examples.levels), examples.target, predicted, examples.weights
     )

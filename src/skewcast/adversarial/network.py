@@ -1,8 +1,8 @@
-"""The Target network and its Reader. `backpropagation` trains them.
+"""The Target network and its Reader, which the module `backpropagation` trains.
 
-Activations are units by rows. Each layer's last column is its bias, which meets a row of ones in
-the layer's input. A *stack* is several networks that see the same batches, along one more axis in
-front.
+Activations have the shape (n_units, n_rows). The last column of each layer's matrix is its bias,
+which training multiplies by a row of ones in the layer's input. A *stack* is several networks that
+are trained on the same batches. Its arrays have an extra first axis, with an entry for each member.
 """
 
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from skewcast.adversarial.examples import Array
 
 
 class Network:
-    """Hidden ReLU layers, and an output layer: the Target's unit, then the Reader's logits."""
+    """A network of ReLU layers. Its outputs are the Target's unit, then the Reader's logits."""
 
     def __init__(
         self,
@@ -26,21 +26,30 @@ class Network:
         regression: bool,
         adversary_weight: float,
     ) -> None:
-        """`sizes` lists the features and the hidden layers, `heads` each head's classes."""
+        """Initialise the weights at random.
+
+        `sizes` has the number of features, followed by the size of each hidden layer. `heads` has
+        the number of groups that each of the Reader's heads tells apart.
+        """
         self.regression = regression
         self.heads = [slice(*ends) for ends in pairwise(accumulate(heads, initial=1))]
         self._shapes = [(out, into + 1) for into, out in pairwise([*sizes, 1 + sum(heads)])]
         starts = [rng.uniform(-1, 1, shape) / np.sqrt(shape[1] - 1) for shape in self._shapes]
         self.parameters = np.concatenate([start.ravel() for start in starts], dtype=np.float32)
-        """All weights in one vector, so that Adam takes a few operations a step."""
+        """All weights in one flat vector, so that a step of Adam is a single loop."""
         self.reversal = np.array([[1], *[[-adversary_weight]] * sum(heads)], dtype=np.float32)
+        """For each output, the factor on its gradient in the hidden layers: 1, or minus lambda."""
         self.trained = np.ones_like(self.reversal)
-        """For each output, 1 if its loss counts."""
+        """For each output, 1 if its loss counts in training, and otherwise 0."""
 
     def stacked(
         self, heads_by_member: Sequence[Sequence[int]], adversary_weights: Sequence[float] = ()
     ) -> "Network":
-        """Copies of this network, each with a use for only some heads, and maybe its own lambda."""
+        """Return a stack of copies of this network, each of which trains only the heads listed for
+        it.
+
+        `adversary_weights` can give each copy its own lambda.
+        """
         stack = copy(self)
         if adversary_weights:
             stack.reversal = np.array([np.full_like(self.reversal, -w) for w in adversary_weights])
@@ -53,7 +62,7 @@ class Network:
         return stack
 
     def member(self, index: int) -> "Network":
-        """A copy of one network of a stack."""
+        """Return a copy of one network of a stack."""
         one = copy(self)
         one.parameters = self.parameters[index].copy()
         one.trained = self.trained[index]
@@ -61,7 +70,7 @@ class Network:
         return one
 
     def layers(self, vector: Array) -> list[Array]:
-        """Views of a vector like `parameters`, one matrix for each layer."""
+        """Return a view of each layer's matrix within a vector laid out like `parameters`."""
         ends = accumulate((rows * columns for rows, columns in self._shapes), initial=0)
         return [
             vector[..., start:end].reshape(*vector.shape[:-1], *shape)
@@ -69,7 +78,7 @@ class Network:
         ]
 
     def outputs(self, features: Array, dropout: "Dropout | None" = None) -> Array:
-        """The network's outputs for a matrix with a row for each person."""
+        """Return the outputs, of shape (n_outputs, n_rows), for features with a row per person."""
         *hidden, last = self.layers(self.parameters)
         units = features.T
         for weights in hidden:
@@ -81,6 +90,7 @@ class Network:
         return np.asarray(last[..., :-1] @ units + last[..., -1:])
 
     def target_loss(self, output: Array, target: Array) -> Array:
+        """Return the Target's mean squared error in a regression, or else its mean log loss."""
         losses = (
             (output - target) ** 2 if self.regression else np.logaddexp(0, output) - output * target
         )
@@ -88,14 +98,14 @@ class Network:
 
 
 class Dropout:
-    """Masks as windows at random places in one long random strip.
+    """Dropout masks, taken as slices at random positions of one long random strip.
 
-    Drawing every mask anew would take as long as the rest of a step.
+    Drawing every mask anew would take as long as the rest of a training step.
     """
 
     def __init__(self, rate: float, largest_mask: int, rng: np.random.Generator) -> None:
-        self._places = 2**17
-        kept = rng.random(self._places + largest_mask, dtype=np.float32) >= rate
+        self._n_positions = 2**17
+        kept = rng.random(self._n_positions + largest_mask, dtype=np.float32) >= rate
         self.strip = kept * np.float32(1 / (1 - rate))
         self._rng = rng
         self._starts: list[int] = []
@@ -105,8 +115,8 @@ class Dropout:
         return self.strip[start : start + shape[0] * shape[1]].reshape(shape)
 
     def starts(self, count: int) -> list[int]:
-        """Where the next masks start in the strip."""
+        """Return the positions in the strip at which the next `count` masks start."""
         while len(self._starts) < count:
-            self._starts += self._rng.integers(self._places, size=512).tolist()[::-1]
+            self._starts += self._rng.integers(self._n_positions, size=512).tolist()[::-1]
         starts, self._starts = self._starts[:count], self._starts[count:]
         return starts

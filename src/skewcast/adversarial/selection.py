@@ -12,20 +12,20 @@ from skewcast.measures.counts import Floats, ratio
 from skewcast.measures.parity import FOUR_FIFTHS, scorecard
 
 DECIDING = ["accuracy", "dfr", "positive_rate", "majority_share"]
-"""The scores that `choose` reads."""
+"""The metrics that `choose` reads."""
 
 
 def scores_of(confusions: ArrayLike) -> dict[str, Floats]:
-    """The scorecard, and the accuracy of always guessing the commoner outcome."""
+    """Return the scorecard, with the accuracy of always guessing the commoner outcome added."""
     outcomes = np.asarray(confusions).sum(axis=(-3, -1))
     majority = ratio(outcomes.max(axis=-1), outcomes.sum(axis=-1))
     return {**scorecard(confusions), "majority_share": majority}
 
 
 def choose(scores: Any, min_dfr: float = FOUR_FIFTHS) -> int:
-    """The index of the most accurate candidate that is fair enough, or else of the fairest.
+    """Return the index of the most accurate candidate that is fair enough, or else of the fairest.
 
-    Any model can be made fair by making it useless. So one that is constant, or no better than
+    Any model can be made fair by making it useless. So a model that is constant, or no better than
     guessing the commoner outcome, is chosen only if there is no other.
     """
     accuracy, dfr, positive_rate, majority = (np.asarray(scores[name]) for name in DECIDING)
@@ -35,10 +35,10 @@ def choose(scores: Any, min_dfr: float = FOUR_FIFTHS) -> int:
 
 
 def scores_at(counts: np.ndarray, weight_of_positives: float) -> dict[str, Any]:
-    """The scores, with an accuracy in which the positives have a weight.
+    """Return the metrics of `scores_of`, with the positive outcomes weighted in both accuracies.
 
-    At a threshold t, missing a positive costs (1 - t) / t times as much as the other mistake. Plain
-    accuracy would reward a model for never predicting a rare outcome.
+    A threshold t implies that missing a positive costs (1 - t) / t times as much as the opposite
+    mistake. Plain accuracy would reward a model for never predicting a rare outcome.
     """
     weighed = scores_of(counts * np.array([[1], [weight_of_positives]]))
     return scores_of(counts) | {name: weighed[name] for name in ("accuracy", "majority_share")}
@@ -47,7 +47,7 @@ def scores_at(counts: np.ndarray, weight_of_positives: float) -> dict[str, Any]:
 def stop_on_validation(
     checkpoints: Sequence[Checkpoint], validation: Examples, min_dfr: float = FOUR_FIFTHS
 ) -> int | None:
-    """The round to keep, or None if all diverged."""
+    """Return the index of the best round on the validation rows, or None if all diverged."""
     sound = [index for index, checkpoint in enumerate(checkpoints) if not checkpoint.diverged]
     if not sound:
         return None

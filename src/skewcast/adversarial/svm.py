@@ -1,7 +1,7 @@
 """Fitting an SVM with a Gaussian kernel, by the method of libsvm (Fan, Chen and Lin 2005).
 
-The Feeder fits one in every iteration. scikit-learn's `SVC` gives the same model, but takes longer
-than training the network; `benchmarks/` sets the two side by side.
+The Feeder fits an SVM in every iteration. scikit-learn's `SVC` gives the same model, but takes
+longer than training the network does. `benchmarks/` compares the two.
 """
 
 import numpy as np
@@ -10,20 +10,24 @@ from skewcast._utils.compiling import compiled, exp_of_negative
 from skewcast.adversarial.examples import Array
 
 _TOLERANCE = 1e-3
+"""The fit ends when no pair of rows violates optimality by this much. The value is libsvm's."""
 _MAX_STEPS = 10_000_000
-"""Both as in libsvm."""
+"""The limit on steps for a fit that does not converge. The value is libsvm's."""
 
 
 @compiled
 def fit_svm(columns: Array, signs: Array, cost: float, gamma: float) -> tuple[Array, float]:
-    """Each row's signed weight, and the intercept. `columns` is features by rows, in float32.
+    """Return each row's signed dual coefficient, or weight, and the intercept.
 
-    Each step moves weight from one row to another, choosing the pair that promises most.
+    `columns` is the transposed feature matrix in float32, `signs` has the labels as 1 and -1, and
+    `cost` is the parameter C. Each step moves weight from one row to another, and chooses the pair
+    that promises the largest gain.
     """
     n = len(signs)
     weights = np.zeros(n)
     residuals = signs.copy()
-    # 0 where a weight can still rise or fall, and otherwise infinite: that spares the loops a test.
+    # These are infinite where a weight has reached its upper or lower bound, and otherwise 0.
+    # Subtracting them rules those rows out without a branch in the loops.
     at_top = np.zeros(n)
     at_bottom = np.zeros(n)
     for row in range(n):
@@ -68,7 +72,7 @@ def fit_svm(columns: Array, signs: Array, cost: float, gamma: float) -> tuple[Ar
 
 @compiled
 def _similarities(columns: Array, one: int, gamma: float, out: Array) -> None:
-    """The kernel between one row and all. Computing it anew costs less than storing it."""
+    """Fill `out` with the kernel between one row and all rows. This is cheaper than caching it."""
     out.fill(0)
     for feature in range(len(columns)):
         column = columns[feature]
@@ -82,16 +86,17 @@ def _similarities(columns: Array, one: int, gamma: float, out: Array) -> None:
 
 @compiled
 def _curvature(similarity: float) -> float:
+    """Return the second derivative of the objective when weight moves between two rows."""
     return max(2.0 - 2.0 * similarity, 1e-12)
 
 
 @compiled
 def _largest(values: Array) -> int:
-    """Numba's own `argmax` also looks for NaN, and is slower."""
-    place = 0
+    """Return the index of the largest value. Numba's `argmax` is slower, as it checks for NaN."""
+    index = 0
     largest = values[0]
     for each in range(len(values)):
         if values[each] > largest:
-            place = each
+            index = each
             largest = values[each]
-    return place
+    return index

@@ -1,1 +1,1 @@
-"""Classifiers that make decisions fairer by moving their thresholds."""
+"""Methods that make a classifier's decisions fairer: thresholds, weights and a model search."""

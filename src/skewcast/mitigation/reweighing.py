@@ -1,14 +1,18 @@
-"""Weights for training rows, under which the groups have more equal rates."""
+"""Weights for training rows that make the groups' rates more equal."""
 
 import numpy as np
 
 from skewcast.measures.counts import Floats
 
 _BORROWED_ROWS = 20
+"""The number of average rows added to each group, so that a small one gets no extreme weight."""
 
 
 def independence_weights(groups: np.ndarray, outcomes: np.ndarray) -> Floats:
-    """Kamiran and Calders' P(y) / P(y | group) for each row, which makes the two independent."""
+    """Return each row's weight under Kamiran and Calders' reweighing.
+
+    The weight is P(y) / P(y | group), which makes group and outcome independent.
+    """
     outcomes = outcomes.astype(np.intp)
     group, outcome, both = (
         np.bincount(each)[each] for each in (groups, outcomes, 2 * groups + outcomes)
@@ -17,9 +21,11 @@ def independence_weights(groups: np.ndarray, outcomes: np.ndarray) -> Floats:
 
 
 def evening_factors(hits: Floats, trials: Floats, size: float) -> Floats:
-    """The same by group and outcome, for any rate, with small groups drawn towards everyone.
+    """Return the weights that would bring each group's rate, `hits / trials`, to the overall rate.
 
-    `size` is what one row weighs.
+    This is reweighing for any rate, with the rates of small groups shrunk towards the overall one.
+    The result has a row for each group, with the weight of a miss and the weight of a hit. `size`
+    is the amount that one training row adds to `trials`.
     """
     overall = np.clip(hits.sum() / trials.sum(), 1e-6, 1 - 1e-6)
     rates = (hits + _BORROWED_ROWS * size * overall) / (trials + _BORROWED_ROWS * size)

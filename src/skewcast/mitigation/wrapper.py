@@ -1,4 +1,4 @@
-"""What the estimators that wrap a user's classifier share."""
+"""The base class of the estimators that wrap a user's classifier."""
 
 import warnings
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from sklearn.utils import get_tags
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import validate_data
 
+from skewcast._utils.docstrings import shared_parameters
 from skewcast._utils.errors import as_bad_input
 from skewcast.data.training import Training, checked_training
 from skewcast.mitigation.thresholds.features import as_rows
@@ -18,12 +19,15 @@ from skewcast.storage.migrations import MigratedPickle
 
 @dataclass(eq=False, repr=False)
 class Wrapper(MigratedPickle, ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
+    """A meta-estimator that checks the arguments of `fit`, and leaves the learning to `_learn`."""
+
     estimator: Any
 
     __metadata_request__fit: ClassVar = dict.fromkeys(
         ["sensitive_features", "sample_weight", "groups"], True
     )
 
+    @shared_parameters()
     def fit(
         self,
         X: Any,
@@ -34,11 +38,31 @@ class Wrapper(MigratedPickle, ClassifierMixin, MetaEstimatorMixin, BaseEstimator
         groups: ArrayLike | None = None,
         **fit_params: Any,
     ) -> Self:
-        """`sensitive_features` has a column for each protected attribute, with any labels.
+        """Fit the model on the predictors, the true outcomes and the protected groups.
 
-        `sample_weight` counts in all measures, and goes to the classifier, as do `fit_params`.
-        `groups` says which rows are one person, as for `GroupKFold`. No split divides those, and
-        they count as one piece of evidence.
+        `sensitive_features` is required. Its categories can be of any type. Doubts about the result
+        are issued as warnings, and bad input raises `SkewcastError`.
+
+        Parameters
+        ----------
+        {X}
+        {y}
+        sample_weight : array-like of shape (n_samples,), default=None
+            Sampling weights. They count in every rate that is measured, and are also passed to the
+            underlying estimator. A row with a weight of 3 is still one person, so it is less
+            evidence than three rows.
+        {sensitive_features}
+        groups : array-like of shape (n_samples,), default=None
+            The identifier of the person to whom each row belongs, as for `GroupKFold`. One person's
+            rows are never split between training and testing, and are not counted as independent
+            evidence.
+        **fit_params : dict
+            Further arguments for the `fit` method of the underlying estimator.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
         """
         X = as_rows(X)
         with as_bad_input():
@@ -47,7 +71,7 @@ class Wrapper(MigratedPickle, ClassifierMixin, MetaEstimatorMixin, BaseEstimator
         if groups is not None and get_routing_for_object(self.estimator).consumes(
             "fit", ["groups"]
         ):
-            fit_params["groups"] = groups  # Such as a search over settings with a GroupKFold.
+            fit_params["groups"] = groups  # For example, a grid search that uses GroupKFold.
         self.classes_ = training.classes
         for line in self._learn(X, training, fit_params):
             warnings.warn(line, stacklevel=2)
@@ -61,5 +85,5 @@ class Wrapper(MigratedPickle, ClassifierMixin, MetaEstimatorMixin, BaseEstimator
         return tags
 
     def _learn(self, X: Any, training: Training, fit_params: dict[str, Any]) -> list[str]:
-        """Returns warnings for the user."""
+        """Set the fitted attributes, and return the warnings to show to the user."""
         raise NotImplementedError

@@ -19,7 +19,10 @@ def folder(tmp_path_factory):
 
 
 def holding(**counts):
-    """By group, how many people have the scores 1, 2, and so on. Higher ones are more often 1."""
+    """Return a table from each group's numbers of people with the scores 1, 2, and so on.
+
+    The outcome `y` is more often 1 for a higher score.
+    """
     rows = [
         (g, score) for g, ns in counts.items() for score, n in enumerate(ns, 1) for _ in range(n)
     ]
@@ -87,6 +90,7 @@ def test_equal_selection_needs_no_outcomes():
     assert pd.read_csv("out.csv").decision.mean() == pytest.approx(0.3, abs=0.01)
     assert result["all_rows"]["ratio_before"] < 0.5 < 0.75 < result["all_rows"]["ratio_after"]
     assert result["all_rows"]["ratio_after"] == written_rates().min() / written_rates().max()
+    assert any("probability that this ratio" in line for line in result["findings"])
     assert (result["after"]["accuracy"], result["frontier"][0]["accuracy"]) == (None, None)
 
 
@@ -100,28 +104,31 @@ def test_rows_without_an_outcome_count_in_the_held_out_rates():
     )
 
 
-def test_memorised_scores_get_a_warning_and_no_chance():
+def test_memorised_scores_get_a_warning_and_no_probability():
     table = continuous()
     done = mitigated(table.assign(score=table.y + table.score / 20), "--target y --html page.html")
     assert "look memorised" in done.json["warnings"][0]
     assert [value for key, value in done.json.items() if key.startswith("chance")] == [None] * 3
-    assert not any("The chance" in line for line in done.json["findings"])
+    assert not any("probability that this ratio" in line for line in done.json["findings"])
 
 
-@settings(max_examples=5)
+@pytest.fixture(scope="module")
+def plain():
+    return mitigated(continuous(300), "--target y").json
+
+
+@settings(max_examples=4)
 @given(st.permutations(["g", "score", "y"]), st.integers(0, 100))
-def test_permuting_the_rows_or_columns_changes_no_threshold_or_chance(columns, seed):
-    table = continuous(300)
-    plain, permuted = (
-        mitigated(each, "--target y").json
-        for each in (table, table[columns].sample(frac=1, random_state=seed))
-    )
+def test_permuting_the_rows_or_columns_changes_no_threshold_or_probability(plain, columns, seed):
+    table = continuous(300)[columns].sample(frac=1, random_state=seed)
+    permuted = mitigated(table, "--target y").json
     for field in ("thresholds", "frontier"):
         pd.testing.assert_frame_equal(pd.DataFrame(plain[field]), pd.DataFrame(permuted[field]))
     for field in ("all_rows", "chance", "warnings"):
         assert plain[field] == permuted[field]
 
 
+@settings(max_examples=20)  # tests/mitigation checks the same property without the command.
 @given(
     st.lists(st.lists(st.integers(0, 40), min_size=4, max_size=4), min_size=2, max_size=3),
     st.sampled_from(

@@ -1,1 +1,1 @@
-"""Thresholds that make any scorer's decisions meet a ratio of parity across groups."""
+"""Thresholds on a model's scores that keep the groups' rates within a given ratio."""

@@ -1,4 +1,4 @@
-"""What both threshold classifiers share: their parameters, their checks and their scorer."""
+"""The parameters, checks and scoring that the two threshold classifiers share."""
 
 import warnings
 from copy import deepcopy
@@ -28,21 +28,24 @@ from skewcast.models.subsets import rows_of
 
 
 class Scored(NamedTuple):
-    """The training rows that have any weight, with their scores as they would be for new people."""
+    """The training rows with a weight above zero, and the scores on which to set thresholds."""
 
     X: Any
-    """None if it is a kernel, whose columns are no features."""
+    """The predictors, or None for a precomputed kernel, whose columns are not predictors."""
     scores: Floats
     target: np.ndarray
     groups: Groups
     weights: Floats | None
     aim: ParityConstraint
     memorised: bool
+    """Whether the scores seem to come from a model that was overfitted to these very rows."""
     persons: Rows | None
 
 
 @dataclass(eq=False, repr=False)
 class ThresholdClassifier(Wrapper):
+    """The base class of the estimators that put thresholds on another classifier's scores."""
+
     min_ratio: float = 0.9
     _: KW_ONLY
     threshold: float | None = None
@@ -52,11 +55,20 @@ class ThresholdClassifier(Wrapper):
 
     def __sklearn_clone__(self) -> Any:
         twin = super().__sklearn_clone__()
-        if self.prefit is True:  # Unfitted, the classifier would be of no use to it.
+        if self.prefit is True:  # A plain clone would unfit the classifier that must stay fitted.
             twin.estimator = deepcopy(self.estimator)
         return twin
 
     def get_metadata_routing(self) -> MetadataRouter:
+        """Return the metadata routing of this estimator.
+
+        Metadata for `fit` is routed to the underlying estimator, unless that is already fitted.
+
+        Returns
+        -------
+        routing : MetadataRouter
+            The routing information that scikit-learn's meta-estimators read.
+        """
         router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
         if self._is_prefit():
             return router
@@ -69,11 +81,13 @@ class ThresholdClassifier(Wrapper):
     def _fit_scorer(
         self, X: Any, training: Training, fit_params: dict[str, Any], rate: str = SELECTION_RATE
     ) -> Scored:
+        """Check the parameters, set `estimator_`, and return the scored training rows."""
         classifiers.check_gives_scores(self.estimator)
         if self.prefit not in ("auto", True, False):
             raise SkewcastError(f"prefit must be True, False or 'auto', not {self.prefit!r}.")
         classes, target, groups, weights, persons = training
-        # Both decisions count in the ratio of selection rates, so that needs neither to be wanted.
+        # The ratio of selection rates treats both decisions alike. Only an error rate or a share
+        # depends on which decision is favourable.
         if (
             checked_rate(rate, THRESHOLD_RATES) != SELECTION_RATE
             or self.selection_share is not None
@@ -102,11 +116,11 @@ class ThresholdClassifier(Wrapper):
     def _training_scores(
         self, X: Any, training: Training, fit_params: dict[str, Any]
     ) -> tuple[Floats, bool]:
-        """Fit the classifier. Returns the rows' scores, and whether those are cross-fitted."""
+        """Set `estimator_`, and return the training scores and whether they are out-of-fold."""
         if self._is_prefit():
             if fit_params:
                 raise SkewcastError(
-                    f"The classifier is fitted already, so {listing(fit_params)} would be ignored."
+                    f"The classifier is already fitted, so {listing(fit_params)} would be ignored."
                 )
             self.estimator_ = _own_copy(self.estimator)
             if list(getattr(self.estimator_, "classes_", self.classes_)) != list(self.classes_):
@@ -127,7 +141,7 @@ class ThresholdClassifier(Wrapper):
                 f"{kind} takes no sample_weight, so only the thresholds use it.", stacklevel=5
             )
         self.estimator_ = clone(self.estimator).fit(X, labels, **fit_params)
-        # A flexible model knows its training rows too well for their scores to be typical.
+        # A flexible model overfits its training rows, so it needs out-of-fold scores.
         is_flexible = classifiers.n_coefficients(self.estimator_) is None
         if is_flexible and np.bincount(training.target).min() >= FOLDS:
             splits = splits_of(stratified_folds(training.target, 0, training.persons))
@@ -137,17 +151,18 @@ class ThresholdClassifier(Wrapper):
         return classifiers.log_odds(self.estimator_, X), False
 
     def _new_scores(self, X: Any) -> Floats:
+        """Return the scores of new rows, after checking that their columns are as in `fit`."""
         with as_bad_input():
-            # One that knows its columns checks them itself, and may pick them by name.
+            # A classifier that knows its column names checks them itself, and may pick by name.
             if not hasattr(self.estimator_, "feature_names_in_") and getattr(X, "ndim", 2) > 1:
                 validate_data(self, X, skip_check_array=True, reset=False)
             return classifiers.log_odds(self.estimator_, X)
 
 
 def _own_copy(estimator: Any) -> Any:
-    """A copy of a fitted classifier, so that refitting the user's object changes no decision."""
+    """Copy a fitted classifier, so that refitting the user's object changes no decision."""
     try:
         return deepcopy(estimator)
-    except TypeError:  # Such as one that holds a lock or a session.
+    except TypeError:  # It may hold something like a lock or a connection.
         warnings.warn("The classifier cannot be copied, so do not refit it.", stacklevel=4)
         return estimator

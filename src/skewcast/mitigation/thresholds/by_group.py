@@ -1,4 +1,4 @@
-"""A threshold for each group, and the chance that their ratio holds on new people."""
+"""A threshold for each group, and the probability that the rates meet a ratio on new data."""
 
 from collections.abc import Callable
 from typing import Any
@@ -15,34 +15,44 @@ from skewcast.measures.counts import Floats, ratio
 from skewcast.measures.dependence import Repeats, design_effect
 from skewcast.measures.parity import FOUR_FIFTHS, SMALL_SHARE
 from skewcast.mitigation.thresholds.aim import FRONTIER, ParityConstraint
-from skewcast.mitigation.thresholds.borrowing import borrowed_cuts
+from skewcast.mitigation.thresholds.borrowing import borrowed_thresholds
 from skewcast.mitigation.thresholds.features import as_frame
 from skewcast.mitigation.thresholds.rates import STEPS, Curves, Search, just_below
 from skewcast.mitigation.thresholds.soundness import MEMORISED, check_scores_vary
 
 _BORROWED_ROWS = 100
-"""What a group borrows counts for as much as this many rows of its own."""
+"""The scores that a group borrows from other rows count as much as this many of its own."""
 _DRAWS = 1000
-_ROWS_TO_TELL = 20
+"""The number of simulated sets of rates behind a probability, enough for about two digits."""
+_MIN_ROWS_TO_SPOT_RENAMING = 20
+"""In a table with fewer rows, a known category can be absent by chance."""
 
 
 class Thresholds:
-    """A person gets the positive label if their score is above their group's threshold."""
+    """The groups' thresholds. A score above its group's threshold gets the positive label.
+
+    `cuts` maps each group to its threshold, and `sizes` to the number of rows that it was set on.
+    """
 
     def __init__(self, cuts: dict[Key, float], sizes: dict[Key, int]) -> None:
         self.cuts = cuts
         self.sizes = sizes
 
     def for_rows(self, groups: Groups) -> Floats:
-        return np.array([self._cut(key) for key in groups.spelled_as(self.cuts).keys])[groups.codes]
+        """Return the threshold that applies to each row."""
+        keys = groups.spelled_as(self.cuts).keys
+        return np.array([self._threshold_of(key) for key in keys])[groups.codes]
 
     def unseen(self, groups: Groups) -> np.ndarray:
-        """By group: whether it has no threshold of its own."""
+        """Return a mask of the groups that have no threshold of their own."""
         return np.array([key not in self.cuts for key in groups.spelled_as(self.cuts).keys])
 
     def refuse_renamed(self, groups: Groups) -> None:
-        """A new class in place of a known one is most likely that one, as F is Female."""
-        if len(groups.codes) < _ROWS_TO_TELL:
+        """Raise an error if a common category is absent and a new one has appeared.
+
+        The new category is most likely the old one under another name, such as F for Female.
+        """
+        if len(groups.codes) < _MIN_ROWS_TO_SPOT_RENAMING:
             return
         sizes = pd.Series(list(self.sizes.values()))
         keys = groups.spelled_as(self.cuts).keys
@@ -53,8 +63,8 @@ class Thresholds:
             if 0 < len(gone) <= len(added):
                 raise SkewcastError(
                     f"There is no threshold for {listing(added, 6)}, and no row has "
-                    f"{listing(gone, 6)}. Write the labels as they were when the thresholds were "
-                    "set, and leave an unknown one blank."
+                    f"{listing(gone, 6)}. Write the categories as they were when the thresholds "
+                    "were set, and leave an unknown one blank."
                 )
 
     def unseen_warnings(self, groups: Groups) -> list[str]:
@@ -62,23 +72,31 @@ class Thresholds:
             return []
         return [
             f"The groups {listing((name_of(groups.keys[i]) for i in unseen), 6)} have no threshold "
-            "of their own, and get one from the groups that share their classes. That is "
+            "of their own, and get one from the groups that share their categories. That is "
             f"{groups.sizes[unseen].sum():,} of {rows(len(groups.codes))}."
         ]
 
-    def _cut(self, key: Key) -> float:
+    def _threshold_of(self, key: Key) -> float:
+        """Return a group's own threshold, or an estimate for a group that was not seen.
+
+        The estimate is the mean threshold, plus the mean shift of each of the group's categories.
+        """
         if key in self.cuts:
             return self.cuts[key]
-        cuts, sizes = np.array(list(self.cuts.values())), np.array(list(self.sizes.values()))
-        overall = np.average(cuts, weights=sizes)
+        thresholds, sizes = np.array(list(self.cuts.values())), np.array(list(self.sizes.values()))
+        overall = np.average(thresholds, weights=sizes)
         sharing = np.array(list(self.cuts), object) == np.array(key, object)
         shifts = [
-            np.average(cuts, weights=sizes * each) - overall for each in sharing.T if each.any()
+            np.average(thresholds, weights=sizes * each) - overall
+            for each in sharing.T
+            if each.any()
         ]
-        return float(np.clip(overall + sum(shifts), cuts.min(), cuts.max()))
+        return float(np.clip(overall + sum(shifts), thresholds.min(), thresholds.max()))
 
 
 class GroupFit:
+    """The thresholds that meet a constraint on some scores, with their frontier and warnings."""
+
     def __init__(
         self,
         scores: Floats,
@@ -95,10 +113,22 @@ class GroupFit:
         unknown_rows: int = 0,
         persons: Rows | None = None,
     ) -> None:
-        """Given the rows X and a way to `score` such rows, small groups can borrow from all rows.
+        """Choose a threshold for each group.
 
-        `common` is the one threshold that these replace, if the aim does not give it.
-        `unknown_rows` are in no group, but count towards the 2% that make a group large.
+        Parameters
+        ----------
+        confidence
+            The probability with which the ratio should hold on new data.
+        X, score
+            The predictors, and a function that scores such rows. Small groups use them to borrow
+            from the rows that resemble theirs.
+        common
+            The single threshold that these thresholds replace. By default it is derived from `aim`.
+        memorised
+            Whether the scores look memorised, in which case every probability is NaN.
+        unknown_rows
+            The number of further rows that are in no group. They are part of the total of which a
+            large group has at least 2%.
         """
         groups.check_for_fitting()
         check_scores_vary(scores, groups.codes)
@@ -107,7 +137,8 @@ class GroupFit:
         self.sizes = groups.sizes
         self.aim = aim
         self._large = curves.mass >= SMALL_SHARE * (len(scores) + unknown_rows)
-        # Borrowing through the features steadies a threshold: at best, it doubles a group's rows.
+        # Borrowing through the predictors steadies a threshold, as if the group had more rows. At
+        # best it doubles their number.
         borrowed = _BORROWED_ROWS * curves.sizes / (curves.sizes + _BORROWED_ROWS)
         self._evidence = curves.sizes if as_frame(X) is None else curves.sizes + borrowed
         self.common = _common_threshold(curves, aim) if common is None else common
@@ -124,33 +155,40 @@ class GroupFit:
             if self.chance(aim.min_ratio) >= (confidence or 0):
                 break
         counted = weights if aim.outcome is None else curves.counted
-        searched = _mixed(curves, steps, borrowed_cuts(X, scores, groups, score, counted))
-        cuts = _no_less_fair(searched, curves, self.common, self._large, aim)
-        self.rates = np.where(cuts == searched, self.rates, curves.measured(cuts))
-        """Each group's rate of the positive label, among the people whom the aim is about."""
+        searched = _shrunk_thresholds(
+            curves, steps, borrowed_thresholds(X, scores, groups, score, counted)
+        )
+        thresholds = _no_less_fair(searched, curves, self.common, self._large, aim)
+        self.rates = np.where(thresholds == searched, self.rates, curves.rates_above(thresholds))
+        """Each group's rate of the positive label, among the people whom the rate is about."""
         nearest = np.abs(curves.rates - self.rates[:, None]).argmin(axis=1)
         self.selected = self.rates if aim.outcome is None else curves.at(curves.selected, nearest)
         self.rests_on_ties = bool(curves.at(curves.tied, steps).any())
         self.thresholds = Thresholds(
-            dict(zip(groups.keys, cuts.tolist(), strict=True)),
+            dict(zip(groups.keys, thresholds.tolist(), strict=True)),
             dict(zip(groups.keys, self.sizes.tolist(), strict=True)),
         )
         frontier = {least: search.steps(least) for least in np.union1d(FRONTIER, aim.min_ratio)}
-        if (cuts != searched).any():
+        if (thresholds != searched).any():
             frontier[aim.min_ratio] = nearest
-        self.frontier = pd.DataFrame(self._point(curves, *each) for each in frontier.items())
+        self.frontier = pd.DataFrame(
+            self._frontier_point(curves, *each) for each in frontier.items()
+        )
         self.warnings = [MEMORISED] if memorised else []
         self.warnings += self._warnings(curves, search, groups)
         if confidence and (chance := self.chance(aim.min_ratio)) < confidence:
             self.warnings.append(
-                f"The ratio holds with a chance of only {chance:.0%}, not {confidence:.0%}."
+                f"The probability that the ratio holds on new people is only {chance:.0%}, not the "
+                f"{confidence:.0%} that was asked for."
             )
 
     def chance(self, ratio: float) -> float:
-        """The chance that the ratio among very many new people is at least `ratio`."""
-        return _chance(self.rates, self._evidence, ratio, self.aim)
+        """Return the probability that the ratio in the whole population is at least `ratio`."""
+        return _probability_of_ratio(self.rates, self._evidence, ratio, self.aim)
 
-    def _point(self, curves: Curves, min_ratio: float, steps: np.ndarray) -> dict[str, float]:
+    def _frontier_point(
+        self, curves: Curves, min_ratio: float, steps: np.ndarray
+    ) -> dict[str, float]:
         rates = curves.at(curves.rates, steps)
         large = self._large
         return {
@@ -158,13 +196,16 @@ class GroupFit:
             "dfr": float(self.aim.ratio_of(rates)),
             "accuracy": curves.accuracy(steps),
             "positive_rate": float(curves.share(steps)),
-            "chance_of_four_fifths": _chance(rates, self._evidence, FOUR_FIFTHS, self.aim),
-            "chance_among_large_groups": _chance(
+            "chance_of_four_fifths": _probability_of_ratio(
+                rates, self._evidence, FOUR_FIFTHS, self.aim
+            ),
+            "chance_among_large_groups": _probability_of_ratio(
                 rates[large], self._evidence[large], FOUR_FIFTHS, self.aim
             ),
         }
 
     def _warnings(self, curves: Curves, search: Search, groups: Groups) -> list[str]:
+        """Return warnings about constant decisions, small groups, and a missed ratio or share."""
         share, rate = (
             np.average(each, weights=curves.mass) for each in (self.selected, self.rates)
         )
@@ -177,16 +218,17 @@ class GroupFit:
         lines = []
         yardstick = min(self.aim.min_ratio, FOUR_FIFTHS)
         rarer = min(rate, 1 - rate) if self.aim.outcome is None else self.aim.favoured(rate)
+        # Two rates can each stray this far in opposite directions, and still meet the ratio.
         room = rarer * (1 - yardstick) / (1 + yardstick)
         by_size = np.lexsort((groups.ranks(), self.sizes))
-        small = [groups.keys[i] for i in by_size[curves.spread(rate)[by_size] > room]]
+        small = [groups.keys[i] for i in by_size[curves.standard_error(rate)[by_size] > room]]
         if small and yardstick:
             names = listing(map(name_of, small), 8)
             text = f"The groups {names} are too small for their rates to be set reliably."
             if not np.isnan(chance := self.chance(yardstick)):
                 text += (
-                    f" With them, the chance that a ratio of {yardstick:g} holds on new people is "
-                    f"about {chance:.0%}."
+                    f" With them included, the probability that a ratio of {yardstick:g} holds on "
+                    f"new people is about {chance:.0%}."
                 )
             lines.append(text)
         cause = "Tied scores" if self.rests_on_ties else "The few rows of some groups"
@@ -208,25 +250,35 @@ class GroupFit:
 
 
 def _design_effects(decisions: np.ndarray, groups: Groups, persons: Rows) -> Floats:
-    """Those of the groups' selection rates."""
+    """Return the factor by which repeated people inflate the variance of each group's rate."""
     rates = np.bincount(groups.codes, decisions) / groups.sizes
     overall = np.array(design_effect(decisions - rates[groups.codes], persons))
     return Repeats(persons, np.ones(len(persons))).design_effects(overall, groups.codes, len(rates))
 
 
-def _mixed(curves: Curves, steps: np.ndarray, borrowed: Floats) -> Floats:
-    """Cuts between each group's own and the borrowed one, within a standard error of its own."""
-    own, rates = curves.at(curves.cuts, steps), curves.at(curves.rates, steps)
+def _shrunk_thresholds(curves: Curves, steps: np.ndarray, borrowed: Floats) -> Floats:
+    """Move each group's threshold towards the borrowed one, the more so the smaller the group.
+
+    The move changes the group's rate by at most one standard error. A threshold at a block of tied
+    scores stays where it is.
+    """
+    own, rates = curves.at(curves.thresholds, steps), curves.at(curves.rates, steps)
     weight = _BORROWED_ROWS / (curves.sizes + _BORROWED_ROWS)
     mixed = own + weight * np.nan_to_num(curves.at(borrowed, steps) - own)
-    reach = np.rint(STEPS * curves.spread(rates)).astype(int)
-    low = curves.at(curves.cuts, (steps + 1 * reach).clip(0, STEPS))
-    high = curves.at(curves.cuts, (steps + -1 * reach).clip(0, STEPS))
+    reach = np.rint(STEPS * curves.standard_error(rates)).astype(int)
+    low = curves.at(curves.thresholds, (steps + reach).clip(0, STEPS))
+    high = curves.at(curves.thresholds, (steps - reach).clip(0, STEPS))
     tied = curves.at(curves.tied, steps)
     return np.asarray(np.where(tied, own, mixed.clip(low, high)))
 
 
-def _chance(rates: Floats, sizes: np.ndarray, ratio: float, aim: ParityConstraint) -> float:
+def _probability_of_ratio(
+    rates: Floats, sizes: np.ndarray, ratio: float, aim: ParityConstraint
+) -> float:
+    """Return the probability that the groups' true rates meet a ratio.
+
+    Each true rate is drawn from a beta distribution around the group's rate in the sample.
+    """
     if len(rates) < 2 or np.isnan(sizes).any():
         return np.nan
     order = np.lexsort((rates, sizes))  # The draws must not depend on which group came first.
@@ -238,18 +290,23 @@ def _chance(rates: Floats, sizes: np.ndarray, ratio: float, aim: ParityConstrain
 
 
 def _common_threshold(curves: Curves, aim: ParityConstraint) -> float:
-    """One threshold for all that serves the same aim. It selects from itself up."""
-    share = (curves.common_chances > aim.cost).mean() if aim.share is None else aim.share
-    cuts = curves.common_cuts
-    cut = np.quantile(cuts, 1 - share, method="higher")
-    next_up = cuts[cuts > cut].min(initial=cuts.max())
-    misses = [abs((cuts >= each).mean() - share) for each in (cut, next_up)]
+    """Return the single threshold that serves the same cost or share, with no regard to fairness.
+
+    Unlike a group's threshold, it also selects a score that is equal to it.
+    """
+    share = (curves.common_probabilities > aim.cost).mean() if aim.share is None else aim.share
+    thresholds = curves.common_thresholds
+    threshold = np.quantile(thresholds, 1 - share, method="higher")
+    next_up = thresholds[thresholds > threshold].min(initial=thresholds.max())
+    misses = [abs((thresholds >= each).mean() - share) for each in (threshold, next_up)]
     # A block of tied scores can take the share far past the aim, or to everyone.
-    return float(next_up if misses[1] < misses[0] - 0.01 or cut == cuts.min() else cut)
+    return float(
+        next_up if misses[1] < misses[0] - 0.01 or threshold == thresholds.min() else threshold
+    )
 
 
 def _is_less_fair(rates: Floats, others: Floats, aim: ParityConstraint) -> bool:
-    """Whether the lowest ratio between two groups is lower, for a decision that the aim counts."""
+    """Return whether `rates` have a lower ratio than `others`, for any decision that counts."""
 
     def ratios(each: Floats) -> Floats:
         both = np.array([each, 1 - each] if aim.outcome is None else [aim.favoured(each)])
@@ -259,22 +316,24 @@ def _is_less_fair(rates: Floats, others: Floats, aim: ParityConstraint) -> bool:
 
 
 def _no_less_fair(
-    cuts: Floats, curves: Curves, common: float, large: np.ndarray, aim: ParityConstraint
+    thresholds: Floats, curves: Curves, common: float, large: np.ndarray, aim: ParityConstraint
 ) -> Floats:
-    """`cuts`, unless one threshold is fairer among all groups, or among the large ones.
+    """Correct the thresholds if a single threshold would be fairer, and return them.
 
-    Then each group's rate is brought into the range that one threshold gives, by the shortest
-    step. Rates within that range are at least as equal, and the group's own is always among them.
+    The comparison is made among all groups and among the large ones. If either fails, each group's
+    rate is moved by the shortest step into the range of rates that the single threshold gives.
+    Rates within that range are at least as equal. Such a step always exists, since the group's own
+    rate under the single threshold lies in the range.
     """
-    before = curves.measured(np.full(len(cuts), just_below(common)))
-    after = curves.measured(cuts)
+    before = curves.rates_above(np.full(len(thresholds), just_below(common)))
+    after = curves.rates_above(thresholds)
     if not (_is_less_fair(after, before, aim) or _is_less_fair(after[large], before[large], aim)):
-        return cuts
-    mended = cuts.copy()
+        return thresholds
+    corrected = thresholds.copy()
     for group, rate in enumerate(after):
         peers = before[large] if large[group] else before
         if not peers.min() <= rate <= peers.max():
-            possible, rates = curves.possible_cuts(group)
+            possible, rates = curves.possible_thresholds(group)
             outside = (rates < peers.min()) | (rates > peers.max())
-            mended[group] = possible[np.where(outside, np.inf, np.abs(rates - rate)).argmin()]
-    return mended
+            corrected[group] = possible[np.where(outside, np.inf, np.abs(rates - rate)).argmin()]
+    return corrected

@@ -1,4 +1,4 @@
-"""X in any container: as a table, back again, and without its protected columns."""
+"""Handling X in any container: converting it to a table and back, and hiding protected columns."""
 
 from collections.abc import Mapping
 from itertools import compress
@@ -12,12 +12,12 @@ from sklearn.utils import indexable
 from skewcast._utils.errors import SkewcastError, as_bad_input
 from skewcast.data.sensitive_features import Groups, names_of
 
-_ROWS_TO_TELL = 10
-"""With fewer rows in a group, a column can be constant within the groups by chance."""
+_MIN_ROWS_PER_GROUP = 10
+"""With fewer rows per group on average, a column can be constant within the groups by chance."""
 
 
 def as_rows(X: Any) -> Any:
-    """X in a form whose rows can be picked, and whose columns can be told apart."""
+    """Return X in a container whose rows can be indexed and whose columns keep their own types."""
     with as_bad_input():
         if isinstance(X, Mapping) and not sparse.issparse(X):
             return pd.DataFrame(dict(X))
@@ -28,7 +28,7 @@ def as_rows(X: Any) -> Any:
 
 
 def as_frame(X: Any) -> pd.DataFrame | None:
-    """X as a DataFrame, or None if it is text, images or a sparse matrix."""
+    """Return X as a DataFrame, or None if it is no table, such as text or a sparse matrix."""
     if hasattr(X, "to_pandas"):
         X = X.to_pandas()
     if isinstance(X, np.ndarray) and X.ndim == 1 and X.dtype == object:
@@ -39,7 +39,7 @@ def as_frame(X: Any) -> pd.DataFrame | None:
 
 
 def in_container_of(X: Any, table: pd.DataFrame) -> Any:
-    """The inverse of `as_frame`, since a user's classifier may take only its own kind."""
+    """Convert a table back to the container type of X, which may be all that a classifier takes."""
     if isinstance(X, pd.DataFrame):
         return table
     if isinstance(X, np.ndarray) and X.ndim == 2:
@@ -51,12 +51,15 @@ def in_container_of(X: Any, table: pd.DataFrame) -> Any:
 
 
 def set_to(table: pd.DataFrame, position: int, value: pd.Series) -> None:
-    """Give all rows the one `value`, with its type."""
+    """Fill a column in place with the single element of `value`, keeping that element's dtype."""
     table.isetitem(position, value.array.repeat(len(table)))
 
 
 def columns_fixed_by(table: pd.DataFrame, codes: np.ndarray) -> list[int]:
-    """The columns that vary, but never within a class of `codes`: its copies and indicators."""
+    """Return the positions of the columns that vary overall, but not among rows with one code.
+
+    If the codes are a protected attribute, these are its copies and its indicator columns.
+    """
 
     def is_fixed(cells: pd.Series, dropna: bool) -> bool:
         if not 1 < cells.nunique(dropna=dropna) <= codes.max() + 1:
@@ -73,16 +76,16 @@ def columns_fixed_by(table: pd.DataFrame, codes: np.ndarray) -> list[int]:
 
 
 class ProtectedColumns(NamedTuple):
-    """The columns of X that `sensitive_features` holds, by name or by value."""
+    """The columns of X that hold the protected attributes, recognised by name or by value."""
 
     values: dict[int, pd.Series]
-    """By position: the one value that is to stand in the column, under the column's name."""
+    """For each column's position, a Series with the column's name and the value to fill it with."""
 
     @classmethod
     def found_in(cls, X: Any, groups: Groups) -> "ProtectedColumns":
-        """Find those columns. Each will be set to its commonest value in the largest group."""
+        """Find the protected columns, and take a typical value of each from the largest group."""
         codes = [each[groups.codes] for each in groups.classes()]
-        if len(codes) > 1 and _ROWS_TO_TELL * len(groups.keys) <= len(groups.codes):
+        if len(codes) > 1 and _MIN_ROWS_PER_GROUP * len(groups.keys) <= len(groups.codes):
             codes = [groups.codes]
         largest = np.flatnonzero(groups.codes == np.lexsort((groups.ranks(), groups.sizes))[-1])
         if sparse.issparse(X):
@@ -101,7 +104,10 @@ class ProtectedColumns(NamedTuple):
         return [value.name for value in self.values.values()]
 
     def hidden(self, X: Any) -> Any:
-        """X with the same values in those columns for everyone. A named one may be absent."""
+        """Return X with the same value for everyone in each protected column.
+
+        A protected column that has a name is added if X lacks it.
+        """
         if not self.values:
             return X
         if sparse.issparse(X):
@@ -114,7 +120,7 @@ class ProtectedColumns(NamedTuple):
                 if value.name not in table:
                     table.insert(min(position, table.shape[1]), value.name, 0)
                 position = list(table.columns).index(value.name)
-            if position < table.shape[1]:  # Too few columns are reported by the usual check.
+            if position < table.shape[1]:  # A later check reports that X has too few columns.
                 set_to(table, position, value)
         return in_container_of(X, table)
 
@@ -130,8 +136,10 @@ class ProtectedColumns(NamedTuple):
 
 
 def _sparse_columns_fixed_by(X: sparse.csr_array, codes: np.ndarray) -> np.ndarray:
-    def spread(rows: sparse.csr_array) -> np.ndarray:
+    """Do for a sparse matrix what `columns_fixed_by` does for a table."""
+
+    def varies(rows: sparse.csr_array) -> np.ndarray:
         return np.asarray((rows.max(axis=0) != rows.min(axis=0)).toarray()).ravel()
 
-    varies_within = np.any([spread(X[codes == code]) for code in np.unique(codes)], axis=0)
-    return np.flatnonzero(spread(X) & ~varies_within)
+    varies_within = np.any([varies(X[codes == code]) for code in np.unique(codes)], axis=0)
+    return np.flatnonzero(varies(X) & ~varies_within)

@@ -1,4 +1,4 @@
-"""Whatever a user's classifier takes, as plain numbers from which to guess a row's group."""
+"""Numeric features from which a row's group is estimated, whatever form the user's X has."""
 
 import warnings
 from typing import Any
@@ -22,13 +22,20 @@ from skewcast.mitigation.thresholds.features import as_frame
 from skewcast.storage.migrations import MigratedPickle
 
 _MAX_ROWS = 20_000
+"""The most rows that the models of the groups are fitted on, which keeps them quick."""
 _MAX_SPARSE_COLUMNS = 200
+"""A sparse matrix with more columns is reduced by a truncated SVD, rather than made dense."""
 _MAX_LABELS = 30
+"""The most indicator columns that one text column can become, which keeps the features narrow."""
 _MIN_ROWS_OF_A_LABEL = 5
+"""A text value with fewer rows could identify someone, so it is not stored with the model."""
 
 
 class SideFeatures(MigratedPickle):
-    """The features, if they are a table or a sparse matrix, and a spline of the score."""
+    """An encoder that gives a spline of the score, and the standardised or one-hot predictors.
+
+    The predictors are included only if X is a table or a sparse matrix.
+    """
 
     def __init__(self) -> None:
         self.columns: list[str] | None = None
@@ -49,6 +56,7 @@ class SideFeatures(MigratedPickle):
         return self.transform(X, scores)
 
     def spline(self, scores: Floats) -> Floats:
+        """Return the spline basis of the scores, or the scores themselves if they hardly vary."""
         column = scores[:, None]
         return column if self._spline is None else np.asarray(self._spline.transform(column))
 
@@ -59,12 +67,13 @@ class SideFeatures(MigratedPickle):
         return np.hstack(parts, dtype=np.float64)
 
     def _as_input(self, X: Any) -> Any:
+        """Return X as the encoder takes it, with the columns of `fit` and rare values merged."""
         if issparse(X):
             return X if X.shape[1] > _MAX_SPARSE_COLUMNS else X.toarray()
         if (table := as_frame(X)) is None:
             raise SkewcastError("X must be a table, as it was in fit.")
         if self.columns and isinstance(X, list):
-            # A record lacks the keys that it has no value for.
+            # A list of dicts can leave out a key for which no row has a value.
             table = table.reindex(columns=self.columns)
         elif self.columns and names_of(table) not in (None, self.columns):
             if lacking := [name for name in self.columns if name not in table]:
@@ -82,14 +91,17 @@ class SideFeatures(MigratedPickle):
 def logistic(
     features: Floats, classes: np.ndarray, weights: Floats | None = None, **options: float
 ) -> LogisticRegression:
-    """A rough fit serves, so one that stops early is no cause for a warning."""
+    """Fit a logistic regression. A rough fit is enough, so it does not warn about convergence."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         return LogisticRegression(**{"tol": 1e-3, **options}).fit(features, classes, weights)
 
 
 def sample_rows(scores: Floats, groups: Groups, most: int) -> Rows:
-    """All, or a sample that is large enough for these side models, whatever the rows' order."""
+    """Return the indices of all rows, or of a random sample if there are too many.
+
+    The sample does not depend on the order of the rows.
+    """
     if len(scores) <= (most := min(most, _MAX_ROWS)):
         return np.arange(len(scores))
     order = np.lexsort((groups.ranks()[groups.codes], scores))
@@ -97,6 +109,7 @@ def sample_rows(scores: Floats, groups: Groups, most: int) -> Rows:
 
 
 def _numbers_or_labels(cells: pd.Series) -> pd.Series:
+    """Convert a column to floats if it holds numbers or durations, and otherwise to text."""
     cells = cells.infer_objects()
     if cells.dtype.kind == "m":
         cells = cells.dt.total_seconds()
@@ -106,12 +119,13 @@ def _numbers_or_labels(cells: pd.Series) -> pd.Series:
 
 
 def _common(labels: pd.Series) -> list[str]:
-    """A rare label, such as a name or an ID, must not be stored with the model."""
+    """Return the most frequent values of a text column, without rare ones such as names or IDs."""
     counts = labels.value_counts().sort_index().sort_values(ascending=False, kind="stable")
     return list(counts[counts >= _MIN_ROWS_OF_A_LABEL].index[:_MAX_LABELS])
 
 
 def _encoder(X: Any) -> Any:
+    """Return an unfitted transformer for X, or None if X is neither a table nor sparse."""
     if issparse(X):
         wide = X.shape[1] > _MAX_SPARSE_COLUMNS
         return (

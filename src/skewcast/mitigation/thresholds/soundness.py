@@ -1,4 +1,4 @@
-"""Scores from which no sound thresholds can come."""
+"""Checks for scores on which no reliable thresholds can be set."""
 
 import numpy as np
 
@@ -7,16 +7,19 @@ from skewcast.measures.counts import Floats
 from skewcast.measures.ranks import plain_auc
 
 MEMORISED = (
-    "The scores look memorised: they part the outcomes almost perfectly, as a flexible model does "
-    "on the rows that it was trained on. Thresholds set on such rows do not hold for new people, "
-    "so no chance of holding is stated. Set them on rows that the model has not seen."
+    "The scores look memorised: they separate the outcomes almost perfectly, as a flexible model "
+    "does on its own training rows. Thresholds set on such rows do not hold for new people, so no "
+    "probability that the ratio holds is given. Set them on rows that the model has not seen."
 )
 
 _MEMORISED_AUC = 0.98
+"""Scores with a higher AUC are taken to come from rows that the model was trained on."""
 _MIN_OF_EACH_OUTCOME = 10
+"""With fewer rows of an outcome, even honest scores can have a nearly perfect AUC by chance."""
 
 
 def look_memorised(scores: Floats, target: np.ndarray) -> bool:
+    """Return whether the scores separate the outcomes too well to be typical of new data."""
     enough = min((target == 0).sum(), (target == 1).sum()) >= _MIN_OF_EACH_OUTCOME
     return bool(enough and plain_auc(scores, target) > _MEMORISED_AUC)
 

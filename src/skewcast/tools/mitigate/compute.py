@@ -1,4 +1,4 @@
-"""Setting thresholds on a file of scores, and measuring them on rows that did not set them."""
+"""Setting thresholds on a table of scores, and checking them on held-out rows."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -33,13 +33,16 @@ from skewcast.tools.mitigate.results import Mitigation, OnAllRows
 from skewcast.tools.mitigate.rule import GroupThreshold, Rule, scores_in
 
 HELD_OUT = 0.3
+"""The share of rows that is held out to check the thresholds."""
 
 _MIN_OF_EACH_OUTCOME = 10
+"""The fewest rows of each outcome from which the scores are calibrated."""
 _MIN_ROWS = 20
+"""The fewest rows on which thresholds are set when there is no target."""
 
 
 class MitigationOptions(NamedTuple):
-    """See `mitigate_decisions`."""
+    """The options of `mitigate_decisions`, which describes each of them."""
 
     min_ratio: float = 0.9
     threshold: float | None = None
@@ -50,17 +53,18 @@ class MitigationOptions(NamedTuple):
 
 
 class _Rows(NamedTuple):
-    """The rows that have a score."""
+    """The rows of the table that have a score."""
 
-    classes: pd.DataFrame
+    categories: pd.DataFrame
+    """Each row's category of each protected column."""
     scores: Floats
     actual: Floats
-    """NaN without an outcome."""
+    """Each row's true outcome as 0 or 1, or NaN if it has none."""
     persons: splits.Rows | None
 
     def take(self, rows: np.ndarray) -> "_Rows":
         return _Rows(
-            self.classes[rows],
+            self.categories[rows],
             self.scores[rows],
             self.actual[rows],
             splits.among(self.persons, rows),
@@ -68,11 +72,11 @@ class _Rows(NamedTuple):
 
     @property
     def in_a_group(self) -> np.ndarray:
-        return np.asarray(self.classes.notna().all(axis=1))
+        return np.asarray(self.categories.notna().all(axis=1))
 
 
 class _Decided(NamedTuple):
-    """Who gets the positive label from one threshold for all, and from one for each group."""
+    """Who gets the positive label `before`, with one threshold, and `after`, with one per group."""
 
     threshold: float
     before: np.ndarray
@@ -80,7 +84,7 @@ class _Decided(NamedTuple):
 
 
 class Scored(NamedTuple):
-    """A table of scores, as it was read."""
+    """A table of scores, with its groups, outcomes and labels worked out."""
 
     table: UserTable
     rows: _Rows
@@ -90,6 +94,7 @@ class Scored(NamedTuple):
 
 
 def read_scored(table: UserTable) -> Scored:
+    """Read the scores, groups and outcomes of a table. Without a target, the labels are 0 and 1."""
     spec, people = table.spec, find_people(table)
     scores = scores_in(table, str(spec.score))
     if spec.target is not None:
@@ -114,7 +119,11 @@ def read_scored(table: UserTable) -> Scored:
 
 
 def fit_rule(scored: Scored, options: MitigationOptions) -> tuple[Rule, Mitigation]:
-    """The rule comes from all rows. For the report, 30% are held out from a second one."""
+    """Return the thresholds to save, and the results to report.
+
+    The saved thresholds are set on all rows. To show how they will do on new data, a second set is
+    fitted without the held-out rows, and is audited on those rows.
+    """
     table, rows, labels, _, favourable = scored
     usable = rows.take(rows.in_a_group)
     labelled = usable.take(~np.isnan(usable.actual))
@@ -157,9 +166,10 @@ def fit_rule(scored: Scored, options: MitigationOptions) -> tuple[Rule, Mitigati
 
 
 def _rule(scored: Scored, fit: GroupFit, share_selected: float) -> Rule:
-    table, protected, cuts = scored.table, list(scored.rows.classes), fit.thresholds
+    table, protected, fitted = scored.table, list(scored.rows.categories), fit.thresholds
     groups = [
-        GroupThreshold(list(map(str, key)), cuts.sizes[key], cuts.cuts[key]) for key in cuts.cuts
+        GroupThreshold(list(map(str, key)), fitted.sizes[key], threshold)
+        for key, threshold in fitted.cuts.items()
     ]
     merged = table.frame.attrs.get("relabel", {})
     return Rule(
@@ -177,6 +187,7 @@ def _rule(scored: Scored, fit: GroupFit, share_selected: float) -> Rule:
 
 
 def _on_all_rows(rows: _Rows, written: _Decided, aim: ParityConstraint) -> OnAllRows:
+    """Compare the single threshold with the saved thresholds, on all rows that have a score."""
     before, after = written.before == aim.favourable, written.after == aim.favourable
     counted = (
         np.ones(len(before), dtype=bool) if aim.outcome is None else rows.actual == aim.outcome
@@ -195,16 +206,16 @@ def _on_all_rows(rows: _Rows, written: _Decided, aim: ParityConstraint) -> OnAll
 def _audited(
     scored: Scored, held_out: np.ndarray, selected: np.ndarray, options: MitigationOptions
 ) -> Audit:
-    """The audit of some decisions, on the held-out rows."""
+    """Return the audit of the given decisions on the held-out rows."""
     table, rows, labels, _, favourable = scored
     target = table.spec.target
-    name = str(table.spec.score) if target or "decision" in rows.classes else "decision"
-    frame = rows.classes.assign(**{name: np.take(labels, selected.astype(int))})
+    name = str(table.spec.score) if target or "decision" in rows.categories else "decision"
+    frame = rows.categories.assign(**{name: np.take(labels, selected.astype(int))})
     if target is not None:
         frame[target] = pd.Series(rows.actual, frame.index).map(dict(enumerate(labels)))
     frame.attrs = {key: value for key, value in frame.attrs.items() if key == "source"}
     spec = Spec(
-        protected=tuple(rows.classes),
+        protected=tuple(rows.categories),
         person_id=NO_PERSON_ID,
         target=target,
         prediction=name,
@@ -220,6 +231,7 @@ def _audited(
 
 
 def _check_scores(labelled: _Rows, labels: list[str]) -> None:
+    """Refuse an outcome with too few rows, and scores that are clearly the wrong way round."""
     sizes = np.bincount(labelled.actual.astype(int), minlength=2)
     if sizes.min() < _MIN_OF_EACH_OUTCOME:
         raise SkewcastError(
@@ -229,18 +241,20 @@ def _check_scores(labelled: _Rows, labels: list[str]) -> None:
     area = plain_auc(labelled.scores, labelled.actual)
     if area < 0.5 - np.sqrt((1 / sizes).sum() / 3):
         raise SkewcastError(
-            f"High scores go with {labels[0]!r}, not {labels[1]!r} (AUC {area:.2f}). Name that "
-            f"label with --positive."
+            f"High scores go with {labels[0]!r}, not {labels[1]!r} (AUC {area:.2f}). Name the "
+            "label of the high scores with --positive."
         )
 
 
 def _holds_todays_share(options: MitigationOptions) -> bool:
+    """Return whether the share to select comes from the threshold that the user has today."""
     return options.threshold is not None and options.share is None and options.cost is None
 
 
 def _aim(
     scores: Floats, outcomes: Floats, options: MitigationOptions, favourable: int
 ) -> ParityConstraint:
+    """Return the constraint that the user's options describe."""
     share = options.share
     if options.threshold is not None:
         threshold = real_number(options.threshold, "The threshold")
@@ -265,7 +279,7 @@ def _fitted(
     return GroupFit(
         usable.scores,
         usable.actual,
-        Groups.of(usable.classes),
+        Groups.of(usable.categories),
         aim,
         common=options.threshold if _holds_todays_share(options) else None,
         memorised=memorised,
@@ -276,12 +290,15 @@ def _fitted(
 
 def _decided(rows: _Rows, fit: GroupFit, options: MitigationOptions) -> _Decided:
     threshold = fit.common if options.threshold is None else options.threshold
-    after = rows.scores > fit.thresholds.for_rows(Groups.of(rows.classes))
+    after = rows.scores > fit.thresholds.for_rows(Groups.of(rows.categories))
     return _Decided(threshold, rows.scores >= threshold, after)
 
 
 def _held_out(rows: _Rows, seed: int) -> np.ndarray:
-    """A share of each outcome, and of the rows without one, which count in the selection rates."""
+    """Return a mask of the rows to hold out, stratified by outcome.
+
+    Rows without an outcome are held out too, because they count in the selection rates.
+    """
     kinds = np.where(rows.in_a_group, np.nan_to_num(rows.actual, nan=2), 3)
     return splits.held_out(kinds, HELD_OUT, rows.persons, stream("held out", seed))
 
@@ -293,14 +310,15 @@ def _decided_without(
     written: _Decided,
     options: MitigationOptions,
 ) -> _Decided | None:
-    """The decisions of thresholds that never saw the held-out rows.
+    """Return the decisions of a second set of thresholds, fitted without the held-out rows.
 
-    None if those say nothing about the saved ones: with tied scores, a few rows more or less can
-    tip a whole block of people the other way.
+    The result is None if no second set can be fitted, or if it would say nothing about the saved
+    thresholds. That happens with tied scores, where a few rows more or fewer can tip a whole block
+    of people the other way.
     """
     try:
         second = _decided(rows, _fitted(rows.take(~held_out), final.aim, options), options)
-    except SkewcastError:  # Too little is left to set thresholds on.
+    except SkewcastError:  # Too few rows are left to set thresholds on.
         return None
     differs = (second.before != written.before) | (second.after != written.after)
     return None if final.rests_on_ties and differs.any() else second
@@ -309,11 +327,12 @@ def _decided_without(
 def _lowest_ratio(
     rows: _Rows, favoured: np.ndarray, counted: np.ndarray
 ) -> tuple[float, list[str] | None]:
-    """The audit's lowest ratio among the large groups of the finest intersection, and whose.
+    """Return the lowest ratio between two large groups' rates, and the group with the lowest rate.
 
-    The rates are among the `counted` rows.
+    The groups are the intersection of all protected columns, and the rates are among the `counted`
+    rows.
     """
-    groups = Groups.of(rows.classes[rows.in_a_group])
+    groups = Groups.of(rows.categories[rows.in_a_group])
     hits, trials = (
         np.bincount(groups.codes, x[rows.in_a_group]) for x in (favoured & counted, counted)
     )

@@ -1,4 +1,4 @@
-"""What a threshold for each group changes, in words, tables and charts."""
+"""The report of `skewcast mitigate`: its sentences, tables and charts."""
 
 from collections.abc import Iterator
 from math import inf, isnan, nextafter
@@ -20,16 +20,17 @@ _LAW = (
     "and credit in the United States. Take legal advice before you use them."
 )
 _SECOND_SET = (
-    "The saved thresholds are set on all rows. The audits use a second set, from the rows that "
-    "were not held out."
+    "The saved thresholds are set on all rows. The audits use a second set of thresholds, which "
+    "was fitted without the held-out rows."
 )
 _NO_SECOND_SET = (
-    "With so many tied scores, thresholds set without the held-out rows would be another rule. So "
-    "the audits are of the saved thresholds, on 30% of the rows that set them."
+    "With so many tied scores, thresholds set without the held-out rows would decide differently. "
+    "The audits therefore use the saved thresholds, on 30% of the rows that they were set on."
 )
 
 
 def describe(result: Mitigation) -> Document:
+    """Return the report as a document, from which the text and the page are rendered."""
     warnings = dict.fromkeys([*result["warnings"], *sentences.warnings(result["after"]), _LAW])
     opening = Opening(_lead(result), list(warnings), _details(result))
     sections = [
@@ -43,14 +44,18 @@ def describe(result: Mitigation) -> Document:
 
 
 def threshold_text(threshold: float, high_is_wanted: bool = True) -> str:
-    """A threshold with every digit. A rounded one could seem to leave out a selected score."""
+    """Describe the scores that a threshold selects, as in "Above 6" or "From 7 up".
+
+    Every digit is shown, because a rounded threshold could seem to leave out a selected score.
+    """
     next_up = nextafter(threshold, inf)
-    if len(repr(next_up)) < len(repr(threshold)) - 1:  # It was set just below a score.
+    if len(repr(next_up)) < len(repr(threshold)) - 1:  # The threshold lies just below a score.
         return f"From {next_up:z.15g} up" if high_is_wanted else f"Below {next_up:z.15g}"
     return f"{'Above' if high_is_wanted else 'Up to'} {repr(threshold).removesuffix('.0')}"
 
 
 def _lead(result: Mitigation) -> str:
+    """Return the headline: how the ratio changes on the file's rows and on the held-out rows."""
     written = result["all_rows"]
     text = (
         "On the file's rows, the saved thresholds take the lowest "
@@ -74,31 +79,32 @@ def _lead(result: Mitigation) -> str:
 
 
 def _details(result: Mitigation) -> list[str]:
+    """Return the findings below the headline: the aim, how sure it is, and the worst harms left."""
     written, after = result["all_rows"], result["after"]
     if result["share"]:
         aim = f"select {percent(result['share'])} of the people"
     else:
-        aim = f"predict {after['positive']!r} where its chance is {result['cost']:.3g} or more"
-    evened = "every group gets either decision"
+        aim = f"predict {after['positive']!r} where its probability is {result['cost']:.3g} or more"
+    equalised = "every group gets either decision"
     if "rate" in after:
         outcome = after["favourable" if after["rate"] == "true_positive_rate" else "unfavourable"]
-        evened = (
+        equalised = (
             f"among people whose outcome is {outcome!r}, every group gets the favourable decision"
         )
     lines = [
         f"The favourable decision is {sentences.decision(after, after['favourable'])}. Before, one "
         f"threshold of {in_full(round(written['threshold_before'], 6))} gave it to "
-        f"{percent(written['share_before'])} of the people. Now that is "
+        f"{percent(written['share_before'])} of the people. The new thresholds give it to "
         f"{percent(written['share_after'])}.",
-        f"The aim was to {aim}, while {evened} at least "
+        f"The aim was to {aim}, while {equalised} at least "
         f"{result['min_ratio']:g} times as often as any other. Equal rates of that kind are called "
         f"{PARITIES[result['rate']]}.",
     ]
     if not isnan(result["chance_of_four_fifths"]):
         lines.append(
-            "On new people, the chance that this ratio is four fifths or more is "
+            "On new people, the probability that this ratio is at least four fifths is "
             f"{chance(result['chance_among_large_groups'])} among the large groups, and "
-            f"{chance(result['chance_of_four_fifths'])} among all."
+            f"{chance(result['chance_of_four_fifths'])} among all groups."
         )
     if not result["held_out_is_independent"]:
         lines.append(_NO_SECOND_SET)
@@ -143,22 +149,28 @@ def _thresholds(result: Mitigation) -> Iterator[Block]:
     ]
     yield (_SECOND_SET if result["held_out_is_independent"] else _NO_SECOND_SET)
     yield Table(pd.DataFrame(rows), "The scores that are selected in each group.")
-    yield Table(pd.DataFrame(result["frontier"]), "What other ratios would have given.")
+    yield Table(pd.DataFrame(result["frontier"]), "The results of aiming at other ratios.")
 
 
 def _frontier_chart(result: Mitigation) -> Iterator[Block]:
-    """Accuracy needs outcomes, and memorised scores get no chance. Either panel may be absent."""
+    """Yield charts of the accuracy, and of the probability of holding, against the ratio.
+
+    There is no accuracy without outcomes, and no probability if the scores look memorised.
+    """
     frontier = pd.DataFrame(result["frontier"])
     chosen = frontier[frontier.min_ratio == result["min_ratio"]]
     across = Axis.of("Lowest ratio between two groups", frontier.dfr, ".1f", finest=-1)
-    chances = {"Large groups": "chance_among_large_groups", "All groups": "chance_of_four_fifths"}
+    probabilities = {
+        "Large groups": "chance_among_large_groups",
+        "All groups": "chance_of_four_fifths",
+    }
     for title, columns, caption in (
-        ("Accuracy", {"Accuracy": "accuracy"}, "What each ratio costs, on the file's rows."),
-        ("Chance", chances, "The chance of a ratio of 0.8 or more on new people."),
+        ("Accuracy", {"Accuracy": "accuracy"}, "The accuracy at each ratio, on the file's rows."),
+        ("Probability", probabilities, "The probability of a ratio of 0.8 or more on new people."),
     ):
         names = list(columns.values())
         if frontier[names].notna().any(axis=None):
             lines = [Line(frontier.dfr, frontier[name]) for name in names]
             lines.append(Line(chosen.dfr, *[chosen[names[0]]] * 3))
             chart = Chart(lines, across, Axis.of(title, frontier[names].to_numpy().ravel()))
-            yield Charts([chart], list(columns), f"{caption} The dot is your choice.")
+            yield Charts([chart], list(columns), f"{caption} The dot marks the chosen ratio.")

@@ -1,4 +1,4 @@
-"""A user's rows as they came in, with decisions added, in the format that a name asks for."""
+"""Writing the user's rows back unchanged, with new columns such as the decisions."""
 
 from itertools import chain, count
 from pathlib import Path
@@ -15,6 +15,7 @@ from skewcast.storage.files import check_writable
 
 
 def check_output(output: Path) -> None:
+    """Refuse an output path that has an unsupported suffix or cannot be written."""
     if output.suffix.lower() not in rewriting.SUFFIXES:
         raise SkewcastError(
             f"The output must end in .csv, .tsv, .parquet or .jsonl, and {output} does not."
@@ -23,11 +24,16 @@ def check_output(output: Path) -> None:
 
 
 def has_types(output: Path) -> bool:
+    """Return whether the output's format stores typed values, rather than only text."""
     return output.suffix.lower() in (".parquet", ".jsonl")
 
 
 def with_columns(table: UserTable, added: pd.DataFrame, output: Path) -> bytes:
-    """The content of the output. A new column whose name is taken gets a number after it."""
+    """Return the content of the output file: the table's original rows, and the added columns.
+
+    The suffix of `output` decides the format. If a new column's name is taken, it gets a number
+    after it, as in `decision_2`.
+    """
     if (original := table.original) is None:
         raise SkewcastError(
             "An output needs the table as a path, since it copies that file's rows."

@@ -1,4 +1,4 @@
-"""Thresholds with all that it takes to apply them to another file, saved as JSON."""
+"""The saved thresholds file, which holds all that is needed to decide on new rows."""
 
 import json
 import warnings
@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from skewcast._utils.docstrings import shared_parameters
 from skewcast._utils.errors import SkewcastError
 from skewcast.data.groups import group_name
 from skewcast.data.outcomes import as_users_have_them
@@ -25,11 +26,15 @@ from skewcast.mitigation.thresholds.by_group import Thresholds
 from skewcast.storage.results import FORMAT_VERSION, check_version
 
 _ODD_CHANGE = 0.25
+"""A larger change in the share selected suggests that the new scores are on another scale."""
 _FAR_ABOVE_ONE = 5
+"""Values whose median is above this cannot be on the same scale as probabilities."""
 
 
 @dataclass(frozen=True)
 class GroupThreshold:
+    """One group's categories, its number of rows, and its threshold."""
+
     values: list[str]
     n: int
     threshold: float
@@ -37,7 +42,10 @@ class GroupThreshold:
 
 @dataclass(frozen=True)
 class Rule:
-    """A score above its group's threshold gets the second of the `labels`."""
+    """A threshold for each group, and the settings that form those groups from a table.
+
+    A score above its group's threshold gets the second of the `labels`.
+    """
 
     score: str
     protected: list[str]
@@ -47,10 +55,10 @@ class Rule:
     min_ratio: float
     groups: list[GroupThreshold]
     share_selected: float | None = None
-    """The second label's share among the rows that it was set on."""
+    """The share of rows that got the second label in the table that the thresholds were set on."""
     relabel: dict[str, dict[str, str]] = field(default_factory=dict)
     labels_are_text: bool = True
-    """False if the labels spell a target's numbers, or its True and False."""
+    """False if the labels stand for numbers or for True and False, and are to be converted back."""
 
     def to_json(self) -> str:
         content = {"format_version": FORMAT_VERSION, **asdict(self)}
@@ -58,6 +66,7 @@ class Rule:
 
     @classmethod
     def load(cls, path: Path) -> Self:
+        """Read a thresholds file, and raise an error that names the fault if it is damaged."""
         from pydantic import TypeAdapter, ValidationError
 
         from skewcast._utils.validation import described, distinct
@@ -82,10 +91,21 @@ class Rule:
             ) from error
         return rule
 
+    @shared_parameters()
     def predict(self, table: Any, *, spec: Any = None, **description: Any) -> pd.Series:
-        """Each row's decision, or a blank where it has no score.
+        """Return the decision for each row of a new table.
 
-        `table` is a DataFrame or a path. The keywords are those of `read_table`.
+        Parameters
+        ----------
+        {table}
+        {spec}
+        **description : dict
+            Options for reading the table, as for `read_table`.
+
+        Returns
+        -------
+        decisions : Series
+            Each row's label, or a missing value if the row has no score.
         """
         described = Spec.of(spec, **description).for_tool("predict")
         read, decisions = settled(table, described, self.checked_decisions, **self.to_read())
@@ -94,11 +114,11 @@ class Rule:
         return self.typed(decisions).astype(object).infer_objects().rename("decision")
 
     def to_read(self) -> dict[str, Any]:
-        """The options of `read_file`."""
+        """Return the options with which `read_file` reads only the columns that the rule needs."""
         return {"columns": [*self.protected, self.score], "only": True}
 
     def reading(self, table: UserTable) -> UserTable:
-        """The table, with its groups formed as they were when the thresholds were set."""
+        """Return the table, set up to form its groups as they were when the thresholds were set."""
         spec = Spec(
             protected=tuple(self.protected),
             bands=self.bands,
@@ -111,24 +131,27 @@ class Rule:
         return UserTable(table.frame, spec, table.original)
 
     def checked_decisions(self, table: UserTable) -> tuple[UserTable, pd.Series]:
-        """For a new table, which comes back with the notes and warnings about it."""
+        """Return a new table with its notes and warnings, and the decisions for its rows."""
         decisions = self.decide(table := self.reading(table))
         self.check_share(decisions, table)
         return table, decisions
 
     def typed(self, decisions: pd.Series) -> pd.Series:
-        """The decisions with the type of the target."""
+        """Convert the decisions from text to the type that the target had."""
         if self.labels_are_text:
             return decisions
         return decisions.cat.rename_categories(as_users_have_them(self.labels))
 
     def decide(self, table: UserTable) -> pd.Series:
-        """A label for each row, and a blank where it has no score. `table` is from `reading`."""
-        # Each label is looked up as it stands, since the thresholds may have one for "Unknown".
+        """Return each row's label, or a missing value if it has no score.
+
+        `table` must come from `reading`.
+        """
+        # Keep every category as it is written, since even "Unknown" may have its own threshold.
         for name in set(self.protected) - set(self.bands):
             table.keep += list(as_text(column(table.frame, name)).cat.categories)
-        classes = find_people(table).classes
-        groups = Groups.of(pd.concat(classes, axis=1))
+        categories = find_people(table).classes
+        groups = Groups.of(pd.concat(categories, axis=1))
         scores = scores_in(table, self.score)
         thresholds = Thresholds(
             {tuple(group.values): group.threshold for group in self.groups},
@@ -136,7 +159,8 @@ class Rule:
         )
         if thresholds.unseen(groups).all():
             raise SkewcastError(
-                "No row is in a group that has a threshold. Are the labels the same?"
+                "No row is in a group that has a threshold. Are the categories written as they "
+                "were when the thresholds were set?"
             )
         thresholds.refuse_renamed(groups)
         table.warnings += thresholds.unseen_warnings(groups)
@@ -146,7 +170,10 @@ class Rule:
         return pd.Series(pd.Categorical.from_codes(codes, self.labels), table.frame.index)
 
     def check_share(self, decisions: pd.Series, table: UserTable) -> None:
-        """State the share. Refuse scores that are evidently on another scale."""
+        """Add a note on the share selected, or a warning if that share is unexpected.
+
+        Raise an error if the reason is that the scores are evidently on another scale.
+        """
         if not decisions.count():
             raise SkewcastError(f"No row has a score in {self.score!r}.")
         share = float((decisions == self.labels[1]).sum() / decisions.count())
@@ -155,25 +182,29 @@ class Rule:
             is_odd = not 0.02 < share < 0.9
         else:
             is_odd = share in (0, 1) or abs(share - self.share_selected) > _ODD_CHANGE
-            text += f", against {self.share_selected:.1%} of those that they were set on"
+            text += f", against {self.share_selected:.1%} of the rows that they were set on"
         if is_odd and self._is_another_scale(scores_in(table, self.score)):
             raise SkewcastError(f"{text}. Put {self.score!r} on the scale that they were set on.")
         if is_odd:
-            table.warnings.append(f"{text}. Are the scores on the same scale as those were?")
+            table.warnings.append(f"{text}. Has the scale of the scores changed?")
         else:
             table.notes.append(f"{text}.")
 
     def _is_another_scale(self, scores: Floats) -> bool:
-        """Whether one of the two are probabilities, and the other far from that."""
-        cuts = np.array([group.threshold for group in self.groups])
+        """Return whether either the scores or the thresholds are probabilities, and not both.
+
+        To count, the median of the others must be far above 1.
+        """
+        thresholds = np.array([group.threshold for group in self.groups])
         scores = scores[~np.isnan(scores)]
         if are_probabilities(scores):
-            return bool(np.median(cuts) > _FAR_ABOVE_ONE)
-        return bool(are_probabilities(cuts) and np.median(scores) > _FAR_ABOVE_ONE)
+            return bool(np.median(thresholds) > _FAR_ABOVE_ONE)
+        return bool(are_probabilities(thresholds) and np.median(scores) > _FAR_ABOVE_ONE)
 
     def _check(self) -> None:
+        """Raise a ValueError for the faults of an edited file that its types do not reveal."""
         if len(self.labels) != 2 or len(set(self.labels) - {""}) != 2:
-            raise ValueError("labels must be two different ones")
+            raise ValueError("it must have two different labels")
         if not self.groups:
             raise ValueError("it lists no group")
         seen = set()
