@@ -7,8 +7,8 @@ min_version("9.19")
 
 include: "workflow/rules/common.smk"
 include: "workflow/rules/data.smk"
-# The first paper. Every dataset of a grid goes through mutate → split → fit → score, and in
-# imbalance.smk the counts answer RQ1, RQ2 and RQ3.
+# The first paper (Mecati et al. 2023). Every dataset of a grid goes through mutate → split → fit →
+# score. The rules in imbalance.smk then answer its research questions from the counts.
 include: "workflow/rules/grid.smk"
 include: "workflow/rules/studies.smk"
 
@@ -36,7 +36,7 @@ rule all:
 
 
 rule figures:
-    """Redraw every table, figure and page from the stored results. Refits nothing."""
+    """Redraw every table, figure and page from the stored results, without refitting any model."""
     input:
         redrawn_files,
         "results/report.html",

@@ -1,4 +1,4 @@
-"""Write the tables and figures that a study's `analyse` makes of its stored result."""
+"""Call a study's `analyse` on its stored result, and write the tables and figures."""
 
 from importlib import import_module
 from pathlib import Path
@@ -17,7 +17,7 @@ with job(snakemake), drawing(snakemake.params.figures) as save:
     made = getattr(import_module(study.analysis), snakemake.params.function)(stored)
     if study.optional_part and not stores_optional_part(folder.name, stored):
         for earlier in folder.glob(f"*/{study.optional_part}.*"):
-            earlier.unlink()  # It would pass for a result of the present settings.
+            earlier.unlink()  # A leftover file would look like a result of the current settings.
     tables = snakemake.output.get("tables", [])
     write_tables(tables, made.tables, made.captions, made.for_people, scope=folder.name)
     for name, figure in made.figures.items():

@@ -1,4 +1,4 @@
-"""Store the results of a study's jobs in one file, with a record of what made them."""
+"""Store the results of a study's jobs in one file, with a record of how they were made."""
 
 from pkgutil import resolve_name
 

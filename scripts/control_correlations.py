@@ -1,4 +1,4 @@
-"""Correlate balance with unfairness under the two controls, and measure its skill as a forecast."""
+"""Repeat the correlations under the two controls, and score the balance curves as forecasts."""
 
 from skewcast.pipeline.drawing import drawing
 from skewcast.pipeline.job import job

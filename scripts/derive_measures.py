@@ -1,4 +1,4 @@
-"""Derive balance and unfairness from the stored counts, and tabulate the study's design."""
+"""Compute balance and unfairness from the stored counts, and tabulate the study's design."""
 
 from skewcast.pipeline.job import job
 from skewcast.reporting.tables import write_tables

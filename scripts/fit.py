@@ -1,4 +1,4 @@
-"""Train the classifier on one dataset, and predict."""
+"""Train the classifier on one mutated dataset, and save its predictions."""
 
 from skewcast.pipeline.job import job
 from skewcast.studies.imbalance.per_dataset.files import dataset_files

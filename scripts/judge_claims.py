@@ -1,4 +1,4 @@
-"""Set the tables beside the published ones, and judge the paper's claims."""
+"""Compare the tables with the published ones, and check each of the paper's claims."""
 
 from skewcast.pipeline.job import job
 from skewcast.reporting.tables import read_csv, read_tables, write_csv

@@ -1,4 +1,4 @@
-"""Find each row's nearest neighbours in its class, once for the whole grid."""
+"""Find each row's nearest neighbours within its category, once for all of a grid's SMOTE runs."""
 
 from skewcast.data.datasets.dataset import load_dataset
 from skewcast.pipeline.job import job

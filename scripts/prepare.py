@@ -1,4 +1,4 @@
-"""Read a dataset and code its columns."""
+"""Read a dataset, encode its columns as numbers, and save it."""
 
 from skewcast.data.datasets.dataset import save_dataset
 from skewcast.data.datasets.definition import DatasetConfig

@@ -1,4 +1,4 @@
-"""Write one page about one study, or about several."""
+"""Write the report page of one study, or the combined page of several."""
 
 import json
 from pathlib import Path

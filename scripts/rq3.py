@@ -1,4 +1,4 @@
-"""RQ3: compare the correlations without the target and with it."""
+"""RQ3: compare the correlations when balance is measured without the target and with it."""
 
 from skewcast.pipeline.drawing import drawing
 from skewcast.pipeline.job import job

@@ -1,12 +1,12 @@
-# skewcast run --workflow-profile slurm. See docs/running.md.
+# The profile for a Slurm cluster: `skewcast run --workflow-profile slurm`. See docs/running.md.
 executor: slurm
 jobs: 50
-cores: 4  # for one submitted job
+cores: 4  # the most that one submitted job may use
 local-cores: 1
 retries: 2
 latency-wait: 60
 
-# It takes the place of profiles/default, so it repeats that.
+# This profile replaces profiles/default, so it repeats that profile's settings.
 rerun-triggers: [mtime, params, input, software-env]
 rerun-incomplete: true
 keep-going: true
@@ -30,8 +30,9 @@ group-components:
   grid: 12
   dataset: 34
 
-# Megabytes and minutes, beside the most that a job took on the bundled data. A retry asks for more.
-# They are all set here, which leaves --default-resources free for your account and partition.
+# Memory is in megabytes and runtime in minutes, and a retry asks for more of both. The comments
+# give the most that a job took on the bundled data. Setting the resources here leaves
+# --default-resources free for your account and partition.
 set-resources:
   prepare: &small {mem_mb: 1000 * attempt, runtime: 2 * attempt}  # 12 s and 490 MB
   neighbors: *small

@@ -1,8 +1,8 @@
-"""`--logger skewcast`: a progress bar, failures in full, and the findings at the end.
+"""The Snakemake plugin `--logger skewcast`, which shows progress, failures and findings.
 
-Snakemake finds a plugin by its package's name, so this stands beside the library. It imports
-every plugin at its start, before the Snakefile has put a checkout's own library on the path. So
-nothing here imports skewcast.
+Snakemake finds a plugin by the name of its package, so this package is separate from the library.
+Snakemake also imports every plugin at startup, before the Snakefile has put a checkout's own
+library on the import path. Nothing here may therefore import skewcast.
 """
 
 import logging
@@ -17,10 +17,14 @@ from snakemake_interface_logger_plugins.base import LogHandlerBase
 from snakemake_interface_logger_plugins.common import LogEvent
 
 _LOGS_ARE_SHOWN = "SKEWCAST_LOGS_ARE_SHOWN"
+"""The variable that stops jobs from printing. It must equal the one in `skewcast.pipeline.job`."""
 _ENDINGS = ("Nothing to be done", "Complete log", "Terminating processes", "Will exit after")
+"""The opening words of Snakemake's closing messages, which are held back until the end."""
 
 
 class LogHandler(LogHandlerBase):
+    """Show a progress bar, the full log of each failed job, and the findings at the end."""
+
     writes_to_stream = True
     writes_to_file = False
     has_filter = True
@@ -59,7 +63,7 @@ class LogHandler(LogHandlerBase):
                     self._say(f"{log}:\n{_text_of(Path(log))}")
         elif message.startswith(_ENDINGS):
             self._endings.append(message)
-        # A script's exit code says nothing that its log does not.
+        # Skip the message about a script's exit code, which adds nothing to the script's log.
         elif record.levelno >= logging.WARNING and "returned non-zero exit" not in message:
             self._say(message)
 
@@ -68,19 +72,20 @@ class LogHandler(LogHandlerBase):
             self._progress.stop()
         pages = [page for page in self._pages if page.exists()]
         for page in pages:
-            if page.parent.parent == Path("results"):  # A study's page, and not a case's.
+            if page.parent.parent == Path("results"):  # Skip the pages of comparison cases.
                 self._say(f"\n{page.parent.name}", "bold")
                 findings = _text_of(page.with_name("findings.txt")).splitlines()
                 self._say("\n".join(f"- {line}" for line in findings))
-        if pages:  # The page about all studies, or else each study's own.
+        if pages:  # Point to the combined page if there is one, or else to each study's page.
             depth = min(len(page.parts) for page in pages)
             topmost = [str(page) for page in pages if len(page.parts) == depth]
             self._say(f"\nOpen {' and '.join(topmost)}", "bold")
         self._say("\n".join(self._endings))
-        self._pages, self._endings = [], []  # Logging closes it again at exit.
+        self._pages, self._endings = [], []  # `logging` calls this method again at exit.
         super().close()
 
     def _say(self, text: str, style: str = "") -> None:
+        """Print text, with control characters escaped so that data cannot affect the terminal."""
         if text:
             shown = (c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
             self._console.print(Text("".join(shown), style))

@@ -134,7 +134,7 @@ def test_a_dataset_of_your_own_may_have_the_name_of_one_that_the_study_downloads
     assert configured(datasets={"law": {"file": "copy.csv"}}).datasets["law"].target == "PF_1"
 
 
-def test_the_study_of_shares_covers_nineteen_datasets_and_is_not_run_by_default():
+def test_the_representation_study_covers_nineteen_datasets_and_is_not_run_by_default():
     config = configured()
     groups = [group for listed in config.representation.groups.values() for group in listed]
     assert len({each["dataset"] for each in plan_of("representation").params["labels"]}) == 19

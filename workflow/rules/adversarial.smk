@@ -1,7 +1,7 @@
-# Regunath and Vandenbussche 2021. The rule `run_repeat` trains the networks.
+# The study of Regunath and Vandenbussche 2021. The rule `run_repeat` trains its networks.
 
 
-# Derive the metrics, make Table 1 and Figures 2 and 4 to 8, and judge the paper's claims.
+# Compute the metrics, make Table 1 and Figures 2 and 4 to 8, and check the paper's claims.
 use rule analyse as adversarial_analysis with:
     output:
         **table_files("Subgroups' ratios, and all runs", "table_1", "summary"),

@@ -1,7 +1,7 @@
-# skewcast's search for a less discriminatory model, beside Fairlearn's reductions and reweighing.
+# Compare the search for a less discriminatory model with Fairlearn's reductions and reweighing.
 
 
-# Set each method's gain beside its loss of AUC, and skewcast's beside each rival's.
+# Tabulate each method's gain in fairness and loss of AUC, and skewcast's lead over each rival.
 use rule analyse as alternatives_analysis with:
     output:
         **table_files("Gains in the lowest impact ratio", "gains", "differences"),

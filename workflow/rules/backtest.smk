@@ -1,7 +1,7 @@
-# How well `skewcast forecast` holds: skewed samples → forecast, train and test → scores.
+# Test `skewcast forecast` on skewed samples: forecast the gaps, train a model, and measure them.
 
 
-# Score the forecasts beside a constant, the balance curve and plain cross-validation.
+# Compare the forecasts' errors with those of a constant, the balance curve and cross-validation.
 use rule analyse as backtest_analysis with:
     output:
         **table_files(

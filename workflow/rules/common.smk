@@ -37,16 +37,18 @@ def exit_on_bad_input(function, *arguments):
         sys.exit(f"skewcast: {error}")
 
 
-gc.freeze()  # Walking the libraries' objects for garbage takes a sixth of a dry run.
+# Keep the garbage collector away from the libraries' objects, which takes a sixth of a dry run.
+gc.freeze()
 share_library_with_jobs()
 if workflow.is_main_process:
     mark_run()
-for path in workflow.overwrite_configfiles:  # Snakemake has passed over a key that stands twice.
+# Snakemake silently accepts a duplicate key, so read each config file again to refuse one.
+for path in workflow.overwrite_configfiles:
     exit_on_bad_input(load_yaml, path)
 if Path("config.yaml").is_file():
     exit_on_bad_input(read_yaml, "config.yaml")
 
-    configfile: "config.yaml"  # A module that is given a config skips this.
+    configfile: "config.yaml"  # Snakemake skips this in a module that is given a config.
 
 
 settings = exit_on_bad_input(validate, config)
@@ -64,12 +66,12 @@ wildcard_constraints:
 
 
 def home():
-    """The folder that holds results/: this one, or the `prefix` of a module."""
+    """Return the folder that holds results/: the working directory, or a module's `prefix`."""
     return Path(str(rules.prepare.output.dataset).rpartition("results/")[0])
 
 
 def from_home(output):
-    """A rule's output without that prefix, which Snakemake adds to any plain path."""
+    """Return a rule's output without the module's prefix, which Snakemake would add again."""
     return str(Path(output).relative_to(home()))
 
 
@@ -77,7 +79,8 @@ def stored_file(study):
     return home() / study_named(study).stored
 
 
-# A costly file has a fingerprint, {key}, in its path. These find what the planner has under it.
+# A costly file has a fingerprint, {key}, in its path. The next functions look up the task that the
+# planner has registered under that key.
 
 
 def planned(wildcards):
@@ -85,25 +88,28 @@ def planned(wildcards):
 
 
 def output_of(job):
+    """Return the path of the file that a planned job makes."""
     maker = getattr(rules, planner[job.key].rule)
     return from_home(maker.output[0]).format(key=job.key, **job.wildcards)
 
 
 def needed(task, name):
-    """The file that a task reads as its input `name`, if it needs one."""
+    """Return the file that a task reads as its input `name`, or no file if it needs none."""
     return output_of(Job(task.needs[name], {})) if name in task.needs else []
 
 
 def upstream(name):
+    """Return an input function for the input `name` of the task with the job's key."""
     return lambda wildcards: needed(planner[wildcards.key], name)
 
 
-# A dataset's key follows the hash of its file, so that file's age and place are of no account.
-# Snakemake does not track a param whose function takes `output`.
+# A dataset's key depends on the hash of its file, so moving or touching the file must rerun
+# nothing. The unused argument `output` ensures that: Snakemake does not track a param whose
+# function takes it.
 
 
 def user_file(wildcards, output):
-    """A param, since Snakemake reads braces in an input's path as wildcards."""
+    """Return the user's data file. It is a param, since braces in an input would be wildcards."""
     return planner[wildcards.key].file
 
 
@@ -119,8 +125,8 @@ def sources_with_hash(wildcards, output):
     return {name: s.model_dump() for name, s in sources.items() if s.sha256[:12] == wildcards.key}
 
 
-# A file with a fixed path records what it was made with. The input `trigger` has it made anew if
-# that has changed, even without Snakemake's records.
+# A file with a fixed path records the settings that made it. If they have changed, the input
+# `trigger` forces a rerun, even without Snakemake's records. See skewcast.pipeline.staleness.
 
 
 def trigger(outdated):
@@ -131,6 +137,7 @@ def trigger(outdated):
 
 
 def study_inputs(wildcards):
+    """Return the inputs of `collect_study`, and warn if its stored result will be replaced."""
     plan, result = plan_of(wildcards.study), stored_file(wildcards.study)
     outdated = staleness.outdated_study(result, plan)
     if outdated or not result.exists():
@@ -142,7 +149,7 @@ def study_inputs(wildcards):
 
 
 def step_inputs(step, output):
-    """The real rows, and the trigger of the file that a step makes for one dataset."""
+    """Return the input function of a per-dataset step: the real rows, and its output's trigger."""
 
     def inputs(wildcards):
         check(wildcards.study)
@@ -172,12 +179,13 @@ def check(study):
 
 @cache
 def name_changes(study, consequence):
+    """Warn, once, of the settings that have changed since the study's result was stored."""
     if changes := staleness.changed_settings(stored_file(study), plan_of(study)):
         misfit = f"{study_named(study).stored} does not fit the config: {'; '.join(changes)}."
         logger.warning(f"skewcast: {misfit} {consequence}")
 
 
-# The target `figures` redraws the stored studies as they are, whatever has changed since.
+# The target `figures` redraws the stored studies as they are, even if the config has changed.
 
 
 def stored_studies():
@@ -195,11 +203,13 @@ def stored_result(wildcards):
 
 @cache
 def fired():
+    """Renew the trigger, once, so that every rule that takes it as an input runs again."""
     staleness.rewrite_trigger()
     return local(str(staleness.TRIGGER))
 
 
-# The inputs of a rule that reads a study's result. `figures` keeps that, and fires the rule.
+# The inputs of a rule that reads a study's stored result. Under the target `figures`, the stored
+# result is kept as it is, and the trigger forces the rule to run.
 STORED = {
     "stored": stored_result,
     "trigger": lambda _: fired() if only_redrawing() else trigger(None),
@@ -220,14 +230,14 @@ def reported_studies(_):
 
 
 def redrawn_files(wildcards):
-    """With nothing stored yet, `figures` runs the default studies first."""
+    """Return the files that `figures` makes. With nothing stored, it runs the default studies."""
     for study in stored_studies() if only_redrawing() else ():
         name_changes(study, "`figures` refits nothing, so it redraws the study as it was made.")
     studies = stored_studies() or settings.default_studies()
     return [file for study in studies for file in target_files(study, wildcards)]
 
 
-# What a study makes.
+# The next functions list the files that a study makes.
 
 
 def outputs_for(study, *names):
@@ -244,7 +254,7 @@ def has_optional_part(study):
 
 
 def results_of(*studies):
-    """Their tables and figures."""
+    """Return the paths of the studies' tables and figures."""
     files = []
     for study in studies:
         if study in ("imbalance", "replication") or study not in STUDIES:
@@ -272,7 +282,7 @@ def analysis_code(wildcards):
 
 
 def captioned(name, caption):
-    """An output in a study's folder, marked for `snakemake --report`."""
+    """Return an output in a study's folder, marked for `snakemake --report`."""
     return report(
         f"results/{{study}}/{name}",
         category=lambda wildcards: study_named(wildcards.study).title,
@@ -281,7 +291,7 @@ def captioned(name, caption):
 
 
 def figure_files(caption, *names):
-    """Each as PNG under its own name, and all in the other formats."""
+    """Return a named PNG output for each figure, and one list of all the other formats' files."""
     images = {name: captioned(f"figures/{name}.png", caption) for name in names}
     others = [f"{name}.{kind}" for name in names for kind in FIGURES["formats"] if kind != "png"]
     return {**images, "other_formats": [f"results/{{study}}/figures/{file}" for file in others]}

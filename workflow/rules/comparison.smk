@@ -1,7 +1,8 @@
-# The first paper for each of several cases. Its rules serve a case as the study comparison/<name>.
+# Run the first paper's study on several cases. Each case is the study comparison/<name>, and uses
+# the rules in imbalance.smk.
 
 
-# Set the cases' correlations and findings side by side.
+# Show the cases' correlations and findings side by side.
 use rule analyse as comparison_analysis with:
     input:
         **STORED,
@@ -14,7 +15,7 @@ use rule analyse as comparison_analysis with:
         study="comparison",
 
 
-# Follow the gaps and the correlations along the values of `comparison.sweep`.
+# Show how the gaps and the correlations change over the values of `comparison.sweep`.
 use rule comparison_analysis as comparison_sweep with:
     output:
         **table_files("Gaps and correlations at each swept value", "sweep"),

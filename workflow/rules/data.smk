@@ -1,5 +1,5 @@
 rule fetch:
-    """Download a published dataset, and check its hash. A cluster's nodes may have no network."""
+    """Download a dataset and check its hash. This runs locally, as cluster nodes may be offline."""
     output:
         download="results/cache/downloads/{key}",
     log:
@@ -16,7 +16,7 @@ rule fetch:
 
 
 rule prepare:
-    """Read a dataset and code its columns."""
+    """Read a dataset, and encode its columns as numbers."""
     input:
         download=download,
     output:

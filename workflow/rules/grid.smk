@@ -1,9 +1,10 @@
-# Mecati et al. 2023. A grid is seeds × class distributions × shares, and each of its datasets goes
-# through mutate → split → fit → score. These four rules do that for one dataset, with files to open.
-# The rule `grid` runs the same code on a whole seed without the files, and is the default.
+# The experiment of Mecati et al. 2023. A grid has a dataset for each seed, distribution of
+# categories and share, and each dataset goes through mutate → split → fit → score. The four rules
+# of those names handle one dataset at a time, and write files that you can inspect. The rule
+# `grid`, which is the default, runs the same code on a whole seed without those files.
 
-# With `keep_files: false`, a file goes once it has been used. Later steps have the higher priority,
-# so that few datasets are on the disk at a time.
+# With `keep_files: false`, a file is deleted once it has been used. Later steps have a higher
+# priority, so that only a few datasets are on the disk at a time.
 passing = str if settings.imbalance.keep_files else temp
 
 
@@ -13,7 +14,7 @@ wildcard_constraints:
 
 
 rule mutate:
-    """Make one mutated dataset."""
+    """Resample the real rows into one mutated dataset."""
     input:
         step_inputs("mutate", "mutated.parquet"),
     output:
@@ -29,7 +30,7 @@ rule mutate:
 
 
 rule split:
-    """Split it into training and test rows."""
+    """Split a mutated dataset into training and test rows."""
     input:
         rules.mutate.output,
         step_inputs("split", "test.parquet"),
@@ -48,7 +49,7 @@ rule split:
 
 
 rule fit:
-    """Train the classifier, and predict."""
+    """Train the classifier on one mutated dataset, and save its predictions."""
     input:
         rules.split.output,
         step_inputs("fit", "predictions.parquet"),
@@ -67,7 +68,7 @@ rule fit:
 
 
 rule score:
-    """Count its rows by group, target and prediction."""
+    """Count one dataset's rows by group, target and prediction."""
     input:
         rules.split.output,
         rules.fit.output,

@@ -1,5 +1,6 @@
-# From a grid's counts to the first paper's three research questions, and our controls. These rules
-# also serve `replication` and the cases of `comparison`, through their wildcard {study}.
+# Answer the first paper's three research questions (RQ1 to RQ3) from a grid's counts, and run the
+# two controls. Through the wildcard {study}, these rules also serve `replication` and the cases of
+# `comparison`.
 
 
 rule derive_measures:
@@ -21,7 +22,7 @@ rule derive_measures:
 
 
 rule rq1:
-    """RQ1: regress the intersection's balance and unfairness on its attributes'."""
+    """RQ1: regress the intersection's balance and unfairness on those of its attributes."""
     input:
         measures=rules.derive_measures.output.measures,
     output:
@@ -56,7 +57,7 @@ rule rq2:
 
 
 rule rq3:
-    """RQ3: compare the correlations without the target and with it."""
+    """RQ3: compare the correlations when balance is measured without the target and with it."""
     input:
         measures=rules.derive_measures.output.measures,
     output:
@@ -78,7 +79,7 @@ rule rq3:
 
 
 rule judge_claims:
-    """Set the tables beside the published ones, and judge the paper's claims."""
+    """Compare the tables with the published ones, and check each of the paper's claims."""
     input:
         measures=rules.derive_measures.output.measures,
         tables=[*rules.rq1.output.tables, *rules.rq2.output.tables, *rules.rq3.output.tables],
@@ -117,7 +118,7 @@ rule control_correlations:
 
 FIRST_PAPER = ["derive_measures", "rq1", "rq2", "rq3", "judge_claims", "control_correlations"]
 
-# Targets for one question, such as rq1_anova. A rule with wildcards cannot be a target.
+# Define a target for each question, such as rq1_anova, since a rule with wildcards cannot be one.
 QUESTIONS = {"rq1_anova": "rq1", "rq2_spearman": "rq2", "rq3_differences": "rq3"}
 for study, question in product(["imbalance", "replication"], QUESTIONS):
 

@@ -1,7 +1,7 @@
-# skewcast's ways to mitigate beside Fairlearn's, on four datasets.
+# Compare skewcast's mitigation methods with Fairlearn's, by default on four datasets.
 
 
-# Choose each method's setting on validation rows, and compare them on test rows.
+# Choose each method's setting on the validation rows, and compare the methods on the test rows.
 use rule analyse as mitigation_analysis with:
     output:
         **table_files(
@@ -16,7 +16,7 @@ use rule analyse as mitigation_analysis with:
         study="mitigation",
 
 
-# Draw the one run of `mitigation.paper_text`, unless that is null.
+# Plot the one run with the paper's printed settings, unless `mitigation.paper_text` is null.
 use rule mitigation_analysis as mitigation_paper_text with:
     output:
         **figure_files("The settings as the paper prints them", "paper_text"),

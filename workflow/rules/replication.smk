@@ -1,7 +1,8 @@
-# The first paper, under the reading that was fitted to its published tables.
+# The first paper's study, with the settings that were fitted to its published tables.
 
 
-# Set both readings beside the published numbers, and try each of the two choices alone.
+# Compare the plain and the fitted settings with the published numbers, and try each of the two
+# fitted choices on its own.
 use rule analyse as replication_analysis with:
     output:
         **table_files(

@@ -1,4 +1,5 @@
-# What a small share costs a group: real rows at each share → harm, forecasts and remedies.
+# The representation study. It trains with a group at several shares of the training rows, measures
+# the harm to the group, and tests the forecasts and the remedies.
 
 
 use rule analyse as representation_analysis with:

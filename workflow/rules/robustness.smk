@@ -1,4 +1,4 @@
-# The imbalance study under other choices. Each variant's grid is made by the rule `grid`.
+# Repeat the imbalance study with other settings. The rule `grid` makes each variant's counts.
 
 
 # Analyse every variant, and try the balance curves on the other datasets.

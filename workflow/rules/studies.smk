@@ -1,4 +1,5 @@
-# What the studies share: repeats, one stored result, a page, and a target.
+# The rules that all studies share. They run the repeats, store one result, analyse it and write a
+# page. Each study also gets a target with its name.
 
 
 rule run_repeat:
@@ -43,7 +44,7 @@ rule collect_study:
 
 
 rule analyse:
-    """Make a study's tables and figures. Its own rule file uses this rule, and names the outputs."""
+    """Make a study's tables and figures. Each study inherits this rule and names the outputs."""
     input:
         **STORED,
     log:
@@ -59,13 +60,13 @@ rule analyse:
 
 
 rule study_report:
-    """A page about one study, which is there even if another study fails."""
+    """Write one study's own page, so that it exists even if another study fails."""
     input:
         lambda wildcards: results_of(wildcards.study),
     output:
         page=captioned("report.html", "The findings, with every caption in full"),
         findings="results/{study}/findings.txt",
-        style="results/{study}/figures.json",  # For `pack`.
+        style="results/{study}/figures.json",  # `skewcast pack` reads this file.
     log:
         "logs/{study}/report.log",
     wildcard_constraints:
@@ -84,7 +85,7 @@ rule study_report:
         "../../scripts/report.py"
 
 
-# One page about all the studies that the config lists.
+# Write the combined page about all the studies that the config lists.
 use rule study_report as report with:
     input:
         lambda wildcards: results_of(*reported_studies(wildcards)),

@@ -1,4 +1,4 @@
-"""The stored results in one small zip file, from which every table and figure can be redrawn."""
+"""Pack the stored results into a small zip file that can redraw every table and figure."""
 
 import hashlib
 import json
@@ -21,13 +21,16 @@ from skewcast.storage.results import FORMAT_VERSION, check_version, read_stored,
 from skewcast.storage.sharing import origins_in, shareable
 
 _STORED = {key: STUDIES[key].stored for key in bundled_config() if key in STUDIES}
-"""In the order of the config."""
+"""The path of each study's stored result, in the order of the bundled config."""
 _CONFIG = "config.yaml"
 _MANIFEST = "manifest.json"
 
 
 def pack(folder: Path, archive: Path) -> list[str]:
-    """Returns the studies that were packed. The archive holds counts, and no row of any dataset."""
+    """Write the stored results of `folder` to a zip file, and return the packed studies' names.
+
+    The archive holds counts and scores, and no row of any dataset.
+    """
     if archive.exists():
         raise SkewcastError(f"{archive} exists already. Delete it, or choose another name.")
     records = {
@@ -39,7 +42,8 @@ def pack(folder: Path, archive: Path) -> list[str]:
         raise SkewcastError(
             f"There are no stored results in {folder.resolve()}. Run a study first."
         )
-    # The config comes from the results, since the folder's may have changed or been overlaid.
+    # Rebuild the config from what the results record. The folder's config file may have been edited
+    # since the run, or overridden on the command line.
     sections = [shareable(record["config"]) for record in reversed(records.values())]
     config = reduce(overlay, sections, {"format_version": 1, "studies": list(records)})
     config |= _figure_settings(folder)
@@ -62,17 +66,20 @@ def pack(folder: Path, archive: Path) -> list[str]:
 
 
 def unpack(archive: Path, folder: Path) -> None:
-    """Check every hash before anything is written, and overwrite nothing."""
+    """Extract an archive into `folder`, without overwriting any file.
+
+    Every file is checked against its hash before the first one is written.
+    """
     try:
         with zipfile.ZipFile(archive) as packed:
             manifest = json.loads(packed.read(_MANIFEST))
             check_version(archive, manifest["format_version"])
-            # Only known names are taken, so an archive cannot write outside the folder.
+            # Extract only known names, so that an archive cannot write outside the folder.
             names = [name for name in manifest["files"] if _is_known(name)]
             files = {name: packed.read(name) for name in names}
     except (zipfile.BadZipFile, zlib.error, KeyError, json.JSONDecodeError) as error:
         raise SkewcastError(
-            f"{archive} is damaged, or not from `skewcast pack`: {error}"
+            f"{archive} is damaged, or was not made by `skewcast pack`: {error}"
         ) from error
     for name, content in files.items():
         if hashlib.sha256(content).hexdigest() != manifest["files"][name]:
@@ -85,7 +92,7 @@ def unpack(archive: Path, folder: Path) -> None:
 
 
 def _figure_settings(folder: Path) -> dict[str, Any]:
-    """Those that the figures were last drawn with, or else those of the folder's config."""
+    """Return the settings that the figures were last drawn with, or else those in the config."""
     if drawn := list(folder.glob("results/*/figures.json")):
         return {"figures": read_yaml(max(drawn, key=lambda path: path.stat().st_mtime))}
     config = read_yaml(folder / _CONFIG) if (folder / _CONFIG).is_file() else {}
@@ -93,12 +100,13 @@ def _figure_settings(folder: Path) -> dict[str, Any]:
 
 
 def _is_known(name: str) -> bool:
+    """Tell whether `pack` could have written a file with this name."""
     case = re.fullmatch(r"results/comparison/(\w[\w .+-]*)/counts\.npz", name)
     return bool(case) or name in (_CONFIG, *_STORED.values())
 
 
 def _shared(path: Path, record: dict[str, Any]) -> bytes:
-    """A result that records more than may be shared is written anew."""
+    """Return the bytes of a stored result, without the parts of its record that are private."""
     if shareable(record) == record:
         return path.read_bytes()
     with TemporaryDirectory() as folder:

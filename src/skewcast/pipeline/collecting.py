@@ -1,4 +1,4 @@
-"""Gathering the tables of a study's repeats in its stored result."""
+"""Gather the tables of a study's repeats into its stored result."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,7 +9,10 @@ from skewcast.storage.results import Collected, read_frame
 
 
 def all_rows(inputs: Any, params: Mapping[str, Any]) -> Collected:
-    """All rows with their job's labels. The column `source` points to the record's datasets."""
+    """Concatenate the rows of all jobs, and add each job's labels as columns.
+
+    The added column `source` is the index of the row's dataset in the record's `sources`.
+    """
     parts = []
     sources = []
     for path, labels in zip(inputs.parts, params["labels"], strict=True):

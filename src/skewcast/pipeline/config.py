@@ -1,4 +1,4 @@
-"""The whole config: its general sections, and one for each study."""
+"""Validate the whole config, which has general sections and one section for each study."""
 
 from collections.abc import Mapping
 from functools import cache, reduce
@@ -20,10 +20,12 @@ _SEABORN_PALETTES = (
     *("colorblind", "deep", "muted", "pastel", "bright", "dark", "hls", "husl"),
     *("rocket", "mako", "flare", "crest", "vlag", "icefire"),
 )
-"""Listed here, since asking seaborn would add two seconds to every start."""
+"""The names of seaborn's palettes. Importing seaborn would add two seconds to every start."""
 
 
 class FiguresConfig(Section):
+    """The `figures` section, which sets the look of every study's figures."""
+
     width: Annotated[float, Field(ge=2, le=20)]
     font_size: Annotated[float, Field(ge=4, le=24)]
     palette: str | list[str]
@@ -48,7 +50,11 @@ class FiguresConfig(Section):
 
 
 class Config(Section):
-    """Each section is checked by itself. Whether it fits the others shows when it is planned."""
+    """The validated config. Each study's section is an attribute with the study's name.
+
+    Validation checks each section on its own. Whether a study's section agrees with the others is
+    checked when that study is planned.
+    """
 
     format_version: Literal[1]
     studies: DistinctList[Annotated[str, one_of(STUDIES)]]
@@ -60,6 +66,7 @@ class Config(Section):
         def __getattr__(self, study: str) -> Any: ...
 
     def dataset(self, name: str) -> DatasetConfig:
+        """Return the entry of a dataset, or raise a ValueError that lists the known names."""
         if name not in self.datasets:
             raise ValueError(
                 f"dataset: {name!r} is not under datasets. Allowed: {listing(self.datasets)}"
@@ -67,7 +74,7 @@ class Config(Section):
         return self.datasets[name]
 
     def own_datasets(self) -> list[str]:
-        """The datasets that the user added, whether from a file or from a source of their own."""
+        """Return the names of the datasets that the user added, from a file or from a source."""
         bundled = bundled_config()["datasets"]
         return [
             name
@@ -77,17 +84,22 @@ class Config(Section):
 
     @property
     def is_on_credit_data(self) -> bool:
+        """Whether the imbalance study uses the bundled credit data, as the first paper does."""
         dataset = self.datasets.get(self.imbalance.dataset)
         return dataset is not None and dataset.bundled == "credit"
 
     def default_studies(self) -> list[str]:
-        """A study on other data leaves the replication of the paper's tables out."""
+        """Return the studies that the default target runs.
+
+        `replication` is left out while `imbalance` runs on other data, because the paper's tables
+        are about the credit data.
+        """
         wanted = self.is_on_credit_data or "imbalance" not in self.studies
         return [study for study in self.studies if study != "replication" or wanted]
 
 
 def validate(*layers: Mapping[str, Any]) -> Config:
-    """The bundled defaults, with each layer merged over the one before."""
+    """Merge the layers in order over the bundled defaults, and return the validated config."""
     settings = reduce(overlay, layers, migrations.without_names_taken(bundled_config(), layers))
     try:
         return _with_studies().model_validate(settings)
@@ -98,11 +110,13 @@ def validate(*layers: Mapping[str, Any]) -> Config:
 
 
 def invalid(*problems: object) -> SkewcastError:
+    """Return the error for an invalid config, with one line for each problem."""
     return SkewcastError("\n  ".join(map(str, ["The config is not valid:", *problems])))
 
 
 @cache
 def _with_studies() -> type[Config]:
+    """Return a subclass of `Config` that has a field for each study's section."""
     sections: dict[str, Any] = {
         key: (import_module(f"{study.package}.plan").Settings, ...)
         for key, study in STUDIES.items()
@@ -111,10 +125,13 @@ def _with_studies() -> type[Config]:
 
 
 def _case_of(problem: ErrorDetails, settings: Mapping[str, Any]) -> str:
-    """People know a case by its name, and not by its place in the list."""
+    """Return words that name the comparison case with the problem, or else an empty string.
+
+    Pydantic reports only the case's position in the list, but users know a case by its name.
+    """
     match problem["loc"]:
-        case ("comparison", "cases", int(place), *_):
-            case = settings["comparison"]["cases"][place]
+        case ("comparison", "cases", int(index), *_):
+            case = settings["comparison"]["cases"][index]
             if isinstance(case, dict) and "name" in case:
                 return f", in the case {case['name']!r}"
     return ""

@@ -1,4 +1,4 @@
-"""What a job does around drawing: apply the config's `figures`, and write the files."""
+"""Apply the config's `figures` section while a job draws, and write the image files."""
 
 import io
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -18,12 +18,12 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "pdf": {"dpi": 300, "metadata": {"CreationDate": None}},
     "svg": {"dpi": 300, "metadata": {"Date": None}},
 }
-"""Without a date, the same figure always gives the same bytes."""
+"""The arguments of `savefig` by format. Dates are left out to make the files reproducible."""
 
 
 @contextmanager
 def drawing(settings: Mapping[str, Any]) -> Iterator[Callable[..., None]]:
-    """Yields the function that saves a figure in the config's formats."""
+    """Apply the figure style, and yield a function that saves a figure in the config's formats."""
     named = settings["palette"]
     palette = HIGH_CONTRAST if named == "high_contrast" else sns.color_palette(named)
     with figure_style(settings["width"], settings["font_size"], palette):
@@ -35,15 +35,16 @@ def _save(formats: Collection[str], figure: Figure, png: StrPath, margin_note: s
     if margin_note:
         _add_margin_note(figure, margin_note)
     for text in figure.texts:
-        text.set_wrap(not text.get_rotation())  # Matplotlib misplaces an upright one that wraps.
+        text.set_wrap(not text.get_rotation())  # Matplotlib misplaces rotated text that wraps.
     files = {Path(png): _image(figure, "png")}
-    figure.set_layout_engine("none")  # Or each format would be laid out and drawn twice.
+    # Keep the layout of the PNG. Otherwise each further format would be laid out and drawn twice.
+    figure.set_layout_engine("none")
     for other in ("pdf", "svg"):
         path = Path(png).with_suffix(f".{other}")
         if other in formats:
             files[path] = _image(figure, other)
         else:
-            path.unlink(missing_ok=True)  # It would show an earlier result.
+            path.unlink(missing_ok=True)  # A leftover file would show an earlier result.
     write_together(files)
 
 
@@ -54,7 +55,8 @@ def _image(figure: Figure, suffix: str) -> bytes:
 
 
 def _add_margin_note(figure: Figure, note: str) -> None:
+    """Write a small grey note along the right edge of the figure."""
     width = figure.get_figwidth()
     figure.set_layout_engine("constrained", rect=(0, 0, 1 - scaled(0.15) / width, 1))
-    place: dict[str, Any] = {"rotation": 90, "ha": "right", "va": "center"}
-    figure.text(1 - 0.02 / width, 0.5, note, color=GREY, size="small", **place)
+    alignment: dict[str, Any] = {"rotation": 90, "ha": "right", "va": "center"}
+    figure.text(1 - 0.02 / width, 0.5, note, color=GREY, size="small", **alignment)

@@ -1,7 +1,8 @@
-"""Short hashes of everything that decides a result.
+"""Compute fingerprints, which are short hashes of the code and settings behind a result.
 
-Snakemake sees neither an edit to library code nor, once its records are gone, a changed setting.
-So costly results carry a fingerprint in their path, and other rules carry one in their params.
+Snakemake does not notice an edit to library code. Once its own records are gone, it does not notice
+a changed setting either. Costly results therefore have a fingerprint in their path, and the other
+rules have one in their params.
 """
 
 import ast
@@ -22,25 +23,30 @@ _WITHOUT_EFFECT = {
     *(_PACKAGE / name for name in ("__init__.py", "_utils/errors.py", "pipeline/job.py")),
     *(_PACKAGE / "storage" / name for name in ("files.py", "results.py", "migrations.py")),
 }
-"""Edits to these files change no number, and nearly everything imports them."""
+"""Files that are left out of fingerprints.
+
+Nearly everything imports them, so an edit would rerun every job, although it changes no number.
+"""
 
 
 def fingerprint(*parts: object) -> str:
-    """`parts` are plain data."""
+    """Return a 12-character hash of values that can be written as JSON."""
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:12]
 
 
 @cache
 def code(script: str, *, modules: tuple[str, ...] = (), files: tuple[str, ...] = ()) -> str:
-    """The fingerprint of a script, and of all that it imports from skewcast.
+    """Return the fingerprint of a script and of everything that it imports from skewcast.
 
-    `modules` are those that it imports by name when it runs, and `files` others that it reads.
+    `modules` names the modules that the script imports dynamically, and `files` names any other
+    files that it reads.
     """
     found = sources(script, modules) | {workflow_root() / name for name in files}
     return fingerprint(sorted(map(_digest, found)))
 
 
 def sources(script: str, modules: Iterable[str] = ()) -> set[Path]:
+    """Return the files that a script depends on: itself, skewcast's modules and any templates."""
     own = workflow_root() / "scripts" / f"{script}.py"
     found = {own, *_reached([*imported_names(own.read_bytes(), ""), *modules], _file_of_ours)}
     if _PACKAGE / "reporting" / "page.py" in found:
@@ -50,18 +56,22 @@ def sources(script: str, modules: Iterable[str] = ()) -> set[Path]:
 
 @cache
 def own_code(path: str) -> str:
-    """The fingerprint of the file with a user's classifier, sampler or measure, and of its imports.
+    """Return the fingerprint of a user's classifier, sampler or measure, given its import path.
 
-    An installed library has none, so that upgrading one reruns nothing.
+    It covers the defining module and the user's other modules that it imports. The fingerprint of
+    an installed library is empty, so that upgrading a library reruns nothing.
     """
-    with suppress(SyntaxError, ImportError):  # Importing it gives the better message.
+    with suppress(SyntaxError, ImportError):  # The job's own import gives a better message.
         if files := _reached([path.rpartition(".")[0]], _users_file):
             return fingerprint(sorted(map(_digest, files)))
     return ""
 
 
 def without_prose(source: str | bytes) -> str:
-    """Python code without comments, docstrings, layout or error messages: none changes a result."""
+    """Return Python source without the comments, docstrings, layout and error messages.
+
+    None of these can change a result, so editing them should rerun nothing.
+    """
     tree = ast.parse(source)
     for node in _statements(tree):
         if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
@@ -72,7 +82,10 @@ def without_prose(source: str | bytes) -> str:
 
 
 def imported_names(source: str | bytes, package: str) -> list[str]:
-    """All that may be a module among a file's imports, at its top or inside a function."""
+    """Return the absolute names that the source imports, including those inside functions.
+
+    For `from a import b`, both `a` and `a.b` are listed, because `b` may be a module.
+    """
     names = []
     for node in _statements(ast.parse(source)):
         if isinstance(node, ast.Import):
@@ -84,7 +97,10 @@ def imported_names(source: str | bytes, package: str) -> list[str]:
 
 
 def _statements(node: ast.AST) -> Iterator[ast.AST]:
-    """Like `ast.walk` without the expressions, which would add a second to every start."""
+    """Walk the statements of a syntax tree.
+
+    `ast.walk` also visits every expression, which would add a second to every start.
+    """
     yield node
     for field in ("body", "orelse", "finalbody", "handlers", "cases"):
         for child in getattr(node, field, ()):
@@ -103,7 +119,10 @@ def _digest(file: Path) -> str:
 
 
 def _reached(modules: list[str], file_of: Callable[[str], Path | None]) -> set[Path]:
-    """The files of some modules, and of all that those import. A name may also be a function's."""
+    """Return the files of the given modules and of all modules that they import, recursively.
+
+    `file_of` returns None for a name that is not to be followed, such as that of a function.
+    """
     found = set()
     while modules:
         if (file := file_of(module := modules.pop())) and file not in found:
@@ -120,19 +139,23 @@ def _imports(file: Path, module: str) -> list[str]:
 
 @cache
 def _file_of_ours(module: str) -> Path | None:
+    """Return the file of a skewcast module that can affect results, or else None."""
     top, *rest = module.split(".")
     file = _file_at(_PACKAGE.joinpath(*rest)) if top == "skewcast" else None
     return None if file in _WITHOUT_EFFECT else file
 
 
 def _users_file(module: str) -> Path | None:
+    """Return the file of a module that the user wrote, or None for any other module."""
     top, *rest = module.split(".")
     search_working_folder()
     if top in ("", "skewcast", *sys.stdlib_module_names) or not (spec := find_spec(top)):
         return None
-    places = spec.submodule_search_locations or [str(spec.origin).removesuffix(".py")]
-    own = (p for p in map(Path, places) if {"site-packages", "dist-packages"}.isdisjoint(p.parts))
-    return next(filter(None, (_file_at(place.joinpath(*rest)) for place in own)), None)
+    locations = spec.submodule_search_locations or [str(spec.origin).removesuffix(".py")]
+    own = (
+        p for p in map(Path, locations) if {"site-packages", "dist-packages"}.isdisjoint(p.parts)
+    )
+    return next(filter(None, (_file_at(location.joinpath(*rest)) for location in own)), None)
 
 
 def _file_at(stem: Path) -> Path | None:

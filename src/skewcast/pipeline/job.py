@@ -1,4 +1,4 @@
-"""What every script does around its work: keep a log, fail clearly, and record what it made."""
+"""The setup that all scripts share: logging, error messages and the record of versions."""
 
 import gc
 import os
@@ -16,15 +16,18 @@ from skewcast.storage import versions
 from skewcast.storage.results import written_with
 
 LOGS_ARE_SHOWN = "SKEWCAST_LOGS_ARE_SHOWN"
-"""Set by the progress display, which shows notes and failures from the jobs' logs itself."""
+"""The environment variable that tells jobs not to print to the terminal.
+
+The progress display sets it, because it shows the notes and failures from the jobs' logs itself.
+"""
 
 
 @contextmanager
 def job(snakemake: Any) -> Iterator[None]:
-    """Send output to the rule's log. A failure also goes to the terminal."""
+    """Send a script's output to its rule's log, and show a failure in the terminal too."""
     started = time.perf_counter()
     path = Path(snakemake.log[0])
-    # Snakemake limits BLAS and OpenMP. This limits an estimator that was given n_jobs=-1.
+    # Snakemake limits the threads of BLAS and OpenMP, but not those of an estimator with n_jobs=-1.
     os.environ["LOKY_MAX_CPU_COUNT"] = str(snakemake.threads)
     try:
         with path.open("w", encoding="utf-8") as log, redirect_stdout(log), redirect_stderr(log):
@@ -38,7 +41,8 @@ def job(snakemake: Any) -> Iterator[None]:
             log.write(message)
         sys.exit(1 if LOGS_ARE_SHOWN in os.environ else f"\n{message}")
     finally:
-        gc.freeze()  # Collecting the libraries' objects at exit takes a tenth of a short job.
+        # Skip the garbage collection at exit, which takes a tenth of a short job's time.
+        gc.freeze()
 
 
 def tell(notes: Iterable[str]) -> None:
@@ -50,17 +54,23 @@ def tell(notes: Iterable[str]) -> None:
 
 
 def software_of(parts: Iterable[str]) -> dict[str, str]:
-    """The versions that computed a study's parts."""
+    """Return the library versions that computed a study's partial results.
+
+    The user is told if the results were computed with different versions of one library.
+    """
     used = versions.gathered(map(written_with, parts))
     names = {name: " and ".join(each) for name, each in used.items()}
     if mixed := [f"{name} {names[name]}" for name, each in used.items() if len(each) > 1]:
-        advice = "To compute all of them with today's, run with --forceall."
+        advice = "To recompute all of them with the installed versions, run with --forceall."
         tell([f"This study's parts were computed with {', '.join(mixed)}. {advice}"])
     return names
 
 
 def _peak_memory() -> str:
-    """The job's peak memory, on Linux. `getrusage` would give Snakemake's, which a job inherits."""
+    """Return the job's peak memory as the end of a log line, or an empty string outside Linux.
+
+    `getrusage` would report Snakemake's peak, which a job inherits.
+    """
     status = Path("/proc/self/status")
     found = status.exists() and re.search(r"VmHWM:\s*(\d+)", status.read_text())
     return f" and {int(found[1]) // 1024} MB" if found else ""

@@ -1,4 +1,4 @@
-"""`skewcast run`: Snakemake on the bundled workflow, resuming after a crash."""
+"""Implement `skewcast run`, which starts Snakemake on the workflow and resumes after a crash."""
 
 import os
 import re
@@ -13,14 +13,18 @@ from skewcast._utils.bundled import snakefile, workflow_root
 from skewcast.pipeline.locks import clear_dead_runs
 
 FULL_LOG = "--full-log"
-_LOOKING = [
+_READ_ONLY_FLAGS = [
     *("--help", "--version", "--dry-run", "--dryrun", "--lint", "--summary", "--detailed-summary"),
     *("--dag", "--rulegraph", "--filegraph", "--d3dag", "--print-compilation", "--report"),
 ]
+"""Snakemake's flags that run no job, so that locks and partial files must be left alone."""
 
 
 def run(arguments: Sequence[str]) -> NoReturn:
-    """Become Snakemake, so that signals reach it."""
+    """Clean up after any killed run, and then replace this process with Snakemake.
+
+    Replacing the process lets signals such as Ctrl-C reach Snakemake directly.
+    """
     command = [sys.executable, "-m", "snakemake", "--snakefile", snakefile()]
     passed = [argument for argument in _with_nested_config(arguments) if argument != FULL_LOG]
     if not any(map(only_looks, arguments)):
@@ -37,7 +41,10 @@ def run(arguments: Sequence[str]) -> NoReturn:
 
 
 def _with_nested_config(arguments: Sequence[str]) -> Iterator[str]:
-    """Snakemake takes `--config imbalance={seeds: 4}`, but not `--config imbalance.seeds=4`."""
+    """Yield the arguments, with dotted config keys rewritten in Snakemake's nested form.
+
+    Snakemake accepts `--config imbalance={seeds: 4}`, but not `--config imbalance.seeds=4`.
+    """
     flag = ""
     for argument in arguments:
         flag = argument if argument.startswith("-") else flag
@@ -50,19 +57,23 @@ def _with_nested_config(arguments: Sequence[str]) -> Iterator[str]:
 
 
 def only_looks(argument: str) -> bool:
-    """Snakemake takes abbreviations, and short flags in one word."""
+    """Tell whether an argument makes Snakemake inspect the workflow without running any job.
+
+    Snakemake accepts abbreviated long flags and combined short flags, so both are recognised.
+    """
     if argument.startswith("--"):
         name = argument.partition("=")[0]
         return len(name) > 3 and (
-            name.startswith("--list") or any(f.startswith(name) for f in _LOOKING)
+            name.startswith("--list") or any(f.startswith(name) for f in _READ_ONLY_FLAGS)
         )
     return bool(re.match(r"-[pkfFre]*[nhvlSD]", argument))
 
 
 def share_library_with_jobs() -> None:
-    """Let jobs import a checkout's library, also in a conda environment that lacks it.
+    """Let jobs import a checkout's library, even in a conda environment that lacks skewcast.
 
-    Snakemake already shows them the folder that an installed skewcast shares with it.
+    An installed skewcast needs no help, because Snakemake adds the folder in which both are
+    installed to the jobs' import path.
     """
     if (library := workflow_root() / "src").is_dir():
         search_path = [str(library), os.environ.get("PYTHONPATH")]
@@ -70,10 +81,11 @@ def share_library_with_jobs() -> None:
 
 
 def drop_default_rate_limit(workflow: Any) -> None:
-    """Local jobs never reach Snakemake's default of 100 a second, but the limit is costly.
+    """Remove Snakemake's default limit of 100 jobs a second from a local run.
 
-    With any limit, every finished job leaves behind a timer that wakes the scheduler each second
-    for the rest of the run. A thousand of those fill a core, and no option turns them off.
+    Local jobs never reach that rate, but the limit is costly. With any limit, every finished job
+    leaves behind a timer that wakes the scheduler each second for the rest of the run. A thousand
+    such timers fill a core, and no option turns them off.
     """
     limit = getattr(workflow.scheduler, "job_rate_limiter", None)
     if workflow.local_exec and limit and (limit.max_jobs, limit.timespan) == (100, 1):

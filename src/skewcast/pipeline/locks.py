@@ -1,7 +1,9 @@
-"""Telling whether Snakemake's locks on a folder are those of a run that was killed.
+"""Find out whether Snakemake's locks on a folder were left by a run that was killed.
 
-Each run keeps a mark under the kernel's lock, which ends with its process. A run that ends in any
-other way removes its mark. Another machine's lock may not show here, so its mark counts as alive.
+Each run creates a marker file and holds a kernel lock on it, which is released when the process
+ends. A run removes its marker unless it is killed, so an unlocked marker belongs to a dead run. A
+lock that another machine holds may not be visible here, so other machines' markers always count as
+alive.
 """
 
 import atexit
@@ -15,15 +17,19 @@ _MARKS = Path(".snakemake", "skewcast.runs")
 
 
 def mark_run() -> None:
+    """Create and lock this run's marker file, which is removed at exit."""
     _MARKS.mkdir(parents=True, exist_ok=True)
     mark = NamedTemporaryFile(dir=_MARKS, prefix=f"{platform.node()}@")  # noqa: SIM115
     atexit.register(mark.close)
-    with suppress(OSError):  # A file system without locks.
+    with suppress(OSError):  # Some file systems do not support locks.
         fcntl.flock(mark, fcntl.LOCK_EX)
 
 
 def clear_dead_runs(folder: Path) -> bool:
-    """Remove their marks. Says whether there were any, and no other run is alive."""
+    """Remove the markers of killed runs, and tell whether the folder can be unlocked.
+
+    That is the case if there was at least one such marker and no other run is alive.
+    """
     marks = list((folder / _MARKS).glob("*"))
     for mark in (folder / _MARKS).glob(f"{platform.node()}@*"):
         with suppress(OSError), mark.open("r+") as file:

@@ -1,6 +1,6 @@
-"""What the studies' sections on methods have in common.
+"""The sentences and LaTeX that the studies' methods sections share.
 
-Each study describes what it really ran, from its stored result and never from the present config.
+Each study describes what it really ran, so it reads its stored result and never the current config.
 """
 
 import re
@@ -43,7 +43,8 @@ def data_sentences(source: Mapping[str, Any], entries: Mapping[str, Any]) -> Ite
     yield f"Its target is {schema['target']}, with the positive label {positive}."
     classes = (f"{name} ({in_words(schema['nominal'][name])})" for name in schema["protected"])
     yield f"It has the protected attributes {in_words(classes)}."
-    for note in origin["notes"]:  # Keep those on what was done to the rows, without their advice.
+    # Keep the first sentence of each note that says what was done to the rows. The rest is advice.
+    for note in origin["notes"]:
         if found := re.match(r"(Left out|Filled|Class) .*?\.(?= [A-Z]|$)", shareable_note(note)):
             yield re.sub(r"(?<!\w)'(.*?)'(?!\w)", "“\\1”", found[0])
 
@@ -69,6 +70,9 @@ def percent(share: float) -> str:
 
 
 def _is_source_of(source: Mapping[str, Any], origin: Mapping[str, Any]) -> bool:
-    """A download can be a package of many files, so the member's name has to match too."""
+    """Tell whether a published source is where a dataset's file came from.
+
+    The hash of a package of many files differs from the file's, so the name is compared as well.
+    """
     name = source.get("member") or source.get("path") or ""
     return source.get("sha256") == origin["sha256"] or name.endswith(f"/{origin['file']}")

@@ -1,4 +1,4 @@
-"""A study's page: the tables and figures that it is made from, and its closing part."""
+"""Assemble a study's report page from its tables, its figures and its stored record."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from importlib import import_module
@@ -31,19 +31,19 @@ if TYPE_CHECKING:
 
 
 class Analysis(NamedTuple):
-    """What a study's `analyse` makes of its stored result, each under its file's name."""
+    """The tables and figures that a study's `analyse` returns, keyed by their file names."""
 
     tables: Mapping[str, pd.DataFrame]
     captions: Mapping[str, str]
     figures: Mapping[str, "Figure"]
     for_people: Callable[[pd.DataFrame], pd.DataFrame] = lambda table: table
-    """From a table as its CSV file has it to the table in LaTeX."""
+    """A function that turns a table of a CSV file into the version that is written as LaTeX."""
     files: Mapping[str, pd.DataFrame | str] = {}
-    """Texts, and further tables for programs, whose names end in .csv or .parquet."""
+    """Further outputs by file name: text for .tex, and tables for .csv or .parquet."""
 
 
 class StudyFiles:
-    """A finished study's stored result, tables and figures."""
+    """Read access to a finished study's stored result, tables and figures."""
 
     def __init__(self, study: str, home: Path) -> None:
         self.stored = home / study_named(study).stored
@@ -62,7 +62,10 @@ class StudyFiles:
 
 
 def describe(studies: Sequence[str], home: Path) -> Document:
-    """A section for each study, from the `findings` and the `blocks` of its module `report`."""
+    """Return a document with a section for each study.
+
+    A section is built from the functions `findings` and `blocks` in the study's module `report`.
+    """
     findings = []
     sections = []
     for study in studies:
@@ -76,6 +79,7 @@ def describe(studies: Sequence[str], home: Path) -> Document:
 
 
 def _provenance(record: Metadata) -> Iterator[Block]:
+    """Yield the end of a study's section, which lists its data, settings and versions."""
     origins = {origin["sha256"]: origin for origin in origins_in(record)}.values()
     files = [
         {"File": origin["file"], "Rows used": origin["rows"], "SHA-256": origin["sha256"]}
@@ -87,9 +91,9 @@ def _provenance(record: Metadata) -> Iterator[Block]:
     fitted = ", ".join(f"{name} {number}" for name, number in record["versions"].items())
     analysed = ", ".join(f"{name} {version(name)}" for name in ("scipy", "statsmodels"))
     yield Heading("Data, settings and versions")
-    yield Table(pd.DataFrame(files), "Data.")
+    yield Table(pd.DataFrame(files), "The data files that the study used.")
     yield Findings([f"{o['file']}: {shareable_note(n)}" for o in origins for n in o["notes"]])
     sources = [each.get("source") or {} for each in record["config"]["datasets"].values()]
     yield from dict.fromkeys(filter(None, (source.get("credit") for source in sources)))
     yield Folded("Settings", [Code(settings)])
-    yield (f"Fitted with {fitted}. Analysed with {analysed}.")
+    yield f"The models were fitted with {fitted}. The results were analysed with {analysed}."

@@ -1,4 +1,7 @@
-"""The studies: one for each folder of `skewcast.studies`. All that lists studies follows this."""
+"""The registry of studies, which has one entry for each package in `skewcast.studies`.
+
+Every other list of studies is derived from this one.
+"""
 
 from importlib import import_module
 from importlib.util import find_spec
@@ -10,23 +13,26 @@ from skewcast.storage.results import read_metadata
 
 
 class Study(NamedTuple):
-    """Its rules are in `workflow/rules/<target>.smk`, and its results in `results/<target>/`."""
+    """A registered study.
+
+    Its rules are in `workflow/rules/<target>.smk`, and its results are in `results/<target>/`.
+    """
 
     package: str
-    """It has the modules `plan` and `report`."""
+    """The import path of the study's package, which has the modules `plan` and `report`."""
     title: str
     stored: str
-    """Its one costly result, from which all its tables and figures derive."""
+    """The path of the study's one costly result, from which its tables and figures are made."""
     optional_part: str | None
-    """A key of its section that turns on a further analysis.
+    """The key in the study's config section that turns on a further analysis, if there is one.
 
-    The function of that name in its module `analysis` makes the files of that name, in the rule
-    `<target>_<key>`.
+    The rule `<target>_<key>` runs that analysis. It calls the function of the same name in the
+    study's module `analysis`, and its output files have that name too.
     """
 
     @property
     def analysis(self) -> str:
-        """The module with its function `analyse`."""
+        """The import path of the module that has the study's function `analyse`."""
         return f"{self.package}.{'analysis' if find_spec(f'{self.package}.analysis') else 'report'}"
 
 
@@ -43,11 +49,12 @@ STUDIES = {
 
 
 def case_key(name: str) -> str:
-    """Each case of the comparison is a study too, laid out like `imbalance`."""
+    """Return the study name of a comparison case, which is a study laid out like `imbalance`."""
     return f"comparison/{name}"
 
 
 def study_named(key: str) -> Study:
+    """Return the registered study, or the comparison case, that has this name."""
     _, is_case, name = key.partition("/")
     if not is_case:
         return STUDIES[key]
@@ -61,6 +68,6 @@ def stores_optional_part(study: str, stored: Path) -> bool:
 
 
 def stored_cases(folder: Path) -> list[str]:
-    """The keys of the cases that the folder's stored comparison is made of."""
+    """Return the study names of the cases in the folder's stored comparison, if it has one."""
     index = folder / STUDIES["comparison"].stored
     return list(map(case_key, read_metadata(index)["cases"])) if index.is_file() else []

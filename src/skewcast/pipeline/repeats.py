@@ -1,7 +1,8 @@
-"""Planning a study of the shape cases × classifiers × repeats.
+"""Plan a study that runs an experiment for every case, classifier and repeat.
 
 The rule `run_repeat` calls `run(data, settings, repeat)` in the study's module `experiment`. The
-stored result is all the rows that it returns, each with the labels of its case and classifier.
+stored result holds all the rows that those calls return, each labelled with its case and
+classifier.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -19,6 +20,8 @@ from skewcast.pipeline.planning import Planner, StudyPlan
 
 
 class CaseConfig(Section):
+    """A case in the config: a dataset, and the protected attributes that form its groups."""
+
     dataset: Key
     attributes: DistinctList[Label]
 
@@ -39,15 +42,18 @@ def _not_all_null(listed: dict[str, Any]) -> dict[str, Any]:
 
 
 Classifiers = Annotated[dict[Label, ClassifierConfig | None], AfterValidator(_not_all_null)]
-"""By label. A config leaves out one of the defaults by setting it to null."""
+"""A study's classifiers by display name. Setting a default one to null leaves it out."""
 
 
 class Case(NamedTuple):
+    """One dataset and one set of settings, on which an experiment is repeated."""
+
     experiment: str
-    """The module that runs it."""
+    """The import path of the module whose function `run` does one repeat."""
     dataset: DatasetConfig
     settings: Mapping[str, object]
     labels: Mapping[str, object]
+    """The columns that are added to the case's rows in the stored result, with their values."""
     repeats: int
 
 
@@ -59,7 +65,11 @@ def plan_repeats(
     classifiers: Mapping[str, ClassifierConfig | None] | None = None,
     environment: str = "environment",
 ) -> StudyPlan:
-    """`settings` and `config` are stored with the result: for its page, and for its archive."""
+    """Return a plan with one job for each case, classifier and repeat.
+
+    Both `settings` and `config` are stored with the result. The study's page shows `settings`, and
+    its archive gets `config`.
+    """
     jobs = []
     labels = []
     listed = {label: each for label, each in (classifiers or {}).items() if each}
@@ -78,6 +88,7 @@ def plan_repeats(
 
 
 def check_cases(section: str, cases: Sequence[CaseConfig], config: Config) -> None:
+    """Raise a ValueError if a case is listed twice or names an unknown dataset or attribute."""
     if len({case.name for case in cases}) < len(cases):
         raise ValueError(f"{section}.cases: lists a dataset with the same attributes twice")
     for index, case in enumerate(cases):

@@ -1,8 +1,9 @@
-"""Whether a file with a fixed path still fits the config, judged by what the file itself records.
+"""Decide whether a file with a fixed path still matches the config, from the file's own record.
 
-Snakemake's own records do not survive an archive or a copy, and without them only a newer input
-makes it run a job again. So such a job has `TRIGGER` as an input, which is made newer than an
-outdated file, and is otherwise marked as ancient.
+Snakemake's records do not survive an archive or a copy, and without them it reruns a job only if an
+input is newer than the output. Jobs with a fixed output path therefore take the file `TRIGGER` as
+an input. If the output is outdated, the trigger is made newer than it. Otherwise the trigger is
+marked as `ancient`, which makes Snakemake ignore its time.
 """
 
 import time
@@ -27,45 +28,54 @@ def make_trigger_newer_than(outdated: Path | None) -> None:
 
 
 def rewrite_trigger() -> None:
-    """Snakemake passes over a touched input whose content is the same."""
+    """Give the trigger new content, because Snakemake ignores an input that was only touched."""
     write_text(TRIGGER, str(time.time_ns()))
 
 
 def outdated_study(stored: Path, plan: StudyPlan) -> Path | None:
-    """A study's stored result if it does not fit `plan`, or the folder from which it is gone."""
+    """Return the path that the trigger must be newer than, or None if no rerun must be forced.
+
+    The path is the stored result if that does not match `plan`, or the study's folder if the stored
+    result has been deleted from it.
+    """
     if not stored.exists():
         return stored.parent if stored.parent.exists() else None
     record = _record_of(stored)
     if record is None or record.get("plan") == plan.key:
         return None
-    # Someone who has only the archive cannot refit, so for them equal settings have to do.
+    # A user who has the archive but not the data cannot refit. For that user, a result with the
+    # same settings counts as current, even if the code has changed.
     lacks_data = any(not Path(file).exists() for file in _data_files(plan).values())
     return None if lacks_data and not changed_settings(stored, plan) else stored
 
 
 def outdated_file(path: Path, fingerprint: str) -> Path | None:
-    """One of a single dataset's files, if it was made with another fingerprint."""
+    """Return the path of a per-dataset file if it records another fingerprint, or else None."""
     record = _record_of(path)
     return None if record is None or record.get("fingerprint") == fingerprint else path
 
 
 def changed_settings(stored: Path, plan: StudyPlan) -> list[str]:
-    """What the config says differently from the one that the stored result was made with."""
+    """Describe each difference between the current config and the one behind a stored result."""
     record = _record_of(stored)
     if record is None or record.get("plan") == plan.key:
         return []
     changes = list(_differences(shareable(plan.params["config"]), _completed(record["config"]), ()))
-    if plan.cases:  # Each answers for its own data.
+    if plan.cases:  # Each case checks its own data files.
         return changes
     hashes = {origin["sha256"] for origin in origins_in(record)}
     for name, file in _data_files(plan).items():
         if Path(file).exists() and content_hash(file) not in hashes:
-            changes.append(f"the file of datasets.{name} has other content")
+            changes.append(f"the content of the file of datasets.{name} has changed")
     return changes
 
 
 def _record_of(path: Path) -> Metadata | None:
-    """A file that cannot be read is reported by the job that needs it, and is not overwritten."""
+    """Return a file's record, or None if it cannot be read.
+
+    An unreadable file does not count as outdated, so it is not overwritten. The job that needs it
+    reports the damage.
+    """
     try:
         return read_metadata(path)
     except SkewcastError:
@@ -78,14 +88,18 @@ def _data_files(plan: StudyPlan) -> dict[str, str]:
 
 
 def _completed(recorded: Mapping[str, Any]) -> Any:
-    """A key that the record lacks counts as being at its default."""
+    """Return a recorded config with the defaults filled in for the keys that it lacks."""
     with suppress(SkewcastError):
         return shareable(validate(recorded).model_dump(mode="json"))
     return recorded
 
 
 def _differences(now: Any, then: Any, path: tuple[str, ...]) -> Iterator[str]:
-    """`then` may have sections that the study does not read. Parameters are compared whole."""
+    """Yield a phrase for each key of `now` that has another value in `then`.
+
+    Keys that only `then` has are ignored, because it may have sections that the study does not
+    read. A mapping of `parameters` is compared as a whole, so that a removed parameter is noticed.
+    """
     if isinstance(now, dict) and isinstance(then, dict) and path[-1:] != ("parameters",):
         for key, value in now.items():
             yield from _differences(value, then.get(key), (*path, key))

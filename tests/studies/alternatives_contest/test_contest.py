@@ -8,7 +8,7 @@ from support.configs import dataset_of, plan_of
 from support.estimators import with_a_proxy
 
 from skewcast import SkewcastError
-from skewcast.studies.alternatives_contest import tables
+from skewcast.studies.alternatives_contest import rivals, tables
 from skewcast.studies.alternatives_contest.experiment import run
 
 SETTINGS = {
@@ -28,7 +28,8 @@ def data():
     return dataset_of(X, sex == "F", np.zeros(len(y), dtype=int), y)
 
 
-def test_every_method_gains_at_the_same_share_and_within_the_same_loss(data):
+def test_every_method_gains_at_the_same_share_and_within_the_same_loss(data, monkeypatch):
+    monkeypatch.setattr(rivals, "_GRID_SIZE", 9)
     draw = run(data, SETTINGS, 0).set_index("method")
     baseline, methods = draw.loc["baseline"], draw.drop("baseline")
     assert set(methods.index) == {*tables.OURS, *tables.RIVALS}
@@ -42,7 +43,7 @@ def test_every_method_gains_at_the_same_share_and_within_the_same_loss(data):
 
 def test_a_classifier_that_the_rivals_cannot_use_is_refused(data):
     neighbours = {"name": "KNeighborsClassifier", "parameters": {}}
-    with pytest.raises(SkewcastError, match="rivals need sample_weight"):
+    with pytest.raises(SkewcastError, match="need a classifier that accepts sample_weight"):
         run(data, SETTINGS | {"classifier": neighbours}, 0)
 
 

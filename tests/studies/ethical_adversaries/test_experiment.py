@@ -87,7 +87,7 @@ def test_a_diverged_run_is_counted_and_neither_scored_nor_drawn(data, monkeypatc
     assert all(np.isnan(line.get_ydata()).all() for line in lines)
 
 
-def test_reweighting_makes_the_target_independent_of_the_group():
+def test_reweighing_makes_the_target_independent_of_the_group():
     examples = encode(random_dataset(), slice(None))
     groups = examples.intersection
     weights = independence_weights(groups, examples.target)

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -7,15 +8,30 @@ from support.configs import configured, random_dataset
 from support.runs import SCHEDULE
 
 from skewcast.storage import migrations
-from skewcast.studies.mitigation_contest import comparison, contest, experiment, opportunity
+from skewcast.studies.mitigation_contest import (
+    comparison,
+    contest,
+    experiment,
+    methods,
+    opportunity,
+)
 from skewcast.studies.mitigation_contest.methods import Case, draw_rows, threshold_optimizer
+
+
+@pytest.fixture(autouse=True)
+def few_gradient_steps(monkeypatch):
+    """Stop ExponentiatedGradient early. It is slow, and no test here needs it to converge."""
+    quick = partial(methods.ExponentiatedGradient, max_iter=2)
+    monkeypatch.setattr(methods, "ExponentiatedGradient", quick)
 
 
 def test_the_test_rows_play_no_part_in_any_choice():
     data = random_dataset()
     settings = configured().mitigation.model_dump() | {
         "attributes": ["sex", "education"],
-        "schedule": SCHEDULE,
+        "schedule": SCHEDULE | {"epochs": 2},
+        "adversary_weights": [0.1, 3, 30],
+        "min_ratios": [0.9],
         "iterations": 6,
         "learning_rate": 0.01,
         "quick_draws": 0,
@@ -49,18 +65,18 @@ def test_a_group_that_fairlearn_never_saw_counts_as_a_failure():
     assert not gives_a_model()
 
 
-def test_a_lottery_is_scored_by_its_chances():
+def test_a_randomised_method_is_scored_by_its_probabilities():
     settings = configured().mitigation.model_dump() | {"attributes": ["sex"]}
     case = Case(random_dataset(), settings, 0, unaware=False, quick=True)
     predict, everyone = next(threshold_optimizer(case)).predict, case.population
-    chances, (model,) = predict(everyone), predict.args
+    selected, (model,) = predict(everyone), predict.args
     groups = {"sensitive_features": everyone.intersection}
     features = everyone.features.astype(float)
     drawn = [model.predict(features, **groups, random_state=seed) for seed in range(200)]
-    assert ((chances > 0.01) & (chances < 0.99)).any()
-    assert chances == pytest.approx(np.mean(drawn, axis=0), abs=0.15)
+    assert ((selected > 0.01) & (selected < 0.99)).any()
+    assert selected == pytest.approx(np.mean(drawn, axis=0), abs=0.15)
     counts = experiment._counts(predict, case)["population"].reshape(2, 2, 2)
-    assert counts[..., 1].sum(axis=1) == pytest.approx(np.bincount(everyone.intersection, chances))
+    assert counts[..., 1].sum(axis=1) == pytest.approx(np.bincount(everyone.intersection, selected))
 
 
 def test_methods_are_compared_on_the_same_draws_and_failures_are_counted_apart():
@@ -89,6 +105,7 @@ def test_with_a_rare_outcome_every_method_aims_at_its_share(credit):
         "attributes": ["sex"],
         "schedule": {"epochs": 5, "batch_size": 128, "attack_points": 2},
         "adversary_weights": [1],
+        "min_ratios": [0.9],
         "iterations": 2,
         "learning_rate": 0.01,
         "quick_draws": 0,

@@ -64,18 +64,18 @@ def test_scores_equal_a_plain_scikit_learn_loop(adult, classifier, model, favour
             rate, own = y[rows].mean(), pd.Series(y[rows]).groupby(women[rows]).transform("mean")
             weights = np.where(y[rows], rate / own, (1 - rate) / (1 - own))
         features = np.column_stack([X, women]) if remedy.startswith("group") else X
-        chances = model.fit(features[rows], y[rows], weights).predict_proba(features)[:, 1]
+        scores = model.fit(features[rows], y[rows], weights).predict_proba(features)[:, 1]
         own, others = draw.tests
         expected = {
-            "brier": brier_score_loss(y[own], chances[own]),
-            "brier_of_others": brier_score_loss(y[others], chances[others]),
-            "auc": roc_auc_score(y[own], chances[own]),
-            "calibration": abs(chances[own].mean() - y[own].mean()),
+            "brier": brier_score_loss(y[own], scores[own]),
+            "brier_of_others": brier_score_loss(y[others], scores[others]),
+            "auc": roc_auc_score(y[own], scores[own]),
+            "calibration": abs(scores[own].mean() - y[own].mean()),
         }
         row = ours.loc[share, remedy]
         assert dict(row[list(expected)]) == pytest.approx(expected, abs=1e-4), remedy
-        favoured = [((chances[side] > 0.5) == wanted).mean() for side in draw.tests]
-        found = recall_score(y[own], chances[own] > 0.5, pos_label=wanted)
+        favoured = [((scores[side] > 0.5) == wanted).mean() for side in draw.tests]
+        found = recall_score(y[own], scores[own] > 0.5, pos_label=wanted)
         assert [row.favourable_rate, row.independence, row.true_positive_rate] == pytest.approx(
             [favoured[0], np.ptp(favoured), found], abs=1e-3
         )
@@ -146,10 +146,10 @@ def test_a_group_that_is_too_small_is_named_with_the_reason(adult):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"groups": [{"sex": "F"}]}, "sex has no class 'F'. Allowed: 'Male', 'Female'"),
+        ({"groups": [{"sex": "F"}]}, "sex has no category 'F'. Allowed: 'Male', 'Female'"),
         ({"groups": [{"sex": "Female", "race": "Other", "age": "≥ 50"}]}, "need 150 each"),
         ({"groups": [[{"sex": "Female"}, {"race": "Black"}]]}, "must not have any row in common"),
-        ({"training_rows": 100}, "Raise it"),
+        ({"training_rows": 100}, "Raise representation.small_share"),
     ],
 )
 def test_groups_that_cannot_be_studied_are_refused(adult, changes, message):

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from skewcast.measures.criteria import CRITERIA
-from skewcast.studies.representation import MORE_ROWS
+from skewcast.studies.representation import MORE_ROWS, skill
 from skewcast.studies.representation.tables import HARMED, tables
 
 HARMS = {"a": [0.001, 0.002, 0.003], "b": [0.02, 0.03, 0.04], "c": [0.06, 0.05, 0.07]}
@@ -94,10 +94,11 @@ def test_verdicts_are_counted_against_the_same_limit_as_the_groups(made):
     assert (row.harms_found, row.harms_denied, row.false_harms) == (0.5, 0, 0)
 
 
-def test_validation_datasets_are_reported_apart_with_an_interval_over_datasets():
-    rng, copies = np.random.default_rng(0), []
+def test_validation_datasets_are_reported_apart_with_an_interval_over_datasets(monkeypatch):
+    monkeypatch.setattr(skill, "_RESAMPLES", 50)
+    rng, copies, one = np.random.default_rng(0), [], stored()
     for number in range(4):
-        copy = stored().assign(group=stored().dataset, dataset=f"d{number}")
+        copy = one.assign(group=one.dataset, dataset=f"d{number}")
         copy["forecast_value"] += rng.normal(0, 0.03, len(copy))
         copies.append(copy)
     rows = pd.concat(copies, ignore_index=True)

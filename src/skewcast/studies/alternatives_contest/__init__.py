@@ -1,4 +1,4 @@
-"""The search for alternatives, beside Fairlearn's reductions and plain reweighing."""
+"""The study that compares the search for alternatives with Fairlearn and with reweighing."""
 
 TARGET = "alternatives"
 TITLE = "Which search finds the least discriminatory model?"

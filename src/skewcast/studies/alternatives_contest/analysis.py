@@ -1,4 +1,4 @@
-"""The contest's tables, and its figure of each method's gain."""
+"""Make the study's tables, its methods section, and its figure of each method's gain."""
 
 from pathlib import Path
 
@@ -33,8 +33,8 @@ def methods(draws: pd.DataFrame, record: Metadata) -> str:
     design = [
         f"The cases are {'; '.join(draws.case.unique())}.",
         f"Each gets {counted(settings['repeats'], 'draw')} (seed {settings['seed']}) of up to "
-        f"{settings['training_rows']:,} rows, and at most 60% of its dataset. All the other rows "
-        "score the chosen models, by their lowest impact ratio and their AUC.",
+        f"{settings['training_rows']:,} rows, and at most 60% of its dataset. We measure the "
+        "chosen models' lowest impact ratio and AUC on all the other rows.",
         classifiers_sentence(settings["classifiers"]),
     ]
     studied = {case["dataset"] for case in settings["cases"]}
@@ -51,15 +51,16 @@ def methods(draws: pd.DataFrame, record: Metadata) -> str:
         f"{in_words(RIVALS.values())}.",
         "The rivals train on the rows that the search uses, and choose their model on the rows "
         "with which it confirms its candidate.",
-        f"No method may lose more than {settings['max_loss']:g} of AUC there.",
+        f"No method may lose more than {settings['max_loss']:g} of AUC on the rows used for "
+        "choosing.",
     ]
     return methods_section(record, {"Design": design, "Methods": compared})
 
 
 def _by_case(table: pd.DataFrame) -> Figure:
-    """The lines reach one standard error to each side."""
-    cases = {case: place for place, case in enumerate(table.case.unique())}
-    rows = labelled(table).assign(place=table.case.map(cases))
+    """Plot each method's gain in each case, with one standard error to either side."""
+    cases = {case: position for position, case in enumerate(table.case.unique())}
+    rows = labelled(table).assign(position=table.case.map(cases))
     rows = rows.assign(low=rows.gain - rows.gain_se, high=rows.gain + rows.gain_se)
     methods = Series("method", rows.method)
     labels, height = tick_labels(list(cases))
@@ -69,7 +70,7 @@ def _by_case(table: pd.DataFrame) -> Figure:
         [""], list(map(shortened, classifiers)), height, margin=1.7, sharex="all"
     )
     for axes, classifier in zip(grid, classifiers, strict=True):
-        methods.intervals(axes, rows[rows.classifier == classifier], "gain", "place")
+        methods.intervals(axes, rows[rows.classifier == classifier], "gain", "position")
         correlation_axes(axes, labels)
     figure.supxlabel("Gain in the lowest impact ratio")
     add_legend(figure, methods.dot_legend())

@@ -1,7 +1,9 @@
-"""One draw of one case: every method chooses a model, and all the other rows score it.
+"""Run one draw of one case, in which every method chooses a model from the same rows.
 
-The rivals train on the rows that skewcast searches, and choose by its rule on the rows with which
-it confirms. So all have the same rows, the same baseline and the same limit on the loss of AUC.
+The rivals train on the rows that skewcast searches. They choose their model by skewcast's rule, on
+the rows that skewcast uses to confirm its candidate. All methods therefore have the same rows, the
+same baseline and the same limit on the loss of AUC. The rows that were not drawn score the chosen
+models.
 """
 
 import logging
@@ -29,7 +31,7 @@ from skewcast.studies.alternatives_contest.rivals import RIVALS, Scorer, Task
 
 
 def run(data: Dataset, settings: Mapping[str, Any], repeat: int) -> pd.DataFrame:
-    """A row for each method, with its ratio and AUC on the rows that were not drawn."""
+    """Return a row for each method, with its impact ratio and AUC on the rows not drawn."""
     rng = stream("alternatives", settings["seed"], repeat)
     n_drawn = min(settings["training_rows"], round(0.6 * len(data)))
     order = shuffled(np.arange(len(data)), data.persons, rng)
@@ -42,7 +44,10 @@ def run(data: Dataset, settings: Mapping[str, Any], repeat: int) -> pd.DataFrame
     classifier = settings["classifier"]
     estimator = build_classifier(classifier["name"], seed, classifier["parameters"])
     if weight_parameter(estimator) != "sample_weight" or not hasattr(estimator, "predict_proba"):
-        raise SkewcastError(f"The rivals need sample_weight and predict_proba of {estimator!r}.")
+        raise SkewcastError(
+            "The rival methods need a classifier that accepts sample_weight and has predict_proba, "
+            f"which {estimator!r} does not."
+        )
 
     X = encoded(data)
     y = data.target.astype(np.intp)
@@ -76,7 +81,7 @@ def run(data: Dataset, settings: Mapping[str, Any], repeat: int) -> pd.DataFrame
 
 
 def _chosen(search: Search, options: Options) -> Iterator[tuple[str, Scorer, float]]:
-    """Each method with its model and its CPU seconds. The baseline comes first."""
+    """Yield each method's name, chosen model and CPU seconds, starting with the baseline."""
     started = time.process_time()
     outcome = search.run()
     seconds = time.process_time() - started
@@ -95,7 +100,8 @@ def _chosen(search: Search, options: Options) -> Iterator[tuple[str, Scorer, flo
     groups = pd.factorize(problem.rows.codes[training])[0]
     decisions = baseline(X) >= threshold
     task = Task(problem.estimator, X, problem.labels[training], groups, decisions, threshold)
-    logging.getLogger("fairlearn").setLevel(logging.ERROR)  # It warns of a grid for many groups.
+    # Fairlearn logs a warning about the size of its grid whenever there are many groups.
+    logging.getLogger("fairlearn").setLevel(logging.ERROR)
     for method, candidates in RIVALS.items():
         started = time.process_time()
         scorers = list(candidates(task))

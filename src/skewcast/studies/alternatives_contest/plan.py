@@ -1,4 +1,4 @@
-"""The `alternatives` section, which `config.yaml` explains, and its jobs."""
+"""Validate the `alternatives` section of the config, and plan its jobs."""
 
 from dataclasses import replace
 from typing import Annotated, Literal
@@ -14,11 +14,15 @@ _EXPERIMENT = "skewcast.studies.alternatives_contest.experiment"
 
 
 class DecisionConfig(Section):
+    """Which outcome is favourable in one dataset, and the share of people who get it."""
+
     share: Fraction | None = None
     favourable: Literal["positive", "negative"] | None = None
 
 
 class Settings(Section):
+    """The `alternatives` section. The bundled `config.yaml` explains each key."""
+
     cases: Annotated[list[CaseConfig], Field(min_length=1)] | None
     decisions: dict[Key, DecisionConfig]
     classifiers: Classifiers
@@ -29,6 +33,7 @@ class Settings(Section):
 
 
 def plan(settings: Settings, planner: Planner) -> StudyPlan:
+    """Return a plan with a job for each case, classifier and repeat."""
     config = planner.config
     listed = settings.cases or config.mitigation.cases
     check_cases("alternatives" if settings.cases else "mitigation", listed, config)
@@ -50,7 +55,7 @@ def plan(settings: Settings, planner: Planner) -> StudyPlan:
                 "to its label."
             )
 
-    # The cases are spelled out, so that an archive does not depend on `mitigation`.
+    # Record the cases in full, so that an archive does not depend on the `mitigation` section.
     spelled = [case.model_dump(include={"dataset", "attributes"}) for case in listed]
     recorded = settings.model_dump() | {
         "cases": spelled,

@@ -1,4 +1,4 @@
-"""The section of the report on the search for alternatives."""
+"""Write the section of the report that compares the searches for alternatives."""
 
 from typing import Any
 
@@ -17,8 +17,8 @@ def findings(files: StudyFiles) -> list[str]:
         lines.append(
             f"With the classifier {classifier!r}, skewcast's best candidate changes the lowest "
             f"impact ratio by {span(gain['search'], 3)} on average, or by "
-            f"{span(gain['confirmed_search'], 3)} if only confirmed ones count. The best rival is "
-            f"{RIVALS[rival]}, with {span(gain[rival], 3)}."
+            f"{span(gain['confirmed_search'], 3)} if only confirmed candidates count. The best "
+            f"rival is {RIVALS[rival]}, which changes it by {span(gain[rival], 3)}."
         )
     lost = differences[differences.verdict == "worse"]
     lines += [
@@ -29,7 +29,7 @@ def findings(files: StudyFiles) -> list[str]:
     if differences.verdict.eq("undefined").all():
         lines.append("It takes at least two draws to say which method is better.")
     elif lost.empty:
-        lines.append("No rival gains more than skewcast in any case, beyond noise.")
+        lines.append("No rival gains significantly more than skewcast in any case.")
     return lines
 
 
@@ -45,14 +45,18 @@ def blocks(files: StudyFiles) -> list[Block]:
     settings = files.record["settings"]
     return [
         (
-            "All methods get the same rows and baseline, select the same share, and may lose "
-            f"{settings['max_loss']:g} of AUC. The rivals train on the rows that "
-            "skewcast searches, and choose on those with which it confirms. They confirm nothing, "
-            "so skewcast is shown twice: with its best candidate, and with the baseline wherever "
-            "that was not confirmed. The rows that were not drawn score them all."
+            "All methods get the same rows and the same baseline model, select the same share of "
+            f"people, and may lose up to {settings['max_loss']:g} of AUC. The rivals train on the "
+            "rows that skewcast searches, and choose their model on the rows that skewcast uses to "
+            "confirm its candidate. The rivals have no such confirmation step, so skewcast is "
+            "shown twice: once with its best candidate, and once with the baseline wherever that "
+            "candidate was not confirmed. All models are scored on the rows that were not drawn."
         ),
         (f"The favourable outcome is taken to be {_favourable(settings)}."),
-        files.figure("gains", "Means over the draws, with one standard error."),
+        files.figure(
+            "gains",
+            "Each method's mean gain over the draws, with one standard error to either side.",
+        ),
         *tables(overall=True),
         Folded("Case by case", tables(overall=False)),
     ]

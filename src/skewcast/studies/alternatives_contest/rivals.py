@@ -1,4 +1,7 @@
-"""The rivals' candidates. Each is a function that scores rows, and needs no group to do so."""
+"""Train the candidate models of the rival methods.
+
+Each candidate is a function that scores rows without knowing their groups.
+"""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -16,22 +19,25 @@ from skewcast.models.classifiers import own_scores
 Scorer = Callable[[Floats], Floats]
 
 _GRID_LIMITS = (0.03, 0.1, 0.3)
-"""Fairlearn's default, 2, gives only models that lose far too much AUC."""
+"""The values of `grid_limit` to try. At Fairlearn's default of 2, models lose far too much AUC."""
 _GRID_SIZE = 25
 _BOUNDS = (0.6, 0.3)
-"""As parts of the baseline's widest gap between a group's selection rate and everyone's.
+"""The bounds on demographic parity that ExponentiatedGradient tries.
 
-Bounds on the ratio gain no more.
+Each is a fraction of the baseline's widest gap between a group's selection rate and the overall
+rate. Bounding the ratio instead of the difference gains no more.
 """
 
 
 class Task(NamedTuple):
+    """The estimator and the training rows that every rival gets."""
+
     estimator: Any
     X: Floats
     y: np.ndarray
     groups: Rows
     decisions: np.ndarray
-    """The baseline's, on these rows."""
+    """The baseline model's decisions for these rows."""
     threshold: float
 
 
@@ -50,10 +56,15 @@ def grid_search(task: Task) -> Iterator[Scorer]:
 
 
 def exponentiated_gradient(task: Task) -> Iterator[Scorer]:
-    """Its lottery over models becomes their mean score. Each of those models is offered too."""
+    """Yield ExponentiatedGradient's candidates at each bound.
+
+    Fairlearn predicts with a random mixture of models. The candidates are the weighted mean of
+    those models' scores, and each of the models on its own.
+    """
     rates = np.bincount(task.groups, task.decisions) / np.bincount(task.groups)
     gap = np.abs(rates - task.decisions.mean()).max()
-    # With these costs it decides at the baseline's threshold, and so near the share.
+    # These costs make it decide at the baseline's threshold, so that it selects about the same
+    # share.
     costs = {"fp": task.threshold, "fn": 1 - task.threshold}
     for part in _BOUNDS:
         constraints = DemographicParity(difference_bound=part * gap)
@@ -74,7 +85,8 @@ RIVALS = {
 
 
 def _scorer(model: Any) -> Scorer:
-    if len(model.classes_) == 1:  # Fairlearn's stand-in, where its costs leave one outcome.
+    # Fairlearn fits a constant model when its costs leave only one label.
+    if len(model.classes_) == 1:
         return lambda X: np.full(len(X), float(model.classes_[0]))
     return partial(own_scores, model)
 

@@ -1,4 +1,4 @@
-"""Each method's gain over the baseline, and skewcast's over each rival, on the same draws."""
+"""Tabulate each method's gain over the baseline, and skewcast's lead over each rival."""
 
 from itertools import product
 
@@ -13,15 +13,17 @@ RIVALS = {
     "exponentiated_gradient": "ExponentiatedGradient",
 }
 CAPTIONS = {
-    "gains": "The mean gain in the lowest impact ratio and the mean loss of AUC, on the rows not "
-    "drawn. Changed is the share of draws in which a method left the baseline.",
-    "differences": "skewcast's gain and loss of AUC less a rival's, on the same draws. The verdict "
-    "is on the gain, by a paired t-test at 5%.",
+    "gains": "The mean gain in the lowest impact ratio and the mean loss of AUC, on the rows that "
+    "were not drawn. Changed is the share of draws in which a method chose a model other than the "
+    "baseline.",
+    "differences": "skewcast's gain and loss of AUC minus those of a rival, on the same draws. The "
+    "verdict is about the gain, and comes from a paired t-test at the 5% level.",
 }
 _SETTING = ["classifier", "case"]
 
 
 def gains(draws: pd.DataFrame) -> pd.DataFrame:
+    """Return each method's mean gain in the lowest impact ratio, and its mean loss of AUC."""
     by_method = _against_baseline(draws).groupby([*_SETTING, "method"], sort=False)
     return by_method.agg(
         baseline_ratio=("baseline_ratio", "mean"),
@@ -34,6 +36,7 @@ def gains(draws: pd.DataFrame) -> pd.DataFrame:
 
 
 def differences(draws: pd.DataFrame) -> pd.DataFrame:
+    """Return the paired differences between skewcast and each rival, with a verdict on each."""
     rows = []
     for (classifier, case), own in _against_baseline(draws).groupby(_SETTING, sort=False):
         gain, loss = (
@@ -57,11 +60,15 @@ def differences(draws: pd.DataFrame) -> pd.DataFrame:
 
 
 def labelled(table: pd.DataFrame) -> pd.DataFrame:
+    """Replace the methods' keys in a table with their display names."""
     return table.replace(dict.fromkeys(["method", "peer"], OURS | RIVALS))
 
 
 def _against_baseline(draws: pd.DataFrame) -> pd.DataFrame:
-    """Every draw stands twice: under its case, and under all cases."""
+    """Add each method's gain and loss of AUC against the baseline of the same draw.
+
+    Every row is returned twice: once under its own case, and once under `ALL_CASES`.
+    """
     draws = draws.assign(draw=draws.groupby([*_SETTING, "repeat"]).ngroup())
     baseline = draws[draws.method == "baseline"].set_index("draw").loc[draws.draw]
     baseline = baseline.set_axis(draws.index)

@@ -1,4 +1,4 @@
-"""The study that measures the forecast on rows that it never saw."""
+"""The study that checks forecast gaps against the gaps on rows that the forecast never saw."""
 
 TARGET = "backtest"
 TITLE = "Does the forecast hold?"

@@ -1,4 +1,4 @@
-"""The backtest's tables, and its figure of forecast gaps against measured ones."""
+"""Make the backtest's tables, its methods section, and its figure of forecast gaps."""
 
 from itertools import product
 from pathlib import Path
@@ -18,7 +18,7 @@ from skewcast.reporting.names import counted, readable
 from skewcast.storage.results import Metadata, read_frame
 from skewcast.studies.backtest.report import CAPTIONS
 
-_RIVALS = ["forecast", "cross_validation", "balance_curve", "constant", "dataset_mean"]
+_FORECASTERS = ["forecast", "cross_validation", "balance_curve", "constant", "dataset_mean"]
 _CASE = ["dataset", "sample", "criterion"]
 
 
@@ -33,8 +33,8 @@ def methods(rows: pd.DataFrame, record: Metadata) -> str:
     samples = len(rows[["dataset", "sample"]].drop_duplicates())
     seeds = counted(settings["curve_seeds"], "seed")
     design = [
-        f"We draw {samples:,} samples (seed {settings['seed']}), in each of which every class of "
-        "every protected attribute has a random weight between 0.1 and 1.",
+        f"We draw {samples:,} samples (seed {settings['seed']}). In each sample, every category of "
+        "every protected attribute has a random sampling weight between 0.1 and 1.",
         f"A sample has {rows.training_rows.min():,} to {rows.training_rows.max():,} training rows, "
         f"and up to {settings['test_rows']:,} test rows.",
         classifiers_sentence(settings["classifiers"]),
@@ -42,8 +42,9 @@ def methods(rows: pd.DataFrame, record: Metadata) -> str:
     measures = [
         "The gaps between the groups of the intersection of all attributes are forecast from the "
         "training rows alone, with 90% intervals, and then measured on the test rows.",
-        "The rivals are plain cross-validation, two constants that are chosen with hindsight, and "
-        f"the balance curves of the credit data's grid, with {seeds}.",
+        "We compare the forecast with plain cross-validation, with two constants that are chosen "
+        "with hindsight, and with the balance curves of the imbalance study on the credit data, "
+        f"run with {seeds}.",
     ]
     return methods_section(record, {"Design": design, "Measures": measures})
 
@@ -68,7 +69,12 @@ def forecast_against_measured(stored: pd.DataFrame) -> Figure:
 
 
 def tables(stored: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    rows = stored.dropna(subset=["measured", *_RIVALS[:3]])
+    """Return the backtest's tables by name.
+
+    The two constant guesses are the mean measured gap over all datasets, and the mean within each
+    dataset. `transfer` scores each classifier's forecast against every classifier's gaps.
+    """
+    rows = stored.dropna(subset=["measured", *_FORECASTERS[:3]])
     by_criterion = ["classifier", "criterion"]
     rows = rows.assign(
         constant=rows.groupby(by_criterion).measured.transform("mean"),
@@ -80,10 +86,10 @@ def tables(stored: pd.DataFrame) -> dict[str, pd.DataFrame]:
     actual = rows[[*_CASE, "classifier", "measured"]].rename(columns={"classifier": "trained"})
     crossed = rows.drop(columns="measured").merge(actual, on=_CASE)
     return {
-        "errors": criteria[[*by_criterion, *_RIVALS[:4]]],
+        "errors": criteria[[*by_criterion, *_FORECASTERS[:4]]],
         "skill": criteria[[*by_criterion, "skill", "skill_within", *held]],
         "datasets": datasets[
-            ["classifier", "dataset", "forecasts", *_RIVALS[:3], "skill_within", *held]
+            ["classifier", "dataset", "forecasts", *_FORECASTERS[:3], "skill_within", *held]
         ],
         "transfer": _scores(crossed, ["classifier", "trained"])[
             ["classifier", "trained", "forecast", "coverage"]
@@ -92,7 +98,8 @@ def tables(stored: pd.DataFrame) -> dict[str, pd.DataFrame]:
 
 
 def _scores(rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    errors = rows[_RIVALS].sub(rows.measured, axis=0) ** 2
+    """Return each forecaster's root mean squared error, with the skill and coverage, by `keys`."""
+    errors = rows[_FORECASTERS].sub(rows.measured, axis=0) ** 2
     for name, source in (("coverage", "forecast"), ("curve_coverage", "balance_curve")):
         errors[name] = rows.measured.between(rows[f"{source}_low"], rows[f"{source}_high"])
     grouped = errors.groupby([rows[key] for key in keys], sort=False)
@@ -101,5 +108,5 @@ def _scores(rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
         skill=1 - ratio(means.forecast, means.constant),
         skill_within=1 - ratio(means.forecast, means.dataset_mean),
         forecasts=grouped.size(),
-        **np.sqrt(means[_RIVALS]),
+        **np.sqrt(means[_FORECASTERS]),
     ).reset_index()

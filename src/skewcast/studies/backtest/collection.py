@@ -1,4 +1,4 @@
-"""Gathering all samples' forecasts, beside those of the credit study's balance curves."""
+"""Gather the forecasts of all samples, and add what the credit data's balance curves predict."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -1,4 +1,4 @@
-"""Skewed training samples of one dataset: each is forecast, trained on, and then tested."""
+"""Draw skewed samples of one dataset, forecast their gaps, and then measure the real gaps."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -22,12 +22,13 @@ from skewcast.tools.forecast.expectation import PlannedAudit, forecast_entry
 from skewcast.tools.forecast.trial import Trial
 
 _MOST_USED = 0.6
-"""The largest share of a dataset in a sample, which leaves rows to skew it with."""
+"""The largest share of a dataset in one sample, since a sample of all rows cannot be skewed."""
 _RAREST_WEIGHT = 0.1
+"""The lowest sampling weight that a category can get. The highest is 1."""
 
 
 def run(data: Dataset, settings: Mapping[str, Any], repeat: int) -> pd.DataFrame:
-    """A row for each sample and criterion, about the intersection of all attributes."""
+    """Return a row for each sample and criterion, for the intersection of all attributes."""
     chosen = settings["classifier"]
     rows = []
     for sample in range(repeat * settings["samples"], (repeat + 1) * settings["samples"]):
@@ -41,7 +42,11 @@ def run(data: Dataset, settings: Mapping[str, Any], repeat: int) -> pd.DataFrame
 def skewed_sample(
     data: Dataset, settings: Mapping[str, Any], rng: np.random.Generator
 ) -> tuple[Rows, Rows]:
-    """Training and test rows. No person is in both, and each class has a random weight."""
+    """Draw training and test rows, with a random sampling weight for each protected category.
+
+    Sorting by the log weights plus Gumbel noise draws a weighted sample without replacement. No
+    person is among both the training rows and the test rows.
+    """
     order = (
         rng.gumbel(size=len(data))
         if data.persons is None
@@ -62,13 +67,14 @@ def skewed_sample(
 def _scored(
     data: Dataset, training: Rows, test: Rows, estimator: Any, seed: int
 ) -> list[dict[str, object]]:
+    """Forecast each gap from the training rows, and measure it on the test rows."""
     trial = Trial(estimator, data.take(training), seed)
     intersection = _intersection(trial.data, trial.cells())
     forecast = forecast_entry(intersection, PlannedAudit(len(test), seed=seed))["forecast"]
     counts = intersection.people.reshape(-1, 2, 2)
     model = clone(estimator).fit(encoded(trial.data), trial.data.target)
-    chances = probabilities(model, encoded(data.take(test), trial.data))
-    cells = 2 * data.target[test] + (chances > trial.plain.threshold)
+    scores = probabilities(model, encoded(data.take(test), trial.data))
+    cells = 2 * data.target[test] + (scores > trial.plain.threshold)
     tested = _intersection(data.take(test), cells).people.reshape(-1, 2, 2)
     common: dict[str, object] = {
         "training_rows": len(training),

@@ -1,4 +1,4 @@
-"""The `backtest` section, which `config.yaml` explains, and its jobs."""
+"""Validate the `backtest` section of the config, and plan its jobs."""
 
 from typing import Annotated
 
@@ -19,6 +19,8 @@ _Rows = Annotated[Count, Field(ge=20)]
 
 
 class Settings(Section):
+    """The `backtest` section. The bundled `config.yaml` explains each key."""
+
     datasets: DistinctList[Key] | None
     repeats: Count
     samples: Count
@@ -30,10 +32,10 @@ class Settings(Section):
 
 
 def plan(settings: Settings, planner: Planner) -> StudyPlan:
-    """Some jobs for each dataset and classifier, and the grid behind the balance curves."""
+    """Plan the jobs for each dataset and classifier, and the grid behind the balance curves."""
     config = planner.config
     if settings.training_rows != sorted(settings.training_rows):
-        raise ValueError("backtest.training_rows: must be the fewest, and then the most")
+        raise ValueError("backtest.training_rows: must give the smaller number first")
     names = settings.datasets or config.own_datasets() or _USUAL_DATASETS
     with under("backtest"):
         excerpt = planner.excerpt(names, backtest=settings)

@@ -1,4 +1,4 @@
-"""The backtest's section of the report."""
+"""Write the backtest's section of the report."""
 
 from skewcast.pipeline.pages import StudyFiles
 from skewcast.reporting.document import Block
@@ -6,12 +6,14 @@ from skewcast.reporting.verdicts import span, usefulness
 from skewcast.storage.results import read_frame
 
 CAPTIONS = {
-    "errors": "Root mean squared error of the forecast gap, and of its rivals, over all datasets.",
-    "skill": "Skill against the best constant over all datasets, and against each dataset's own "
-    "mean; and how often the 90% intervals hold.",
-    "datasets": "For each dataset, over all criteria: the error, and how often the 90% intervals "
-    "hold.",
-    "transfer": "A forecast made with one classifier, set against the gaps of a model of another.",
+    "errors": "The root mean squared error of the forecast gap and of its rivals, over all "
+    "datasets.",
+    "skill": "The forecast's skill against the best constant for all datasets, and against each "
+    "dataset's own mean. Coverage is how often the 90% intervals contain the measured gap.",
+    "datasets": "The errors for each dataset, over all criteria, and how often the 90% intervals "
+    "contain the measured gap.",
+    "transfer": "How well a forecast that was made with one classifier predicts the gaps of a "
+    "model that was trained with another.",
 }
 
 
@@ -21,13 +23,15 @@ def findings(files: StudyFiles) -> list[str]:
     datasets = files.csv("tables/datasets")
     best = errors.forecast < errors[["cross_validation", "balance_curve"]].min(axis=1)
     return [
-        f"The forecast's 90% intervals held {span(100 * datasets.coverage, 0)}% of the time, "
-        "depending on the dataset and the classifier. Those of the balance curve held "
+        "The forecast's 90% intervals contained the measured gap "
+        f"{span(100 * datasets.coverage, 0)}% of the time, depending on the dataset and the "
+        "classifier. The balance curve's intervals did so "
         f"{span(100 * datasets.curve_coverage, 0)}% of the time.",
-        f"Its error is below both plain cross-validation's and the balance curve's in {best.sum()} "
-        f"of {len(best)} pairs of classifier and criterion.",
-        f"Its skill, the share of a constant guess's squared error that it removes, is "
-        f"{span(skill.skill)} across datasets, and {span(skill.skill_within)} within them.",
+        "The forecast has a smaller error than both plain cross-validation and the balance curve "
+        f"in {best.sum()} of {len(best)} combinations of classifier and criterion.",
+        f"The forecast's skill is {span(skill.skill)} across datasets, and "
+        f"{span(skill.skill_within)} within them. Skill is the share of a constant guess's squared "
+        "error that the forecast removes.",
         *usefulness(read_frame(files.stored)[0]),
     ]
 
@@ -35,13 +39,15 @@ def findings(files: StudyFiles) -> list[str]:
 def blocks(files: StudyFiles) -> list[Block]:
     return [
         (
-            "Each sample has randomly skewed classes. The gaps of its finest intersection are "
-            "forecast from its training rows alone, and measured on its test rows. Both constants "
-            "are chosen with hindsight. The balance curve is that of the imbalance study on the "
-            "credit data."
+            "In each sample, the shares of the protected categories are skewed at random. The gaps "
+            "at the intersection of all attributes are forecast from the training rows alone, and "
+            "then measured on the test rows. The two constant guesses are the mean measured gaps "
+            "over all datasets and within each dataset, so they are chosen with hindsight. The "
+            "balance curve comes from the imbalance study on the credit data."
         ),
         files.figure(
-            "forecasts", "A mark is one sample. On the dashed line, it was forecast exactly."
+            "forecasts",
+            "Each mark is one sample. A sample on the dashed line was forecast exactly.",
         ),
         *(files.table(name, caption) for name, caption in CAPTIONS.items()),
     ]

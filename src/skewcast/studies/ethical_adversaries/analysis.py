@@ -1,4 +1,4 @@
-"""The study's metrics, tables and figures, and the verdicts on the paper's claims."""
+"""Make the adversarial study's tables and figures, and check the paper's claims."""
 
 from pathlib import Path
 

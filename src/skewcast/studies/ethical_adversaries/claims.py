@@ -1,6 +1,7 @@
-"""The paper's findings, as checks on the means over the repeats.
+"""Check the paper's findings against the means over the repeats.
 
-The paper argues from its figures. The rules here are one reading of its words.
+The paper argues from its figures and states no numerical criteria, so each rule here is one
+interpretation of its words.
 """
 
 import numpy as np
@@ -13,11 +14,11 @@ from skewcast.studies.ethical_adversaries.results import Results
 from skewcast.studies.ethical_adversaries.tables import is_replication
 
 _WINDOW = 5
-"""Iterations to average over, where a claim is about a peak or an end."""
+"""The number of iterations in the moving average that smooths a claim about a peak or an end."""
 
 
 class _Means:
-    """A metric's mean over the repeats, by iteration (rows) and experiment (columns)."""
+    """The metrics' means over the repeats, for the runs that the claims are about."""
 
     def __init__(self, results: Results) -> None:
         self.joint = results.joint
@@ -31,6 +32,7 @@ class _Means:
     def table(
         self, metric: str, optimized: str, measured: str, feeder: bool = True
     ) -> pd.DataFrame:
+        """Return a metric's mean, with a row for each iteration and a column per experiment."""
         rows = self._rows
         chosen = (
             (rows.optimized == optimized) & (rows.measured == measured) & (rows.feeder == feeder)
@@ -38,15 +40,18 @@ class _Means:
         return rows[chosen].groupby(["iteration", "experiment"])[metric].mean().unstack()
 
     def before(self, metric: str, measured: str) -> pd.Series:
+        """Return a metric's mean in each experiment, for the network without a Reader."""
         return self.table(metric, self.joint, measured).loc[NO_READER]
 
     def during(
         self, metric: str, optimized: str, measured: str, feeder: bool = True
     ) -> pd.DataFrame:
+        """Return the rows of `table` for the iterations of adversarial training."""
         return self.table(metric, optimized, measured, feeder).loc[0:]
 
 
 def verdicts(results: Results) -> pd.DataFrame:
+    """Return a table of the claims that apply to this study, with a verdict on each."""
     means = _Means(results)
     claims = _general(means, results)
     if is_replication(results) and len(results.settings["experiments"]) == 2:
@@ -55,6 +60,7 @@ def verdicts(results: Results) -> pd.DataFrame:
 
 
 def _general(means: _Means, results: Results) -> list[Claim]:
+    """Return the claims that can be checked on any dataset."""
     joint = means.joint
     finest = means.finest
     first = means.first
@@ -120,6 +126,7 @@ def _general(means: _Means, results: Results) -> list[Claim]:
 
 
 def _about_the_two_experiments(means: _Means) -> list[Claim]:
+    """Return the claims that need the paper's own data and its two experiments."""
     joint = means.joint
     finest = means.finest
     first = means.first

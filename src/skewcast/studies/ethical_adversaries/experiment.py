@@ -1,4 +1,4 @@
-"""One repeat of one of the paper's experiments: every optimised set of attributes on one split."""
+"""Run one repeat of an experiment, with a network for each optimised set of attributes."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -17,6 +17,7 @@ from skewcast.data.datasets.dataset import Dataset
 
 
 def method_for(settings: Mapping[str, Any]) -> Method:
+    """Return the preset's training method, with the config's changes applied."""
     changes: dict[str, Any] = {**settings["schedule"], "tune_surrogate": settings["tune_surrogate"]}
     if settings["adversary_weight"] is not None:
         changes["adversary_weight"] = settings["adversary_weight"]
@@ -28,7 +29,11 @@ def method_for(settings: Mapping[str, Any]) -> Method:
 
 
 def run(data: Dataset, settings: Mapping[str, Any], repeat: int) -> pd.DataFrame:
-    """A row for each optimised set and iteration, with the test counts by all protected groups."""
+    """Return a row for each optimised set of attributes and iteration.
+
+    Each row holds the confusion counts of the test rows, for the groups of all protected
+    attributes.
+    """
     method = method_for(settings)
     seed = (settings["seed"], repeat)
     parts = split_rows(len(data), *seed, data.persons)
@@ -38,7 +43,7 @@ def run(data: Dataset, settings: Mapping[str, Any], repeat: int) -> pd.DataFrame
         examples = encode(data, scale_by=parts[0])
         method = suited_to(method, float(data.target[parts[0]].mean()))
     training, validation, test = (examples[rows] for rows in parts)
-    # Whatever the Target is trained on, it is scored against the real outcome.
+    # The Target is scored against the real outcome, even if it was trained on a risk score.
     test = replace(test, target=data.target[parts[2]].astype(np.float32))
 
     def row(checkpoint: Checkpoint, iteration: int) -> dict[str, object]:
@@ -64,7 +69,7 @@ def run(data: Dataset, settings: Mapping[str, Any], repeat: int) -> pd.DataFrame
 
 
 def _distribution(data: Dataset, score_column: str | None) -> dict[str, Any]:
-    """What the Target is trained on: counts by protected attribute, class and value."""
+    """Count the values that the Target is trained on, for each category of each attribute."""
     schema = data.schema
     if score_column:
         scores = data.numeric[:, schema.numeric.index(score_column)]

@@ -1,7 +1,7 @@
-"""The paper's Figures 2 and 4 to 8, and the Feeder's effect.
+"""Draw the paper's Figures 2 and 4 to 8, and a figure of the Feeder's effect.
 
-A line is the mean over the repeats, and its band their range. A marker at the left edge is the
-network without a Reader. Diverged iterations have no metrics, so they are not drawn.
+A line shows the mean over the repeats, and its band shows their range. A marker at the left edge
+shows the network without a Reader. Diverged iterations have no metrics, so they are not drawn.
 """
 
 from itertools import product
@@ -20,14 +20,15 @@ from skewcast.studies.ethical_adversaries.tables import pairs_of
 
 _FRACTION = "Added points (% of the original training rows)"
 _MAX_LINES = 6
+"""The most categories or pairs of groups that one figure shows, so that it stays readable."""
 
 
 def score_distributions(results: Results) -> Figure:
-    """Figure 2: what the Target is trained on, by class of the first measured attribute."""
+    """Draw Figure 2, the values that the Target is trained on, by the first measured attribute."""
     distribution = results.source["distribution"]
-    classes = list(distribution["counts"][results.first[0]].items())[:_MAX_LINES]
-    figure, (row,) = panels(["People"], [shortened(label) for label, _ in classes], 1.7)
-    for axes, (_, counts) in zip(row, classes, strict=True):
+    categories = list(distribution["counts"][results.first[0]].items())[:_MAX_LINES]
+    figure, (row,) = panels(["People"], [shortened(label) for label, _ in categories], 1.7)
+    for axes, (_, counts) in zip(row, categories, strict=True):
         axes.bar(distribution["values"], counts)
         axes.grid(axis="x", visible=False)
     figure.supxlabel(shortened(distribution["column"]))
@@ -35,7 +36,7 @@ def score_distributions(results: Results) -> Figure:
 
 
 def utility(results: Results) -> Figure:
-    """Figure 4: accuracy, F1 and positive rate as examples are added."""
+    """Draw Figure 4, the accuracy, F1 and positive rate as examples are added."""
     rows = _with_feeder(results, results.finest)
     rows = rows[rows.optimized == results.joint]
     metrics = Series("variable", ["accuracy", "f1", "positive_rate"], are_keys=True)
@@ -48,20 +49,20 @@ def utility(results: Results) -> Figure:
 
 
 def equal_opportunity(results: Results) -> Figure:
-    """Figure 5: the gap in true-positive rates as examples are added."""
+    """Draw Figure 5, the gap in true-positive rates as examples are added."""
     label = f"Equal-opportunity gap by {shortened(' × '.join(results.first), 24)}"
     return _above_utility(_with_feeder(results, results.first), "eo", label)
 
 
 def fairness_ratios(results: Results) -> Figure:
-    """Figure 6: the DFR of each run, by each measured set of attributes."""
+    """Draw Figure 6, each run's differential fairness ratio by each measured set of attributes."""
     rows = _percent(results.trajectories.query("feeder"))
     rows = rows.assign(line="Measured by " + rows.measured.map(results.label))
     return _by_run(results, rows, "dfr", "DFR", thresholds=[FOUR_FIFTHS])
 
 
 def subgroup_ratios(results: Results) -> Figure:
-    """Figure 7: the ratios between pairs of subgroups."""
+    """Draw Figure 7, the ratios of positive rates between pairs of groups."""
     pairs = pairs_of(results, results.finest)[:_MAX_LINES]
     rows = _percent(results.ratios(results.finest, pairs).query("feeder"))
     rows = rows.assign(line=rows.numerator + " / " + rows.denominator)
@@ -70,7 +71,7 @@ def subgroup_ratios(results: Results) -> Figure:
 
 
 def parity_ratio(results: Results) -> Figure:
-    """Figure 8: the ratio of positive rates by the first attribute."""
+    """Draw Figure 8, the ratio of positive rates by the first measured attribute."""
     pair = pairs_of(results, results.first)[0]
     ratios = results.ratios(results.first, [pair]).query("feeder").ratio.to_numpy()
     rows = _with_feeder(results, results.first).assign(ratio=ratios)
@@ -79,7 +80,7 @@ def parity_ratio(results: Results) -> Figure:
 
 
 def feeder_effect(results: Results) -> Figure:
-    """The joint run with and without the Feeder."""
+    """Draw the run that optimises the most attributes, with and without the Feeder."""
     rows = results.trajectories
     rows = rows[(rows.optimized == results.joint) & (rows.measured == "_".join(results.finest))]
     line = rows.feeder.map({True: "With the Feeder", False: "Without"})
@@ -91,6 +92,7 @@ def feeder_effect(results: Results) -> Figure:
 
 
 def draw_runs(axes: Axes, rows: pd.DataFrame, value: str, series: Series) -> None:
+    """Draw each series' mean and range over the repeats, and mark its value without a Reader."""
     during = rows[rows.iteration >= 0].groupby([series.column, "percent"])[value]
     bands = during.agg(["mean", "min", "max"]).reset_index()
     series.lines(axes, bands, "percent", "mean")
@@ -112,7 +114,7 @@ def _with_feeder(results: Results, measured: list[str]) -> pd.DataFrame:
 
 
 def _above_utility(rows: pd.DataFrame, value: str, label: str, *thresholds: float) -> Figure:
-    """A column for each experiment: a fairness metric, with accuracy and positive rate below."""
+    """Draw a fairness metric above the accuracy and positive rate, in a column per experiment."""
     lines = Series("line", rows.line)
     labels = [label, "Accuracy", "Positive rate"]
     figure, grid = panels(labels, _experiment_titles(rows), [1.9, 0.85, 0.85])
@@ -127,7 +129,7 @@ def _above_utility(rows: pd.DataFrame, value: str, label: str, *thresholds: floa
 def _by_run(
     results: Results, rows: pd.DataFrame, value: str, label: str, thresholds: list[float]
 ) -> Figure:
-    """A panel for each optimised set and experiment, with its mean utility in the title."""
+    """Draw a panel for each optimised set and experiment, with its mean utility in the title."""
     optimized = rows.optimized.unique()
     experiments = sorted(rows.experiment.unique())
     lines = Series("line", rows.line)

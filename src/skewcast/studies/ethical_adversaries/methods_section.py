@@ -1,4 +1,4 @@
-"""The adversarial study's section on methods."""
+"""Write the methods section of the adversarial study."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -22,13 +22,14 @@ def methods(counts: pd.DataFrame, record: Metadata) -> str:
     settings = record["settings"]
     measured = in_words(map(group_name, settings["measure"]))
     measures = [
-        f"We run {counted(settings['repeats'], 'repeat')} (seed {settings['seed']}), and split the "
-        "rows anew for each, "
-        "into 70% for training, 10% for validation and 20% for testing.",
+        f"We run {counted(settings['repeats'], 'repeat')} (seed {settings['seed']}). Each repeat "
+        "makes a new split of the rows, with 70% for training, 10% for validation and 20% for "
+        "testing.",
         f"We measure fairness on the test rows, by {measured}.",
         "The differential fairness ratio is exp(−ε), where ε is the largest log ratio of two "
         "groups' smoothed rates of either decision.",
-        f"Of {len(counts):,} models, {counts.diverged.sum():,} diverged, and are in no mean.",
+        f"Of {len(counts):,} models, {counts.diverged.sum():,} diverged and are left out of all "
+        "means.",
     ]
     return methods_section(record, {"Models": training_sentences(settings), "Measures": measures})
 

@@ -1,4 +1,4 @@
-"""The `adversarial` section, which `config.yaml` explains, and its jobs."""
+"""Validate the `adversarial` section of the config, and plan its jobs."""
 
 from itertools import chain, product
 from typing import Annotated
@@ -26,18 +26,24 @@ AttributeSets = Annotated[list[DistinctList[Label]], Field(min_length=1)]
 
 
 class ScheduleConfig(Section):
+    """How long one iteration trains, and how many points the Feeder adds after it."""
+
     epochs: Count
     batch_size: Count
     attack_points: Count
 
 
 class RiskScoreConfig(Section):
+    """The score that the paper's two presets train on, and the leaked columns that they use."""
+
     column: Label
     high_above: float
     leaked: list[Label]
 
 
 class Settings(Section):
+    """The `adversarial` section. The bundled `config.yaml` explains each key."""
+
     dataset: Key
     preset: Annotated[str, one_of(PRESETS)]
     optimize: AttributeSets
@@ -59,7 +65,7 @@ def plan(settings: Settings, planner: Planner) -> StudyPlan:
 
 
 def trainings(settings: Settings, config: Config) -> list[Case]:
-    """Each experiment with the Feeder, and then without."""
+    """Return two cases for each experiment: one with the Feeder, and then one without."""
     dataset = config.dataset(settings.dataset)
     for key in ("optimize", "measure"):
         check_attributes(key, chain(*getattr(settings, key)), dataset)

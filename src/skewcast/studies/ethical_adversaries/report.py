@@ -1,4 +1,4 @@
-"""The adversarial study's section of the report."""
+"""Write the adversarial study's section of the report."""
 
 import pandas as pd
 
@@ -9,12 +9,18 @@ from skewcast.studies.ethical_adversaries.results import RUN, Results
 from skewcast.studies.ethical_adversaries.tables import CAPTIONS, is_replication
 
 _FIGURES = {
-    "figure_2": "Figure 2. What the Target is trained on, by group.",
-    "figure_4": "Figure 4. Utility.",
-    "figure_5": "Figure 5. Equal opportunity: the gap between true-positive rates. 0 is fair.",
-    "figure_6": "Figure 6. Differential fairness ratio. The dashed line is four fifths.",
-    "figure_7": "Figure 7. Ratios of two subgroups. The dashed lines are four fifths, either way.",
-    "figure_8": "Figure 8. Demographic parity ratio.",
+    "figure_2": "Figure 2. The values that the network (the Target) is trained to predict, by "
+    "group.",
+    "figure_4": "Figure 4. Accuracy, F1 and the rate of positive predictions, as the Feeder adds "
+    "points.",
+    "figure_5": "Figure 5. Equal opportunity, measured as the gap between true-positive rates. A "
+    "gap of 0 is fair.",
+    "figure_6": "Figure 6. The differential fairness ratio (DFR). The dashed line marks the "
+    "four-fifths rule.",
+    "figure_7": "Figure 7. Ratios of the positive rates of two groups. Ratios between the dashed "
+    "lines meet the four-fifths rule.",
+    "figure_8": "Figure 8. The demographic parity ratio, which compares two groups' positive "
+    "rates.",
     "feeder": "The same training with and without the Feeder's examples.",
 }
 
@@ -35,8 +41,9 @@ def blocks(files: StudyFiles) -> list[Block]:
         Table(table_1, f"Table 1. {CAPTIONS['table_1']} {_key(results)}"),
         Heading("During the attack"),
         (
-            "A line is the mean over the repeats, and its band their range. A hollow marker is the "
-            "network without a Reader."
+            "A line shows the mean over the repeats, and its band shows their range. A hollow "
+            "marker shows the network trained without the Reader, the adversary that guesses the "
+            "protected attributes."
         ),
         *figures("figure_4", "figure_5", "figure_6", "figure_7", "figure_8"),
         Heading("What the Feeder adds"),
@@ -59,27 +66,28 @@ def findings(files: StudyFiles) -> list[str]:
         lines.append(
             f"Experiment {experiment}: optimising on {results.label(results.joint)} takes the "
             f"intersection's DFR from {span(before.dfr)} to {span(joint.dfr[True])}, and accuracy "
-            f"from {span(before.accuracy)} to {span(joint.accuracy[True])}. Without the Feeder "
-            f"they are {span(joint.dfr[False])} and {span(joint.accuracy[False])}."
+            f"from {span(before.accuracy)} to {span(joint.accuracy[True])}. Without the Feeder, "
+            f"the DFR is {span(joint.dfr[False])} and accuracy is {span(joint.accuracy[False])}."
         )
     lines += usefulness(results.trajectories.query("iteration >= 0"))
     diverged = results.counts.groupby(RUN).diverged.any()
     if diverged.any():
         lines.append(
             f"WARNING: {diverged.sum()} of {len(diverged)} runs diverged, in "
-            f"{results.counts.diverged.sum()} iterations. Those are in no figure and no mean."
+            f"{results.counts.diverged.sum()} iterations. Those iterations are left out of all "
+            "figures and means."
         )
     leaked = results.settings["risk_score"]["leaked"]
     if leaked and results.settings["preset"] != "corrected":
         lines.append(
-            f"This preset takes {', '.join(leaked)} as an input, which gives the outcome away. Its "
-            "accuracy is not one that could be had in use."
+            f"This preset takes {', '.join(leaked)} as an input, which gives the outcome away. A "
+            "model in real use could not reach this accuracy."
         )
     return lines
 
 
 def _summaries(files: StudyFiles, results: Results) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The summary by every measured set, and by the finest alone."""
+    """Return the summary table in full, and its rows for the finest measured intersection."""
     summary = files.csv("tables/summary")
     for column in ("measured", "optimized"):
         summary[column] = summary[column].map(results.label)
@@ -88,6 +96,7 @@ def _summaries(files: StudyFiles, results: Results) -> tuple[pd.DataFrame, pd.Da
 
 
 def _key(results: Results) -> str:
+    """Return the key to the paper's group codes, such as S0, or nothing for other data."""
     if not is_replication(results):
         return ""
     codes = (

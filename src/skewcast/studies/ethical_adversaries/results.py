@@ -1,4 +1,4 @@
-"""From the stored counts of an adversarial study to its metrics."""
+"""Compute the metrics of an adversarial study from its stored counts."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,12 +16,15 @@ from skewcast.storage.files import StrPath
 from skewcast.storage.results import Metadata, read_frame
 
 RUN = ["experiment", "optimized", "feeder", "repeat"]
+"""The columns that identify one training run."""
 
 
 @dataclass(frozen=True)
 class Results:
+    """The stored counts of an adversarial study, with its settings and its dataset's record."""
+
     counts: pd.DataFrame
-    """A row for each run and iteration. `test` holds its confusion counts, flattened."""
+    """A row for each run and iteration. The column `test` holds the flattened confusion counts."""
     settings: Metadata
     source: Metadata
 
@@ -37,27 +40,27 @@ class Results:
 
     @property
     def finest(self) -> list[str]:
-        """The measured set with the most attributes: the paper's intersection."""
+        """The measured set with the most attributes, which is race × sex in the paper."""
         return _longest(self.settings["measure"])
 
     @property
     def first(self) -> list[str]:
-        """The first measured set: the paper's race."""
+        """The first measured set of attributes, which is race alone in the paper."""
         return list(self.settings["measure"][0])
 
     def label(self, key: str) -> str:
-        """A set of attributes as people read it: race × sex for race_sex."""
+        """Return the display name of a set of attributes, such as race × sex for race_sex."""
         sets = [*self.settings["optimize"], *self.settings["measure"]]
         return next((" × ".join(names) for names in sets if "_".join(names) == key), key)
 
     @property
     def joint(self) -> str:
-        """The run that optimises the most attributes."""
+        """The key of the optimised set with the most attributes, such as race_sex."""
         return "_".join(_longest(self.settings["optimize"]))
 
     @cached_property
     def trajectories(self) -> pd.DataFrame:
-        """The metrics of each run and iteration by each measured set. Undefined if it diverged."""
+        """The metrics of each run, iteration and measured set. They are NaN if it diverged."""
         keys = self.counts.drop(columns="test").assign(preset=self.settings["preset"])
         parts = [
             keys.assign(measured="_".join(names), **scorecard(self.confusions(names)))
@@ -68,14 +71,17 @@ class Results:
         return table[[*front, *table.columns.drop(front)]]
 
     def confusions(self, names: list[str]) -> np.ndarray:
-        """A diverged model's counts are zeroed, which leaves all its metrics undefined."""
+        """Return each model's confusion counts for the groups of the named attributes.
+
+        The counts of a diverged model are set to zero, which leaves all its metrics undefined.
+        """
         counts = np.stack(self.counts.test.tolist()).reshape(len(self.counts), -1, 2, 2)
         counts = counts * ~self.counts.diverged.to_numpy(dtype=bool)[:, None, None, None]
         protected = self.schema.protected
         return regroup(counts, self.schema.levels(protected), [protected.index(n) for n in names])
 
     def group_names(self, names: list[str]) -> list[str]:
-        """For COMPAS the paper's codes, such as S0R1. Otherwise the classes' labels."""
+        """Return the groups' names: the paper's codes for COMPAS (S0R1), or else the categories."""
         ordered = [name for name in self.schema.protected if name in names]
         if self.settings["dataset"] == "compas":
             codes = [
@@ -86,7 +92,7 @@ class Results:
         return [group_name(group) for group in product(*(self.schema.nominal[n] for n in ordered))]
 
     def ratios(self, names: list[str], pairs: list[tuple[str, str]]) -> pd.DataFrame:
-        """For each run, iteration and pair: one group's positive rate over the other's."""
+        """Divide one group's positive rate by the other's, for each run, iteration and pair."""
         position = self.group_names(names).index
         confusions = self.confusions(names)
         keys = self.counts.drop(columns="test")

@@ -1,4 +1,4 @@
-"""The contest between skewcast's ways to make a classifier fairer and Fairlearn's."""
+"""The study that compares skewcast's mitigation methods with Fairlearn's."""
 
 TARGET = "mitigation"
 TITLE = "What mitigation buys"

@@ -1,4 +1,4 @@
-"""The contest's tables, and its figures."""
+"""Make the mitigation study's tables and figures."""
 
 from pathlib import Path
 
@@ -34,5 +34,6 @@ def analyse(stored: Path) -> Analysis:
 
 
 def paper_text(stored: Path) -> Analysis:
+    """Plot the optional run that uses the settings printed in the adversarial paper."""
     trajectory = comparison.paper_text(*read_frame(stored))
     return Analysis({}, {}, {"paper_text": printed_settings(trajectory)})

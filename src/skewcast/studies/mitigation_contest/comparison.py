@@ -1,4 +1,7 @@
-"""From the stored counts of the mitigation study to its tables."""
+"""Compute the mitigation study's metrics from its stored counts, and average them over draws.
+
+DFR stands for differential fairness ratio. The true DFR is measured on the whole dataset.
+"""
 
 import re
 from typing import NamedTuple
@@ -17,10 +20,12 @@ from skewcast.studies.mitigation_contest import opportunity
 
 
 class Contestant(NamedTuple):
+    """How a method is named in the results, and which method it is compared with."""
+
     name: str
     randomised: bool = False
     peer: str | None = None
-    """The method of Fairlearn's that it is set against."""
+    """The key of the Fairlearn method that this method is compared with, if there is one."""
 
     @property
     def label(self) -> str:
@@ -32,7 +37,7 @@ CONTESTANTS = {
     "threshold_optimizer": Contestant("ThresholdOptimizer", randomised=True),
     "group_thresholds": Contestant("Group thresholds", peer="threshold_optimizer"),
     "unaware": Contestant("Protected columns dropped"),
-    "reweighting": Contestant("Reweighting"),
+    "reweighting": Contestant("Reweighing"),
     "exponentiated_gradient": Contestant("ExponentiatedGradient", randomised=True),
     "blind_thresholds": Contestant("Blind thresholds", peer="exponentiated_gradient"),
     "ethical_adversary": Contestant("Ethical adversary", peer="exponentiated_gradient"),
@@ -41,24 +46,30 @@ ADVERSARY = "ethical_adversary"
 PAPER_TEXT = "paper_text"
 CAPTIONS = {
     "winners": (
-        "The best method without the group at the decision, and with it, where its lead is beyond "
-        "noise. Then the ethical adversary beside ExponentiatedGradient, on the test rows."
+        "The best method that decides without knowing the group, and the best that uses the group. "
+        "A winner is named only if its lead is statistically significant. The other columns "
+        "compare the ethical adversary with ExponentiatedGradient on the test rows."
     ),
-    "differences": "Ours minus its peer, ThresholdOptimizer with the group or "
-    "ExponentiatedGradient without: the same scorer on the same draws, with standard errors. "
-    "Draws on which either failed are counted apart.",
-    "holding": "Group thresholds: the stated chance of a true DFR of 0.8, and how often it held.",
-    "comparison": "Each method at the setting chosen on validation rows: means over the draws on "
-    "which all methods in its table gave a model. Failures are counted over all its repeats.",
-    "sweep": "Every method and setting: means over the draws that it shares with its rivals.",
+    "differences": "Each of skewcast's methods minus its Fairlearn peer, with standard errors. The "
+    "peer is ThresholdOptimizer for a method that uses the group, and ExponentiatedGradient "
+    "otherwise. Both use the same kind of model and the same draws. Draws on which either failed "
+    "are counted separately.",
+    "holding": "The probability of a true DFR of 0.8 or more that the group thresholds stated, and "
+    "how often they reached it.",
+    "comparison": "Each method at the setting that was chosen on the validation rows. Means are "
+    "over the draws on which all the compared methods gave a model. Failures are counted over all "
+    "draws.",
+    "sweep": "Every method at every setting. Means are over the draws on which all the compared "
+    "methods gave a model.",
 }
 
 _DETAILS = r"^(validation|own|peer)_|_(sd|rate|share|weight|seconds)$|^(f1|randomised|needs_group)$"
+"""A pattern for the columns that are left out of the LaTeX tables, so that they fit a page."""
 _SCORES = ["accuracy", "f1", "positive_rate", "dfr", "true_dfr", "true_positive_rate"]
 
 
 def runs(counts: pd.DataFrame) -> pd.DataFrame:
-    """The metrics of each case, method, setting and draw."""
+    """Return the metrics of each case, method, setting and draw."""
     keys = ["case", "method", "setting", "adversary_weight", "repeat", "iteration", "failed"]
     keys += ["needs_group", "stated_chance", "cpu_seconds", "scorer"]
     parts = []
@@ -114,12 +125,15 @@ def on_front(scores: pd.DataFrame) -> np.ndarray:
 
 
 def fairness_column(table: pd.DataFrame) -> str:
-    """Results that were stored without a population have only the test rows' ratio."""
+    """Return the column to judge fairness by: the true DFR, or else the DFR on the test rows.
+
+    Results that an earlier release stored have no counts for the whole population.
+    """
     return "true_dfr" if table.true_dfr.notna().any() else "dfr"
 
 
 def comparison(sweep: pd.DataFrame) -> pd.DataFrame:
-    """Each method at its chosen setting."""
+    """Return the rows of `sweep` that hold each method's chosen setting."""
     columns = ["case", "method", "setting", *_SCORES, "accuracy_sd", "dfr_sd", "failed"]
     table = sweep.loc[
         sweep.chosen, [*columns, "repeats", "cpu_seconds", "needs_group", "shared_draws"]
@@ -128,6 +142,7 @@ def comparison(sweep: pd.DataFrame) -> pd.DataFrame:
 
 
 def holding(runs: pd.DataFrame) -> pd.DataFrame:
+    """Compare the stated probability of a true DFR of 0.8 with how often it was reached."""
     stated = runs.dropna(subset="stated_chance").assign(
         held=lambda rows: rows.true_dfr >= FOUR_FIFTHS
     )
@@ -136,7 +151,10 @@ def holding(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def paper_text(counts: pd.DataFrame, record: Metadata) -> pd.DataFrame:
-    """The trajectory of the printed settings. It has no rows if the config left that run out."""
+    """Return the metrics by iteration of the run with the paper's printed settings.
+
+    The table is empty if the config left that run out.
+    """
     rows = counts[counts.case == PAPER_TEXT]
     if rows.empty:
         return pd.DataFrame(columns=["iteration", "diverged", *_SCORES])
@@ -149,21 +167,21 @@ def paper_text(counts: pd.DataFrame, record: Metadata) -> pd.DataFrame:
 
 
 def labelled(table: pd.DataFrame) -> pd.DataFrame:
-    """The table with the methods' labels in place of their keys."""
+    """Replace the methods' keys in a table with their display names."""
     labels = {key: method.label for key, method in CONTESTANTS.items()}
     return table.replace(dict.fromkeys(["method", "peer", "winner", "winner_with_group"], labels))
 
 
 def for_people(table: pd.DataFrame) -> pd.DataFrame:
-    """With no more columns than a printed page has room for."""
+    """Return a table with display names, and only the columns that fit on a printed page."""
     return labelled(table[[name for name in table if not re.search(_DETAILS, name)]])
 
 
 def _is_shared(runs: pd.DataFrame) -> pd.Series:
-    """The runs on draws where all their rivals gave a model too, so that means can be compared.
+    """Mark the runs on draws where all rival settings gave a model, so that means are comparable.
 
-    Rivals have the same case, and both need the group or neither does. A setting that failed on
-    all of the draws that they have in common is no rival, and gets no means.
+    Two settings are rivals if they have the same case and either both need the group or neither
+    does. A setting that failed on every common draw is not counted as a rival, and gets no means.
     """
     shared = pd.Series(False, runs.index)
     for _, rivals in runs.groupby(["case", "needs_group"]):
@@ -176,7 +194,10 @@ def _is_shared(runs: pd.DataFrame) -> pd.Series:
 
 
 def _true_dfr(population: np.ndarray) -> np.ndarray:
-    """The DFR of the exact rates. A constant model has none, and counts as 0."""
+    """Return the DFR of the population's exact selection rates, without smoothing.
+
+    The DFR of a constant model is undefined, and is counted as 0.
+    """
     rates = group_rates(population)["independence"]
     present = ~np.isnan(rates).all(axis=0)
     if not present.any():
@@ -185,7 +206,10 @@ def _true_dfr(population: np.ndarray) -> np.ndarray:
 
 
 def _dfr_by_chance(confusion: np.ndarray) -> float:
-    """The mean DFR of a model that selects as often but ignores the groups: below 1, by noise."""
+    """Return the mean DFR of a model that selects at the same overall rate, but at random.
+
+    Such a model is fair, yet sampling noise keeps its measured DFR below 1.
+    """
     sizes = confusion.sum(axis=(1, 2)).round().astype(int)
     if not sizes.any():
         return np.nan

@@ -1,4 +1,4 @@
-"""Method against method, like with like, on the same draws."""
+"""Compare the methods in pairs on the same draws, and name the winner of each case."""
 
 from collections.abc import Iterator
 
@@ -19,7 +19,10 @@ _COLUMNS = [
 
 
 def differences(runs: pd.DataFrame, sweep: pd.DataFrame) -> pd.DataFrame:
-    """Draws on which either method failed are counted, and left out of the differences."""
+    """Return the paired differences between each of skewcast's methods and its Fairlearn peer.
+
+    Draws on which either method failed are counted, but left out of the differences.
+    """
     if not (pairs := list(_pairs(runs, sweep))):
         return pd.DataFrame(columns=_COLUMNS)
     paired = pd.concat(pairs)
@@ -48,7 +51,11 @@ def _difference(draws: pd.DataFrame) -> dict[str, object]:
 
 
 def winners(runs: pd.DataFrame, sweep: pd.DataFrame) -> pd.DataFrame:
-    """The best is the most accurate method with a true DFR of 0.8 or more, or else the fairest."""
+    """Return each case's best methods, and compare the ethical adversary with its peer.
+
+    The best method is the most accurate one with a true DFR of 0.8 or more. If no method reaches
+    0.8, it is the fairest one.
+    """
     rows = []
     for case, methods in sweep[sweep.chosen].groupby("case", sort=False):
         draws = runs[runs.case == case]
@@ -72,17 +79,22 @@ def winners(runs: pd.DataFrame, sweep: pd.DataFrame) -> pd.DataFrame:
 
 
 def _pairs(runs: pd.DataFrame, sweep: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """Yield the runs of each setting of skewcast's methods, joined with the peer's runs."""
     for ours in sweep[sweep.chosen | (sweep.method != ADVERSARY)].itertuples():
         if peer := CONTESTANTS[ours.method].peer:
             draws = runs[runs.case == ours.case]
             mine = draws[(draws.method == ours.method) & (draws.setting == ours.setting)]
             same_draw = ["scorer", "repeat"]
-            theirs = draws[draws.method == peer].drop_duplicates(same_draw)  # At its first bound.
+            # If the peer was run at several bounds, use the first.
+            theirs = draws[draws.method == peer].drop_duplicates(same_draw)
             yield mine.merge(theirs, on=same_draw, suffixes=("", "_peer")).assign(peer=peer)
 
 
 def _clear_winner(methods: pd.DataFrame, draws: pd.DataFrame) -> str | None:
-    """The best, if it leads every other beyond noise in what made it the best."""
+    """Return the best method if its lead over every other is statistically significant.
+
+    Each lead is tested in the measure that decided between the two: accuracy or fairness.
+    """
     fairness = fairness_column(methods)
     if len(methods) < 2:
         return None

@@ -1,4 +1,4 @@
-"""One job of one mitigation case: every method on one draw, and the quick ones on some more."""
+"""Run one job of the mitigation study: all methods on one draw, and the quick ones on more."""
 
 import time
 from collections.abc import Mapping
@@ -12,10 +12,11 @@ from skewcast.data.datasets.dataset import Dataset, Rows
 from skewcast.studies.mitigation_contest.methods import METHODS, Case, Predictor
 
 _FIRST_QUICK_DRAW = 1000
+"""The number of the first extra draw, which is high so that it differs from every repeat's."""
 
 
 def run(data: Dataset, settings: Mapping[str, Any], repeat: int) -> pd.DataFrame:
-    """A row for each draw, method and setting, with its counts."""
+    """Return a row for each draw, method and setting, with its confusion counts."""
     rows = []
     more = settings["quick_draws"]
     for draw in (repeat, *(_FIRST_QUICK_DRAW + repeat * more + index for index in range(more))):
@@ -47,13 +48,16 @@ def run(data: Dataset, settings: Mapping[str, Any], repeat: int) -> pd.DataFrame
 
 
 def _counts(predict: Predictor | None, case: Case) -> dict[str, np.ndarray]:
-    """The expected counts. Without a model they are all zero, so every metric is undefined."""
+    """Return the expected confusion counts on the validation rows, test rows and population.
+
+    If the method gave no model, all counts are zero, which leaves every metric undefined.
+    """
     everyone = case.population
-    chances = np.asarray(predict(everyone), dtype=float) if predict else np.zeros(len(everyone))
+    selected = np.asarray(predict(everyone), dtype=float) if predict else np.zeros(len(everyone))
 
     def expected(rows: Rows) -> np.ndarray:
         cells = 2 * everyone.intersection[rows] + everyone.target[rows].astype(int)
-        shares = (1 - chances[rows], chances[rows])
+        shares = (1 - selected[rows], selected[rows])
         return np.column_stack(
             [np.bincount(cells, each, 2 * prod(everyone.levels)) for each in shares]
         )

@@ -1,4 +1,4 @@
-"""The mitigation study's figures: accuracy against fairness, and the paper's printed settings."""
+"""Plot accuracy against fairness, and the run with the paper's printed settings."""
 
 from typing import Any
 
@@ -36,7 +36,8 @@ def tradeoff(sweep: pd.DataFrame, *, needs_group: bool) -> Figure:
         _draw_fronts(axes, settings, methods)
         axes.axvline(FOUR_FIFTHS, **GUIDE)
         axes.margins(0.1, 0.18)
-        # The axis may pass 0 and 1 to make room for labels, but no ratio can.
+        # The axis may extend past 0 and 1 to make room for labels, but a ratio cannot, so drop
+        # those ticks.
         left, right = axes.get_xlim()
         axes.set_xticks([x for x in axes.get_xticks() if max(left, 0) <= x <= min(right, 1)])
     where = "on the whole population" if fairness == "true_dfr" else "on the test rows"
@@ -46,10 +47,10 @@ def tradeoff(sweep: pd.DataFrame, *, needs_group: bool) -> Figure:
         "Pareto front": Line2D([], [], color=GREY, marker="o", ms=4),
         "Other settings": Line2D([], [], color=GREY, marker="o", **_DOMINATED),
         "Chosen setting": Line2D([], [], color=GREY, **_CHOSEN),
-        "80% rule": Line2D([], [], **GUIDE),
+        "Four-fifths rule": Line2D([], [], **GUIDE),
     }
     add_legend(figure, methods.dot_legend() | marks)
-    figure.draw_without_rendering()  # The labels need to know where the panels are.
+    figure.draw_without_rendering()  # Fix the layout first, because placing labels depends on it.
     for axes, settings in zip(grid, points, strict=True):
         texts = ["" if pd.isna(weight) else f"{weight:g}" for weight in settings.adversary_weight]
         label_points(axes, settings[["dfr", "accuracy"]].to_numpy(), texts)

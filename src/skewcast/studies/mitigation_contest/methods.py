@@ -1,7 +1,8 @@
-"""The methods that the mitigation study compares. Each trains on a case, once for each setting.
+"""The methods that the mitigation study compares. Each trains one model per setting on a case.
 
-The dataset serves as the population, and training rows are drawn from it with replacement. So a
-model's DFR on the whole dataset is its true one. Its accuracy is measured on the rows not drawn.
+The dataset serves as the population, and training rows are drawn from it with replacement. A
+model's differential fairness ratio (DFR) on the whole dataset is therefore its true DFR. Its
+accuracy is measured on the rows that were not drawn.
 """
 
 import time
@@ -37,13 +38,16 @@ from skewcast.mitigation.estimators import BlindThresholdClassifier, GroupThresh
 from skewcast.mitigation.reweighing import independence_weights
 
 Predictor = Callable[[Examples], NDArray[Any]]
-"""Gives each row's decision or, if the method decides at random, its chance of being selected."""
+"""A function that returns each row's decision, or its probability if decisions are random."""
 
 
 def draw_rows(
     n_rows: int, settings: Mapping[str, Any], repeat: int, persons: Rows | None = None
 ) -> list[Rows]:
-    """Training, validation and test rows. People are drawn, each with all their rows."""
+    """Draw training and validation rows with replacement, and return them with the test rows.
+
+    Whole people are drawn, each with all their rows. The test rows are those of everyone else.
+    """
     n_training = min(round(0.7 * n_rows), settings["training_rows"])
     owners = np.arange(n_rows) if persons is None else np.unique(persons, return_inverse=True)[1]
     rows_of = np.split(np.argsort(owners, kind="stable"), np.bincount(owners).cumsum()[:-1])
@@ -55,17 +59,22 @@ def draw_rows(
 
 
 class Case:
+    """One draw of a dataset, encoded for the methods to train on.
+
+    With `unaware`, the case's protected attributes are not among the predictors. With `quick`, the
+    methods use only the logistic regression, and train no network.
+    """
+
     def __init__(
         self, data: Dataset, settings: Mapping[str, Any], repeat: int, *, unaware: bool, quick: bool
     ) -> None:
-        """`unaware` keeps the attributes out of the features. `quick` leaves networks out."""
         self.settings = settings
         self.seed = (settings["seed"], repeat)
         self.quick = quick
         self.network = replace(PRESETS["corrected"], **settings["schedule"])
         self.base_rate = float(data.target.mean())
         self.threshold = self.base_rate if is_rare(self.base_rate) else 0.5
-        """Every method aims at this one. At 0.5, none would ever predict a rare outcome."""
+        """The threshold that all methods aim at. At 0.5, none would predict a rare outcome."""
         self.favourable = int(settings.get("favourable") != "negative")
         self.random_state = int(stream("baselines", *self.seed).integers(2**31))
         parts = draw_rows(len(data), settings, repeat, data.persons)
@@ -77,34 +86,41 @@ class Case:
 
 
 class Trained(NamedTuple):
+    """The model that a method trained at one setting."""
+
     scorer: str
-    """The kind of model inside. A method is set against its peer with the same kind."""
+    """The kind of underlying model. A method is compared with its peer on the same kind."""
     setting: str
     predict: Predictor | None
-    """None if the method gave no model."""
+    """The model's predictions as a function, or None if the method gave no model."""
     adversary_weight: float = np.nan
     iteration: float = np.nan
     stated_chance: float = np.nan
-    """The chance that the method gives for a true DFR of 0.8 or more."""
+    """The probability of a true DFR of 0.8 or more, as the method itself estimates it."""
     cpu_seconds: float | None = None
-    """Its part of the time, if several settings were trained together."""
+    """This setting's share of the training time, if several settings were trained together."""
 
 
 class MitigationMethod(NamedTuple):
     train: Callable[[Case], Iterator[Trained]]
     needs_group: bool = False
-    """Whether deciding takes the group. If not, no protected column is a feature either."""
+    """Whether a decision needs the person's group.
+
+    If it does not, the case's protected attributes are not used as predictors either.
+    """
     is_quick: bool = False
-    """Whether it is tried only around the logistic regression."""
+    """Whether the method is tried only with the logistic regression, and not with the network."""
 
 
 def plain(case: Case, weights: Array | None = None) -> Iterator[Trained]:
+    """Train each classifier without a fairness constraint, optionally with sample weights."""
     for name, learner in _learners(case).items():
         learner.fit(case.training.features, case.training.target.astype(int), weights)
         yield Trained(name, name, partial(_above, case.threshold, learner))
 
 
-def reweighting(case: Case) -> Iterator[Trained]:
+def reweighing(case: Case) -> Iterator[Trained]:
+    """Train each classifier with the weights of Kamiran and Calders."""
     return plain(case, independence_weights(case.training.intersection, case.training.target))
 
 
@@ -115,16 +131,19 @@ def exponentiated_gradient(case: Case) -> Iterator[Trained]:
         costs = {"fp": 2 * case.threshold, "fn": 2 * (1 - case.threshold)}
         model = ExponentiatedGradient(learner, parity, objective=ErrorRate(costs=costs))
         model.fit(rows.features, rows.target.astype(int), sensitive_features=rows.intersection)
-        yield Trained(name, f"{name}, bound {bound:g}", partial(_chances, model))
+        yield Trained(name, f"{name}, bound {bound:g}", partial(_selection_probabilities, model))
 
 
 def threshold_optimizer(case: Case, *, opportunity: bool = False) -> Iterator[Trained]:
+    """Fit Fairlearn's ThresholdOptimizer for demographic parity, or for equal opportunity."""
     rows = case.training
-    # It evens out the true-positive rates of the label 1, which must then be the favourable one.
-    turned = opportunity and not case.favourable
-    target = (rows.target != turned).astype(int)
+    # ThresholdOptimizer equalises the true-positive rates of the label 1, so flip the labels if 0
+    # is the favourable one.
+    flipped = opportunity and not case.favourable
+    target = (rows.target != flipped).astype(int)
     constraint = "true_positive_rate_parity" if opportunity else "demographic_parity"
-    # It refuses a group with one outcome, and silently gives an unseen group all negatives.
+    # ThresholdOptimizer refuses a group with only one outcome, and silently predicts 0 for everyone
+    # in a group that it has not seen. Both count as failures.
     outcomes = pd.Series(target).groupby(rows.intersection).nunique()
     fails = (outcomes.reindex(np.unique(case.population.intersection)) != 2).any()
     for name, learner in _learners(case).items():
@@ -137,7 +156,11 @@ def threshold_optimizer(case: Case, *, opportunity: bool = False) -> Iterator[Tr
             estimator=learner, constraints=constraint, objective=aim, predict_method="predict_proba"
         )
         model.fit(rows.features.astype(float), target, sensitive_features=rows.intersection)
-        yield Trained(name, name, partial(_chances, model, by_group=True, label=int(not turned)))
+        yield Trained(
+            name,
+            name,
+            partial(_selection_probabilities, model, by_group=True, label=int(not flipped)),
+        )
 
 
 def group_thresholds(case: Case, rate: str = "selection_rate") -> Iterator[Trained]:
@@ -158,6 +181,7 @@ def blind_thresholds(case: Case) -> Iterator[Trained]:
 
 
 def ethical_adversary(case: Case) -> Iterator[Trained]:
+    """Train a network for each adversary weight, and keep its best iteration on validation rows."""
     if case.quick:
         return
     settings = case.settings
@@ -201,30 +225,41 @@ METHODS = {
         partial(group_thresholds, rate="true_positive_rate"), needs_group=True, is_quick=True
     ),
     "unaware": MitigationMethod(plain),
-    "reweighting": MitigationMethod(reweighting),
+    "reweighting": MitigationMethod(reweighing),
     "exponentiated_gradient": MitigationMethod(exponentiated_gradient),
     "blind_thresholds": MitigationMethod(blind_thresholds),
     "ethical_adversary": MitigationMethod(ethical_adversary),
 }
-"""`comparison.py` has each one's label, and its peer. `opportunity.py` judges the quick two."""
+"""The methods by their stored keys.
+
+`comparison.py` has their display names and peers. The two methods for equal opportunity are
+compared in `opportunity.py`.
+"""
 
 
 def _learners(case: Case) -> dict[str, Any]:
-    """Every method that wraps a classifier gets both, so that neither choice holds it back."""
+    """Return a logistic regression and, unless the case is quick, a network.
+
+    Every method that wraps a classifier gets both, so that none is held back by the choice.
+    """
     network = {} if case.quick else {"network": PlainNetwork(case.network, case.random_state)}
     return {"logistic": LogisticRegression(max_iter=1000), **network}
 
 
 def _thresholded(kind: Any, case: Case) -> Iterator[tuple[str, str, Any]]:
-    """Fit thresholds for each setting: as in Fairlearn, on the scorer's own training rows."""
+    """Yield the classifier's name, the setting, and the fitted thresholds or None if they failed.
+
+    As in Fairlearn, the thresholds are fitted on the classifier's own training rows.
+    """
     features = case.training.features
     target = case.training.target.astype(int)
     for (name, learner), least in product(_learners(case).items(), case.settings["min_ratios"]):
         model = kind(clone(learner).fit(features, target), least, threshold=case.threshold)
         try:
-            with warnings.catch_warnings(action="ignore", category=UserWarning):  # On small groups.
+            # The thresholds warn about small groups, which the study has on purpose.
+            with warnings.catch_warnings(action="ignore", category=UserWarning):
                 model.fit(features, target, sensitive_features=case.training.groups)
-        except SkewcastError:  # As for a network that gives everyone the same score.
+        except SkewcastError:  # This happens if a network gives everyone the same score.
             model = None
         yield name, f"{name}, ratio {least:g}", model
 
@@ -238,14 +273,17 @@ def _predict(model: Any, examples: Examples, by_group: bool = False) -> NDArray[
     return np.asarray(model.predict(examples.features, **groups) == 1)
 
 
-def _chances(model: Any, examples: Examples, by_group: bool = False, label: int = 1) -> Array:
-    """One draw of Fairlearn's lottery would add noise, which counts against it as unfairness.
+def _selection_probabilities(
+    model: Any, examples: Examples, by_group: bool = False, label: int = 1
+) -> Array:
+    """Return the probability with which a randomised Fairlearn model selects each row.
 
-    It has no public method for the chances that it draws from.
+    Sampling its decisions once would add noise, which would count against it as unfairness.
+    Fairlearn has no public method that returns these probabilities.
     """
     groups = {"sensitive_features": examples.intersection} if by_group else {}
-    chances = model._pmf_predict(examples.features.astype(float), **groups)
-    return np.asarray(chances)[:, label].clip(0, 1)
+    probabilities = model._pmf_predict(examples.features.astype(float), **groups)
+    return np.asarray(probabilities)[:, label].clip(0, 1)
 
 
 @dataclass(eq=False, repr=False)

@@ -1,4 +1,4 @@
-"""The mitigation study's section on methods."""
+"""Write the methods section of the mitigation study."""
 
 from collections.abc import Iterator
 
@@ -29,16 +29,17 @@ def _design(rows: pd.DataFrame, settings: Metadata) -> Iterator[str]:
     yield f"The cases are {'; '.join(rows.case.unique())}."
     if "training_rows" in settings:
         yield (
-            "Each dataset serves as the population. A draw takes 70% as many training rows from "
-            f"it with replacement, and at most {settings['training_rows']:,}. It takes a seventh "
-            "as many validation rows. We measure accuracy on the rows that were not drawn, and "
-            "the differential fairness ratio of the intersection on the whole dataset."
+            "Each dataset serves as the population. A draw samples training rows from it with "
+            f"replacement: 70% of the dataset's size, but at most {settings['training_rows']:,}. "
+            "It also samples a seventh as many validation rows. We measure accuracy on the rows "
+            "that were not drawn, and the differential fairness ratio of the intersection on the "
+            "whole dataset."
         )
     else:
         yield "A draw splits a dataset into training, validation and test rows."
     draws = rows.groupby("scorer").repeat.nunique()
     numbers = (f"{n} around the {scorer} model" for scorer, n in draws.items())
-    yield f"Each case has these numbers of draws (seed {settings['seed']}): {in_words(numbers)}."
+    yield (f"The number of draws for each case (seed {settings['seed']}) is {in_words(numbers)}.")
     yield (
         "On the validation rows, we choose each method's most accurate setting with a ratio of "
         "0.8 or more, or else its fairest. Means are over the draws on which all compared methods "

@@ -1,4 +1,4 @@
-"""The contest for equal opportunity: group thresholds against Fairlearn's, on the same draws."""
+"""Compare group thresholds with ThresholdOptimizer for equal opportunity, on the same draws."""
 
 import numpy as np
 import pandas as pd
@@ -10,11 +10,11 @@ from skewcast.reporting.verdicts import ALL_CASES
 
 METHODS = "group_thresholds_opportunity", "threshold_optimizer_opportunity"
 CAPTION = (
-    "Equal opportunity: group thresholds, and their lead over ThresholdOptimizer with standard "
-    "errors, on the draws where both gave a model. The ratio is the lowest true-positive rate of "
-    "the favourable outcome over the highest, on the whole population and on the test rows. Stated "
-    "is the probability that the thresholds give for a true ratio of 0.8, and held is how often "
-    "they reached it."
+    "Group thresholds for equal opportunity, and their lead over ThresholdOptimizer with standard "
+    "errors, on the draws where both gave a model. The ratio divides the lowest true-positive rate "
+    "of the favourable outcome by the highest, on the whole population and on the test rows. The "
+    "last two columns give the probability of a true ratio of 0.8 that the thresholds stated, and "
+    "how often they reached it."
 )
 
 _JUDGED = ["true_ratio", "test_ratio", "accuracy"]
@@ -26,7 +26,10 @@ _COLUMNS = [
 
 
 def table(counts: pd.DataFrame) -> pd.DataFrame:
-    """It has no rows for a stored result that has no such contest."""
+    """Return the paired comparison for each case and setting.
+
+    The table is empty if the stored result has no runs for equal opportunity.
+    """
     cases = counts[counts.method.isin(METHODS)].groupby("case", sort=False)
     if not cases.ngroups:
         return pd.DataFrame(columns=_COLUMNS)
@@ -39,7 +42,7 @@ def table(counts: pd.DataFrame) -> pd.DataFrame:
 
 
 def _scored(rows: pd.DataFrame) -> pd.DataFrame:
-    """The runs of one case."""
+    """Return the ratio of true-positive rates and the accuracy for each run of one case."""
     favourable = int(rows.favourable.iloc[0])
     test, population = (
         np.stack(rows[part].tolist()).reshape(len(rows), -1, 2, 2)
@@ -47,8 +50,8 @@ def _scored(rows: pd.DataFrame) -> pd.DataFrame:
     )
 
     def lowest_ratio(confusion: np.ndarray) -> np.ndarray:
-        deserving = confusion[:, :, favourable]
-        rates = ratio(deserving[..., favourable], deserving.sum(axis=-1))
+        favourable_outcomes = confusion[:, :, favourable]
+        rates = ratio(favourable_outcomes[..., favourable], favourable_outcomes.sum(axis=-1))
         return ratio(np.fmin.reduce(rates, axis=1), np.fmax.reduce(rates, axis=1))
 
     return rows[["case", "method", "setting", "repeat", "failed", "stated_chance"]].assign(

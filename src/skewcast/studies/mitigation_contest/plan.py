@@ -1,4 +1,4 @@
-"""The `mitigation` section, which `config.yaml` explains, and its jobs."""
+"""Validate the `mitigation` section of the config, and plan its jobs."""
 
 from typing import Annotated
 
@@ -22,6 +22,8 @@ class PaperTextConfig(CaseConfig):
 
 
 class Settings(Section):
+    """The `mitigation` section. The bundled `config.yaml` explains each key."""
+
     cases: Annotated[list[AdversaryCaseConfig], Field(min_length=1)]
     adversary_weights: DistinctList[adversarial.Weight]
     parity_bounds: DistinctList[Fraction]
@@ -36,6 +38,7 @@ class Settings(Section):
 
 
 def plan(settings: Settings, planner: Planner) -> StudyPlan:
+    """Plan a job for each case and repeat, and the optional run of the paper's printed settings."""
     config = planner.config
     check_cases("mitigation", settings.cases, config)
     shared = settings.model_dump(exclude={"cases", "repeats", "paper_text"})

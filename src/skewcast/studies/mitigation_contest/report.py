@@ -1,4 +1,4 @@
-"""The mitigation study's section of the report."""
+"""Write the mitigation study's section of the report."""
 
 import pandas as pd
 
@@ -21,26 +21,28 @@ def findings(files: StudyFiles) -> list[str]:
     overall = differences[differences.case == ALL_CASES]
     lines = [
         *(
-            f"{row.method} ({row.setting}) against {row.peer}, over all cases: true DFR "
-            f"{row.true_dfr:+.3f} ± {row.true_dfr_se:.3f}, and accuracy {row.accuracy:+.4f} ± "
-            f"{row.accuracy_se:.4f}."
+            f"{row.method} ({row.setting}) differ from {row.peer} by {row.true_dfr:+.3f} ± "
+            f"{row.true_dfr_se:.3f} in true DFR and by {row.accuracy:+.4f} ± {row.accuracy_se:.4f} "
+            "in accuracy, over all cases."
             for row in overall.itertuples()
         ),
         *(
-            f"{row.method} ({row.setting}) did worse than {row.peer} on {row.case}."
+            f"{row.method} ({row.setting}) did significantly worse than {row.peer} on {row.case}."
             for row in differences[differences.verdict == "worse"].itertuples()
         ),
-        f"The ethical adversary reaches a test DFR of 0.8 at no less than ExponentiatedGradient's "
-        f"accuracy in {winners.aim_met.sum()} of {len(winners)} cases.",
+        f"In {winners.aim_met.sum()} of {len(winners)} cases, the ethical adversary reaches a DFR "
+        "of 0.8 on the test rows and is at least as accurate as ExponentiatedGradient.",
         *(
-            f"{method} gave no model for everyone in {failed} draws, which are left out."
+            f"{method} failed to give a model that covers every group in {failed} draws, which are "
+            "left out."
             for method, failed in sweep.groupby("method").failed.sum().items()
             if failed
         ),
         *(
-            f"For equal opportunity ({row.setting}), group thresholds against ThresholdOptimizer, "
-            f"over all cases: true ratio {row.true_ratio_lead:+.3f} ± {row.true_ratio_se:.3f}, and "
-            f"accuracy {row.accuracy_lead:+.4f} ± {row.accuracy_se:.4f}."
+            f"For equal opportunity, group thresholds ({row.setting}) differ from "
+            f"ThresholdOptimizer by {row.true_ratio_lead:+.3f} ± {row.true_ratio_se:.3f} in the "
+            f"true ratio and by {row.accuracy_lead:+.4f} ± {row.accuracy_se:.4f} in accuracy, over "
+            "all cases."
             for row in files.csv("tables/opportunity").itertuples()
             if row.case == ALL_CASES
         ),
@@ -53,10 +55,12 @@ def findings(files: StudyFiles) -> list[str]:
         f"{threshold:.3g}, the share of positives, and accuracy gives both outcomes equal weight."
         for case, threshold in thresholds[thresholds != 0.5].items()
     ]
-    if counts.test.iloc[0].dtype.kind == "i":  # Expected counts are not whole numbers.
+    # Only an earlier release stored whole numbers instead of expected counts.
+    if counts.test.iloc[0].dtype.kind == "i":
         lines.append(
-            "This stored result scores Fairlearn's random decisions by one draw, which counts "
-            "against it. Run the study again for a fair contest."
+            "This stored result scores Fairlearn's randomised methods on one sample of their "
+            "decisions, and that noise counts against them. Run the study again for a fair "
+            "comparison."
         )
     return lines
 
@@ -66,11 +70,12 @@ def blocks(files: StudyFiles) -> list[Block]:
     page: list[Block] = [
         (
             "Each dataset serves as the population, and training rows are drawn from it with "
-            "replacement. The true DFR is that of the whole population. The test rows are those "
-            "not drawn, and their DFR is noisy where groups are small. The best method is the most "
-            "accurate with a true DFR of 0.8 or more, or else the fairest. Settings and stopping "
-            "iterations are chosen on validation rows. A method that decides at random is scored "
-            "by its chances."
+            "replacement. Fairness is measured by the differential fairness ratio (DFR), for which "
+            "1 is fair. The true DFR is measured on the whole population. The test rows are the "
+            "rows that were not drawn, and their DFR is noisy where groups are small. The best "
+            "method is the most accurate one with a true DFR of 0.8 or more, or else the fairest. "
+            "Settings and stopping iterations are chosen on validation rows. A method that decides "
+            "at random is scored by its probabilities of selection."
         ),
         files.figure(
             "tradeoff",
@@ -81,7 +86,10 @@ def blocks(files: StudyFiles) -> list[Block]:
         files.figure("tradeoff_with_group", "The same for the methods that use the group."),
         Table(winners, CAPTIONS["winners"]),
         Table(differences.drop(columns=["peer", *_MEANS]), CAPTIONS["differences"]),
-        Table(differences[["case", "method", "setting", *_MEANS]], "The means on those draws."),
+        Table(
+            differences[["case", "method", "setting", *_MEANS]],
+            "The means behind those differences, on the same draws.",
+        ),
         files.table("holding", CAPTIONS["holding"]),
         Heading("Case by case"),
         (CAPTIONS["comparison"]),
@@ -97,7 +105,10 @@ def blocks(files: StudyFiles) -> list[Block]:
         page += [
             Heading("The settings as the paper prints them"),
             (_printed_settings(files.csv("paper_text"))),
-            files.figure("paper_text", "One run of paper_text."),
+            files.figure(
+                "paper_text",
+                "One run with the settings that the paper prints (the preset paper_text).",
+            ),
         ]
     return page
 

@@ -1,4 +1,4 @@
-"""The study's figures, one for each question, beside its tables."""
+"""Make the representation study's tables, and a figure for each of its four questions."""
 
 import re
 from itertools import product
@@ -23,6 +23,7 @@ from skewcast.studies.representation.report import CAPTIONS, for_people, headlin
 from skewcast.studies.representation.tables import HARMED, OTHERS, REAL_ROWS, TOGETHER, tables
 
 _MOST_GROUPS_LISTED = 24
+"""The most groups that the figure of harms shows, so that it fits on a page."""
 
 
 def analyse(stored: Path) -> Analysis:
@@ -43,7 +44,7 @@ def analyse(stored: Path) -> Analysis:
 def _decisions(
     groups: pd.DataFrame, decisions: pd.DataFrame, harm: pd.DataFrame, small: float
 ) -> Figure:
-    """What an equal share does to each group's error and decisions, for the first classifier."""
+    """Plot what an equal share does to each group's error and decisions (first classifier only)."""
     keys = ["dataset", "group", "classifier"]
     rows = groups.loc[groups.classifier == groups.classifier.iloc[0], keys]
     rows = rows.merge(decisions[decisions.remedy == REAL_ROWS])
@@ -71,7 +72,7 @@ def _decisions(
 
 
 def _label_extremes(axes: Axes, rows: pd.DataFrame) -> None:
-    """Name the groups that gain and lose most, in a column to the right of all dots."""
+    """Label the groups that gain and lose the most decisions, in a column right of the dots."""
     count = 3 if figure_width() > scaled(5) else 2
     gaining = rows[rows.change >= 0.5].nlargest(count, "change")
     losing = rows[rows.change <= -0.5].nsmallest(count, "change")
@@ -83,7 +84,8 @@ def _label_extremes(axes: Axes, rows: pd.DataFrame) -> None:
     for extremes, sign, verb in ((gaining, 1, "gains"), (losing, -1, "loses")):
         axes.scatter(extremes.fall, extremes.change, 80, "none", edgecolors=GREY, linewidths=0.5)
         for rank, row in enumerate(extremes.itertuples()):
-            # A class such as "Female" speaks for itself, and a band such as "< 30" does not.
+            # Drop the attribute's name before a category such as "Female", which is clear on its
+            # own. Keep it before a band such as "< 30".
             name = shortened(re.sub(r"\S+: (?=[^\W\d])", "", row.group).replace(":", ""), 28)
             change = f"{verb} {abs(row.change):.0f} points"
             if row.favourable == "assumed":
@@ -101,7 +103,7 @@ def _label_extremes(axes: Axes, rows: pd.DataFrame) -> None:
 
 
 def _harm(groups: pd.DataFrame) -> Figure:
-    """The most harmed groups, and how much of each harm is due to too few rows."""
+    """Plot the harm of the most harmed groups, and the part of it that is due to too few rows."""
     names = groups.dataset + ", " + groups.group
     is_wide = figure_width() > scaled(5)
     short = names.str.replace(r"\S+: ", "", regex=True)
@@ -109,7 +111,7 @@ def _harm(groups: pd.DataFrame) -> Figure:
     order = groups.groupby("name").relative_harm.mean().nlargest(_MOST_GROUPS_LISTED).index
     rows = groups[groups.name.isin(order)]
     scale = 100 * rows.relative_harm / rows.harm
-    rows = rows.assign(place=order.get_indexer(rows.name))
+    rows = rows.assign(position=order.get_indexer(rows.name))
     rows[["harm", "low", "high", "too_few_rows"]] = rows[
         ["harm", "low", "high", "too_few_rows"]
     ].mul(scale, axis=0)
@@ -118,9 +120,9 @@ def _harm(groups: pd.DataFrame) -> Figure:
     titles = titles if is_wide and rows.too_few_rows.notna().any() else titles[:1]
     figure, (panel,) = panels([""], titles, max(height, 1.5), margin=2, sharex="all")
     classifiers = Series("classifier", groups.classifier)
-    classifiers.intervals(panel[0], rows, "harm", "place")
+    classifiers.intervals(panel[0], rows, "harm", "position")
     for axes in panel[1:]:
-        classifiers.intervals(axes, rows.assign(low=0, high=0), "too_few_rows", "place")
+        classifiers.intervals(axes, rows.assign(low=0, high=0), "too_few_rows", "position")
     for axes in panel:
         correlation_axes(axes, labels)
         axes.set_xlabel("Rise in its Brier score (%)")
@@ -129,7 +131,7 @@ def _harm(groups: pd.DataFrame) -> Figure:
 
 
 def _indexes(indexes: pd.DataFrame, files: pd.DataFrame, groups: pd.DataFrame) -> Figure:
-    """How well each index ranks the groups, and one file's forecasts against the truth."""
+    """Plot how well each index ranks the groups' harms, and the first draw's forecasts."""
     part = headline_part(groups)
     indexes, groups = indexes[indexes.part == part], groups[groups.part == part]
     names = list(dict.fromkeys(indexes["index"]))
@@ -145,13 +147,13 @@ def _indexes(indexes: pd.DataFrame, files: pd.DataFrame, groups: pd.DataFrame) -
     )
     classifiers = Series("classifier", groups.classifier)
     rows = indexes.assign(
-        place=indexes["index"].map(names.index), low=indexes.rank_low, high=indexes.rank_high
+        position=indexes["index"].map(names.index), low=indexes.rank_low, high=indexes.rank_high
     )
-    classifiers.intervals(ranks, rows, "rank_correlation", "place")
+    classifiers.intervals(ranks, rows, "rank_correlation", "position")
     correlation_axes(ranks, labels)
     ranks.set(xlabel="Rank correlation", xlim=(None, 1))
-    for place in range(len(MEASURES)):
-        ranks.text(0.03, place, "the same for all", color=GREY, va="center")
+    for position in range(len(MEASURES)):
+        ranks.text(0.03, position, "the same for all", color=GREY, va="center")
     colours = list(first.classifier.map(classifiers.colors))
     for axes, (truth, (start, _)) in zip(scatters, quantities.items(), strict=True):
         axes.axline((0, 0), slope=1, **GUIDE)
@@ -163,6 +165,7 @@ def _indexes(indexes: pd.DataFrame, files: pd.DataFrame, groups: pd.DataFrame) -
 
 
 def _remedies(remedies: pd.DataFrame) -> Figure:
+    """Plot each remedy's effect on the group's error, the others' error and the selection gap."""
     titles = {
         "won_back": "Brier score won back",
         "cost_to_others": "Cost to the others",
@@ -177,10 +180,10 @@ def _remedies(remedies: pd.DataFrame) -> Figure:
     classifiers = Series("classifier", remedies.classifier)
     for axes, (kind, column) in zip(grid.flat, product(kinds, titles), strict=True):
         rows = remedies[remedies.groups == kind]
-        rows = rows.assign(place=rows.remedy.map(names.index))
+        rows = rows.assign(position=rows.remedy.map(names.index))
         if column != "won_back":
             rows = rows.assign(low=rows[column], high=rows[column])
-        classifiers.intervals(axes, rows, column, "place")
+        classifiers.intervals(axes, rows, column, "position")
         correlation_axes(axes, labels)
         axes.set_xlabel("Points" if kind == OTHERS else "")
     add_legend(figure, classifiers.dot_legend())

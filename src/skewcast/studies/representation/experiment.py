@@ -1,4 +1,4 @@
-"""One dataset's groups at every share: the harm, its forecast, and what each remedy does."""
+"""Train with each of a dataset's groups at every share, and try the forecast and the remedies."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -35,11 +35,15 @@ from skewcast.tools.forecast.trial import Trial, is_default_classifier
 Row = dict[str, Any]
 
 _DRAWS_FOR_EACH_SLOW_ONE = 3
-"""A slow classifier's further draws fit only the small and the equal share, to steady the truth."""
+"""How many draws a slow classifier gets in total, for each draw that is run in full.
+
+The extra draws fit only the small share and the equal share. They make the measured harm less noisy
+at little cost.
+"""
 
 
 def run(data: Dataset, settings: Mapping[str, Any], repeat: int) -> pd.DataFrame:
-    """A row for each group, draw, share and remedy."""
+    """Run one repeat on a dataset, and return a row for each group, draw, share and remedy."""
     experiment = Experiment(data, settings, repeat)
     in_full = settings["draws" if experiment.is_quick else "slow_draws"]
     count = in_full if experiment.is_quick else _DRAWS_FOR_EACH_SLOW_ONE * in_full
@@ -51,9 +55,9 @@ def run(data: Dataset, settings: Mapping[str, Any], repeat: int) -> pd.DataFrame
     )
     if "forecast_value" not in rows:
         raise SkewcastError(
-            f"At representation.small_share, no group has the {MIN_ROWS} training rows that a "
-            f"forecast needs, in a sample with {FOLDS} rows of each outcome. Raise it, and list it "
-            "under representation.shares."
+            f"At representation.small_share, no group can be forecast. A forecast needs {MIN_ROWS} "
+            f"training rows of the group, in a sample with {FOLDS} rows of each outcome. Raise "
+            "representation.small_share, and list the new value under representation.shares."
         )
     return rows.assign(
         favourable=settings["favourable"] or "assumed",
@@ -62,7 +66,11 @@ def run(data: Dataset, settings: Mapping[str, Any], repeat: int) -> pd.DataFrame
 
 
 class Experiment:
-    """A *sample* lists the training rows of each small group, and last those of the others."""
+    """Train and score one classifier on samples of one dataset.
+
+    A `sample` is a list of arrays of row indices: one array for each small group, and a last one
+    for all other people. A `side` is a position in that list.
+    """
 
     def __init__(self, data: Dataset, settings: Mapping[str, Any], seed: int) -> None:
         self.data, self.settings = data, settings
@@ -75,22 +83,26 @@ class Experiment:
         self._threshold = self._target.mean() if is_rare(self._target.mean()) else 0.5
         self._favourable = int(settings["favourable"] != "negative")
         self.is_quick = is_default_classifier(self._estimator)
-        if self.is_quick:  # Every sample's coefficients are near those of the whole dataset.
+        if self.is_quick:  # Start each fit from the whole dataset's coefficients, which are close.
             whole = NewtonLogistic().fit(self._features, self._target)
             self._estimator = NewtonLogistic(whole.coefficients_)
 
     def rows(self, case: Case, number: int, *, in_full: bool) -> Iterator[Row]:
-        """The rows of one draw."""
+        """Yield the result rows of one draw.
+
+        Unless `in_full` is set, the draw tries only the small and the equal share, with no remedies
+        and no forecast.
+        """
         rng = stream("share", self.settings["seed"], case.names[0], number)
         draw = draw_rows(case, self.settings, rng, self.data.persons)
         small, (*lesser, equal) = self.settings["small_share"], shares_of(case, self.settings)
-        # A forecast takes 13 fits, so the draws take the other shares in turn.
+        # A forecast takes 13 fits, so each draw forecasts at the small share and at most one other.
         forecast_at = [small, lesser[number % len(lesser)]] if self.is_quick else [small]
         unseen = self._features[np.concatenate(draw.tests)]
         for share in [*lesser, equal] if in_full else [small, equal]:
             sample = draw.training(share)
             rows = np.concatenate(sample)
-            arms = {"none": self._scored(self._features[rows], self._target[rows], unseen)}
+            arms = {"none": self._fit_predict(self._features[rows], self._target[rows], unseen)}
             if in_full and share == small:
                 arms |= self._remedies(sample, draw.training(equal), draw, unseen, rng)
             forecasts: list[Row] = [{}] * len(case.names)
@@ -103,14 +115,17 @@ class Experiment:
                     yield group | labels | scores | (forecasts[side] if remedy == "none" else {})
 
     def _scores(self, probabilities: Floats, draw: Draw) -> Iterator[Row]:
-        """Each small group's, on the test rows. The criteria are its gaps to the large group."""
+        """Yield each small group's scores on the test rows.
+
+        The fairness criteria are gaps between that group and the people outside all small groups.
+        """
         target, sides = self._target[np.concatenate(draw.tests)], _sides(draw.tests)
         errors, sizes = probabilities - target, np.bincount(sides)
         counts = confusion_counts(sides, len(sizes), target, probabilities > self._threshold)
         briers = np.bincount(sides, errors**2) / sizes
         shares = Grouping(_sides(draw.training(self.settings["small_share"])))
         favoured = counts[:, :, self._favourable].sum(axis=1) / sizes
-        deserving = counts[:, self._favourable]
+        favourable_outcomes = counts[:, self._favourable]
         for side in range(len(sizes) - 1):
             own = sides == side
             yield {
@@ -122,7 +137,9 @@ class Experiment:
                 "brier_of_others": shares.of_others(briers)[side],
                 "favourable_rate": favoured[side],
                 "true_positive_rate": float(
-                    ratio(deserving[side, self._favourable], deserving[side].sum())
+                    ratio(
+                        favourable_outcomes[side, self._favourable], favourable_outcomes[side].sum()
+                    )
                 ),
                 "impact_ratio": float(ratio(favoured[side], np.delete(favoured, side).max())),
                 **{name: float(gap) for name, gap in unfairness(counts[[side, -1]]).items()},
@@ -133,11 +150,12 @@ class Experiment:
         return bool(len(sample[0]) >= MIN_ROWS and outcomes.min() >= FOLDS)
 
     def _forecasts(self, sample: list[Rows], equal: list[Rows], seed: int) -> Iterator[Row]:
-        """For each small group, what `skewcast forecast` and its rivals tell from the sample."""
+        """Yield each small group's forecast and its rival indexes, from the sample alone."""
         rows = np.concatenate(sample)
         data, features = self.data.take(rows), self._features[rows]
         trial = Trial(self._estimator, data, seed, self._threshold, features=features)
-        trial.weight_parameter = self._weight_parameter  # As in the remedies that it is judged by.
+        # Pass the weights in the same way as the remedies that the forecast is checked against.
+        trial.weight_parameter = self._weight_parameter
         groups = _grouping(sample, equal, data.persons)
         remedies = Remedies(trial, groups, self._favourable)
         real, weighted = remedies.equal_shares.by_group(), remedies.equal_share_weights.by_group()
@@ -171,42 +189,47 @@ class Experiment:
         unseen: Floats,
         rng: np.random.Generator,
     ) -> Iterator[tuple[str, Floats]]:
-        """Each remedy but an equal share of real rows, with its probabilities for the test rows."""
+        """Yield the name of each remedy, and its model's probabilities for the test rows.
+
+        The remedy of real rows is not among them, because it is the plain model at the equal share.
+        """
         rows, groups = np.concatenate(sample), _grouping(sample, equal)
         features, target = self._features[rows], self._target[rows]
         if self._weight_parameter:
-            # Each small group has the rows of its equal share, and the weight of its small one.
+            # Give each small group the rows of its equal share, but only the total weight of its
+            # small share.
             more = [*equal[:-1], sample[-1]]
             all_rows, sides = np.concatenate(more), _sides(more)
             weights = (groups.sizes / np.bincount(sides))[sides]
             more_data = self._features[all_rows], self._target[all_rows]
-            yield MORE_ROWS, self._scored(*more_data, unseen, weights)
+            yield MORE_ROWS, self._fit_predict(*more_data, unseen, weights)
             for key in ("equal_share_weights", "reweighing"):
                 yield (
                     REMEDIES[key],
-                    self._scored(features, target, unseen, groups.weights(key, target)),
+                    self._fit_predict(features, target, unseen, groups.weights(key, target)),
                 )
-        # As in the first paper, a small group is filled up, and the others are thinned.
+        # As in the first paper, SMOTE grows each small group, and the other people are
+        # undersampled.
         parts = [self.data.take(equal[-1])]
         for few, many in zip(sample[:-1], equal, strict=False):
             real = self.data.take(few)
             neighbors = nearest_neighbors(real, 5, "heom")
             parts += [real, synthesize(real, neighbors, len(many) - len(few), rng)]
         filled = concatenate(parts)
-        yield "SMOTE", self._scored(self._encoded(filled), filled.target, unseen)
+        yield "SMOTE", self._fit_predict(self._encoded(filled), filled.target, unseen)
         indicators = np.eye(len(sample))[:, :-1]
         aware = np.hstack([features, indicators[groups.index]])
         tested = np.hstack([unseen, indicators[_sides(draw.tests)]])
-        yield "group as a predictor", self._scored(aware, target, tested)
+        yield "group as a predictor", self._fit_predict(aware, target, tested)
 
-    def _scored(
+    def _fit_predict(
         self, features: Floats, target: np.ndarray, unseen: Floats, weights: Floats | None = None
     ) -> Floats:
-        """The probabilities that a model of these training rows gives the unseen ones."""
+        """Fit a model to the training rows, and return its probabilities for the `unseen` rows."""
         if target.min() == target.max():
             return np.full(len(unseen), float(target[0]))
         model = clone(self._estimator)
-        if self.is_quick:  # The groups' indicators start at 0.
+        if self.is_quick:  # The coefficients of any added group indicators start at 0.
             model.start = np.pad(model.start, (0, features.shape[1] + 1 - len(model.start)))
         given = {} if weights is None else {str(self._weight_parameter): weights}
         classifiers.fit_converges(model, features, target, **given)
@@ -217,12 +240,12 @@ class Experiment:
 
 
 def _grouping(sample: list[Rows], equal: list[Rows], persons: Rows | None = None) -> Grouping:
-    """The sample's groups. Their equal shares are the study's, which the config can set."""
+    """Return the sample's groups, with the equal shares that the study's config sets."""
     groups = Grouping(_sides(sample), persons)
     groups.equal_shares = Grouping(_sides(equal)).shares
     return groups
 
 
 def _sides(parts: list[Rows]) -> Rows:
-    """The index of its part, for each of the rows when the parts are joined."""
+    """Return, for each row of the concatenated parts, the index of the part that it came from."""
     return np.repeat(np.arange(len(parts)), list(map(len, parts)))

@@ -1,4 +1,4 @@
-"""The representation study's section on methods."""
+"""Write the methods section of the representation study."""
 
 from collections.abc import Iterator
 
@@ -27,18 +27,21 @@ def _groups(rows: pd.DataFrame, settings: Metadata) -> Iterator[str]:
     if held_out := [
         name for name in rows.dataset.unique() if name in settings.get("validation", ())
     ]:
-        yield f"We report {in_words(held_out)} apart, as validation datasets."
+        yield (f"We report {in_words(held_out)} separately, as validation datasets.")
 
 
 def _design(rows: pd.DataFrame, settings: Metadata) -> Iterator[str]:
     yield (
-        f"A draw sets aside up to {settings['test_rows']:,} real test rows of the group, and as "
-        f"many of the others. It trains on up to {settings['training_rows']:,} further rows, in "
-        f"nested samples in which the group has {in_words(map(percent, settings['shares']))}. The "
-        "last of these is the equal share. The model does not see the protected attributes."
+        f"Each draw sets aside up to {settings['test_rows']:,} real test rows of the group, and as "
+        f"many of the other people. We train on up to {settings['training_rows']:,} further rows, "
+        "in nested samples of which the group makes up "
+        f"{in_words(map(percent, settings['shares']))}. We call the last of these the equal share. "
+        "The model does not see the protected attributes."
     )
     if (rows.small_groups > 1).any():
-        yield "Groups that are small together are tried at the small share and at equal shares."
+        yield (
+            "Where several groups are small at once, we try only the small share and equal shares."
+        )
     yield classifiers_sentence(settings["classifiers"])
     for classifier, own in rows.groupby("classifier", sort=False):
         in_full = own.draw[own.remedy != "none"].nunique()
@@ -53,8 +56,8 @@ def _design(rows: pd.DataFrame, settings: Metadata) -> Iterator[str]:
 def _measures(rows: pd.DataFrame, settings: Metadata) -> Iterator[str]:
     yield (
         f"The harm is the group's Brier score at a share of {percent(settings['small_share'])}, "
-        "less its score at the equal share, on the same test rows. A group is harmed if that is "
-        f"over {percent(HARM_LIMIT)} of the latter."
+        "minus its Brier score at the equal share, on the same test rows. We call a group harmed "
+        f"if the harm is over {percent(HARM_LIMIT)} of its score at the equal share."
     )
     if rows.favourable_rate.notna().any():
         yield (

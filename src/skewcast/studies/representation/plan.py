@@ -1,4 +1,4 @@
-"""The `representation` section, which `config.yaml` explains, and its jobs."""
+"""Validate the `representation` section of the config, and plan its jobs."""
 
 from typing import Annotated
 
@@ -14,6 +14,8 @@ _Case = _Group | Annotated[list[_Group], Field(min_length=2)]
 
 
 class Settings(Section):
+    """The `representation` section. The bundled `config.yaml` explains each key."""
+
     datasets: DistinctList[Key] | None
     validation: list[Key]
     groups: dict[Key, Annotated[list[_Case], Field(min_length=1)] | None]
@@ -29,6 +31,7 @@ class Settings(Section):
 
 
 def plan(settings: Settings, planner: Planner) -> StudyPlan:
+    """Return a plan with a job for each dataset, classifier and repeat."""
     config = planner.config
     if settings.shares != sorted(settings.shares):
         raise ValueError("representation.shares: must be in increasing order")
@@ -49,7 +52,7 @@ def plan(settings: Settings, planner: Planner) -> StudyPlan:
             together = entry if isinstance(entry, list) else [entry]
             for group in together:
                 check_attributes(f"representation.groups.{name}", group, dataset)
-            # At a share as large as the equal one, several groups are not small.
+            # Skip a case of several groups if the small share already reaches their equal share.
             if len(together) == 1 or settings.small_share < 1 / (len(together) + 1):
                 groups.append(entry)
         own = {**shared, "groups": groups or None, "favourable": dataset.favourable_outcome}

@@ -1,4 +1,4 @@
-"""A study's groups, and draws of real rows in which only the group's share varies."""
+"""Find the groups to study, and draw samples of real rows in which only their share varies."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -11,39 +11,52 @@ from skewcast.data.datasets.dataset import Dataset, Rows
 from skewcast.data.groups import group_name
 
 _TEST_ROWS = 500
-"""Set aside from each side before any row trains, or else a third of a small side."""
+"""The rows of each group, and of the other people, that are reserved for testing.
+
+A group with under 1,500 rows reserves a third of them instead, so that it has rows to train on.
+"""
 _FEWEST_ROWS = 150
-"""On each side."""
+"""The rows that a group, and the people outside it, each need for both training and testing."""
 
 
-Classes = Mapping[str, str]
-"""A group, by its class of each of some protected attributes."""
-Listed = Sequence[Classes | Sequence[Classes]] | None
-"""The cases of a dataset. Each is one small group, or several that are small at once."""
+Categories = Mapping[str, str]
+"""The definition of a group, which maps protected attributes to its category of each."""
+Listed = Sequence[Categories | Sequence[Categories]] | None
+"""A dataset's cases in the config. Each is one group, or several that are small at once."""
 
 
 class Case(NamedTuple):
+    """One or more groups whose share of the training rows is varied together."""
+
     names: list[str]
     sides: Rows
-    """Each row's index among the small groups. The index after the last stands for the others."""
+    """For each row, the index of its group in `names`, or `len(names)` for all other people."""
 
 
 class Draw(NamedTuple):
-    """Each list has the rows of every small group, and last those of the others."""
+    """One random division of a case's rows into pools of training rows, and test rows.
+
+    Each list has an array of row indices for every small group, and a last one for all other
+    people. `size` is the number of rows in every training sample.
+    """
 
     pools: list[Rows]
     tests: list[Rows]
     size: int
 
     def training(self, share: float) -> list[Rows]:
-        """With each small group at this share. Samples are nested, so that the shares pair."""
+        """Return a training sample in which each small group has this share of the rows.
+
+        A group's rows at one share include its rows at every smaller share. That makes the
+        differences between shares less noisy.
+        """
         *small, others = self.pools
         each = max(round(share * self.size), 1)
         return [*(pool[:each] for pool in small), others[: self.size - each * len(small)]]
 
 
 def shares_of(case: Case, settings: Mapping[str, Any]) -> list[float]:
-    """The shares at which each of its small groups is tried. The last is the equal share."""
+    """Return the shares at which a case's small groups are tried. The last is the equal share."""
     if len(case.names) == 1:
         return list(settings["shares"])
     return [settings["small_share"], 1 / (len(case.names) + 1)]
@@ -52,43 +65,45 @@ def shares_of(case: Case, settings: Mapping[str, Any]) -> list[float]:
 def draw_rows(
     case: Case, settings: Mapping[str, Any], rng: np.random.Generator, persons: Rows | None = None
 ) -> Draw:
+    """Draw the training pools and test rows of a case, with no person in both."""
     n_small, shares = len(case.names), shares_of(case, settings)
     sides = [shuffled(np.flatnonzero(case.sides == i), persons, rng) for i in range(n_small + 1)]
     most = np.array([*[shares[-1]] * n_small, 1 - n_small * shares[0]])
     spare = [len(side) - min(_TEST_ROWS, len(side) // 3) for side in sides]
     size = int(min(settings["training_rows"], *(spare / most)))
-    cuts = np.ceil(size * most).astype(int)
-    pools = [side[:cut] for side, cut in zip(sides, cuts, strict=True)]
+    pool_sizes = np.ceil(size * most).astype(int)
+    pools = [side[:end] for side, end in zip(sides, pool_sizes, strict=True)]
     tests = [
-        apart([np.concatenate(pools), side[cut:]], persons)[1][: settings["test_rows"]]
-        for side, cut in zip(sides, cuts, strict=True)
+        apart([np.concatenate(pools), side[end:]], persons)[1][: settings["test_rows"]]
+        for side, end in zip(sides, pool_sizes, strict=True)
     ]
     return Draw(pools, tests, size)
 
 
 def cases_in(data: Dataset, listed: Listed) -> list[Case]:
-    """Unless they are listed, there is a case for each group that is large enough."""
+    """Return the listed cases, or by default one for each smaller category with enough rows."""
     if listed:
         return [_case(data, [each] if isinstance(each, Mapping) else each) for each in listed]
     cases = [
-        _case(data, [classes])
-        for classes in _smaller_classes(data)
-        if _is_large_enough(_members(data, classes))
+        _case(data, [categories])
+        for categories in _smaller_categories(data)
+        if _is_large_enough(_members(data, categories))
     ]
     if not cases:
         raise SkewcastError(
-            f"No class but an attribute's largest has {_FEWEST_ROWS} rows. Merge classes, or leave "
-            "this dataset out of representation.datasets."
+            "Apart from the largest category of each attribute, no category has the "
+            f"{_FEWEST_ROWS} rows that the study needs. Merge categories, or leave this dataset "
+            "out of representation.datasets."
         )
     return cases
 
 
 def left_out(data: Dataset, listed: Listed) -> str | None:
-    """A sentence about the groups that are too small to be studied, if there are any."""
+    """Return a note that names the groups that are too small to study, if there are any."""
     small = [
-        f"{_title(classes)} ({rows(int(members.sum()))})"
-        for classes in ([] if listed else _smaller_classes(data))
-        if not _is_large_enough(members := _members(data, classes))
+        f"{_title(categories)} ({rows(int(members.sum()))})"
+        for categories in ([] if listed else _smaller_categories(data))
+        if not _is_large_enough(members := _members(data, categories))
     ]
     if not small:
         return None
@@ -102,9 +117,9 @@ def _is_large_enough(members: np.ndarray) -> bool:
     return bool(min(members.sum(), (~members).sum()) >= _FEWEST_ROWS)
 
 
-def _case(data: Dataset, groups: Sequence[Classes]) -> Case:
+def _case(data: Dataset, groups: Sequence[Categories]) -> Case:
     titles = list(map(_title, groups))
-    members = np.array([_members(data, classes) for classes in groups])
+    members = np.array([_members(data, categories) for categories in groups])
     if members.sum(axis=0).max() > 1:
         raise SkewcastError(
             f"representation.groups: {listing(titles)} are listed as one case, so they must not "
@@ -114,32 +129,34 @@ def _case(data: Dataset, groups: Sequence[Classes]) -> Case:
     for title, side in zip([*titles, f"outside {' and '.join(titles)}"], sides, strict=True):
         if side.sum() < _FEWEST_ROWS:
             raise SkewcastError(
-                f"representation.groups: {title!r} has {side.sum():,} of {len(data):,} rows. "
-                f"A group and the others need {_FEWEST_ROWS} each, so take it off the list."
+                f"representation.groups: {title!r} has {side.sum():,} of {len(data):,} rows. A "
+                f"group and the people outside it need {_FEWEST_ROWS} each, so take the group off "
+                "the list."
             )
     if len(titles) > 1:
         titles = [f"{own} (with {'; '.join(t for t in titles if t != own)})" for own in titles]
     return Case(titles, sides.argmax(axis=0))
 
 
-def _smaller_classes(data: Dataset) -> Iterator[Classes]:
-    """Every class but the largest of its attribute."""
+def _smaller_categories(data: Dataset) -> Iterator[Categories]:
+    """Yield every protected category except the largest of each attribute."""
     for name in data.schema.protected:
         largest = np.bincount(data.column(name)).argmax()
         labels = data.schema.nominal[name]
         yield from ({name: label} for code, label in enumerate(labels) if code != largest)
 
 
-def _members(data: Dataset, classes: Classes) -> np.ndarray:
+def _members(data: Dataset, categories: Categories) -> np.ndarray:
     members = np.ones(len(data), dtype=bool)
-    for name, label in classes.items():
+    for name, label in categories.items():
         if label not in (labels := data.schema.nominal[name]):
             raise SkewcastError(
-                f"representation.groups: {name} has no class {label!r}. Allowed: {listing(labels)}"
+                f"representation.groups: {name} has no category {label!r}. Allowed: "
+                f"{listing(labels)}"
             )
         members &= data.column(name) == labels.index(label)
     return members
 
 
-def _title(classes: Classes) -> str:
-    return group_name([f"{name}: {label}" for name, label in classes.items()])
+def _title(categories: Categories) -> str:
+    return group_name([f"{name}: {label}" for name, label in categories.items()])

@@ -1,4 +1,7 @@
-"""How well one training file tells what happens: by the forecast, and by its rivals."""
+"""Score the forecast, and the simpler indexes that rival it, against the measured changes.
+
+A `file` is one training sample, which is all that a forecast gets to see.
+"""
 
 from collections.abc import Iterator
 
@@ -16,7 +19,10 @@ GROUP = ["dataset", "group", "classifier"]
 
 _PART = ["classifier", "part"]
 _FITTED_RIVALS = [*MEASURES, "base_rate_gap", "refit_gain", "mean_residual"]
-"""They are not in units of harm. A stored result has the rivals of the release that made it."""
+"""The indexes that are not in units of harm, and need a regression to convert them.
+
+A stored result has only the indexes that the release which made it computed.
+"""
 _QUANTITIES = {
     "harm": "forecast",
     "favourable_rate": "forecast_favourable_rate",
@@ -24,14 +30,19 @@ _QUANTITIES = {
     "weighted_rate": "forecast_weighted_rate",
     "weighted_brier": "forecast_weighted_brier",
 }
-"""Each column of true values, with the start of the names of its forecast's columns."""
+"""For each column of true values, the prefix of the columns that hold its forecast."""
 _RESAMPLES = 500
+"""The number of bootstrap resamples of the datasets."""
 
 
 def judged_forecasts(
     shares: pd.DataFrame, arms: pd.DataFrame, small: float
 ) -> dict[str, pd.DataFrame]:
-    """`shares` has changes from the equal share, and `arms` has changes from the small one."""
+    """Return the tables `forecasts`, `indexes` and `intervals`.
+
+    The scores in `shares` are changes from the equal share. The scores in `arms` are changes from
+    the small share without a remedy.
+    """
     files = _files(shares, arms).sort_values(_PART, ascending=False, kind="stable")
     return {
         "forecasts": pd.DataFrame(_forecasts(files[files.share == small])),
@@ -41,14 +52,14 @@ def judged_forecasts(
 
 
 def _files(shares: pd.DataFrame, arms: pd.DataFrame) -> pd.DataFrame:
-    """Each training file that was forecast, with the true values.
+    """Return a row for each training file that was forecast, with the true values.
 
-    What an equal share does is the mean of the other draws. What weights do is measured on the
-    test rows, for the models of this very file.
+    The true effect of an equal share is its mean effect in the other draws. The true effect of
+    weights is measured on the test rows, with the models that were trained on this very file.
     """
     by_case = shares.groupby([*GROUP, "share"])
 
-    def elsewhere(column: str) -> np.ndarray:
+    def mean_of_other_draws(column: str) -> np.ndarray:
         others = by_case[column].transform("size") - 1
         return ratio(by_case[column].transform("sum", min_count=1) - shares[column], others)
 
@@ -56,11 +67,11 @@ def _files(shares: pd.DataFrame, arms: pd.DataFrame) -> pd.DataFrame:
     weighted = shares[keys].merge(arms[arms.remedy == REMEDIES["equal_share_weights"]], "left")
     sizes = np.column_stack([shares.share, 1 - shares.share])
     return shares.assign(
-        harm=elsewhere("brier"),
-        is_harmed=elsewhere("brier") > HARM_LIMIT * elsewhere("baseline"),
-        cost=-elsewhere("brier_of_others"),
-        favourable_rate=-elsewhere("favourable_rate"),
-        true_positive_rate=-elsewhere("true_positive_rate"),
+        harm=mean_of_other_draws("brier"),
+        is_harmed=mean_of_other_draws("brier") > HARM_LIMIT * mean_of_other_draws("baseline"),
+        cost=-mean_of_other_draws("brier_of_others"),
+        favourable_rate=-mean_of_other_draws("favourable_rate"),
+        true_positive_rate=-mean_of_other_draws("true_positive_rate"),
         weighted_rate=weighted.favourable_rate.to_numpy(),
         weighted_brier=weighted.brier.to_numpy(),
         forecast=shares.forecast_value,
@@ -104,27 +115,29 @@ def _indexes(files: pd.DataFrame, small: float) -> Iterator[dict[str, object]]:
 
 
 def _skill(guess: pd.Series, truth: pd.Series) -> float:
+    """Return R², the share of the true values' variance that the guesses explain."""
     return 1 - float(ratio(((guess - truth) ** 2).mean(), truth.var(ddof=0)))
 
 
 def _rank(rows: pd.DataFrame, index: str, truth: str) -> float:
+    """Return Spearman's correlation between two columns, or NaN if they vary too little."""
     values = rows[index]
     is_defined = values.notna().all() and values.nunique() > 1 and rows[truth].nunique() > 2
     return float(values.rank().corr(rows[truth].rank())) if is_defined else np.nan
 
 
 def _ranks_by_draw(rows: pd.DataFrame, index: str, truth: str) -> pd.Series:
-    """The rank correlation over the groups, with one file for each."""
+    """Return each draw's rank correlation over the groups, which uses one file per group."""
     return pd.Series([_rank(each, index, truth) for _, each in rows.groupby("draw")], dtype=float)
 
 
 def _over_datasets(rows: pd.DataFrame, index: str, truth: str) -> dict[str, float]:
-    """A 95% interval for the mean rank correlation, from a bootstrap of whole datasets."""
+    """Return a 95% confidence interval for the mean rank correlation, by resampling datasets."""
     wide = rows.pivot(index=["dataset", "group"], columns="draw", values=[index, truth]).dropna()
     datasets = list(wide.groupby("dataset").indices.values())
     means = [np.nan]
     if len(datasets) > 2 and rows[index].nunique() > 1:
-        values = np.array([wide[index], wide[truth]])  # By variable, group and draw.
+        values = np.array([wide[index], wide[truth]])  # The axes are variable, group and draw.
         for drawn in stream("datasets").integers(len(datasets), size=(_RESAMPLES, len(datasets))):
             ranks = rankdata(values[:, np.concatenate([datasets[i] for i in drawn])], axis=1)
             x, y = ranks - ranks.mean(axis=1, keepdims=True)
@@ -135,7 +148,10 @@ def _over_datasets(rows: pd.DataFrame, index: str, truth: str) -> dict[str, floa
 
 
 def _from_other_datasets(rows: pd.DataFrame, index: str) -> pd.Series:
-    """A line that turns a rival into units of harm. All but a gain are squared first."""
+    """Predict each dataset's harms from an index, by a linear regression on the other datasets.
+
+    Every index but `refit_gain` is squared first, because the harm is a squared error.
+    """
     values = rows[index] ** (1 if index == "refit_gain" else 2)
     design = np.column_stack([np.ones(len(rows)), values])
     guess = pd.Series(np.nan, rows.index)
@@ -146,6 +162,7 @@ def _from_other_datasets(rows: pd.DataFrame, index: str) -> pd.Series:
 
 
 def _intervals(files: pd.DataFrame) -> pd.DataFrame:
+    """Tabulate the coverage of the forecast's intervals, and how often its verdicts are right."""
     called_harmed = (files.verdict == "harmed") * 1.0
     cleared = (files.verdict == "not harmed").where(files.verdict.notna()).astype(float)
     checks = pd.DataFrame(

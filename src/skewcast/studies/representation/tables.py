@@ -1,4 +1,7 @@
-"""The study's tables. Every change is paired: the same draw, tested on the same rows."""
+"""Make the representation study's tables.
+
+Every change is a paired difference between two models of one draw, tested on the same rows.
+"""
 
 from collections.abc import Collection
 
@@ -16,7 +19,10 @@ from skewcast.tools.forecast.results import REMEDIES
 HARMED, OTHERS = f"harm over {HARM_LIMIT:.0%}", "the other groups"
 REAL_ROWS = REMEDIES["equal_shares"]
 VALIDATION, DEVELOPMENT, ALL, TOGETHER = "validation", "development", "all", "several small groups"
-"""The parts of the study that are reported apart. Without validation datasets, there is `ALL`."""
+"""The parts of the study that are reported separately.
+
+`ALL` replaces the first two if the study has no validation datasets.
+"""
 
 _SCORES = ["brier", "auc", "calibration", "brier_of_others", *CRITERIA]
 _DECISIONS = ["favourable_rate", "true_positive_rate", "impact_ratio"]
@@ -25,18 +31,20 @@ _DECISIONS = ["favourable_rate", "true_positive_rate", "impact_ratio"]
 def tables(
     stored: pd.DataFrame, small: float, validation: Collection[str] = ()
 ) -> dict[str, pd.DataFrame]:
+    """Return all the study's tables by name. `small` is the share at which remedies are tried."""
     is_held_out = stored.dataset.isin(validation)
     part = np.where(is_held_out, VALIDATION, DEVELOPMENT if is_held_out.any() else ALL)
     stored = stored.assign(part=np.where(stored.small_groups > 1, TOGETHER, part))
     is_equal = stored.share == stored.groupby(GROUP).share.transform("max")
     plain = stored[stored.remedy == "none"]
     at_small = plain[plain.share == small]
-    shares = _less(plain, stored[is_equal])
-    arms = _less(stored.assign(remedy=stored.remedy.mask(is_equal, REAL_ROWS)), at_small)
+    shares = _change_from(plain, stored[is_equal])
+    arms = _change_from(stored.assign(remedy=stored.remedy.mask(is_equal, REAL_ROWS)), at_small)
     harm, decisions = _harm(shares), _decisions(arms)
     groups = _groups(harm[harm.share == small], decisions, at_small)
 
-    # A group that is small together with others is in the study on its own too.
+    # Leave out the cases of several small groups, which would count a group twice if it is also
+    # studied on its own.
     kinds = groups.loc[groups.part != TOGETHER, [*GROUP, "harmed"]]
     kinds["groups"] = np.where(kinds.pop("harmed"), HARMED, OTHERS)
     alone = at_small[at_small.part != TOGETHER].dropna(subset="advice")
@@ -52,21 +60,22 @@ def tables(
     }
 
 
-def _less(rows: pd.DataFrame, baseline: pd.DataFrame) -> pd.DataFrame:
-    """Each score as its change from the baseline's, whose Brier score is kept beside it."""
+def _change_from(rows: pd.DataFrame, baseline: pd.DataFrame) -> pd.DataFrame:
+    """Subtract the same draw's baseline from each score, and add the baseline's Brier score."""
     keys, scores = [*GROUP, "draw"], [*_SCORES, *_DECISIONS]
     before = rows[keys].merge(baseline, on=keys, how="left")[scores].set_axis(rows.index)
     return rows.assign(**(rows[scores] - before), baseline=before.brier)
 
 
 def _mean(rows: pd.DataFrame, keys: list[str], column: str, name: str) -> pd.DataFrame:
-    """The mean over groups, with a 95% interval over the draws."""
+    """Return the mean of a column for each key, with a 95% confidence interval over the draws."""
     by_draw = rows.groupby([*keys, "draw"], sort=False)[column].mean().groupby(keys, sort=False)
     mean, margin = by_draw.mean(), student_margin(by_draw.sem(), by_draw.count() - 1)
     return pd.DataFrame({name: mean, "low": mean - margin, "high": mean + margin})
 
 
 def _harm(rows: pd.DataFrame) -> pd.DataFrame:
+    """Tabulate each group's mean harm at every share."""
     keys = [*GROUP, "share"]
     means = rows.groupby(keys, sort=False).mean(numeric_only=True)
     table = _mean(rows, keys, "brier", "harm").assign(
@@ -81,6 +90,7 @@ def _harm(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _decisions(arms: pd.DataFrame) -> pd.DataFrame:
+    """Tabulate how each share and remedy changes each group's decisions and error."""
     keys = [*GROUP, "share", "remedy", "favourable"]
     means = arms.groupby(keys, sort=False)[["brier", "baseline", *_DECISIONS]].mean()
     table = _mean(arms, keys, "favourable_rate", "favourable_rate").assign(
@@ -91,7 +101,7 @@ def _decisions(arms: pd.DataFrame) -> pd.DataFrame:
 
 
 def _groups(harm: pd.DataFrame, decisions: pd.DataFrame, at_small: pd.DataFrame) -> pd.DataFrame:
-    """The harm at the small share by its cause, beside what an equal share does to decisions."""
+    """Tabulate each group's harm by cause, and what an equal share does to its decisions."""
     real, more_rows = (
         decisions[decisions.remedy == arm].set_index(GROUP) for arm in (REAL_ROWS, MORE_ROWS)
     )
@@ -110,6 +120,7 @@ def _groups(harm: pd.DataFrame, decisions: pd.DataFrame, at_small: pd.DataFrame)
 
 
 def _changes(rows: pd.DataFrame) -> pd.DataFrame:
+    """Tabulate each measure's mean change, and count the groups where it is significant."""
     long = rows.melt([*GROUP, "draw", "groups"], _SCORES, "measure")
     keys = ["classifier", "groups", "measure"]
     each = _mean(long, [*keys, "dataset", "group"], "value", "change")
@@ -119,6 +130,7 @@ def _changes(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _remedies(rows: pd.DataFrame) -> pd.DataFrame:
+    """Tabulate each remedy's mean effects, and count the groups where they are significant."""
     rows = rows.assign(won_back=-rows.brier).sort_values(
         ["classifier", "groups"], ascending=[False, True], kind="stable"
     )
