@@ -1,4 +1,4 @@
-"""Each verdict on made-up numbers: a case where it holds, and one where it fails."""
+"""Tests of each verdict on made-up numbers, once where it holds and once where it fails."""
 
 from itertools import product
 from types import SimpleNamespace
@@ -76,7 +76,7 @@ def test_each_claim_fails_just_past_its_limit(claim):
 
 
 def contest_of(adversary, fairlearn, noise=0.001):
-    """Each is a DFR and an accuracy, over six draws."""
+    """Simulate a contest of six draws, given each method's mean DFR and mean accuracy."""
     rng, methods = (
         np.random.default_rng(0),
         {"ethical_adversary": adversary, "exponentiated_gradient": fairlearn},

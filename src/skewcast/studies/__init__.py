@@ -1,1 +1,1 @@
-"""The studies that the workflow runs, one in each folder. docs/code.md says how to add one."""
+"""The studies that the workflow runs, one per package. docs/code.md explains how to add one."""

@@ -13,7 +13,10 @@ from skewcast.studies.imbalance.analysis.controls import controls, spearman_by_s
 
 
 def two_rules(slopes, n=6000):
-    """Each sex has a rule over two predictors. A model that sees few of one learns the other's."""
+    """Run the study on data in which each sex has its own slopes on two predictors.
+
+    A model that sees few rows of one sex learns the slopes of the other.
+    """
     rng = np.random.default_rng(0)
     x, sex = rng.normal(size=(n, 2)), rng.integers(2, size=n)
     target = (x * np.array(slopes)[sex]).sum(axis=1) + rng.logistic(size=n) > 0
@@ -40,7 +43,7 @@ def test_the_fixed_population_finds_imbalance_that_harms_the_small_group():
 def test_the_fixed_population_finds_nothing_where_the_groups_are_alike(alike):
     cells = by_sex(alike)
     assert (cells.fixed_population.abs() < 0.15).all()
-    # The paper's protocol and the fair null both see an effect that is not there.
+    # The paper's protocol and the fair classifier both see an effect that is not there.
     assert (cells[["observed_high", "fair_null_high"]] < -0.15).all(axis=None)
 
 
@@ -64,7 +67,7 @@ def test_the_interval_is_the_jackknife_of_scipys_correlation_over_the_seeds_that
 
 @pytest.mark.parametrize("n_seeds", [2, 3, 5, 10])
 def test_the_seeds_intervals_hold_with_few_seeds(n_seeds):
-    """Each seed has its own level of unfairness, as it has its own synthetic rows."""
+    """Each seed gets its own level of unfairness, to mimic having its own synthetic rows."""
     rng = np.random.default_rng(n_seeds)
 
     def study(n, copies):

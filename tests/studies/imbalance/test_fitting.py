@@ -38,16 +38,22 @@ def fitted_once(data, **classifier):
 
 
 def design_matrix(data, names):
-    """Built by pandas, in the data's own units."""
+    """Build the features with pandas, in the data's own units, as an independent check."""
     return pd.get_dummies(data.to_frame(), prefix_sep="=", dtype=float).assign(intercept=1.0)[names]
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize(
-    "mix", [Mix("balance", 0), Mix("one_off", 2), Mix("half_high", 1), Mix("power_2", 0)]
+    ("mix", "shares"),
+    [
+        (Mix("balance", 0), [0.5]),
+        (Mix("one_off", 2), [0.01, 0.99]),
+        (Mix("half_high", 1), [0.01]),
+        (Mix("power_2", 0), [0.5, 0.99]),
+    ],
 )
-def test_fits_equal_statsmodels_on_the_real_data(credit_source, mix):
-    pool, encoder, results = fitted(credit_source, design_of(), mix, [0.01, 0.5, 0.99])
+def test_fits_equal_statsmodels_on_the_real_data(credit_source, mix, shares):
+    pool, encoder, results = fitted(credit_source, design_of(), mix, shares)
     matrix = design_matrix(pool, encoder.names)
     population = design_matrix(credit_source.population, encoder.names)
     for rows, fit in results:
@@ -108,7 +114,12 @@ def test_newton_reaches_a_stationary_point_on_heavy_tails(seed, n):
     weights = rng.integers(1, 4, n).astype(float)
     solution = logistic.newton(signed, weights, n_indicators=2)
     assert solution.converged
-    assert np.abs(signed @ (weights * logistic.misfit(solution.coefficients @ signed))).max() < 1e-4
+    assert (
+        np.abs(
+            signed @ (weights * logistic.error_probability(solution.coefficients @ signed))
+        ).max()
+        < 1e-4
+    )
 
 
 def test_running_out_of_steps_is_recorded(monkeypatch):

@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -27,16 +26,22 @@ def with_town(data):
     return Dataset(Schema(schema.numeric, schema.nominal, protected, "y"), data.numeric, data.codes)
 
 
+@pytest.fixture(scope="module")
+def two_and_three_attributes():
+    """Return a source and its settings, without and with a further attribute."""
+    data, plain = with_town(random_dataset()), design_of(sampler={"neighbors": 2})
+    return [(build_source(data, design, 0), design) for design in (plain, plain | FURTHER)]
+
+
 @given(st.integers(0, 1000), st.integers(0, 2))
-def test_a_further_attribute_gets_a_distribution_and_leaves_the_first_one_alone(seed, permutation):
-    data = with_town(random_dataset())
-    plain = design_of(sampler={"neighbors": 2})
+def test_a_further_attribute_gets_a_distribution_and_leaves_the_first_one_alone(
+    two_and_three_attributes, seed, permutation
+):
     two, three = (
-        make_pool(build_source(data, design, seed), design, seed, Mix("power_2", permutation)).data
-        for design in (plain, plain | FURTHER)
+        make_pool(source, design, seed, Mix("power_2", permutation)).data
+        for source, design in two_and_three_attributes
     )
-    sizes = pd.crosstab(three.column("education"), three.column("town"))
-    sizes = sizes.reindex(columns=range(3), fill_value=0).to_numpy()
+    sizes = np.bincount(three.groups(["education", "town"]), minlength=9).reshape(3, 3)
     assert sizes.sum(axis=1).tolist() == np.bincount(two.column("education")).tolist()
     wanted = (np.outer(sizes.sum(axis=1), shape) / sum(shape) for shape in SHAPES)
     ordered = sizes[:, np.argsort(sizes.sum(axis=0))]
@@ -114,8 +119,9 @@ def test_an_attribute_of_two_classes_keeps_both():
     study = study_of(data, FURTHER, seeds=3, shares=[0.3, 0.5])
     datasets = len(study.by_attribute["town"])
     assert datasets == 3 * 7 * 2
+    tables = rq1.tables(study)
     for name in ("table_04", "table_05"):
-        assert set(rq1.tables(study)[name].datasets) == {datasets}
+        assert set(tables[name].datasets) == {datasets}
 
 
 def test_a_removed_class_counts_as_empty_and_one_that_the_data_lacks_does_not():
@@ -140,6 +146,6 @@ def test_only_the_combinations_that_the_data_lacks_are_passed_over():
     assert (rows.imbalance_ratio > 0).tolist() == [True, False, False, False]
 
 
-def test_that_is_the_default_for_three_attributes_of_a_bundled_dataset():
+def test_empty_groups_follow_the_real_data_by_default_with_three_attributes():
     three = {"dataset": "adult", "distribution_attribute": "race", "further_attributes": ["age"]}
     assert design_of(**three)["scoring"]["empty_groups"] == "in_data"

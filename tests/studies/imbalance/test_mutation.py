@@ -71,7 +71,7 @@ def test_new_rows_lie_between_their_parents_and_invent_no_code():
     assert new.numeric[:, 1] == pytest.approx(10 + 20 * new.numeric[:, 0])
     assert stats.kstest(new.numeric[:, 0], "uniform").pvalue > 0.01
     assert set(new.column("kind")) == {1, 3}
-    # Each nominal column has a coin of its own.
+    # Each nominal column picks its parent independently of the others.
     assert (new.column("sex") == new.target).mean() == pytest.approx(0.5, abs=0.03)
 
 
@@ -109,7 +109,7 @@ def test_the_rare_class_is_binomial_in_the_dataset_and_in_its_test_set():
         rows = mutate(pool, identity)
         parts = split(rows, pool, design, identity)
         assert (len(parts.training), len(parts.test)) == (420, 180)
-        assert sorted([*parts.training, *parts.test]) == sorted(rows)
+        assert np.array_equal(np.sort(np.r_[parts.training, parts.test]), np.sort(rows))
         counts.append([(pool.data.column("sex")[each] == 0).sum() for each in (rows, parts.test)])
     assert np.mean(counts, axis=0) == pytest.approx([600 * 0.2, 180 * 0.2], rel=0.01)
     assert np.var(counts, axis=0) == pytest.approx([600 * 0.16, 180 * 0.16], rel=0.1)

@@ -1,4 +1,4 @@
-"""The cases' tables side by side, and their correlations in one figure."""
+"""The comparison's analysis: tables of the cases side by side, and a figure of correlations."""
 
 from functools import partial
 from pathlib import Path
@@ -26,6 +26,7 @@ from skewcast.studies.imbalance.analysis.paper import CRITERIA
 
 
 def analyse(stored: Path) -> Analysis:
+    """Make the comparison's tables, figure and methods section from its stored result."""
     results = results_by_case(stored)
     made = tables(results, stored.parent)
     figure = correlations_by_case(of_intersections(made["correlations"], made["cases"]))
@@ -40,6 +41,7 @@ def analyse(stored: Path) -> Analysis:
 
 
 def sweep(stored: Path) -> Analysis:
+    """Make the table and the figure of a sweep from the comparison's stored result."""
     record = read_metadata(stored)
     table = sweep_table(results_by_case(stored), record["swept"], stored.parent)
     key = record["settings"]["comparison"]["sweep"]["key"]
@@ -48,15 +50,15 @@ def sweep(stored: Path) -> Analysis:
 
 
 def correlations_by_case(correlations: pd.DataFrame) -> Figure:
-    """Those of each case's intersection, with their intervals."""
+    """Draw the correlations of each case's intersection, with their confidence intervals."""
     cases = Series("case", correlations.case)
     height = len(CRITERIA) * max(0.12 * len(cases.names), 0.3)
     measures = correlations.measure.unique()
     titles = list(map(readable, measures))
     figure, (row,) = panels([""], titles, height, least_width=0.9, margin=1, sharex="all")
-    points = correlations.assign(place=correlations.criterion.map(CRITERIA.index))
+    points = correlations.assign(position=correlations.criterion.map(CRITERIA.index))
     for axes, measure in zip(row, measures, strict=True):
-        cases.intervals(axes, points[points.measure == measure], "rho", "place")
+        cases.intervals(axes, points[points.measure == measure], "rho", "position")
         correlation_axes(axes, list(map(readable, CRITERIA)))
     figure.supxlabel("Correlation of the intersection's balance with unfairness")
     add_legend(figure, cases.dot_legend())

@@ -1,4 +1,4 @@
-"""Each case's correlations less the first case's, paired by seed."""
+"""Differences between each case's correlations and the first case's, paired by seed."""
 
 from collections.abc import Iterator, Sequence
 from itertools import product
@@ -15,7 +15,10 @@ COLUMNS = ["case", "attributes", "measure", "criterion", "difference", "low", "h
 
 
 def differences(case: Results, first: Results) -> Iterator[tuple[object, ...]]:
-    """Rows of all `COLUMNS` but the first."""
+    """Yield the difference of each correlation from the first case's, with its interval.
+
+    Each row has the values of `COLUMNS` except `case`, which the caller adds.
+    """
     measures = [name for name in case.tabled_measures if name in first.tabled_measures]
     for own, theirs in _counterparts(case, first).items():
         change = _correlations(case, own, measures).less(_correlations(first, theirs, measures))
@@ -25,7 +28,10 @@ def differences(case: Results, first: Results) -> Iterator[tuple[object, ...]]:
 
 
 def mean_difference(case: Results, first: Results) -> dict[str, float]:
-    """That of the means of their Tables 6."""
+    """Return a case's mean correlation minus the first case's, with a confidence interval.
+
+    The mean is taken over the intersection's correlations, which are the cells of Table 6.
+    """
     own, theirs = (
         _correlations(each, each.roles.intersection, paper.MEASURES).mean()
         for each in (case, first)
@@ -34,7 +40,11 @@ def mean_difference(case: Results, first: Results) -> dict[str, float]:
 
 
 def _counterparts(case: Results, first: Results) -> dict[str, str]:
-    """Intersection goes with intersection. Others go by their name, or else by their role."""
+    """Map each attribute of a case to the first case's attribute that it is compared with.
+
+    The two intersections are compared with each other. A single attribute is compared with the
+    attribute of the same name, or failing that, with the one that is mutated in the same way.
+    """
     own, theirs = case.roles, first.roles
     pairs = {own.share: theirs.share, own.distribution: theirs.distribution}
     pairs |= {name: name for name in own.singles if name in theirs.singles}

@@ -1,4 +1,4 @@
-"""The `comparison` section. Each of its cases is planned as a study of its own."""
+"""The config's `comparison` section, and the plan that runs each case as a separate study."""
 
 import hashlib
 import re
@@ -25,19 +25,26 @@ _TAKEN = (
     *("tables", "figures", "figures.json", "cases.npz", "report.html", "findings.txt"),
     *("methods.tex", "measure", "criterion"),
 )
-"""What else is in results/comparison/, and the columns that stand beside the cases' own."""
+"""Names that a case cannot have.
+
+They would clash with a file or folder in results/comparison/, or with another column in the tables
+that have one column per case.
+"""
 
 _LONGEST_NAME = 60
+"""The maximum length of a case's name, which becomes the name of a folder."""
 
 
 class CaseConfig(VariantConfig):
+    """One case of the comparison: a name, and changes to the `imbalance` section."""
+
     @field_validator("name")
     @classmethod
     def _suits_a_folder(cls, name: str) -> str:
         if not re.fullmatch(r"\w([\w .+-]{0,58}[\w+])?", name):
             raise ValueError(
-                "names a folder, so it should have up to 60 letters and digits, with only spaces "
-                "and . + - _ between them"
+                "names a folder, so it should be at most 60 characters long and consist of letters "
+                "and digits, with only spaces and . + - _ between them"
             )
         if name.casefold() in _TAKEN:
             raise ValueError(
@@ -49,48 +56,58 @@ class CaseConfig(VariantConfig):
     @classmethod
     def _only_its_own_keys(cls, changes: dict[str, Any]) -> dict[str, Any]:
         if "keep_files" in changes:
-            raise ValueError("keep_files holds for all cases; set it under imbalance")
+            raise ValueError("keep_files is the same for all cases; set it under imbalance")
         return changes
 
 
 class SweepConfig(ChoiceConfig):
+    """A key of the `imbalance` section, and the values at which to run the study."""
+
     @field_validator("key")
     @classmethod
     def _can_differ_between_cases(cls, key: str) -> str:
         if key == "keep_files":
-            raise ValueError("holds for all cases, so it cannot be swept; set it under imbalance")
+            raise ValueError(
+                "is the same for all cases, so it cannot be swept; set it under imbalance"
+            )
         return key
 
     @field_validator("values")
     @classmethod
     def _values_differ(cls, values: list[Any]) -> list[Any]:
-        distinct([_label(values[values.index(value)]) for value in values])  # 1 equals 1.0.
+        # Equal values such as 1 and 1.0 get the same label, so that they count as repeats.
+        distinct([_label(values[values.index(value)]) for value in values])
         return values
 
 
 class Settings(Section):
+    """The config's `comparison` section."""
+
     cases: list[CaseConfig]
     sweep: SweepConfig | None
 
     @model_validator(mode="after")
     def _has_cases_whose_names_differ(self) -> Self:
         if not (self.cases or self.sweep):
-            raise ValueError("needs at least one of cases, or a sweep")
-        # Some file systems do not tell capitals from small letters.
+            raise ValueError("needs at least one entry in cases, or a sweep")
+        # The names become folders, and some file systems are case-insensitive.
         spelling: dict[str, str] = {}
         distinct([spelling.setdefault(case.name.casefold(), case.name) for case in self.cases])
         return self
 
 
 def plan(settings: Settings, planner: Planner) -> StudyPlan:
-    """Plan each case by itself, so that adding a case or a swept value reruns no other."""
+    """Plan each case separately, so that adding a case or a swept value reruns no other case."""
     config = planner.config
     swept = list(_swept_cases(settings.sweep, settings.cases)) if settings.sweep else []
     given = [case for case, _ in swept] or settings.cases
     section = "comparison.sweep" if swept else "comparison"
     listed = list(variants_of(section, given, config, config.imbalance.model_dump()))
     if not listed:
-        raise ValueError("comparison.cases: all are only_for_credit, and the data is other")
+        raise ValueError(
+            "comparison.cases: every case has only_for_credit set, but imbalance does not use the "
+            "credit data, so there is nothing to compare"
+        )
     cases = {}
     for case in listed:
         key = case_key(case.name)
@@ -109,9 +126,11 @@ def plan(settings: Settings, planner: Planner) -> StudyPlan:
 def _swept_cases(
     sweep: SweepConfig, cases: list[CaseConfig]
 ) -> Iterator[tuple[VariantConfig, dict[str, str]]]:
-    """Yield a case for each listed case and each value, with the two labels that it came from.
+    """Yield a case for each combination of a listed case and a swept value.
 
-    The bundled cases are only examples. A config that lists none of its own sweeps `imbalance`.
+    Each comes with the name of the listed case and the text of the value, which label its rows in
+    the sweep's table. The default config's cases are only examples, so if the user lists no other
+    cases, the sweep varies the `imbalance` section itself.
     """
     examples = [CaseConfig(**each) for each in bundled_config()["comparison"]["cases"]]
     own = [] if cases == examples else cases
@@ -124,11 +143,15 @@ def _swept_cases(
 
 
 def _label(value: Any) -> str:
+    """Return a swept value as text."""
     return value if isinstance(value, str) else in_one_line(value)
 
 
 def _folder_name(text: str) -> str:
-    """Make a text fit for a folder's name. A text that has to change gets a hash as well."""
+    """Turn a text into a valid folder name.
+
+    If the text has to be changed, a hash is appended so that different texts keep different names.
+    """
     safe = re.sub(r"[^\w .+-]+", "_", text).strip(" .+-")
     if safe == text and len(safe) <= _LONGEST_NAME:
         return text
@@ -136,9 +159,14 @@ def _folder_name(text: str) -> str:
 
 
 def _check(case: Variant, config: Config) -> None:
-    """Refuse at once a case that would fail only after the others have been computed."""
+    """Raise an error if a case's code or data file is missing.
+
+    Without this check, the case might fail only after the other cases had been computed.
+    """
     try_imports([case])
     name = case.settings.dataset
     if (file := config.datasets[name].file) and not Path(file).exists():
         key = case_key(case.name)
-        raise SkewcastError(f"{key} needs {file}, of datasets.{name}. It does not exist.")
+        raise SkewcastError(
+            f"{key} needs {file}, the file of datasets.{name}, but it does not exist."
+        )

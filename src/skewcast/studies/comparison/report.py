@@ -13,39 +13,42 @@ from skewcast.studies.imbalance.report import SEEN_POPULATION
 
 
 def findings(files: StudyFiles) -> list[str]:
+    """Return the sentences that summarise the comparison."""
     cases = files.csv("tables/cases")
     verdicts = files.csv("tables/findings")
     judged = cases[~cases.decides_nothing]
     verdicts = verdicts[verdicts.case.isin(judged.case)]
     holds = verdicts.verdict == "holds"
     everywhere = holds.groupby(verdicts.claim).all()
-    which = f": {', '.join(everywhere.index[everywhere])}" if everywhere.any() else ""
+    which = f" ({', '.join(everywhere.index[everywhere])})" if everywhere.any() else ""
     every = "every case with verdicts" if len(judged) < len(cases) else "every case"
     lines = []
     if len(judged):
         lines.append(
-            f"Of the paper's {len(everywhere)} findings, {every} bears out {everywhere.sum()} in "
-            f"full{which}."
+            f"Of the paper's {len(everywhere)} findings, {everywhere.sum()} held in full in "
+            f"{every}{which}."
         )
     held = holds.groupby(verdicts.case).sum()
     for case in judged.itertuples():
-        fixed = f", and a fixed population {span(case.fixed_population)}"
+        fixed = f", and the fixed population {span(case.fixed_population)}"
         lines.append(
-            f"The case {case.case} bears out {held[case.case]}. The balance of {case.intersection} "
-            f"correlates with its measured unfairness at {span(case.observed)} on average. "
-            f"Sampling noise alone gives {span(case.fair_null)}"
+            f"The case {case.case} confirms {held[case.case]} of the findings. The mean "
+            f"correlation between the balance of {case.intersection} and its measured unfairness "
+            f"is {span(case.observed)}. Sampling noise alone gives {span(case.fair_null)}"
             f"{'' if case.population_was_seen else fixed}."
         )
         if pd.notna(case.low):
-            verdict = "could be chance" if case.low <= 0 <= case.high else "is beyond chance"
+            verdict = "is not" if case.low <= 0 <= case.high else "is"
             change = with_ends(case._asdict(), "+z.3f", "difference")
             lines[-1] += (
-                f" The first figure differs from {cases.case[0]}'s by {change}, which {verdict}."
+                f" The measured correlation differs from {cases.case[0]}'s by {change}, which "
+                f"{verdict} statistically significant."
             )
     return lines + _warnings(cases)
 
 
 def blocks(files: StudyFiles) -> list[Block]:
+    """Return the tables, figures and text that follow the findings."""
     cases = files.csv("tables/cases")
 
     def table(name: str) -> Table:
@@ -55,33 +58,42 @@ def blocks(files: StudyFiles) -> list[Block]:
     return [
         *_sweep(files),
         table("cases"),
-        Folded("Classifiers and samplers", [Table(choices, "The classifiers' mean quality.")]),
+        Folded(
+            "Classifiers and samplers",
+            [Table(choices, "Each case's settings, and its classifiers' mean performance.")],
+        ),
         Heading("The paper's findings"),
         table("findings"),
         Heading("Does an intersection's balance detect unfairness?"),
-        files.figure("correlations", "Further left, balance detects unfairness better."),
+        files.figure(
+            "correlations",
+            "The correlation of balance with unfairness in each case. The further left a point "
+            "lies, the better balance detects unfairness.",
+        ),
         table("correlations"),
         *([table("differences")] if len(cases) > 1 else []),
         (
-            "The interval of a correlation needs two seeds, and that of a difference three. Each "
-            "case has all of the paper's tables and figures, and a report of its own, in its "
-            "folder under results/comparison/."
+            "A confidence interval needs at least two seeds for a correlation, and three for a "
+            "difference. Each case has its own folder under results/comparison/, with all of the "
+            "paper's tables and figures and a report."
         ),
     ]
 
 
 def _sweep(files: StudyFiles) -> list[Block]:
+    """Return the part of the report about the sweep, or nothing if there is no sweep."""
     if not (sweep := files.record["settings"]["comparison"].get("sweep")):
         return []
     caption = (
-        "The upper rows show the mean gap between the intersection's groups, and the lower rows "
-        "its correlation with their Gini balance. The bars are 95% intervals over the seeds."
+        "For each case, the upper row shows the mean gap between the intersection's groups. The "
+        "lower row shows that gap's correlation with the intersection's Gini balance. The bars are "
+        "95% confidence intervals over the seeds."
     )
     summary = Table(sweep_summary(files.csv("tables/sweep")), sweep_caption(sweep["key"]))
     return [
         Heading(f"The sweep of {sweep['key']}"),
         files.figure("sweep", caption),
-        Folded("The figure's numbers", [summary]),
+        Folded("The numbers in the figure", [summary]),
         Heading("The cases"),
     ]
 

@@ -1,4 +1,4 @@
-"""A sweep's table and figure: gaps and correlations against the value of one key."""
+"""The table and figure of a sweep, which show gaps and correlations against one config key."""
 
 from collections.abc import Iterator, Mapping
 from itertools import product
@@ -22,17 +22,18 @@ from skewcast.studies.imbalance.analysis.results import OUTCOMES, Results, colum
 
 _FIRST_COLUMNS = ["value", "attributes", "measure", "criterion", "rho", "low", "high", "case"]
 _PARTS = ("", "_low", "_high")
-"""The endings of the columns of an estimate and of its interval."""
+"""The suffixes of the columns for an estimate and for the ends of its confidence interval."""
 _WIDE_RANGE = 10
-"""Positive values get a logarithmic axis if the largest is over this many times the smallest."""
+"""The ratio of the largest to the smallest swept value above which the axis is logarithmic."""
 
 
 def sweep_table(
     results: Mapping[str, Results], swept: Mapping[str, Mapping[str, str]], folder: Path
 ) -> pd.DataFrame:
-    """Return a row for each case, value, attribute, balance measure and criterion.
+    """Return a table with a row per case, value, attribute, balance measure and criterion.
 
-    `swept` gives the listed case and the value behind each of the comparison's cases.
+    `swept` maps the name of each case that was run to the listed case and the swept value that it
+    was made from.
     """
     parts = []
     for name, own in results.items():
@@ -51,7 +52,7 @@ def sweep_table(
 
 
 def sweep_figure(table: pd.DataFrame, key: str) -> Figure:
-    """Draw each case's mean gaps, and below them their correlation with Gini balance."""
+    """Draw each case's mean gaps, and below them the gaps' correlation with Gini balance."""
     rows = table[table.is_intersection & (table.measure == "gini")]
     rows = rows.rename(columns={"rho": "observed", "low": "observed_low", "high": "observed_high"})
     values, is_numeric = rows.value.unique(), is_numeric_dtype(rows.value)
@@ -90,7 +91,7 @@ def sweep_figure(table: pd.DataFrame, key: str) -> Figure:
 
 
 def _mean_gaps(results: Results) -> Iterator[dict[str, object]]:
-    """Yield each attribute's mean gaps, with 95% intervals from the means of the seeds."""
+    """Yield each attribute's mean gaps, with 95% confidence intervals over the seeds."""
     for (attribute, rows), criterion in product(results.by_attribute.items(), CRITERIA):
         row: dict[str, object] = {"attribute": attribute, "criterion": criterion}
         for kind in OUTCOMES:
@@ -103,9 +104,13 @@ def _mean_gaps(results: Results) -> Iterator[dict[str, object]]:
 
 
 def _mark_values(axes: Axes, positions: pd.Series, is_numeric: bool) -> None:
-    """Label every category, or put numbers with a wide range on a logarithmic axis."""
+    """Label the x axis with the swept values.
+
+    Values that are not numbers each get a tick. Positive numbers that span a wide range get a
+    logarithmic axis.
+    """
     if not is_numeric:
-        # An import path is known by its last part.
+        # An import path is too long for a tick, so only its last part is shown.
         names = (
             label.rpartition(".")[2] if label[:1].isalpha() else label for label in positions.index
         )

@@ -1,4 +1,4 @@
-"""The cases side by side, from the tables that each has of its own."""
+"""Tables that compare the cases, built from each case's own results."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,28 +15,34 @@ from skewcast.studies.imbalance.analysis.paper import CRITERIA
 from skewcast.studies.imbalance.analysis.results import OUTCOMES, Results
 
 _CAPTIONS = {
-    "cases": "Each case, and the mean correlation of its intersection's balance with unfairness: "
-    "as observed, for a classifier that is fair by construction, and on a fixed population. The "
-    "difference is to the first case, with a paired 95% interval.",
+    "cases": "The mean correlation of the intersection's balance with unfairness in each case: as "
+    "observed, for a classifier that is fair by construction, and on the fixed population. The "
+    "difference is the observed value minus the first case's, with a paired 95% confidence "
+    "interval.",
     "correlations": "Spearman correlation of the intersection's balance with unfairness in each "
-    "case, with a 95% interval from a jackknife over the seeds.",
-    "differences": "The correlation of the intersection's balance with unfairness, less that in "
-    "the case {first}, with a 95% interval from a jackknife that pairs the seeds.",
+    "case, with a 95% confidence interval from a jackknife over the seeds.",
+    "differences": "The correlation of the intersection's balance with unfairness in each case, "
+    "minus the same correlation in the case {first}. The 95% confidence intervals come from a "
+    "jackknife that pairs the seeds.",
     "findings": "Which findings of Mecati et al. 2023 hold in each case. A finding holds if all "
     "its checks pass, and partly holds if at least half do.",
 }
 _MOST_CASES_ACROSS = 4
-"""More cases than this would not fit across a page, so they go down it."""
+"""The most cases that fit across a page as columns. Any more are shown as rows instead."""
 _INTERVAL = {"observed": "rho", "observed_low": "low", "observed_high": "high"}
 
 
 def results_by_case(index: Path) -> dict[str, Results]:
-    """`index` is the comparison's stored file, beside the cases' folders."""
+    """Load the results of every case, by the case's name.
+
+    `index` is the comparison's stored file, which lists the cases and lies next to their folders.
+    """
     names = read_metadata(index)["cases"]
     return {name: Results.load(index.parent / name / "measures.parquet") for name in names}
 
 
 def tables(results: Mapping[str, Results], folder: Path) -> dict[str, pd.DataFrame]:
+    """Return the comparison's tables by name. `folder` holds a subfolder for each case."""
     first = next(iter(results.values()))
     cases, correlations, findings, changes = [], [], [], []
     for name, own in results.items():
@@ -59,6 +65,7 @@ def tables(results: Mapping[str, Results], folder: Path) -> dict[str, pd.DataFra
 
 
 def captions(cases: pd.DataFrame) -> dict[str, str]:
+    """Return the caption of each table, including the number of seeds in each case."""
     seeds = f"Seeds in each case: {cases.seeds[0]}."
     if cases.seeds.nunique() > 1:
         seeds = f"Seeds: {', '.join(cases.case + ' ' + cases.seeds.astype(str))}."
@@ -67,14 +74,15 @@ def captions(cases: pd.DataFrame) -> dict[str, str]:
 
 def sweep_caption(key: str) -> str:
     return (
-        f"For each value of {key}: the mean gap between the intersection's groups in points, and "
-        "its Spearman correlation with their Gini balance, with a 95% interval over the seeds. "
-        "Beside each is the same figure for a classifier that is fair by construction."
+        f"The mean gap between the intersection's groups at each value of {key}, in percentage "
+        "points, and its Spearman correlation with Gini balance. The correlation has a 95% "
+        "confidence interval over the seeds. The columns marked “if fair” are for a classifier "
+        "that is fair by construction."
     )
 
 
 def sweep_summary(table: pd.DataFrame) -> pd.DataFrame:
-    """Return the rows and columns of a sweep's table that a reader sees."""
+    """Select and format the part of a sweep's table that is shown in the report and in LaTeX."""
     rows = table[table.is_intersection & (table.measure == "gini") & table.criterion.isin(CRITERIA)]
     rows = rows.iloc[np.lexsort([pd.factorize(rows[key])[0] for key in ("criterion", "case")])]
     return rows[["case", "criterion"]].assign(
@@ -93,12 +101,15 @@ def _in_points(gap: float) -> str:
 
 
 def of_intersections(table: pd.DataFrame, cases: pd.DataFrame) -> pd.DataFrame:
-    """The rows that are about each case's Table 6."""
+    """Return the rows about each case's intersection, which is the attribute of Table 6."""
     return table.merge(cases[["case", "attributes"]])
 
 
 def side_by_side(table: pd.DataFrame, cases: pd.DataFrame) -> pd.DataFrame:
-    """One of the tables as a reader sees it."""
+    """Format one of the comparison's tables for the report and for LaTeX.
+
+    The table's columns tell whether it holds verdicts, correlations or one summary per case.
+    """
     across = len(cases) <= _MOST_CASES_ACROSS
     if "verdict" in table:
         if not across:
@@ -116,6 +127,7 @@ def side_by_side(table: pd.DataFrame, cases: pd.DataFrame) -> pd.DataFrame:
 
 
 def _described(results: Results) -> dict[str, object]:
+    """Return a case's row of the `cases` table: its main settings and its mean results."""
     settings = results.record["settings"]
     return {
         "attributes": results.roles.intersection,
@@ -129,7 +141,10 @@ def _described(results: Results) -> dict[str, object]:
 
 
 def _spread(labels: pd.DataFrame, heading: pd.Series, cells: pd.Series) -> pd.DataFrame:
-    """Put the cells in one column for each heading. A user's measure may be in only some cases."""
+    """Pivot the cells into one column per heading and one row per distinct row of `labels`.
+
+    Cells can be missing, because a custom balance measure may be used in only some cases.
+    """
     keys = pd.MultiIndex.from_frame(labels)
     columns = {
         name: cells.set_axis(keys)[(heading == name).to_numpy()] for name in heading.unique()
@@ -143,7 +158,7 @@ def _with_intervals(rows: pd.DataFrame) -> pd.Series:
 
 
 def _with_interval(rho: float, low: float, high: float) -> str:
-    """Every number has its sign, so that a column of them aligns."""
+    """Format a correlation with its interval. Every number gets a sign, so that columns align."""
     if pd.isna(rho):
         return UNDEFINED
     interval = "" if pd.isna(low) else f" ({low:+z.2f},\N{NO-BREAK SPACE}{high:+z.2f})"

@@ -1,4 +1,8 @@
-"""The attributes whose balance the study measures: single, intersectional, and with the target."""
+"""The attributes whose balance the study measures.
+
+They are the protected columns, some of their intersections, and each of these combined with the
+target.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -14,7 +18,11 @@ from skewcast.studies.imbalance.settings import Record
 
 
 class Roles(NamedTuple):
-    """The names of the mutated attributes. In the paper: sex, education and sex_education."""
+    """The names of the mutated attributes and of their intersection.
+
+    In the paper, `share` is sex, `distribution` is education, `further` is empty and `intersection`
+    is sex_education.
+    """
 
     share: str
     distribution: str
@@ -23,29 +31,33 @@ class Roles(NamedTuple):
 
     @property
     def singles(self) -> list[str]:
+        """The mutated attributes, without their intersection."""
         return [self.share, self.distribution, *self.further]
 
     @property
     def studied(self) -> list[str]:
-        """The attributes in the tables and figures."""
+        """The attributes that the tables and figures show: the singles and their intersection."""
         return [*self.singles, self.intersection]
 
 
 def with_target(attribute: str) -> str:
+    """Return the name of an attribute's combination with the target."""
     return f"{attribute}_target"
 
 
 def roles(
     protected: Sequence[str], share: str, distribution: str, further: Sequence[str] = ()
 ) -> Roles:
+    """Return the roles, naming the intersection by its columns in the order of `protected`."""
     in_order = sorted([share, distribution, *further], key=protected.index)
     return Roles(share, distribution, tuple(further), "_".join(in_order))
 
 
 def attributes(protected: Sequence[str], mutated: Roles) -> dict[str, tuple[int, ...]]:
-    """Each protected attribute, the first two mutated ones, all mutated ones, and all of them.
+    """Map the name of each measured attribute to the indices of its columns in `protected`.
 
-    Each is given as positions in `protected`.
+    The attributes are each protected column, the intersection of the share and distribution
+    attributes, the intersection of all mutated columns, and the intersection of all columns.
     """
     combined = ([mutated.share, mutated.distribution], mutated.singles, protected)
     listed = [*([name] for name in protected), *combined]
@@ -53,14 +65,15 @@ def attributes(protected: Sequence[str], mutated: Roles) -> dict[str, tuple[int,
     names = ["_".join(protected[position] for position in subset) for subset in subsets]
     if len({*names, *map(with_target, names)}) < 2 * len(names):
         raise SkewcastError(
-            f"Joined by '_' and with '_target', the names {listing(protected)} give two attributes "
-            "the same name. Give one of them another `name` in the config."
+            f"The attribute names {listing(protected)} clash. Joining them with '_' or adding "
+            "'_target' gives two attributes the same name. Give one of them another `name` in the "
+            "config."
         )
     return dict(zip(names, subsets, strict=True))
 
 
 def labels(protected: Sequence[str], mutated: Roles) -> dict[str, str]:
-    """How each attribute reads to a person: sex × race for sex_race."""
+    """Map each attribute's name to its display name, such as "sex × race" for sex_race."""
     plain = {
         name: " × ".join(protected[position] for position in subset)
         for name, subset in attributes(protected, mutated).items()
@@ -69,20 +82,26 @@ def labels(protected: Sequence[str], mutated: Roles) -> dict[str, str]:
 
 
 class GroupSizes(NamedTuple):
+    """The sizes of one attribute's groups in the training rows of every dataset."""
+
     attribute: str
     subset: tuple[int, ...]
+    """The indices of the attribute's columns among the protected columns."""
     sizes: Table
+    """The number of rows, of shape (n_datasets, n_groups)."""
     count_empty: np.ndarray
-    """By group: whether it counts if it has no rows."""
+    """For each group, whether it counts towards a balance measure when it has no rows."""
 
 
 def roles_in(record: Record) -> Roles:
+    """Return the roles of the attributes in a stored study."""
     settings = record["settings"]
     mutated = settings["share_attribute"], settings["distribution_attribute"]
     return roles(record["schema"]["protected"], *mutated, settings["further_attributes"])
 
 
 def group_sizes(counts: Counts, record: Record) -> Iterator[GroupSizes]:
+    """Yield the group sizes of each attribute, first without the target and then with it."""
     schema = Schema(**record["schema"])
     levels = schema.levels(schema.protected)
     convention = record["settings"]["scoring"]["empty_groups"]
@@ -98,20 +117,29 @@ def group_sizes(counts: Counts, record: Record) -> Iterator[GroupSizes]:
 
 
 def own_measures(counts: Counts, record: Record) -> dict[str, Floats]:
-    """The values of the config's own measures, by `<measure>/<place in group_sizes>`."""
+    """Compute the custom balance measures that the config names.
+
+    The values are stored with the counts, so that an archive can be analysed without the user's
+    code. Each key is `<measure>/<index>`, where the index is the attribute's position in the output
+    of `group_sizes`.
+    """
     return {
-        f"{measure_name(path)}/{place}": own_balance(path, each.sizes, each.count_empty)
+        f"{measure_name(path)}/{index}": own_balance(path, each.sizes, each.count_empty)
         for path in record["settings"]["measures"]
-        for place, each in enumerate(group_sizes(counts, record))
+        for index, each in enumerate(group_sizes(counts, record))
     }
 
 
 def measure_name(path: str) -> str:
+    """Return the name of a custom balance measure, which is the last part of its import path."""
     return path.rpartition(".")[2]
 
 
 def own_balance(path: str, sizes: np.ndarray, count_empty: np.ndarray) -> Floats:
-    """A user's function of one dataset's group sizes, for each row of `sizes`."""
+    """Apply a custom balance measure to each dataset's group sizes.
+
+    The value is NaN if a dataset has fewer than two groups, or if the result is not finite.
+    """
     function = imported(path)
     values = np.full(len(sizes), np.nan)
     for index, row in enumerate(sizes.astype(float)):
@@ -119,5 +147,7 @@ def own_balance(path: str, sizes: np.ndarray, count_empty: np.ndarray) -> Floats
             try:
                 values[index] = function(groups)
             except Exception as error:
-                raise SkewcastError(f"{path} failed on the sizes {groups}: {error!r}.") from error
+                raise SkewcastError(
+                    f"{path} failed on the group sizes {groups}: {error!r}."
+                ) from error
     return np.where(np.isfinite(values), values, np.nan)

@@ -1,4 +1,7 @@
-"""Gathering the counts of grids, in the stored files of the first paper's studies."""
+"""Collectors, which merge the counts from a grid's jobs into a study's stored result.
+
+The imbalance, replication, robustness and comparison studies each name one in their plan.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
@@ -20,12 +23,15 @@ from skewcast.studies.imbalance.settings import Record, Settings, splits_first
 
 
 class Grid(NamedTuple):
+    """The counts of all datasets of one grid, with their record and any warnings."""
+
     counts: Counts
     record: Record
     warnings: list[str]
 
 
 def one_grid(inputs: Any, params: Mapping[str, Any]) -> Collected:
+    """Collect the grid of the imbalance study, or of one case of the comparison."""
     (grid,) = gather(inputs.datasets, inputs.parts, params["grids"])
     if name := params.get("case"):
         grid.record["case"] = name
@@ -34,13 +40,17 @@ def one_grid(inputs: Any, params: Mapping[str, Any]) -> Collected:
 
 
 def two_readings(inputs: Any, params: Mapping[str, Any]) -> Collected:
-    """The fitted reading, with the counts of the plain one beside it."""
+    """Collect the reading that was fitted to the published numbers, and the plain reading.
+
+    The plain reading's counts are stored under the prefix "plain/".
+    """
     fitted, plain = gather(inputs.datasets, inputs.parts, params["grids"])
     arrays, record, _ = _stored(fitted)
     return Collected(arrays | plain.counts.arrays("plain/"), record | {"fitted_to_paper": True})
 
 
 def variants(inputs: Any, params: Mapping[str, Any]) -> Collected:
+    """Collect the grids of the robustness study, each with its index as a prefix."""
     grids = gather(inputs.datasets, inputs.parts, params["grids"])
     arrays: dict[str, np.ndarray] = {}
     for index, grid in enumerate(grids):
@@ -52,7 +62,7 @@ def variants(inputs: Any, params: Mapping[str, Any]) -> Collected:
 
 
 def cases(inputs: Any, params: Mapping[str, Any]) -> Collected:
-    """The list of a comparison's cases. Their counts stay in their own files."""
+    """Collect the list of a comparison's cases. Each case's counts stay in its own file."""
     records = list(map(read_metadata, inputs.cases))
     used = versions.gathered(record["versions"] for record in records)
     record = {
@@ -68,7 +78,11 @@ def cases(inputs: Any, params: Mapping[str, Any]) -> Collected:
 def gather(
     datasets: Sequence[str], parts: Sequence[str], grids: Sequence[Mapping[str, Any]]
 ) -> list[Grid]:
-    """`parts` lists the files of one grid after those of another."""
+    """Read the counts of several grids.
+
+    `datasets` has the data file of each grid. `parts` has the jobs' output files: all files of the
+    first grid, then all files of the second, and so on.
+    """
     remaining = iter(parts)
     return [
         _grid(dataset, grid["settings"], *(_counts(remaining, **run) for run in grid["runs"]))
@@ -77,11 +91,13 @@ def gather(
 
 
 def _stored(grid: Grid) -> Collected:
+    """Return a grid in the form that is stored, including any custom balance measures."""
     arrays = grid.counts.arrays() | own_measures(grid.counts, grid.record)
     return Collected(arrays, dict(grid.record), grid.warnings)
 
 
 def _counts(paths: Iterator[str], fingerprint: str, jobs: int) -> Counts:
+    """Read and join the next `jobs` files, checking that each has the expected fingerprint."""
     parts = []
     for path in islice(paths, jobs):
         part, metadata = read_arrays(path)
@@ -91,10 +107,15 @@ def _counts(paths: Iterator[str], fingerprint: str, jobs: int) -> Counts:
 
 
 def _grid(dataset: str, settings: Settings, counts: Counts, control: Counts | None = None) -> Grid:
+    """Add the record and the warnings to a grid's counts.
+
+    `control` holds the counts of the second run for the fixed population, if one was needed.
+    """
     if control is not None:
         counts = with_population_of(counts, control)
     data, origin = load_dataset(dataset)
-    source = build_source(data, settings, seed=0)  # Class sizes are the same for every seed.
+    # The notes depend only on the categories' sizes, so one seed can stand for all.
+    source = build_source(data, settings, seed=0)
     warnings = sampler_notes(source, settings) + _growth_notes(source, settings)
     warnings += classifier_notes(settings["classifier"])
     if failed := int((~counts.converged).sum()):
@@ -114,7 +135,11 @@ def _grid(dataset: str, settings: Settings, counts: Counts, control: Counts | No
 
 
 def _growth_notes(source: Source, settings: Settings) -> list[str]:
-    """Name the classes that grow over fivefold among the rows that the test rows come from."""
+    """Return a note for each category that grows to over five times its real size.
+
+    Sizes are compared in the partition that the test rows come from, since the rates are measured
+    there.
+    """
     real = source.partitions[-1]
     kind = "test rows" if splits_first(settings) else "rows"
     grid = mixes(settings["distributions"], len(real.classes))

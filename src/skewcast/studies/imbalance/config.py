@@ -1,4 +1,7 @@
-"""The `imbalance` section. `config.yaml` explains each key and holds its default."""
+"""Validation of the config's `imbalance` section.
+
+`config.yaml` explains each key and holds its default.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,7 +26,10 @@ from skewcast.studies.imbalance.mutation.samplers import SAMPLERS
 SeedCount = Annotated[Count, Field(le=1000)]
 
 MAX_GROUP_COUNTS = 10_000_000
-"""Datasets times groups, in a grid with further attributes. Its analysis holds them in memory."""
+"""The limit on datasets times groups in a grid with further attributes.
+
+The analysis holds the counts of every group of every dataset in memory.
+"""
 
 ImportPath = Annotated[str, Field(pattern=r"^\w+(\.\w+)+$")]
 
@@ -36,10 +42,12 @@ _COLUMNS = {
     "converged",
     "criterion",
 }
-"""The columns of a study's tables, whose names a measure cannot have."""
+"""The column names of the study's tables, which a custom balance measure must not reuse."""
 
 
 class DistributionConfig(Section):
+    """A custom distribution, given as the relative size of each category."""
+
     name: Key
     shares: list[Annotated[float, Field(ge=0)]]
     rotate: bool = True
@@ -54,7 +62,10 @@ class DistributionConfig(Section):
 
 
 def _distribution(given: Any) -> Any:
-    """Either kind, without the message of the other that a plain union would add."""
+    """Validate a distribution, which is either custom or the name of one in the paper.
+
+    A plain union would report an error for both forms, although the user meant only one.
+    """
     if isinstance(given, dict):
         return DistributionConfig.model_validate(given)
     if not (isinstance(given, str) and given in DISTRIBUTIONS):
@@ -63,6 +74,7 @@ def _distribution(given: Any) -> Any:
 
 
 def _threshold(given: Any) -> Any:
+    """Validate a threshold, which is either "base_rate" or a number between 0 and 1."""
     return given if given == "base_rate" else TypeAdapter(Fraction).validate_python(given)
 
 
@@ -84,9 +96,11 @@ class SamplerConfig(Section):
         return name
 
     @model_validator(mode="after")
-    def _parameters_have_a_taker(self) -> Self:
+    def _built_in_has_no_parameters(self) -> Self:
         if self.name in SAMPLERS and self.parameters:
-            raise ValueError(f"{self.name} takes no parameters; name a sampler by its import path")
+            raise ValueError(
+                f"{self.name} takes no parameters; to set any, name a sampler by its import path"
+            )
         return self
 
 
@@ -97,9 +111,11 @@ class ClassifierConfig(Section):
     threshold: Threshold
 
     @model_validator(mode="after")
-    def _parameters_have_a_taker(self) -> Self:
+    def _built_in_has_no_parameters(self) -> Self:
         if self.name == "logistic" and self.parameters:
-            raise ValueError("logistic takes no parameters; name a scikit-learn classifier")
+            raise ValueError(
+                "logistic takes no parameters; to set any, name a scikit-learn classifier"
+            )
         return self
 
 
@@ -110,6 +126,8 @@ class ScoringConfig(Section):
 
 
 class ImbalanceConfig(Section):
+    """The config's `imbalance` section."""
+
     dataset: Key
     distribution_attribute: Label
     share_attribute: Label
@@ -142,7 +160,7 @@ class ImbalanceConfig(Section):
         return self
 
     def resolved(self, dataset: DatasetConfig) -> Self:
-        """Check the section against its dataset, and settle the keys that depend on it."""
+        """Check the section against its dataset, and fill in the defaults that depend on it."""
         names = [item.name for item in dataset.protected]
         named = [
             ("distribution_attribute", self.distribution_attribute),
@@ -164,17 +182,22 @@ class ImbalanceConfig(Section):
         mutated = dataset.attribute(self.distribution_attribute)
         if self.jobs == "per_dataset" and mutated.n_classes is None:
             raise ValueError(
-                f"jobs: per_dataset needs the classes of {mutated.name!r} listed in its dataset"
+                f"jobs: per_dataset needs to know the categories of {mutated.name!r}. List them as "
+                f"its classes in datasets.{self.dataset}"
             )
         for each in self.distributions:
             if not isinstance(each, str) and mutated.n_classes not in (None, len(each.shares)):
                 raise ValueError(
                     f"distributions: {each.name!r} needs a share for each of the "
-                    f"{mutated.n_classes} classes of {mutated.name!r}"
+                    f"{mutated.n_classes} categories of {mutated.name!r}"
                 )
         if mutated.n_classes and not mixes(self.model_dump()["distributions"], mutated.n_classes):
-            raise ValueError(f"distributions: none leaves {mutated.name!r} two classes")
-        # The paper's two quirks suit a replication. They would mislead on anyone's own data.
+            raise ValueError(
+                f"distributions: at least one must give rows to two or more categories of "
+                f"{mutated.name!r}"
+            )
+        # The paper mutates before it splits, and counts empty groups only for single attributes.
+        # Both suit a replication but would mislead on a user's data, which gets other defaults.
         own = dataset.bundled is None
         usual = "in_data" if own or self.further_attributes else "paper"
         empty_groups = self.scoring.empty_groups or usual
@@ -186,6 +209,7 @@ class ImbalanceConfig(Section):
         )
 
     def _check_size(self, dataset: DatasetConfig) -> None:
+        """Raise an error if a grid with further attributes would be too large to analyse."""
         classes = {item.name: item.n_classes for item in dataset.protected}
         if unknown := [name for name, n in classes.items() if n is None]:
             raise ValueError(
@@ -201,13 +225,13 @@ class ImbalanceConfig(Section):
             raise ValueError(
                 f"further_attributes: the grid has {datasets:,} datasets of {groups:,} groups "
                 f"({' × '.join(map(str, levels.values()))}), or {datasets * groups:,} in all. The "
-                f"limits are {MAX_STORED_GROUPS} groups, and {MAX_GROUP_COUNTS:,} in all. Merge "
-                "classes, leave an attribute out, or use fewer seeds"
+                f"limits are {MAX_STORED_GROUPS} groups per dataset and {MAX_GROUP_COUNTS:,} in "
+                "all. Merge categories, leave an attribute out, or use fewer seeds"
             )
 
 
 def check_imports(settings: ImbalanceConfig) -> None:
-    """Try the code that the section names by its import path."""
+    """Check that the classifier, sampler and measures named by import path can be used."""
     _check_classifier(settings.classifier)
     if (name := settings.sampler.name) not in SAMPLERS:
         with _building("sampler", name, "a sampler like imblearn.over_sampling.ADASYN"):
@@ -226,7 +250,8 @@ def check_imports(settings: ImbalanceConfig) -> None:
 
 
 def _check_classifier(settings: ClassifierConfig) -> None:
-    if settings.name == "logistic":  # The paper's own needs no scikit-learn, which is slow to load.
+    # The built-in logistic regression does not need scikit-learn, which is slow to import.
+    if settings.name == "logistic":
         return
     from skewcast.models.classifiers import build_classifier
 
@@ -237,6 +262,7 @@ def _check_classifier(settings: ClassifierConfig) -> None:
 
 @contextmanager
 def _building(key: str, path: str, allowed: str) -> Iterator[None]:
+    """Turn any failure of a user's code into an error that says what the key allows."""
     try:
         yield
     except Exception as error:  # A user's module can fail in any way.

@@ -1,4 +1,4 @@
-"""What is kept of each dataset: a few dozen counts, from which every measure follows."""
+"""The counts that are stored for each dataset, from which every measure can be computed."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
@@ -19,7 +19,11 @@ Arrays = Mapping[str, NDArray[Any]]
 
 @dataclass(frozen=True)
 class Counts:
-    """Some datasets' counts, along axis 0. A group has a class of every protected attribute."""
+    """The identities and counts of several datasets. The first axis indexes the datasets.
+
+    A group here is a combination of one category from every protected column. The counts of coarser
+    attributes are sums over these groups.
+    """
 
     seed: NDArray[np.int64]
     distribution: NDArray[np.str_]
@@ -27,16 +31,17 @@ class Counts:
     p: NDArray[np.float64]
     converged: NDArray[np.bool_]
     training: Table
-    """By dataset, group and target."""
+    """The number of training rows, of shape (n_datasets, n_groups, 2), by true label."""
     test: Table
-    """By dataset, group, target and prediction."""
+    """The number of test rows, of shape (n_datasets, n_groups, 2, 2), by label and prediction."""
     population: Table
-    """Like `test`, for the fixed population. All 0 for a dataset that has none."""
+    """The fixed population's counts, shaped like `test`. They are 0 if a dataset has none."""
 
     def __len__(self) -> int:
         return len(self.seed)
 
     def arrays(self, prefix: str = "") -> dict[str, NDArray[Any]]:
+        """Return the fields as named arrays for storage. `counts_in` reads them back."""
         return {prefix + field.name: getattr(self, field.name) for field in fields(self)}
 
     def identities(self) -> list[Identity]:
@@ -45,7 +50,7 @@ class Counts:
 
 
 class Tally:
-    """Counts rows of one dataset by group and target."""
+    """A counter of one dataset's rows by group and true label."""
 
     def __init__(self, data: Dataset) -> None:
         columns = [*data.schema.protected, data.schema.target]
@@ -54,10 +59,14 @@ class Tally:
         self._sizes = self._count(self._cells)
 
     def sizes(self, rows: Rows) -> Table:
+        """Count the given rows by group and true label."""
         return self._count(self._cells.take(rows))
 
     def confusion(self, predicted: NDArray[np.bool_], rows: Rows | None = None) -> Table:
-        """`predicted` belongs to `rows`, or to all rows."""
+        """Count rows by group, true label and prediction.
+
+        `predicted` has an entry for each of `rows`, or for every row if `rows` is None.
+        """
         cells = self._cells if rows is None else self._cells.take(rows)
         sizes = self._sizes if rows is None else self._count(cells)
         selected = self._count(cells.compress(predicted))
@@ -68,7 +77,7 @@ class Tally:
 
 
 def score(split: Split, fit: Fit, pool: Tally, population: Tally) -> Counts:
-    """The counts of one dataset."""
+    """Count one dataset's training rows, and its test and fixed-population predictions."""
     tables = (
         pool.sizes(split.training),
         pool.confusion(fit.test, split.test),
@@ -78,17 +87,22 @@ def score(split: Split, fit: Fit, pool: Tally, population: Tally) -> Counts:
 
 
 def join(parts: Sequence[Counts]) -> Counts:
+    """Concatenate the counts of several sets of datasets."""
     names = [field.name for field in fields(Counts)]
     return Counts(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
 
 
 def with_population_of(counts: Counts, control: Counts) -> Counts:
-    """Give each dataset the fixed population of the control's dataset with the same identity."""
-    places = {identity: place for place, identity in enumerate(counts.identities())}
+    """Replace the fixed population's counts with those from the control run.
+
+    Datasets are matched by identity. A dataset that the control run lacks gets counts of 0.
+    """
+    indices = {identity: index for index, identity in enumerate(counts.identities())}
     population = np.zeros_like(counts.population)
-    population[[places[identity] for identity in control.identities()]] = control.population
+    population[[indices[identity] for identity in control.identities()]] = control.population
     return replace(counts, population=population)
 
 
 def counts_in(arrays: Arrays, prefix: str = "") -> Counts:
+    """Rebuild the counts from the arrays that `Counts.arrays` stored under a prefix."""
     return Counts(*(arrays[prefix + field.name] for field in fields(Counts)))

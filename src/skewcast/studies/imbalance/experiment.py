@@ -1,4 +1,4 @@
-"""Mutate, split, fit and score all datasets of one seed."""
+"""The experiment that one job of the grid runs."""
 
 from skewcast.studies.imbalance.counts import Counts, Tally, join, score
 from skewcast.studies.imbalance.fitting.classifier import make_classifier
@@ -9,6 +9,7 @@ from skewcast.studies.imbalance.settings import Settings
 
 
 def run_seed(source: Source, settings: Settings, seed: int) -> Counts:
+    """Mutate, split, fit and score all datasets of one seed, and return their counts."""
     classifier = make_classifier(source, settings["classifier"])
     population = Tally(source.population)
     results = []

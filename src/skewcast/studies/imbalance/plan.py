@@ -1,4 +1,4 @@
-"""The jobs of the first paper's grid. The studies that vary it plan theirs with these too."""
+"""The plan of the imbalance study's jobs. Other studies plan their grids with it too."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -36,7 +36,10 @@ def first_paper(
     collector: str = "one_grid",
     **params: object,
 ) -> StudyPlan:
-    """Plan a study that gets all the paper's tables and figures, for the first of its grids."""
+    """Plan a study that produces all tables and figures of Mecati et al. (2023).
+
+    They are made from the first of the grids.
+    """
     planned = plan_grids(planner, study, grids, collector, **params)
     return replace(planned, dataset_steps=_dataset_steps(planner, grids[0].settings))
 
@@ -44,7 +47,10 @@ def first_paper(
 def plan_grids(
     planner: Planner, study: str, grids: Sequence[Variant], collector: str, **params: object
 ) -> StudyPlan:
-    """Plan the jobs of some grids. `collector` names a function of `collection.py`."""
+    """Plan the jobs of several grids.
+
+    `collector` is the name of the function in `collection.py` that merges the jobs' results.
+    """
     inputs: dict[str, list[Job]] = {"parts": [], "datasets": []}
     described = []
     for *_, settings in grids:
@@ -63,15 +69,20 @@ def plan_grids(
 
 
 def try_imports(grids: Sequence[Variant]) -> None:
-    for _, place, settings in grids:
+    """Raise a config error if a grid's classifier, sampler or measures cannot be used."""
+    for _, location, settings in grids:
         try:
             check_imports(settings)
         except ValueError as error:
-            raise invalid(f"{place}.{error}") from None
+            raise invalid(f"{location}.{error}") from None
 
 
 def _control(settings: ImbalanceConfig) -> list[ImbalanceConfig]:
-    """Mutating first trains on every real row, so the fixed population needs a grid of its own."""
+    """Return the settings of the extra grid for the fixed population, if one is needed.
+
+    When the mutation comes before the split, any real row can end up in training. The fixed
+    population needs unseen rows, so some seeds are run again with the split first.
+    """
     if settings.protocol == "split_first":
         return []
     seeds = min(settings.seeds, settings.control_seeds)
@@ -80,10 +91,14 @@ def _control(settings: ImbalanceConfig) -> list[ImbalanceConfig]:
 
 
 def _dataset_steps(planner: Planner, settings: ImbalanceConfig) -> dict[str, Task]:
-    """The four steps on one dataset. Each knows the fingerprints of those before it."""
+    """Register the four steps that process a single dataset, and return them by name.
+
+    Each step's settings include the fingerprints of the earlier steps.
+    """
     steps: dict[str, Task] = {}
     design = settings.model_dump(include=_DESIGN)
-    # The paper's are known by name, so that choosing among them remakes no dataset.
+    # A name fully defines each of the paper's distributions, and it is in the dataset's path. They
+    # stay out of the fingerprint, so that adding or removing one does not remake other datasets.
     design["distributions"] = [each for each in design["distributions"] if isinstance(each, dict)]
     for step in _STEPS:
         own = {
@@ -97,11 +112,11 @@ def _dataset_steps(planner: Planner, settings: ImbalanceConfig) -> dict[str, Tas
 
 
 def counting(planner: Planner, settings: ImbalanceConfig) -> Task:
-    """The task whose jobs write the grid's counts."""
+    """Register and return the task whose jobs write a grid's counts."""
     protected = [item.name for item in planner.config.datasets[settings.dataset].protected]
     pair = settings.share_attribute, settings.distribution_attribute
     mutated = roles(protected, *pair, settings.further_attributes)
-    attributes(protected, mutated)  # Refuses names that clash.
+    attributes(protected, mutated)  # Raises an error if two attributes get the same name.
     if settings.jobs == "per_dataset":
         return _dataset_steps(planner, settings)["score"]
     params = settings.model_dump(include={*_DESIGN, "shares", "classifier"})
@@ -111,6 +126,7 @@ def counting(planner: Planner, settings: ImbalanceConfig) -> Task:
 
 
 def _jobs(planner: Planner, task: Task, study: str, settings: ImbalanceConfig) -> list[Job]:
+    """Return a job for each seed, or for each dataset if the config asks for `per_dataset`."""
     seeds = grid.seeds(settings.seeds)
     if settings.jobs == "batched":
         return task.jobs(seed=seeds)
@@ -120,6 +136,7 @@ def _jobs(planner: Planner, task: Task, study: str, settings: ImbalanceConfig) -
 
 
 def _needs(planner: Planner, settings: ImbalanceConfig) -> dict[str, str]:
+    """Return the keys of a grid's inputs: the dataset and, if shared, SMOTE's neighbours."""
     definition = planner.config.datasets[settings.dataset]
     if settings.predictors:
         definition = definition.model_copy(update={"predictors": settings.predictors})

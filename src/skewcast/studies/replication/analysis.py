@@ -1,8 +1,7 @@
-"""The readings' tables, and the figure of published against reproduced correlations."""
+"""Tables and a figure that compare the fitted and plain readings with the published numbers."""
 
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -12,7 +11,12 @@ from skewcast.reporting.figures.plots import Series
 from skewcast.reporting.figures.style import GUIDE
 from skewcast.storage.results import read_arrays
 from skewcast.studies.imbalance.analysis import rq1, rq3
-from skewcast.studies.imbalance.analysis.paper import CORRELATION_TABLES, agreement, compare
+from skewcast.studies.imbalance.analysis.paper import (
+    CORRELATION_TABLES,
+    agreement,
+    compare,
+    tolerances,
+)
 from skewcast.studies.imbalance.analysis.results import Results, balance_and_unfairness
 from skewcast.studies.imbalance.counts import Arrays, counts_in
 from skewcast.studies.imbalance.settings import Record
@@ -24,17 +28,20 @@ READINGS = {
     "extremes": "Rates of 0 and 1 skipped alone",
     "fitted": "Both (fitted to the paper)",
 }
+"""The label of each reading. The fitted one makes two changes, which are also tried alone."""
 
 _SHOWN = ["table", "row", "column", "published"]
 
 
 def analyse(stored: Path) -> Analysis:
+    """Make the tables and the figure from the stored counts of both readings."""
     numbers = compared(*read_arrays(stored))
     figures = {"agreement": published_against_reproduced(numbers)}
     return Analysis(tables(numbers), CAPTIONS, figures, files={"readings.csv": numbers})
 
 
 def published_against_reproduced(numbers: pd.DataFrame) -> Figure:
+    """Plot reproduced against published correlations, for the plain and the fitted reading."""
     cells = numbers[numbers.table.isin(CORRELATION_TABLES)]
     cells = cells.assign(table=cells.table.map("Table {}".format))
     shown = ("plain", "fitted")
@@ -53,7 +60,11 @@ def published_against_reproduced(numbers: pd.DataFrame) -> Figure:
 
 
 def compared(stored: Arrays, record: Record) -> pd.DataFrame:
-    """A row for each published number, and a column for each reading."""
+    """Return a table with a row for each published number and a column for each reading.
+
+    Two grids were run: one with all predictors, and one with the predictors that were fitted to the
+    paper. Scoring each with and without the rates of exactly 0 or 1 gives four readings.
+    """
     settings = record["settings"]
     columns = {}
     keeping = settings["scoring"].copy()
@@ -74,6 +85,7 @@ def compared(stored: Arrays, record: Record) -> pd.DataFrame:
 
 
 def tables(numbers: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """Return each reading's agreement with the paper, the main numbers, and the misses."""
     explained = numbers.column == "adjusted_r2"
     summaries = []
     for name, label in READINGS.items():
@@ -82,7 +94,7 @@ def tables(numbers: pd.DataFrame) -> dict[str, pd.DataFrame]:
         summaries.append({"reading": label, **agreement(own), "table_4_error": table_4})
     distance = (numbers.fitted - numbers.published).abs()
     other_sign = numbers.table.isin(CORRELATION_TABLES) & (numbers.fitted * numbers.published < 0)
-    far = distance > np.where(numbers.column == "c_0", 0.5, 0.05)
+    far = distance > tolerances(numbers)
     headline = explained | ((numbers.table == 6) & (numbers.column == "gini"))
     return {
         "readings": pd.DataFrame(summaries),

@@ -1,4 +1,8 @@
-"""The `replication` section is changes to the bundled `imbalance` section."""
+"""The plan for the reading that was fitted to the paper's published numbers.
+
+The config's `replication` section holds changes to the default `imbalance` section. Only the
+numbers of seeds are taken from the user's own `imbalance` section.
+"""
 
 from typing import Any
 
@@ -11,7 +15,7 @@ Settings = dict[str, Any]
 
 
 def plan(changes: Settings, planner: Planner) -> StudyPlan:
-    """The fitted reading's grid, and then the plain one's, to set beside it."""
+    """Plan the grid of the fitted reading, and a grid with all predictors to compare it with."""
     seeds = planner.config.imbalance.model_dump(include={"seeds", "control_seeds"})
     base = bundled_config()["imbalance"] | seeds
     fitted = varied("replication", planner.config, base, changes | {"jobs": "batched"})

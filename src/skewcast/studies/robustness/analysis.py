@@ -1,4 +1,4 @@
-"""The variants' tables, and the specification curve."""
+"""The robustness study's analysis: its tables, specification curve and methods section."""
 
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,7 @@ _CORRELATION = "Mean correlation, and its range"
 
 
 def analyse(stored: Path) -> Analysis:
+    """Make the study's tables, figure and methods section from its stored counts."""
     variants = Variants.load(stored)
     summaries, verdicts, numbers = evaluate(variants)
     default = variants.results(next(variant for variant in variants if variant["default"]))
@@ -56,10 +57,14 @@ def methods(variants: Variants) -> str:
 
 
 def specification_curve(variants: pd.DataFrame, choice_keys: list[str]) -> Figure:
-    """The crossed choices in the order of their result, and below them the other variants."""
+    """Draw the mean correlation of every variant.
+
+    The top panel shows the crossed variants, sorted by their result. The middle panel marks the
+    choices that each of them makes, and the bottom panel shows the other variants.
+    """
     variants = variants.sort_values("observed", kind="stable")
     crossed, others = (
-        rows.assign(place=np.arange(len(rows)))
+        rows.assign(position=np.arange(len(rows)))
         for rows in (variants[variants.crossed], variants[~variants.crossed])
     )
     options = [(key, value) for key in choice_keys for value in sorted(crossed[key].unique())]
@@ -78,16 +83,16 @@ def specification_curve(variants: pd.DataFrame, choice_keys: list[str]) -> Figur
 
     _draw_curve(curve, crossed, kinds)
     for row, (key, value) in enumerate(options):
-        chosen = crossed.place[crossed[key] == value]
+        chosen = crossed.position[crossed[key] == value]
         color = "black" if choice_keys.index(key) % 2 else GREY
         choices.plot(chosen, [row] * len(chosen), "|", color=color, markersize=5, mew=0.8)
     choices.set_yticks(range(len(options)), option_labels)
     choices.set(xlim=curve.get_xlim(), xticks=[], ylim=(max(len(options), 1) - 0.5, -0.5))
     choices.set_xlabel("Variants, by observed correlation")
 
-    below.hlines(others.place, others.observed_lowest, others.observed_highest, **_RANGE)
-    kinds.dots(below, others.melt("place", OUTCOMES), "value", "place")
-    below.plot(others.observed[others.default], others.place[others.default], **_RING)
+    below.hlines(others.position, others.observed_lowest, others.observed_highest, **_RANGE)
+    kinds.dots(below, others.melt("position", OUTCOMES), "value", "position")
+    below.plot(others.observed[others.default], others.position[others.default], **_RING)
     correlation_axes(below, names)
     below.set(title="Other variants", xlabel=_CORRELATION)
     add_legend(figure, kinds.dot_legend() | {"Defaults": Line2D([], [], **_RING)})
@@ -95,8 +100,8 @@ def specification_curve(variants: pd.DataFrame, choice_keys: list[str]) -> Figur
 
 
 def _draw_curve(axes: Axes, rows: pd.DataFrame, kinds: Series) -> None:
-    axes.vlines(rows.place, rows.observed_lowest, rows.observed_highest, **_RANGE)
-    kinds.dots(axes, rows.melt("place", OUTCOMES), "place", "value", s=9)
-    axes.plot(rows.place[rows.default], rows.observed[rows.default], **_RING)
+    axes.vlines(rows.position, rows.observed_lowest, rows.observed_highest, **_RANGE)
+    kinds.dots(axes, rows.melt("position", OUTCOMES), "position", "value", s=9)
+    axes.plot(rows.position[rows.default], rows.observed[rows.default], **_RING)
     axes.axhline(0, **GUIDE)
     axes.set(xticks=[], xlim=(-1, max(len(rows), 1)))

@@ -1,4 +1,4 @@
-"""The `robustness` section, and a grid for each of its variants."""
+"""The config's `robustness` section, and the plan that runs a grid for each variant."""
 
 from functools import reduce
 from itertools import product
@@ -24,13 +24,18 @@ _BATCHED = {"jobs": "batched"}
 
 
 class Settings(Section):
+    """The config's `robustness` section."""
+
     seeds: SeedCount
     choices: list[ChoiceConfig]
     variants: Annotated[list[VariantConfig], BeforeValidator(migrations.robustness_variants)]
 
 
 def plan(settings: Settings, planner: Planner) -> StudyPlan:
-    """Variants that differ only in their scoring share a grid."""
+    """Plan the grids of all variants.
+
+    Variants that differ only in their scoring share a grid, because scoring needs no new fits.
+    """
     config = planner.config
     keys = [choice.key for choice in settings.choices]
     choices = {}

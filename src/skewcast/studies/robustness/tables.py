@@ -12,17 +12,18 @@ from skewcast.storage.results import Metadata, read_arrays
 from skewcast.studies.imbalance.analysis import rq1, rq2, rq3
 from skewcast.studies.imbalance.analysis.claims import verdicts
 from skewcast.studies.imbalance.analysis.controls import summary_of
-from skewcast.studies.imbalance.analysis.paper import agreement, compare
+from skewcast.studies.imbalance.analysis.paper import agreement, compare, tolerances
 from skewcast.studies.imbalance.analysis.results import Results, balance_and_unfairness
 from skewcast.studies.imbalance.counts import counts_in
-
-_NEAR = 0.05
-_NEAR_INTERCEPT = 0.5
 
 
 @dataclass(frozen=True)
 class Variants:
-    """The stored counts of all variants. Those that differ only in their scoring share a grid."""
+    """The stored counts and settings of all variants.
+
+    Iterating yields each variant's settings. Variants that differ only in their scoring share the
+    counts of one grid.
+    """
 
     arrays: dict[str, np.ndarray]
     record: Metadata
@@ -35,6 +36,7 @@ class Variants:
         yield from self.record["variants"]
 
     def results(self, variant: Metadata) -> Results:
+        """Compute a variant's balance and unfairness from the counts of its grid."""
         counts = counts_in(self.arrays, f"{variant['grid']}/")
         record: Metadata = {
             **{key: self.record[key] for key in ("config", "versions")},
@@ -44,7 +46,10 @@ class Variants:
         return Results(balance_and_unfairness(counts, record), record)
 
     def on_other_data(self, sha256: str) -> dict[str, Results]:
-        """The first variant on each data file but the one with this hash, by its dataset's name."""
+        """Return the results of the first variant on each other data file, by dataset name.
+
+        `sha256` is the hash of the data file to leave out.
+        """
         first: dict[str, Metadata] = {}
         for variant in self:
             first.setdefault(self.record["grids"][variant["grid"]]["origin"]["sha256"], variant)
@@ -53,7 +58,11 @@ class Variants:
 
 
 def evaluate(variants: Variants) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """Each variant's summary, its verdicts, and its numbers beside the published ones."""
+    """Analyse every variant.
+
+    Returns three tables: a summary of each variant, its verdicts on the paper's claims, and its
+    numbers next to the published ones.
+    """
     summaries = []
     judged = []
     compared = []
@@ -79,7 +88,11 @@ def evaluate(variants: Variants) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFra
 
 
 def claim_shares(judged: pd.DataFrame) -> pd.DataFrame:
-    """How often each claim holds: in all variants, in the crossed choices, and in the others."""
+    """Return the share of variants in which each claim holds.
+
+    The share is given for all variants, for the crossed ones and for the others. Undefined verdicts
+    are left out.
+    """
     rows = judged[judged.verdict != "undefined"]
     holds = rows.verdict == "holds"
     table = pd.DataFrame(
@@ -95,11 +108,12 @@ def claim_shares(judged: pd.DataFrame) -> pd.DataFrame:
 
 
 def unexplained(compared: pd.DataFrame) -> pd.DataFrame:
+    """Return the published numbers that no variant reproduces, each with the closest variant."""
     numbers = compared.dropna(subset="ours").assign(distance=lambda rows: rows.difference.abs())
     nearest = numbers.sort_values("distance", kind="stable").drop_duplicates(
         ["table", "row", "column"]
     )
-    far = nearest[nearest.distance > np.where(nearest.column == "c_0", _NEAR_INTERCEPT, _NEAR)]
+    far = nearest[nearest.distance > tolerances(nearest)]
     columns = ["table", "row", "column", "published", "ours", "variant"]
     return (
         far.sort_index()

@@ -1,1 +1,4 @@
-"""From stored counts to tables, figures and verdicts. Nothing here fits a model."""
+"""The analysis, which turns stored counts into tables, figures and verdicts.
+
+It never refits a classifier.
+"""

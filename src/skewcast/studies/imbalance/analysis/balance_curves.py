@@ -1,4 +1,8 @@
-"""Learning balance → expected unfairness from a study, and measuring whether that has any skill."""
+"""Balance curves, which forecast a gap from a balance measure, and tests of their skill.
+
+*Skill* is the share of a constant forecast's squared error that a curve removes. *Coverage* is the
+share of gaps that fall inside the curve's 90% interval.
+"""
 
 from collections.abc import Iterable, Mapping
 from functools import partial
@@ -15,14 +19,18 @@ from skewcast.measures.criteria import CRITERIA
 from skewcast.studies.imbalance.analysis.results import Results, column_of
 
 _BINS = 20
+"""The most bins of balance that a curve is learned from."""
 _ROWS_PER_BIN = 30
+"""The fewest datasets per bin on average, so that a bin's quantiles are not too noisy."""
 _SEED_FOLDS = 5
+"""The number of cross-validation folds when whole seeds are held out."""
 
 
 class Curve(NamedTuple):
-    """The gap's mean, median and 90% interval at some values of balance, joined by lines.
+    """A piecewise linear forecast of the gap from balance: its mean, median and 90% interval.
 
-    None of them rises with balance. So where balance says nothing, the curve is a constant.
+    All four lines are constrained never to rise with balance. If balance says nothing about the
+    gap, the curve is therefore close to a constant.
     """
 
     balance: Floats
@@ -33,6 +41,7 @@ class Curve(NamedTuple):
 
     @classmethod
     def learn(cls, balance: Floats, gap: Floats) -> Self:
+        """Learn a curve by isotonic regression on the gaps' means and quantiles in each bin."""
         if not len(balance):
             return cls(*np.full((5, 1), np.nan))
         n_bins = int(np.clip(len(balance) // _ROWS_PER_BIN, 1, _BINS))
@@ -41,20 +50,20 @@ class Curve(NamedTuple):
         sizes = np.bincount(bin_of)[np.unique(bin_of)]
         order = np.lexsort((gap, bin_of))
         starts = np.cumsum(sizes) - sizes
-        places = starts + np.outer([0.05, 0.5, 0.95], sizes - 1)
-        quantiles = np.interp(places, np.arange(len(gap)), gap[order])
+        positions = starts + np.outer([0.05, 0.5, 0.95], sizes - 1)
+        quantiles = np.interp(positions, np.arange(len(gap)), gap[order])
         centres = np.add.reduceat(balance[order], starts) / sizes
         means = np.add.reduceat(gap[order], starts) / sizes
         falling = [
             isotonic_regression(values, weights=sizes, increasing=False).x
             for values in (means, *quantiles)
         ]
-        # The curve runs level from the outer bins' centres to the ends of what was seen.
+        # The curve is flat from the centres of the outer bins to the lowest and highest balance.
         ends = np.array([balance.min(), *centres, balance.max()])
         return cls(ends, *(np.pad(values, 1, mode="edge") for values in falling))
 
     def at(self, balance: Floats | float) -> tuple[Floats, Floats, Floats]:
-        """The expected gap, and the ends of its interval."""
+        """Return the expected gap at a balance, and the lower and upper ends of its interval."""
         expected, low, high = (
             np.asarray(np.interp(balance, self.balance, values))
             for values in (self.expected, self.low, self.high)
@@ -63,12 +72,17 @@ class Curve(NamedTuple):
 
 
 def pairs(rows: pd.DataFrame, measure: str, column: str) -> tuple[Floats, Floats]:
+    """Return the balance and the gap of the datasets in which both are defined."""
     balance, gap = rows[[measure, column]].dropna().to_numpy().T
     return balance, gap
 
 
 def held_out_skill(rows: pd.DataFrame, measure: str, column: str, by: str) -> tuple[float, float]:
-    """Skill and coverage when each `distribution`, or each fifth of the `seed`s, is held out."""
+    """Return a curve's cross-validated skill and coverage.
+
+    With `by="distribution"`, each distribution is held out in turn. With `by="seed"`, each fifth of
+    the seeds is.
+    """
     rows = rows[[measure, column, by]].dropna()
     folds = pd.factorize(rows[by])[0] % (_SEED_FOLDS if by == "seed" else len(rows) + 1)
     balance, gap = pairs(rows, measure, column)
@@ -77,7 +91,10 @@ def held_out_skill(rows: pd.DataFrame, measure: str, column: str, by: str) -> tu
 
 
 def read_off_curves(study: Results, rows: pd.DataFrame) -> pd.DataFrame:
-    """Rows with a `criterion` and a Gini `balance`, with the intersection's curves there."""
+    """Add the forecast of the study's intersection curves to each row, with its interval.
+
+    `rows` needs the columns `criterion` and `balance`, which is the Gini balance.
+    """
     read = np.full((3, len(rows)), np.nan)
     for criterion in CRITERIA:
         curve = Curve.learn(*pairs(study.by_attribute[study.roles.intersection], "gini", criterion))
@@ -87,6 +104,7 @@ def read_off_curves(study: Results, rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def curves_table(results: Results) -> pd.DataFrame:
+    """Return the points of the curve for every attribute, balance measure and criterion."""
     keys = list(product(results.roles.studied, [*MEASURES, *results.own_measures], CRITERIA))
     curves = [
         pd.DataFrame(Curve.learn(*pairs(results.by_attribute[a], m, c))._asdict())
@@ -97,6 +115,7 @@ def curves_table(results: Results) -> pd.DataFrame:
 
 
 def skill_table(results: Results) -> pd.DataFrame:
+    """Return the cross-validated skill and coverage of every curve."""
     table = []
     for attribute, measure, criterion in product(
         results.roles.studied, [*MEASURES, *results.own_measures], CRITERIA
@@ -111,7 +130,7 @@ def skill_table(results: Results) -> pd.DataFrame:
 
 
 def transfer_table(study: Results, others: Mapping[str, Results]) -> pd.DataFrame:
-    """The skill of one study's curves on the intersections of other studies."""
+    """Return the skill and coverage of one study's intersection curves on other studies."""
     own = study.by_attribute[study.roles.intersection]
     rows = []
     for (name, other), columns in product(others.items(), product(MEASURES, CRITERIA)):
@@ -123,7 +142,10 @@ def transfer_table(study: Results, others: Mapping[str, Results]) -> pd.DataFram
 def _score(
     folds: Iterable[tuple[tuple[Floats, Floats], tuple[Floats, Floats]]],
 ) -> tuple[float, float]:
-    """Skill is 1 - squared error / that of the training mean. Coverage is the interval's."""
+    """Return the skill and coverage over folds of (training, test) pairs of balance and gap.
+
+    The constant forecast that skill is measured against is the mean gap in the training data.
+    """
     error = constant_error = covered = count = 0.0
     for (known_balance, known_gap), (balance, gap) in folds:
         if len(known_gap):

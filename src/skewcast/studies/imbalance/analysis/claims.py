@@ -1,6 +1,7 @@
-"""The paper's answers to its three research questions, as checks on our tables.
+"""The paper's answers to its three research questions, as checks on this study's tables.
 
-The paper argues in words. The rules here are one reading of them, which its own tables pass.
+The paper states its answers in words. The rules here are one interpretation of those words, and the
+paper's own tables pass them.
 """
 
 from collections.abc import Mapping, Sequence
@@ -12,10 +13,13 @@ from skewcast.reporting.verdicts import Claim, judge, span
 from skewcast.studies.imbalance.analysis.paper import MEASURES
 
 _SMOOTH = ["gini", "shannon", "simpson"]
+"""The balance measures that use every group's size, and not just the two extremes."""
 _SUFFICIENCY = ["sufficiency_pp", "sufficiency_pn"]
 _OTHER_CRITERIA = ["independence", "separation_tp", "separation_fp"]
 _WELL_EXPLAINED = 0.8
+"""The adjusted R² above which an intersection's value counts as set by its attributes."""
 _ALPHA = 0.05
+"""The significance level of the checks on p-values."""
 
 Tables = Mapping[str, pd.DataFrame]
 
@@ -23,7 +27,11 @@ Tables = Mapping[str, pd.DataFrame]
 def verdicts(
     tables: Tables, trends: pd.DataFrame, models: pd.DataFrame, further: Sequence[str] = ()
 ) -> pd.DataFrame:
-    """`further` attributes count as single ones. Measures of a user's own take no part."""
+    """Judge each of the paper's claims, and return a row for each.
+
+    Claims about single attributes are also checked on the `further` attributes. Custom balance
+    measures are left out, because the paper claims nothing about them.
+    """
     own = [name for name in tables["table_04"].iloc[:, 0] if name not in MEASURES]
     indexed = {
         name: table.set_index(table.columns[0]).drop(index=own, columns=own, errors="ignore")
@@ -35,7 +43,7 @@ def verdicts(
 
 
 def _differences(all_attributes: pd.DataFrame, attribute: str) -> pd.DataFrame:
-    """A table like Table 9, for a further attribute."""
+    """Return the equivalent of Table 9 for a further attribute."""
     rows = all_attributes[all_attributes.attribute == attribute]
     return rows.pivot(index="criterion", columns="measure", values="difference")[MEASURES]
 

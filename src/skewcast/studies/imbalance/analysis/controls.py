@@ -1,4 +1,9 @@
-"""Correlations under the two controls, with intervals from leaving out one seed at a time."""
+"""Correlations under the two controls, with confidence intervals from a jackknife.
+
+The *fair classifier* (`fair_null`) shows the correlation that sampling noise alone produces. The
+*fixed population* (`fixed_population`) shows the correlation that remains when a seed's models are
+all scored on the same unseen rows.
+"""
 
 from collections import defaultdict
 from itertools import product
@@ -20,7 +25,11 @@ from skewcast.studies.imbalance.attributes import with_target
 
 
 def controls(results: Results) -> pd.DataFrame:
-    """Spearman correlations of balance with unfairness: observed, and in each control."""
+    """Return the Spearman correlations of balance with unfairness, with 95% intervals.
+
+    There is a row for each attribute, balance measure and criterion. It has the observed
+    correlation and the correlation under each control.
+    """
     frames = results.by_attribute
     seeds = frames[results.roles.intersection].seed.to_numpy()
     rows = []
@@ -46,26 +55,30 @@ def controls(results: Results) -> pd.DataFrame:
 
 
 class Jackknifed(NamedTuple):
-    """Estimates, with each seed's part in their error: the squares add up to the variance.
+    """Estimates with their jackknife errors, from leaving out one seed at a time.
 
-    Datasets of one seed share their synthetic rows, so the jackknife leaves out whole seeds. Unlike
-    a bootstrap, with Student's t it holds for a few seeds too. One seed gives no interval.
+    Whole seeds are left out because the datasets of one seed share their synthetic rows. Unlike a
+    bootstrap, a jackknife with Student's t keeps its coverage with only a few seeds. A single seed
+    gives no interval.
     """
 
     value: Floats
     errors: dict[int, Any]
+    """Each seed's contribution to the error. The squares add up to the variance."""
     n_seeds: np.ndarray
+    """The number of seeds behind each estimate, which sets the degrees of freedom."""
 
     def bounded(self) -> Bounded:
+        """Return the estimates with their 95% confidence intervals."""
         variance = sum(np.square(each) for each in self.errors.values())
         half = student_margin(np.sqrt(variance), self.n_seeds - 1)
         return Bounded(self.value, self.value - half, self.value + half)
 
     def less(self, other: "Jackknifed") -> "Jackknifed":
-        """What a seed does to both studies cancels.
+        """Subtract another study's estimates, pairing the seeds so that shared errors cancel.
 
-        Two seeds give no interval. Its width would rest on one number, which is near 0 whenever
-        they happen to agree.
+        The difference gets no interval with only two seeds. Its width would then depend on a single
+        number, which is close to 0 whenever the two seeds happen to agree.
         """
         seeds = sorted({*self.errors, *other.errors})
         errors = {seed: self.errors.get(seed, 0.0) - other.errors.get(seed, 0.0) for seed in seeds}
@@ -73,7 +86,7 @@ class Jackknifed(NamedTuple):
         return Jackknifed(self.value - other.value, errors, np.where(n_seeds > 2, n_seeds, 1))
 
     def mean(self) -> "Jackknifed":
-        """Of the estimates that are defined."""
+        """Return the mean of the estimates that are not NaN, with its jackknife errors."""
         defined = ~np.isnan(self.value)
         count = defined.sum() or np.nan
         errors = {seed: each[defined].sum() / count for seed, each in self.errors.items()}
@@ -82,7 +95,11 @@ class Jackknifed(NamedTuple):
 
 
 def spearman_by_seeds(x: Floats, y: Floats, seeds: np.ndarray) -> Jackknifed:
-    """Spearman's correlation of each column of x with each of y."""
+    """Return Spearman's correlation of each column of x with each column of y.
+
+    `seeds` gives the seed of each row, for the jackknife. Each pair of columns uses the rows in
+    which neither is NaN.
+    """
     shape = x.shape[1], y.shape[1]
     errors = {seed: np.zeros(shape) for seed in np.unique(seeds).tolist()}
     found = Jackknifed(np.full(shape, np.nan), errors, np.zeros(shape))
@@ -91,7 +108,7 @@ def spearman_by_seeds(x: Floats, y: Floats, seeds: np.ndarray) -> Jackknifed:
         if defined.sum() < 3:
             continue
         columns = np.hstack([x[defined][:, x_columns], y[defined][:, y_columns]])
-        # The rows are sorted once, and not again for each seed.
+        # Sort once here, so that the ranks without each seed can be found by counting.
         orders = np.array([np.unique(column, return_inverse=True)[1] for column in columns.T])
         own = seeds[defined]
         cells = np.ix_(x_columns, y_columns)
@@ -105,7 +122,7 @@ def spearman_by_seeds(x: Floats, y: Floats, seeds: np.ndarray) -> Jackknifed:
 
 
 def _by_missing_rows(values: Floats) -> list[list[int]]:
-    """Columns that lack the same rows, and so can be ranked together."""
+    """Group the indices of columns that are NaN in the same rows, to rank them together."""
     groups = defaultdict(list)
     for index, column in enumerate(values.T):
         groups[np.isnan(column).tobytes()].append(index)
@@ -113,7 +130,11 @@ def _by_missing_rows(values: Floats) -> list[list[int]]:
 
 
 def _spearman(orders: np.ndarray, n_first: int) -> Floats:
-    """The first rows' correlations with the others. Each row numbers its values in their order."""
+    """Correlate each of the first `n_first` variables with each of the remaining ones.
+
+    `orders` has a row per variable, in which each value is replaced by its index among the sorted
+    distinct values. Tied values get their average rank.
+    """
     ranks = np.empty(orders.shape)
     for row, order in zip(ranks, orders, strict=True):
         tied = np.bincount(order)
@@ -123,7 +144,11 @@ def _spearman(orders: np.ndarray, n_first: int) -> Floats:
 
 
 def summary_of(results: Results) -> dict[str, float]:
-    """The classifiers' mean quality, and the mean of Table 6 with those of its controls."""
+    """Summarise a study in one row of a table.
+
+    The row has the classifiers' mean performance and the mean correlation of Table 6, both as
+    observed and under each control.
+    """
     rows = results.by_attribute[results.roles.intersection]
     summary: dict[str, float] = {"datasets": len(rows), "unconverged": int((~rows.converged).sum())}
     summary |= rows[UTILITY].mean().to_dict()

@@ -1,4 +1,4 @@
-"""Tables 1 to 3: what is measured, on which data, and by which formulas."""
+"""Tables 1 to 3, which describe the attributes, the dataset and the balance measures."""
 
 from math import prod
 
@@ -33,11 +33,12 @@ def tables(results: Results) -> dict[str, pd.DataFrame]:
 
 
 def _measurements(results: Results) -> pd.DataFrame:
+    """Return Table 1, which pairs each attribute's balance with the unfairness it should detect."""
     schema = Schema(**results.record["schema"])
     levels = schema.levels(schema.protected)
     subsets = attributes(schema.protected, results.roles)
     groups = {
-        name: prod(levels[place] for place in subsets[name]) for name in results.roles.studied
+        name: prod(levels[index] for index in subsets[name]) for name in results.roles.studied
     }
     labels = results.labels
     rows = [(labels[name], m, labels[name]) for name, m in groups.items()]
@@ -46,6 +47,7 @@ def _measurements(results: Results) -> pd.DataFrame:
 
 
 def _dataset(results: Results) -> pd.DataFrame:
+    """Return Table 2, which describes the dataset."""
     record = results.record
     schema = Schema(**record["schema"])
     predictors = record.get("n_predictors")
@@ -63,6 +65,7 @@ def _dataset(results: Results) -> pd.DataFrame:
 
 
 def _measures(results: Results) -> pd.DataFrame:
+    """Return Table 3, which gives the formula of each balance measure."""
     paths = results.record["settings"]["measures"]
     own = [(measure_name(path), f"The function {path}") for path in paths]
     return pd.DataFrame([*_FORMULAS.items(), *own], columns=["measure", "formula"])

@@ -15,10 +15,11 @@ from skewcast.studies.imbalance.analysis.smoothing import smooth
 from skewcast.studies.imbalance.attributes import with_target
 
 _MAX_POINTS = 20_000
+"""The most datasets that one scatter plot shows. Larger grids are thinned out evenly."""
 
 
 def unfairness_trends(trends: pd.DataFrame, results: Results) -> Figure:
-    """Figure 1. The bars along the bottom show where the datasets lie."""
+    """Draw Figure 1: unfairness against balance, above a histogram of the datasets' balance."""
     measures = results.tabled_measures
     intersection = results.roles.intersection
     figure, grid = panels(["", ""], [shortened(readable(m)) for m in measures], [1.6, 0.25])
@@ -41,7 +42,7 @@ def unfairness_trends(trends: pd.DataFrame, results: Results) -> Figure:
 
 
 def balance_with_target(results: Results) -> Figure:
-    """Figure 2: each dataset's balance with the target against its balance without."""
+    """Draw Figure 2: each dataset's balance with the target against its balance without it."""
     measures = results.tabled_measures
     shared: Sharing = "row" if results.own_measures else "all"
     figure, grid = panels(
@@ -70,7 +71,7 @@ def balance_with_target(results: Results) -> Figure:
 
 
 def correlations_with_target(correlations: pd.DataFrame, results: Results) -> Figure:
-    """Figure 3: the correlations of the table `all_attributes`."""
+    """Draw Figure 3: the correlations without and with the target, from `all_attributes`."""
     measures = [shortened(readable(measure), 16) for measure in results.tabled_measures]
     figure, grid = panels(
         list(map(readable, CRITERIA)),
@@ -81,13 +82,13 @@ def correlations_with_target(correlations: pd.DataFrame, results: Results) -> Fi
         sharex="all",
     )
     kinds = Series("variable", ["without_target", "with_target"], are_keys=True)
-    points = correlations.assign(place=correlations.measure.map(results.tabled_measures.index))
+    points = correlations.assign(position=correlations.measure.map(results.tabled_measures.index))
     for axes, (criterion, attribute) in zip(
         grid.flat, product(CRITERIA, results.roles.studied), strict=True
     ):
         own = points[(points.criterion == criterion) & (points.attribute == attribute)]
-        axes.hlines(own.place, own.without_target, own.with_target, color="#bbbbbb", zorder=1)
-        kinds.dots(axes, own.melt("place", list(kinds.names)), "value", "place")
+        axes.hlines(own.position, own.without_target, own.with_target, color="#bbbbbb", zorder=1)
+        kinds.dots(axes, own.melt("position", list(kinds.names)), "value", "position")
         correlation_axes(axes, measures)
     figure.supxlabel("Spearman correlation of balance with unfairness")
     add_legend(figure, kinds.dot_legend())
@@ -95,7 +96,7 @@ def correlations_with_target(correlations: pd.DataFrame, results: Results) -> Fi
 
 
 def control_correlations(controls: pd.DataFrame, results: Results) -> Figure:
-    """The observed correlations with Gini beside those of the two controls."""
+    """Draw the correlations of Gini balance with unfairness, observed and in both controls."""
     figure, (row,) = panels(
         [""], _attribute_labels(results), 2, least_width=0.7, margin=1, sharex="all"
     )
@@ -104,10 +105,10 @@ def control_correlations(controls: pd.DataFrame, results: Results) -> Figure:
         cells.assign(kind=k, rho=cells[k], low=cells[f"{k}_low"], high=cells[f"{k}_high"])
         for k in OUTCOMES
     ).reset_index()
-    long["place"] = long.criterion.map(CRITERIA.index)
+    long["position"] = long.criterion.map(CRITERIA.index)
     kinds = Series("kind", OUTCOMES, are_keys=True)
     for axes, attribute in zip(row, results.roles.studied, strict=True):
-        kinds.intervals(axes, long[long.attribute == attribute], "rho", "place")
+        kinds.intervals(axes, long[long.attribute == attribute], "rho", "position")
         correlation_axes(axes, list(map(readable, CRITERIA)))
     figure.supxlabel("Spearman correlation of Gini balance with unfairness")
     add_legend(figure, kinds.dot_legend())

@@ -1,4 +1,4 @@
-"""A paper's section on methods, from what a study really ran."""
+"""A methods section in LaTeX for a user's paper, written from a study's stored record."""
 
 from collections.abc import Iterator, Mapping
 from itertools import chain
@@ -14,26 +14,28 @@ from skewcast.pipeline.methods_section import (
 from skewcast.reporting.names import counted, in_words, readable
 from skewcast.studies.imbalance.analysis.paper import CRITERIA
 from skewcast.studies.imbalance.analysis.results import Results
+from skewcast.studies.imbalance.mutation.samplers import SAMPLERS
 from skewcast.studies.imbalance.settings import splits_first
 
 _EMPTY_GROUPS = {
-    "paper": "counts in the balance of a single attribute only",
-    "in_data": "counts in a balance measure if the real data has it",
-    "count": "counts in every balance measure",
-    "ignore": "counts in no balance measure",
+    "paper": "counts towards the balance of single attributes only",
+    "in_data": "counts towards balance if it has rows in the real data",
+    "count": "always counts towards balance",
+    "ignore": "never counts towards balance",
 }
 _UNDEFINED_RATES = {
     "skip": "is left out",
     "zero": "counts as 0",
     "missing": "leaves its gap undefined",
 }
-_SAMPLERS = {"smote": "SMOTE", "smotenc": "SMOTENC", "random": "random sampling"}
 
 
 def methods_of_cases(cases: Mapping[str, Results], *further: str) -> str:
-    """Describe the first case in full, and each other by how it differs from an earlier one.
+    """Return a methods section that describes one or more cases.
 
-    The `further` sentences are about choices that are varied in the first case.
+    The first case is described in full. Each other case is described by how it differs from the
+    most similar earlier one. `further` are extra sentences about choices that were varied in the
+    first case.
     """
     first, *others = cases
     paragraphs = _paragraphs(cases[first])
@@ -43,7 +45,7 @@ def methods_of_cases(cases: Mapping[str, Results], *further: str) -> str:
         own = list(chain(*_paragraphs(cases[name]).values()))
         nearest = min(described, key=lambda earlier: len(set(own) ^ set(described[earlier])))
         changed = [sentence for sentence in own if sentence not in described[nearest]]
-        like = f"It is like {nearest}{', except as follows' if changed else ''}."
+        like = f"It is the same as the case {nearest}{', except as follows' if changed else ''}."
         paragraphs[f"The case {name}"] = [like, *changed]
         described[name] = own
     if others:
@@ -52,6 +54,7 @@ def methods_of_cases(cases: Mapping[str, Results], *further: str) -> str:
 
 
 def _paragraphs(results: Results) -> dict[str, list[str]]:
+    """Return the sentences that describe one case, by the heading of their paragraph."""
     record: Any = results.record
     return {
         "Data": list(data_sentences(record, record.get("config", {}).get("datasets", {}))),
@@ -69,36 +72,41 @@ def _grid(results: Results) -> Iterator[str]:
     seeds = counted(settings["seeds"], "seed")
     yield (
         f"Following Mecati et al. (2023), we make {len(rows):,} datasets: "
-        f"{seeds} × {mixes} class distributions × {len(shares)} shares."
+        f"{seeds} × {counted(mixes, 'distribution')} × {counted(len(shares), 'share')}."
     )
     yield f"We study the intersection of {in_words(roles.singles)}."
     named = (
         each if isinstance(each, str) else f"{each['name']} ({in_words(each['shares'])})"
         for each in settings["distributions"]
     )
-    yield f"The classes of {roles.distribution} get the distributions {in_words(named)}."
-    yield f"The rarest class of {roles.share} gets the shares {in_words(shares)}."
+    yield f"The categories of {roles.distribution} are given the distributions {in_words(named)}."
+    yield f"The rarest category of {roles.share} is given the shares {in_words(shares)}."
     if roles.further:
-        yield f"The distribution of {in_words(roles.further)} is drawn at random from the paper's."
+        further = in_words(roles.further)
+        yield f"For {further}, one of the paper's distributions is drawn at random."
     if share := settings["positive_share"]:
         yield f"The target is resampled to {percent(share)} positives."
     else:
         yield "The target is not resampled."
     sampler = settings["sampler"]
-    name = _SAMPLERS.get(sampler["name"]) or with_parameters(sampler)
-    if sampler["name"] in ("smote", "smotenc"):
+    built_in = SAMPLERS.get(sampler["name"])
+    name = built_in.label if built_in else with_parameters(sampler)
+    if built_in and built_in.interpolates:
         name += f" with {sampler['neighbors']} neighbours"
     if sampler["name"] == "smote":
         name += f" and the {'HEOM' if sampler['distance'] == 'heom' else 'Euclidean'} distance"
     often = "anew for each seed" if sampler["per_seed"] else "once for all seeds"
-    yield f"Classes grow by {name}, {often}."
+    yield f"Categories are enlarged by {name}, {often}."
     held_out = f"{percent(settings['test_fraction'])} of the rows are held out for testing"
     if splits_first(settings):
-        yield f"Before the mutation, {held_out}, and each side is mutated by itself."
+        yield f"Before the mutation, {held_out}, and the two parts are mutated separately."
     else:
-        yield f"After the mutation, {held_out}, so copies of a row can be on both sides."
+        yield f"After the mutation, {held_out}, so copies of a row can be in both parts."
         if seeds := min(settings["seeds"], settings["control_seeds"]):
-            yield f"For the fixed population, {seeds} seeds are run again with the split first."
+            yield (
+                f"To score the models on a fixed population of unseen rows, we rerun "
+                f"{counted(seeds, 'seed')} with the split before the mutation."
+            )
 
 
 def _models(results: Results) -> Iterator[str]:
@@ -122,9 +130,9 @@ def _measures(results: Results) -> Iterator[str]:
     yield f"Balance is measured in the training rows by {measures}."
     yield "Unfairness is the mean gap between two groups' rates in the test rows."
     yield f"A group without rows {_EMPTY_GROUPS[scoring['empty_groups']]}."
-    yield f"A rate with nobody in its denominator {_UNDEFINED_RATES[scoring['undefined_rates']]}."
+    yield f"A rate whose denominator is 0 {_UNDEFINED_RATES[scoring['undefined_rates']]}."
     yield f"A rate of 0 or 1 is {'kept' if scoring['extreme_rates'] == 'keep' else 'left out'}."
-    yield "Correlations are Spearman's, with 95% intervals from a jackknife over the seeds."
+    yield "Spearman correlations have 95% confidence intervals from a jackknife over the seeds."
     lacking = [
         f"{count:,} for {readable(name)} of {results.labels[attribute]}"
         for attribute in results.roles.studied

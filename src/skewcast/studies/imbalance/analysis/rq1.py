@@ -1,4 +1,7 @@
-"""RQ1: how do an intersection's balance and unfairness follow from those of its attributes?"""
+"""Research question 1: how well do single attributes explain their intersection?
+
+The intersection's balance and unfairness are each regressed on those of its attributes.
+"""
 
 import warnings
 
@@ -12,7 +15,7 @@ from skewcast.studies.imbalance.analysis.results import Results
 
 
 def tables(results: Results) -> dict[str, pd.DataFrame]:
-    """Tables 4 and 5, each with its analysis of variance."""
+    """Return Tables 4 (balance) and 5 (unfairness), each with its analysis of variance."""
     made = {}
     for number, label, names in (
         (4, "measure", results.tabled_measures),
@@ -27,10 +30,14 @@ def tables(results: Results) -> dict[str, pd.DataFrame]:
 
 
 def _regression(results: Results, column: str) -> tuple[dict[str, float], pd.DataFrame]:
-    """The intersection's value on its attributes' values, in percent as in the paper."""
+    """Regress the intersection's value in a column on the single attributes' values.
+
+    Values are in percent, as in the paper. Returns a summary of the fit and the analysis of
+    variance, with NaN for the estimates if the data cannot determine them.
+    """
     roles = results.roles
-    # A user's names need not be ones that a formula can hold.
-    slopes = [f"x{place}" for place in range(len(roles.singles))]
+    # The formula uses x0, x1, ..., because a user's column names may not be valid in a formula.
+    slopes = [f"x{index}" for index in range(len(roles.singles))]
     values = {
         term: 100 * results.by_attribute[name][column]
         for term, name in zip([*slopes, "y"], roles.studied, strict=True)

@@ -1,4 +1,4 @@
-"""RQ2: does an intersection's balance go with its unfairness?"""
+"""Research question 2: does an intersection's balance correlate with its unfairness?"""
 
 from itertools import product
 
@@ -12,12 +12,17 @@ from skewcast.studies.imbalance.analysis.smoothing import smooth
 
 
 def tables(results: Results) -> dict[str, pd.DataFrame]:
+    """Return Table 6 and its p-values."""
     rho, p_values = correlations(results, results.roles.intersection)
     return {"table_06": rho.reset_index(), "p_values_06": p_values.reset_index()}
 
 
 def correlations(results: Results, attribute: str) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Spearman's correlation by criterion and measure, and its p-value."""
+    """Return the Spearman correlations of an attribute's balance with its unfairness.
+
+    The result is two tables, the correlations and their p-values, each with a row per criterion and
+    a column per balance measure.
+    """
     rows = results.by_attribute[attribute]
     measures = results.tabled_measures
     tests = np.array([[spearman(rows[m], rows[c]) for m in measures] for c in CRITERIA])
@@ -27,7 +32,7 @@ def correlations(results: Results, attribute: str) -> tuple[pd.DataFrame, pd.Dat
 
 
 def trends(results: Results) -> pd.DataFrame:
-    """The curves of Figure 1: the smoothed unfairness of the intersection against its balance."""
+    """Return the curves of Figure 1: the intersection's smoothed unfairness against balance."""
     rows = results.by_attribute[results.roles.intersection]
     curves = {
         (m, c): smooth(rows[m], rows[c]) for m, c in product(results.tabled_measures, CRITERIA)
@@ -40,7 +45,10 @@ def trends(results: Results) -> pd.DataFrame:
 
 
 def spearman(x: pd.Series, y: pd.Series) -> tuple[float, float]:
-    """The correlation and its p-value over the rows where both are defined."""
+    """Return Spearman's correlation and its p-value, using the rows where both are defined.
+
+    Both are NaN if fewer than three rows remain, or if either variable is constant.
+    """
     defined = x.notna() & y.notna()
     x, y = x[defined], y[defined]
     if len(x) < 3 or x.nunique() < 2 or y.nunique() < 2:

@@ -1,4 +1,4 @@
-"""RQ3: does balance detect unfairness better once an attribute is combined with the target?"""
+"""Research question 3: does combining an attribute with the target help detect unfairness?"""
 
 import pandas as pd
 
@@ -9,9 +9,10 @@ from skewcast.studies.imbalance.attributes import with_target
 
 
 def tables(results: Results) -> dict[str, pd.DataFrame]:
-    """Tables 6 to 14: correlations without the target and with it, and their differences.
+    """Return Tables 6 to 14: correlations without and with the target, and their differences.
 
-    They have no place for a further attribute. `all_attributes` has their numbers for every one.
+    The paper's tables cover only two attributes and their intersection. The extra table
+    `all_attributes` has the same numbers for every attribute, including further ones.
     """
     studied = results.roles.studied
     rho = {}
@@ -31,6 +32,7 @@ def tables(results: Results) -> dict[str, pd.DataFrame]:
 
 
 def _side_by_side(plain: pd.DataFrame, combined: pd.DataFrame) -> pd.DataFrame:
+    """Stack the correlations without and with the target into columns, with their difference."""
     index = pd.MultiIndex.from_product([plain.index, plain.columns], names=["criterion", "measure"])
     columns = {"without_target": plain, "with_target": combined, "difference": plain - combined}
     return pd.DataFrame({name: each.to_numpy().ravel() for name, each in columns.items()}, index)

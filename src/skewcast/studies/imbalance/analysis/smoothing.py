@@ -6,14 +6,17 @@ from numpy.typing import ArrayLike
 from skmisc.loess import loess
 
 _MIN_DISTINCT = 10
+"""The fewest distinct x values for which LOESS is tried, since it fits local parabolas."""
 _MAX_BINS = 20
+"""The most points on a curve that joins bin means because LOESS cannot be used."""
 
 
 def smooth(x: ArrayLike, y: ArrayLike, points: int = 101) -> pd.DataFrame:
-    """A curve across the range of x, by LOESS with R's defaults: span 0.75, degree 2.
+    """Return a LOESS curve of y against x, with R's defaults of span 0.75 and degree 2.
 
-    Where x has too few distinct values for local parabolas, the curve joins the means of y.
-    `nearby` counts the data within 4% of the range. Where it is 0, the curve is a guess.
+    If x has too few distinct values or too many ties for LOESS, the curve joins the means of y in
+    bins of x. The column `nearby` counts the data points whose x is within 4% of the range of x
+    from each point of the curve. Where it is 0, no data supports the curve.
     """
     data = pd.DataFrame({"x": np.asarray(x, float), "y": np.asarray(y, float)}).dropna()
     curve = _curve(data, points)
@@ -27,7 +30,7 @@ def _curve(data: pd.DataFrame, points: int) -> pd.DataFrame:
     if data.x.nunique() >= _MIN_DISTINCT and data.x.value_counts(normalize=True).max() < 0.7:
         grid = np.linspace(data.x.min(), data.x.max(), points)
         try:
-            # The standard errors are not asked for: on many ties they abort the interpreter.
+            # Do not ask for standard errors: with many ties, computing them crashes Python.
             model = loess(data.x.to_numpy(copy=True), data.y.to_numpy(copy=True))
             model.fit()
             return pd.DataFrame({"x": grid, "y": np.array(model.predict(grid).values)})

@@ -1,4 +1,4 @@
-"""Classifiers that train on rows of a pool, and predict the test rows and the population."""
+"""Classifiers that train on rows of a pool and predict the test rows and fixed population."""
 
 from collections.abc import Iterator, Sequence
 from math import log
@@ -18,15 +18,20 @@ from skewcast.studies.imbalance.settings import Settings
 
 
 class Fit(NamedTuple):
+    """The outcome of fitting a classifier to one dataset."""
+
     test: Mask
+    """For each test row, whether it is predicted positive."""
     population: Mask
+    """For each row of the fixed population, whether it is predicted positive."""
     converged: bool
     iterations: int | None = None
     coefficients: Array | None = None
-    """One for each feature of the classifier's `encoder`."""
+    """The built-in logistic regression's coefficients, one per feature of its `encoder`."""
 
 
 def make_classifier(source: Source, settings: Settings) -> "LogisticClassifier | NamedClassifier":
+    """Return the built-in logistic regression, or a wrapper for a scikit-learn classifier."""
     encoder = Encoder(source.training, protected_as_predictors=settings["protected_as_predictors"])
     if settings["name"] == "logistic":
         return LogisticClassifier(source, encoder, settings["threshold"])
@@ -34,26 +39,30 @@ def make_classifier(source: Source, settings: Settings) -> "LogisticClassifier |
 
 
 def classifier_notes(settings: Settings) -> list[str]:
+    """Return a note if the config sets a threshold that the classifier cannot apply."""
     if settings["threshold"] == 0.5 or (name := settings["name"]) == "logistic":
         return []
     from skewcast.models.classifiers import build_classifier
 
     if hasattr(build_classifier(name, 0, settings["parameters"]), "predict_proba"):
         return []
-    return [f"{name} gives no probabilities, so its own decisions count, not the threshold."]
+    return [f"{name} gives no probabilities, so its own decisions are used, not the threshold."]
 
 
 def _threshold(setting: float | str, pool: Dataset, split: Split) -> float:
+    """Return a dataset's threshold. "base_rate" means its share of positive training rows."""
     if setting != "base_rate":
         return float(setting)
     return float(np.clip(pool.target[split.training].mean(), 1e-9, 1 - 1e-9))
 
 
 class LogisticClassifier:
-    """Gives the predictions of the exact maximum-likelihood fit, at single precision's speed.
+    """Unpenalised logistic regression that is fast, yet predicts as the exact fit would.
 
-    A fit is carried on in double precision if any row that it scores lies too near the threshold
-    to be sure of. So neither the batch that a dataset is in nor the processor decides a prediction.
+    All datasets of a pool are first fitted together in single precision. If any row's score is so
+    close to the threshold that the remaining error could flip its prediction, that fit is continued
+    in double precision. Predictions therefore depend neither on the processor nor on which other
+    datasets are in the batch.
     """
 
     def __init__(self, source: Source, encoder: Encoder, threshold: float | str) -> None:
@@ -66,6 +75,7 @@ class LogisticClassifier:
         self._population_bounds = unmutated.error_bounds_for(self._single_population)
 
     def fit(self, pool: Pool, splits: Sequence[Split]) -> Iterator[Fit]:
+        """Fit all datasets of a pool together, and yield the fit of each in order."""
         signed = self._signed(pool.data, np.float32)
         n_training = pool.partition_sizes[0]
         fitter = ResampleFitter(signed[:, :n_training], self.encoder.n_indicators, self._start)
@@ -74,13 +84,13 @@ class LogisticClassifier:
             copies[:] = np.bincount(split.training, minlength=n_training)
         fits = fitter.fit(weights)
 
-        cuts = np.array([self._cut(pool.data, split) for split in splits])
-        shifted = (fits.coefficients - cuts).astype(np.float32)
+        shifts = np.array([self._threshold_shift(pool.data, split) for split in splits])
+        shifted = (fits.coefficients - shifts).astype(np.float32)
         bounds = (
             fitter.error_bounds if n_training == len(pool.data) else fitter.error_bounds_for(signed)
         )
-        right, borderline = _classify(shifted, signed, bounds)
-        on_pool = right == pool.data.target.astype(bool)
+        correct, borderline = _classify(shifted, signed, bounds)
+        on_pool = correct == pool.data.target.astype(bool)
         on_population, borderline_there = _classify(
             shifted, self._single_population, self._population_bounds
         )
@@ -95,6 +105,7 @@ class LogisticClassifier:
                 yield self._fit_exactly(pool.data, split, fits, index)
 
     def _fit_exactly(self, pool: Dataset, split: Split, fits: Fits, index: int) -> Fit:
+        """Continue one dataset's fit in double precision, falling back on Newton's method."""
         copies = np.bincount(split.training)
         rows = np.flatnonzero(copies)
         signed = self._signed(pool.take(rows), np.float64)
@@ -111,26 +122,31 @@ class LogisticClassifier:
             solved = newton(*problem)
             coefficients, converged = solved.coefficients, solved.converged
             iterations = solved.iterations
-        # In a tiny dataset a probability can equal the threshold, which rounding must not decide.
-        shifted = coefficients - self._cut(pool, split)
+        # In a tiny dataset, a probability can equal the threshold exactly. Comparing with 1e-10
+        # instead of 0 keeps rounding errors from deciding such a tie.
+        shifted = coefficients - self._threshold_shift(pool, split)
         on_test = shifted @ self.encoder.encode(pool.take(split.test)) > 1e-10
         return Fit(on_test, shifted @ self._population > 1e-10, converged, iterations, coefficients)
 
-    def _cut(self, pool: Dataset, split: Split) -> Array:
-        """The threshold, as a shift of the coefficients."""
-        cut = np.zeros(len(self.encoder.names))
+    def _threshold_shift(self, pool: Dataset, split: Split) -> Array:
+        """Return the vector to subtract from the coefficients so that the threshold is at 0."""
+        shift = np.zeros(len(self.encoder.names))
         threshold = _threshold(self._threshold, pool, split)
-        cut[0] = log(threshold / (1 - threshold))
-        return cut
+        shift[0] = log(threshold / (1 - threshold))
+        return shift
 
     def _signed(self, data: Dataset, dtype: DTypeLike) -> Array:
+        """Encode the rows and negate the negative ones, as the module `logistic` expects."""
         features = self.encoder.encode(data, dtype)
         features *= (2 * data.target - 1).astype(dtype)
         return features
 
 
 def _classify(coefficients: Array, features: Array, bounds: Array) -> tuple[Mask, Mask]:
-    """By fit and row: whether the score is positive, and whether it is within its bound of zero."""
+    """Return whether each score is positive, and whether it is within its error bound of 0.
+
+    Both masks have the shape (n_fits, n_rows).
+    """
     positive, borderline = np.empty((2, len(coefficients), features.shape[1]), dtype=bool)
     for block in blocks(*features.shape):
         scores = coefficients @ features[:, block]
@@ -140,7 +156,11 @@ def _classify(coefficients: Array, features: Array, bounds: Array) -> tuple[Mask
 
 
 class NamedClassifier:
-    """Any scikit-learn classifier. It sees each copy of a row, since not all accept weights."""
+    """A wrapper for the scikit-learn classifier that the config names by import path.
+
+    A row that was drawn several times is passed several times, because not every classifier accepts
+    sample weights.
+    """
 
     def __init__(self, source: Source, encoder: Encoder, settings: Settings) -> None:
         self.encoder = encoder
@@ -148,7 +168,8 @@ class NamedClassifier:
         self._population = self._features(source.population)
 
     def fit(self, pool: Pool, splits: Sequence[Split]) -> Iterator[Fit]:
-        # Late, since importing scikit-learn takes longer than a whole seed of logistic fits.
+        """Fit a new estimator to each dataset of a pool, and yield the fits in order."""
+        # Imported here, because loading scikit-learn takes longer than a seed's logistic fits.
         from skewcast.models.classifiers import build_classifier, fit_converges
 
         features = self._features(pool.data)
@@ -156,7 +177,7 @@ class NamedClassifier:
         for split in splits:
             outcomes = target[split.training]
             scored = (features[split.test], self._population)
-            if np.ptp(outcomes) == 0:  # Most estimators refuse a single class.
+            if np.ptp(outcomes) == 0:  # Most estimators cannot be fitted to a single label.
                 on_test, on_population = (np.full(len(x), bool(outcomes[0])) for x in scored)
                 yield Fit(on_test, on_population, converged=True)
                 continue
@@ -168,7 +189,7 @@ class NamedClassifier:
             yield Fit(on_test, on_population, converged)
 
     def _features(self, data: Dataset) -> Array:
-        """Rows by features, without the intercept: an estimator brings its own."""
+        """Return the (n_rows, n_features) matrix, without the intercept that estimators add."""
         return np.ascontiguousarray(self.encoder.encode(data)[1:].T)
 
     def _predict(self, estimator: Any, features: Array, threshold: float) -> Mask:

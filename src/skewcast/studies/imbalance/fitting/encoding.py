@@ -1,4 +1,8 @@
-"""The features of `models/encoding.py` without scikit-learn, which a grid job cannot wait for."""
+"""Feature encoding for the grid's classifiers.
+
+It gives the same features as `models/encoding.py`, but avoids scikit-learn, which is too slow to
+import in every job of the grid.
+"""
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -6,19 +10,21 @@ from numpy.typing import DTypeLike, NDArray
 from skewcast.data.datasets.dataset import Dataset
 
 _BLOCK_CELLS = 30_000
+"""The number of matrix entries to process at a time, chosen to fit in the processor's cache."""
 
 
 def blocks(n_features: int, n_rows: int) -> list[slice]:
-    """Runs of rows short enough for several passes over one to stay in the processor's cache."""
+    """Split the rows into slices that stay in the processor's cache over several passes."""
     size = min(max(_BLOCK_CELLS // n_features, 512), 4096)
     return [slice(start, start + size) for start in range(0, max(n_rows, 1), size)]
 
 
 class Encoder:
-    """An intercept, indicators for nominal predictors, then standardised numeric predictors.
+    """An encoder of predictors as an intercept, one-hot indicators and standardised numbers.
 
-    The commonest level of each nominal column has no indicator, so that a level which a training
-    set lacks is treated as that one.
+    The features come in that order, and the first `n_indicators` of them, including the intercept,
+    are 0 or 1. The most common category of each nominal column has no indicator. A category that is
+    missing from a training set is therefore treated like the most common one.
     """
 
     def __init__(self, reference: Dataset, *, protected_as_predictors: bool) -> None:
@@ -28,19 +34,21 @@ class Encoder:
         self._indicators: list[tuple[str, int]] = []
         for column, labels in schema.nominal.items():
             if column not in left_out:
-                commonest = np.bincount(reference.column(column)).argmax()
-                kept = [level for level in range(len(labels)) if level != commonest]
+                most_common = np.bincount(reference.column(column)).argmax()
+                kept = [level for level in range(len(labels)) if level != most_common]
                 self.names += [f"{column}={labels[level]}" for level in kept]
                 self._indicators += [(column, level) for level in kept]
         self.n_indicators = len(self.names)
-        """How many leading features are zero or one. The intercept is one of them."""
         self.names += schema.numeric
         self.centre = reference.numeric.mean(axis=0)
         varies = np.ptp(reference.numeric, axis=0) > 0
         self.scale = np.where(varies, reference.numeric.std(axis=0), np.inf)
 
     def encode(self, data: Dataset, dtype: DTypeLike = np.float64) -> NDArray[np.floating]:
-        """A matrix of features by rows: the layout in which NumPy works on it fastest."""
+        """Return the features, of shape (n_features, n_rows).
+
+        This is the transpose of scikit-learn's layout, because NumPy runs the fits faster on it.
+        """
         features = np.empty((len(self.names), len(data)), dtype=dtype)
         features[0] = 1
         for row, (column, level) in enumerate(self._indicators, start=1):
@@ -52,7 +60,7 @@ class Encoder:
         return features
 
     def in_original_units(self, coefficients: NDArray[np.floating]) -> dict[str, float]:
-        """A linear model's coefficients by name, with the standardisation undone."""
+        """Return a linear model's coefficients by name, with the standardisation undone."""
         original = coefficients.copy()
         original[self.n_indicators :] /= self.scale
         original[0] -= original[self.n_indicators :] @ self.centre

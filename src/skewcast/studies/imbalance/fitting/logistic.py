@@ -1,8 +1,10 @@
 """Unpenalised, weighted logistic regression by Newton's method.
 
-It takes *signed* features: a matrix of features by rows in which the negative examples are negated,
-so that a row's loss is log(1 + exp(-margin)), where margin = coefficients @ row. Feature 0 is the
-intercept. Convergence is judged by the Newton decrement, which is the distance to the optimum in
+The functions take *signed* features: a matrix of shape (n_features, n_rows) in which the rows with
+a negative label are multiplied by -1. A row's *margin* is the dot product of the coefficients and
+its signed features, and its loss is log(1 + exp(-margin)). Feature 0 is the intercept.
+
+Convergence is judged by the Newton decrement, which measures the distance to the optimum in
 standard errors.
 """
 
@@ -16,33 +18,41 @@ from skewcast.studies.imbalance.fitting.encoding import blocks
 Array = NDArray[np.floating]
 
 SEPARATED = 1e4
-"""Stands for the infinite coefficient of a level whose rows all have the same outcome."""
+"""The stand-in for the infinite coefficient of a category whose rows all have one label."""
 
 _MAX_STEPS = 100
+"""The number of Newton steps after which a fit is reported as not converged."""
 _MAX_HALVINGS = 50
+"""The number of times that a step may be halved in search of a lower loss."""
 
 
 class Solution(NamedTuple):
+    """The result of `newton`."""
+
     coefficients: Array
     hessian: Array
     converged: bool
     iterations: int
 
 
-def settle_levels(signed: Array, weights: Array, n_indicators: int) -> tuple[Array, Array]:
-    """Take the indicators that have no finite estimate out of a fit, or of several.
+def fix_degenerate_indicators(
+    signed: Array, weights: Array, n_indicators: int
+) -> tuple[Array, Array]:
+    """Fix the coefficients of indicators that have no finite estimate, for one or more fits.
 
-    A level without rows gets 0. A level with one outcome gets the limit that an iterative fit would
-    creep towards, and its rows, which that fits perfectly, lose their weight. Returns the weights
-    and the fixed coefficients, with NaN for those that are left to fit.
+    A category without rows gets the coefficient 0. A category whose rows all have the same label
+    gets plus or minus `SEPARATED`, in place of the infinity that an iterative fit would slowly
+    approach. Its rows are then fitted perfectly, so their weights are set to 0.
+
+    Returns the new weights and the fixed coefficients, with NaN for those that remain to be fitted.
     """
     indicators = signed[:n_indicators]
     net = weights @ indicators.T
     total = weights @ np.abs(indicators).T
-    settled = np.abs(net) == total
+    degenerate = np.abs(net) == total
     fixed = np.full((*weights.shape[:-1], len(signed)), np.nan)
-    fixed[..., :n_indicators] = np.where(settled, SEPARATED * np.sign(net), np.nan)
-    one_outcome = np.argwhere(settled & (total > 0))
+    fixed[..., :n_indicators] = np.where(degenerate, SEPARATED * np.sign(net), np.nan)
+    one_outcome = np.argwhere(degenerate & (total > 0))
     if len(one_outcome):
         weights = weights.copy()
         for *fit, level in one_outcome:
@@ -57,19 +67,20 @@ def newton(
     start: Array | None = None,
     tolerance: float = 1e-5,
 ) -> Solution:
-    """Fit with step halving, in the precision of `signed`. Slow, but it copes with anything.
+    """Fit by Newton's method with step halving, in the precision of `signed`.
 
-    Directions that the data leave open, such as constant or repeated columns, stay where they
-    start. Under separation the decrement vanishes as the coefficients grow, so the fit ends.
+    This solver is slow but robust. Coefficients stay at their starting values in directions that
+    the data does not determine, as with constant or repeated columns. The fit also ends under
+    complete separation, because the decrement vanishes as the coefficients grow.
     """
-    weights, fixed = settle_levels(signed, weights, n_indicators)
+    weights, fixed = fix_degenerate_indicators(signed, weights, n_indicators)
     free = np.isnan(fixed)
     coefficients = np.where(free, 0.0 if start is None else start, fixed)
     rounding = 100 * float(np.finfo(signed.dtype).eps)
     margins = coefficients.astype(signed.dtype) @ signed
     loss = _loss(margins, weights)
     for iteration in range(1, _MAX_STEPS + 1):
-        gradient = signed @ (weights * misfit(margins))
+        gradient = signed @ (weights * error_probability(margins))
         second = hessian(signed, weights * curvature(margins))
         step = pseudo_inverse(second, free, rounding) @ gradient
         if gradient @ step < tolerance**2:
@@ -87,19 +98,20 @@ def newton(
     return Solution(coefficients, second, False, iteration)
 
 
-def misfit(margins: Array) -> Array:
-    """The probability that the model gives to each row's wrong class."""
+def error_probability(margins: Array) -> Array:
+    """Return the probability that the model gives to the wrong label of each row."""
     with np.errstate(over="ignore"):
         return np.asarray(1 / (1 + np.exp(margins)))
 
 
 def curvature(margins: Array) -> Array:
-    """The second derivative of each row's loss."""
-    smaller = misfit(np.abs(margins))
+    """Return the second derivative of each row's loss with respect to its margin."""
+    smaller = error_probability(np.abs(margins))
     return smaller * (1 - smaller)
 
 
 def hessian(features: Array, row_curvatures: Array) -> Array:
+    """Return the Hessian of the loss, given each row's weighted curvature."""
     total = np.zeros((len(features), len(features)))
     for block in blocks(*features.shape):
         total += (features[:, block] * row_curvatures[block]) @ features[:, block].T
@@ -107,8 +119,11 @@ def hessian(features: Array, row_curvatures: Array) -> Array:
 
 
 def pseudo_inverse(matrix: Array, free: NDArray[np.bool_], rounding: float) -> Array:
-    """Invert a Hessian on its free coefficients, and on the directions that the data decide."""
-    # At a unit diagonal, a feature is not taken for undecided just because its curvature is small.
+    """Invert a Hessian on its free coefficients, ignoring directions that are undetermined.
+
+    `rounding` is the relative size below which an eigenvalue counts as 0.
+    """
+    # Scale to a unit diagonal first, so that a feature with a small curvature is not discarded.
     diagonal = matrix.diagonal()
     scale = free / np.sqrt(np.where(diagonal > 0, diagonal, np.inf))
     scaling = np.outer(scale, scale)

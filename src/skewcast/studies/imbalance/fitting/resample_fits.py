@@ -1,9 +1,11 @@
 """Logistic regressions on many resamples of one pool at once.
 
-The grid's speed rests on this, which is why it is written by hand; `benchmarks/` sets it beside
-scikit-learn. A resample is a vector of weights over the pool's rows, so the gradients of all
-resamples are two matrix products. Their Hessians are not computed but estimated, and BFGS corrects
-the estimates. See `logistic` for the terms.
+This solver is written by hand because the grid's speed depends on it. The scripts in `benchmarks/`
+compare it with scikit-learn.
+
+A resample is a vector of weights over the pool's rows, so two matrix products give the gradients of
+all resamples. The Hessians are only approximated, and BFGS updates correct them. The module
+`logistic` explains signed features, margins and the Newton decrement.
 """
 
 from collections.abc import Callable
@@ -19,14 +21,22 @@ from skewcast.studies.imbalance.fitting.logistic import Array
 Mask = NDArray[np.bool_]
 
 _SINGLE_TOLERANCE = 3e-4
+"""The Newton decrement below which a single-precision fit has converged."""
 _DOUBLE_TOLERANCE = 1e-7
+"""The Newton decrement below which a double-precision fit has converged."""
 _SAMPLED_ROWS = 6000
+"""The most ordinary rows that are used to approximate their Hessian, which saves time."""
 _MAX_STEPS = 20
+"""The number of BFGS steps after which a fit is left to the slower Newton's method."""
 _N_OUTLYING = 1500
+"""The number of high-leverage rows that enter each resample's Hessian exactly."""
 
 
 class Fits(NamedTuple):
-    """The fits of some resamples, along axis 0. Those that did not converge need `newton`."""
+    """The fits of several resamples, indexed by the first axis.
+
+    A fit that did not converge must be repeated with `logistic.newton`.
+    """
 
     coefficients: Array
     inverse_hessians: Array
@@ -35,50 +45,53 @@ class Fits(NamedTuple):
 
 
 class ResampleFitter:
-    """Fits in single precision, starting from a rough fit to the whole pool."""
+    """A single-precision solver that starts every resample from a rough fit to the pool."""
 
     def __init__(self, signed: Array, n_indicators: int, start: Array | None = None) -> None:
         self._signed = signed
         self._n_indicators = n_indicators
-        everyone = np.ones(signed.shape[1], dtype=np.float32)
-        # From the fit to the real rows, one step mostly comes near enough.
+        unit_weights = np.ones(signed.shape[1], dtype=np.float32)
+        # This fit is only a starting point, so its tolerance is loose. If `start` is the fit to
+        # the real rows, one Newton step is usually enough.
         tolerance = 5 if start is None else 30
-        anchor = logistic.newton(signed, everyone, n_indicators, start, tolerance)
+        anchor = logistic.newton(signed, unit_weights, n_indicators, start, tolerance)
         self.start = anchor.coefficients
-        self._blank: Mask = np.logical_not(signed.any(axis=1))
-        covariance = logistic.pseudo_inverse(anchor.hessian, ~self._blank, rounding=1e-5)
+        self._all_zero: Mask = np.logical_not(signed.any(axis=1))
+        covariance = logistic.pseudo_inverse(anchor.hessian, ~self._all_zero, rounding=1e-5)
         self._covariance = covariance.astype(np.float32)
         self.error_bounds = self.error_bounds_for(signed)
 
-        # Ordinary rows average out over a resample, so the pool's Hessian stands in for theirs. A
-        # row with a huge amount or a rare level does not: it can hold most of the curvature in
-        # its direction. Such rows enter each resample's Hessian exactly.
-        n_outlying = min(_N_OUTLYING, len(everyone))
-        n_ordinary = len(everyone) - n_outlying
+        # Ordinary rows average out over a resample, so their part of its Hessian can be taken from
+        # the pool. An outlying row, with an extreme value or a rare category, can supply most of
+        # the curvature in one direction. Those rows enter each resample's Hessian exactly.
+        n_outlying = min(_N_OUTLYING, len(unit_weights))
+        n_ordinary = len(unit_weights) - n_outlying
         self._outlying = np.argpartition(self.error_bounds, n_ordinary)[n_ordinary:]
         self._outlying_rows = signed.take(self._outlying, axis=1)
         margins = self.start.astype(np.float32) @ signed
-        self._start_misfit = logistic.misfit(margins)
-        # Being only an estimate, the ordinary rows' Hessian is as good from a sample of them.
-        ordinary = np.delete(np.arange(len(everyone)), self._outlying)
+        self._start_errors = logistic.error_probability(margins)
+        # The ordinary rows' Hessian is only an approximation, so a sample of them is enough.
+        ordinary = np.delete(np.arange(len(unit_weights)), self._outlying)
         sample = ordinary[:: 1 + n_ordinary // _SAMPLED_ROWS]
         curvatures = logistic.curvature(margins.take(sample)) / max(len(sample), 1)
         self._ordinary_hessian = logistic.hessian(signed.take(sample, axis=1), curvatures)
 
     def error_bounds_for(self, features: Array) -> Array:
-        """For each row, how far the log-odds from `fit` may be from the exact ones."""
+        """Return a bound for each row on the error of the log-odds that `fit` leads to."""
         variances = [
             np.einsum("ij,ij->j", self._covariance @ features[:, block], features[:, block])
             for block in blocks(*features.shape)
         ]
-        # The last step leaves a fraction of the tolerance; the constant covers rounding.
+        # The last step leaves only a fraction of the tolerance as error. The 1e-6 covers rounding.
         bounds: Array = np.sqrt(np.abs(np.concatenate(variances))) * (_SINGLE_TOLERANCE / 6) + 1e-6
         return bounds
 
     def fit(self, weights: Array) -> Fits:
-        """`weights` is resamples by rows, in single precision."""
-        weights, fixed = logistic.settle_levels(self._signed, weights, self._n_indicators)
-        fixed[:, self._blank] = 0
+        """Fit all resamples, given float32 weights of shape (n_resamples, n_rows)."""
+        weights, fixed = logistic.fix_degenerate_indicators(
+            self._signed, weights, self._n_indicators
+        )
+        fixed[:, self._all_zero] = 0
         free = np.isnan(fixed)
         trusted = np.ones(len(weights), dtype=bool)
 
@@ -88,7 +101,7 @@ class ResampleFitter:
             return inverses
 
         start = np.where(free, self.start, fixed)
-        gradients = np.asarray(weights @ (self._signed * self._start_misfit).T, dtype=np.float64)
+        gradients = np.asarray(weights @ (self._signed * self._start_errors).T, dtype=np.float64)
         fits = _bfgs(
             self._signed, weights, start, gradients, estimate(start), _SINGLE_TOLERANCE, estimate
         )
@@ -96,6 +109,7 @@ class ResampleFitter:
         return fits
 
     def _hessians(self, weights: Array, coefficients: Array) -> Array:
+        """Approximate each resample's Hessian. Only the outlying rows' part is exact."""
         rows = self._outlying_rows
         copies = weights.take(self._outlying, axis=1)
         curvatures = copies * logistic.curvature(coefficients.astype(np.float32) @ rows)
@@ -107,8 +121,8 @@ class ResampleFitter:
 
 
 def refine(signed: Array, weights: Array, n_indicators: int, start: Array, inverse: Array) -> Fits:
-    """Carry one converged fit on to the limits of double precision."""
-    weights, _ = logistic.settle_levels(signed, weights[None], n_indicators)
+    """Continue one converged fit in double precision, to a much tighter tolerance."""
+    weights, _ = logistic.fix_degenerate_indicators(signed, weights[None], n_indicators)
     gradients = _gradients(signed, weights, start[None])
     return _bfgs(signed, weights, start[None], gradients, inverse[None], _DOUBLE_TOLERANCE)
 
@@ -122,7 +136,11 @@ def _bfgs(
     tolerance: float,
     estimate: Callable[[Array], Array] | None = None,
 ) -> Fits:
-    """`estimate` renews the inverse Hessians after the first step, which is by far the longest."""
+    """Run BFGS on several fits at once, dropping each from the batch when it converges.
+
+    If `estimate` is given, it recomputes the inverse Hessians after the first step, which is by far
+    the longest.
+    """
     active = np.arange(len(weights))
     converged = np.zeros(len(active), bool)
     iterations = np.zeros(len(active), np.int64)
@@ -133,7 +151,7 @@ def _bfgs(
         if estimate and iteration == 1:
             inverses = estimate(coefficients + steps)
         inverses = _bfgs_update(inverses, steps, gradients - new_gradients)
-        # The slopes at a step's two ends show whether it overshot. If so, try half of it.
+        # The slopes at the two ends of a step show whether it overshot. If it did, it is halved.
         taken = np.vecdot(gradients + new_gradients, steps) >= 0
         coefficients = coefficients + steps * taken[:, None]
         gradients = np.where(taken[:, None], new_gradients, gradients)
@@ -152,7 +170,10 @@ def _bfgs(
 
 
 def _invert(hessians: Array, free: Mask) -> tuple[Array, Mask]:
-    """Inverses on the free coefficients, and whether single precision can be trusted with each."""
+    """Invert each Hessian on its free coefficients.
+
+    Also returns whether each Hessian is conditioned well enough for single precision.
+    """
     both_free = free[:, :, None] & free[:, None, :]
     identity = np.eye(free.shape[1])
     hessians = np.where(both_free, hessians, identity)
@@ -160,16 +181,18 @@ def _invert(hessians: Array, free: Mask) -> tuple[Array, Mask]:
     variances = np.einsum("kii->ki", inverses)
     inflation = variances * np.einsum("kii->ki", hessians)
     regular = ((variances > 0) & (variances < 1e2) & (inflation < 1e4)).all(axis=1)
-    # Without an inverse a fit stops at once, and wastes no steps.
+    # An ill-conditioned fit gets an inverse of 0, so it stops at once instead of wasting steps.
     return inverses * (both_free & regular[:, None, None]), regular
 
 
 def _gradients(signed: Array, weights: Array, coefficients: Array) -> Array:
+    """Return the gradient of each fit's log-likelihood."""
     gradients = np.zeros(coefficients.shape)
     coefficients = coefficients.astype(signed.dtype)
     with np.errstate(over="ignore"):
         for block in blocks(*signed.shape):
-            # weights * misfit(margins), in place: the study spends most of its time here.
+            # This computes weights * error_probability(margins) without temporary arrays, because
+            # the study spends most of its time here.
             work = coefficients @ signed[:, block]
             np.exp(work, out=work)
             work += 1
@@ -179,13 +202,15 @@ def _gradients(signed: Array, weights: Array, coefficients: Array) -> Array:
 
 
 def _times(matrices: Array, vectors: Array) -> Array:
+    """Multiply each matrix by the vector with the same index."""
     product: Array = np.vecdot(matrices, vectors[:, None, :])
     return product
 
 
 def _bfgs_update(inverses: Array, steps: Array, changes: Array) -> Array:
-    bend = np.vecdot(steps, changes)[:, None]
-    rho = 1 / np.where(bend > 0, bend, np.inf)
+    """Apply the BFGS update to each inverse Hessian, unless its step shows no curvature."""
+    curvature = np.vecdot(steps, changes)[:, None]
+    rho = 1 / np.where(curvature > 0, curvature, np.inf)
     mapped = _times(inverses, changes)
     other = rho * ((1 + rho * np.vecdot(changes, mapped)[:, None]) / 2 * steps - mapped)
     half = steps[:, :, None] * other[:, None, :]

@@ -1,1 +1,1 @@
-"""From the real rows to a mutated dataset, and its split."""
+"""The steps that turn the real rows into a mutated dataset and split it for training."""

@@ -1,4 +1,4 @@
-"""A sampler in imbalanced-learn's style that the config names, at work on a dataset."""
+"""Support for an imbalanced-learn style sampler that the config names by import path."""
 
 from inspect import signature
 
@@ -11,7 +11,11 @@ from skewcast.studies.imbalance.mutation.source import Partition
 
 
 def by_import_path(real: Partition, sizes: Rows, rng: np.random.Generator) -> Dataset:
-    """An over-sampler grows classes, and an under-sampler shrinks them. Chance does the rest."""
+    """Resize each category of the distribution attribute with the user's sampler.
+
+    An over-sampler only grows categories, and an under-sampler only shrinks them. Rows are then
+    dropped or copied at random until every category has exactly the requested size.
+    """
     path = real.sampler["name"]
     classes = real.data.column(real.attribute)
     current = np.bincount(classes, minlength=len(sizes))
@@ -27,18 +31,22 @@ def by_import_path(real: Partition, sizes: Rows, rng: np.random.Generator) -> Da
             data = _resampled(real, one_hot, sampling_strategy=strategy, random_state=state)
         except Exception as error:  # A user's class can fail in any way.
             raise SkewcastError(
-                f"{path} failed on classes of {current.tolist()} rows: {error}"
+                f"{path} failed on categories with {current.tolist()} rows: {error}"
             ) from error
-    # Some, such as ADASYN, come only near the sizes that they are asked for.
+    # Some samplers, such as ADASYN, only approximate the sizes that they are asked for.
     made = [np.flatnonzero(data.column(real.attribute) == code) for code in range(len(sizes))]
     exact = [np.resize(rng.permutation(rows), n) for rows, n in zip(made, sizes, strict=True)]
     if any(n and not len(rows) for rows, n in zip(made, sizes, strict=True)):
-        raise SkewcastError(f"{path} left no row of a class that should have some.")
+        raise SkewcastError(f"{path} removed every row of a category that should keep some.")
     return data.take(np.concatenate(exact))
 
 
 def _resampled(real: Partition, one_hot: bool, **options: object) -> Dataset:
-    """A sampler that knows no categories gets indicators. Of each column's, the largest wins."""
+    """Run the user's sampler on a partition, and convert its output back to a dataset.
+
+    `one_hot` is for samplers that do not support categorical features. The nominal columns are then
+    passed as indicators, and each new row gets the category whose indicator is largest.
+    """
     data = real.data
     schema = real.data.schema
     others = [name for name in schema.nominal if name != real.attribute]

@@ -1,7 +1,8 @@
-"""SMOTE as the R package UBL does it, for numeric and nominal columns.
+"""SMOTE for numeric and nominal columns, following the R package UBL.
 
-imbalanced-learn's SMOTENC differs in its distance, its choice of parents and its nominal columns,
-and it searches for neighbours on every call. Here they are found once for all datasets.
+imbalanced-learn's SMOTENC uses another distance, picks the parent rows differently and fills the
+nominal columns differently. It also searches for neighbours on every call, whereas here they can be
+found once and reused for all datasets.
 """
 
 from dataclasses import replace
@@ -12,10 +13,10 @@ from skewcast.data.datasets.dataset import Dataset, Rows
 
 
 def nearest_neighbors(members: Dataset, k: int, distance: str) -> Rows:
-    """For each row of one class, its k nearest other rows.
+    """Return the indices of each row's k nearest neighbours among the other rows.
 
-    A class of at most k rows has fewer to offer. A single row is its own neighbour, so that its
-    children are copies.
+    If there are k rows or fewer, all other rows are returned. A single row is its own neighbour, so
+    the synthetic rows that are made from it are copies.
     """
     from scipy.spatial import KDTree
 
@@ -23,16 +24,20 @@ def nearest_neighbors(members: Dataset, k: int, distance: str) -> Rows:
     if k < 1:
         return np.zeros((len(members), 1), dtype=np.intp)
     tree = KDTree(_coordinates(members, distance), leafsize=64, balanced_tree=False)
-    # Asking in the tree's own order keeps consecutive searches in the same cached leaves.
+    # Querying in the tree's own order is faster, since consecutive searches reuse cached leaves.
     nearest = np.empty((len(members), k + 1), dtype=np.intp)
     nearest[tree.indices] = tree.query(tree.data[tree.indices], k + 1)[1]
-    # Among duplicates a row need not find itself first, or at all.
+    # If a row has duplicates, it may not be first in its own list of neighbours, or in it at all.
     is_self = nearest == np.arange(len(members))[:, None]
     return np.take_along_axis(nearest, np.argsort(is_self, axis=1, kind="stable")[:, :k], axis=1)
 
 
 def synthesize(members: Dataset, neighbors: Rows, count: int, rng: np.random.Generator) -> Dataset:
-    """Make `count` new rows, each between a row of the class and one of its neighbours."""
+    """Make `count` synthetic rows, each between a real row and one of its neighbours.
+
+    Every real row is the parent of the same number of new rows, give or take one. Each nominal
+    value is taken from the parent or the neighbour at random.
+    """
     each, remainder = divmod(count, len(members))
     parents = np.concatenate(
         [np.repeat(np.arange(len(members)), each), rng.permutation(len(members))[:remainder]]
@@ -48,7 +53,12 @@ def synthesize(members: Dataset, neighbors: Rows, count: int, rng: np.random.Gen
 
 
 def _coordinates(members: Dataset, distance: str) -> np.ndarray:
-    """Points whose squared Euclidean distance is that of the numbers, plus one a mismatch."""
+    """Embed the rows as points, so that a k-d tree can search mixed columns.
+
+    The squared distance between two points is that of their numeric columns, plus 1 for each
+    nominal column in which they differ. The "heom" distance first divides each numeric column by
+    its range.
+    """
     numeric = members.numeric
     if distance == "heom":
         spread = np.ptp(numeric, axis=0)
@@ -56,6 +66,7 @@ def _coordinates(members: Dataset, distance: str) -> np.ndarray:
     columns = [numeric]
     for codes in members.codes.T:
         indicators = codes[:, None] == np.unique(codes)
-        few = indicators.shape[1] <= 2  # One coordinate then does the work of two.
+        # Two categories need only one coordinate, and fewer dimensions make the search faster.
+        few = indicators.shape[1] <= 2
         columns.append(indicators[:, :1] * 1.0 if few else indicators * np.sqrt(0.5))
     return np.hstack(columns)

@@ -13,7 +13,10 @@ from skewcast.studies.imbalance.settings import Settings, splits_first
 
 
 class Partition:
-    """Rows that are mutated together, class by class of the distribution attribute."""
+    """Real rows that are mutated together.
+
+    `classes` holds the same rows, divided by their category of the distribution attribute.
+    """
 
     def __init__(
         self, data: Dataset, design: Settings, neighbors: list[Rows] | None = None
@@ -25,7 +28,7 @@ class Partition:
 
     @property
     def neighbors(self) -> list[Rows]:
-        """For each class, its rows' nearest neighbours."""
+        """The nearest neighbours of each row within its category, computed on first use."""
         if self._neighbors is None:
             k, distance = self.sampler["neighbors"], self.sampler["distance"]
             self._neighbors = [nearest_neighbors(rows, k, distance) for rows in self.classes]
@@ -33,18 +36,24 @@ class Partition:
 
 
 class Source(NamedTuple):
+    """The real rows of one seed, divided into the partitions that are mutated separately."""
+
     partitions: list[Partition]
-    """One of all rows, or, when the split comes first, the training rows and the test rows."""
+    """The training rows and the test rows if the split comes first, and otherwise all rows."""
     rare_class: int
-    """The class of the share attribute whose share is p."""
+    """The code of the share attribute's rarest category, which gets the share p."""
 
     @property
     def training(self) -> Dataset:
+        """The real rows from which training rows are made."""
         return self.partitions[0].data
 
     @property
     def population(self) -> Dataset:
-        """The unmutated rows that no model is trained on. Only splitting first leaves any."""
+        """The fixed population: the unmutated rows that no model is trained on.
+
+        It is empty unless the split comes before the mutation.
+        """
         if len(self.partitions) == 1:
             return self.training.take(np.arange(0))
         return self.partitions[1].data
@@ -53,7 +62,11 @@ class Source(NamedTuple):
 def build_source(
     data: Dataset, design: Settings, seed: int, neighbors: list[Rows] | None = None
 ) -> Source:
-    """`neighbors`, from `class_neighbors`, spare the search unless the split comes first."""
+    """Divide the real rows into partitions, as the protocol requires.
+
+    `neighbors` is the output of `class_neighbors`, and saves searching for them again. It is
+    ignored if the split comes first, because each seed then has different training rows.
+    """
     sizes = np.bincount(data.column(design["share_attribute"]))
     rare_class = int(np.where(sizes > 0, sizes, len(data)).argmin())
     if not splits_first(design):
@@ -67,13 +80,14 @@ def build_source(
 
 
 def load_source(inputs: Any, design: Settings, seed: int) -> Source:
-    """Build the source from the files that a job has as its inputs."""
+    """Build the source from a Snakemake job's input files."""
     data, _ = load_dataset(inputs.dataset)
     neighbors = list(read_arrays(inputs.neighbors)[0].values()) if inputs.neighbors else None
     return build_source(data, design, seed, neighbors)
 
 
 def class_neighbors(data: Dataset, attribute: str, k: int, distance: str) -> list[Rows]:
+    """Find each row's nearest neighbours within its category of an attribute."""
     return [nearest_neighbors(members, k, distance) for members in _by_class(data, attribute)]
 
 

@@ -1,1 +1,1 @@
-"""The grid's four steps on one dataset, each with files that a user can open."""
+"""The steps mutate, split, fit and score as separate jobs, with files that users can open."""

@@ -1,7 +1,8 @@
-"""One dataset's files, which a user can open, and the steps `mutate` and `split` that make them.
+"""The files of a single dataset, and the steps `mutate` and `split` that write them.
 
-Each file records a fingerprint of the settings and code behind it. A step checks its inputs'
-fingerprints, so files of different settings cannot mix even if Snakemake's own records are lost.
+Each file records a fingerprint of the settings and code that produced it, and each step checks the
+fingerprints of its inputs. Files from different settings therefore cannot be mixed, even if
+Snakemake's own metadata is lost.
 """
 
 from pathlib import Path
@@ -19,23 +20,28 @@ from skewcast.studies.imbalance.per_dataset.parquet import read_columns, write_c
 from skewcast.studies.imbalance.settings import Settings
 
 Labels = dict[str, list[str]]
+"""The categories of each nominal column, in the order of their integer codes."""
 
 
 class DatasetFiles(NamedTuple):
+    """A reader and writer for the Parquet files in one dataset's folder."""
+
     folder: Path
     identity: Identity
     source: Source
     design: Settings
     fingerprints: dict[str, str]
-    """Each step's fingerprint."""
+    """The current fingerprint of each step, by the step's name."""
 
     def read(self, name: str, step: str, labels: Labels) -> dict[str, np.ndarray]:
+        """Read a file's columns, checking that the current version of `step` wrote it."""
         path = self.folder / f"{name}.parquet"
         columns, metadata = read_columns(path, labels)
         check_fingerprint(path, metadata, self.fingerprints[step])
         return columns
 
     def write(self, name: str, columns: dict[str, np.ndarray], step: str, labels: Labels) -> None:
+        """Write columns to a file, with the dataset's identity and the fingerprint of `step`."""
         metadata = {"fingerprint": self.fingerprints[step], **self.identity._asdict()}
         write_columns(self.folder / f"{name}.parquet", columns, labels, metadata)
 
@@ -53,7 +59,7 @@ class DatasetFiles(NamedTuple):
 
 
 def dataset_files(snakemake: Any) -> DatasetFiles:
-    """The files of the dataset that a job's path names."""
+    """Return the files of the dataset that a Snakemake job's wildcards identify."""
     design = snakemake.params.settings["design"]
     path = snakemake.wildcards
     source = load_source(snakemake.input, design, int(path.seed))
@@ -63,13 +69,14 @@ def dataset_files(snakemake: Any) -> DatasetFiles:
         raise SkewcastError(f"There is no distribution {distribution!r}. Known: {listing(listed)}.")
     known = mixes([listed[distribution]], len(source.partitions[0].classes))
     if Mix(distribution, int(permutation)) not in known:
-        raise SkewcastError(f"{distribution} has the permutations 0 to {len(known) - 1}.")
+        raise SkewcastError(f"{distribution} has only the permutations 0 to {len(known) - 1}.")
     identity = Identity(int(path.seed), distribution, int(permutation), float(path.p))
     folder = Path(snakemake.output[0]).parent
     return DatasetFiles(folder, identity, source, design, snakemake.params.fingerprints)
 
 
 def mutate(files: DatasetFiles) -> None:
+    """Make the mutated dataset, and write it to mutated.parquet."""
     seed, distribution, permutation, _ = files.identity
     pool = pools.make_pool(files.source, files.design, seed, Mix(distribution, permutation))
     mutated = pool.data.take(pools.mutate(pool, files.identity))
@@ -77,6 +84,7 @@ def mutate(files: DatasetFiles) -> None:
 
 
 def split(files: DatasetFiles) -> None:
+    """Split the mutated dataset into training.parquet and test.parquet."""
     data = files.read_dataset("mutated", "mutate")
     pool = pools.pool_of(data, files.source, files.design)
     parts = pools.split(np.arange(len(data)), pool, files.design, files.identity)

@@ -1,4 +1,4 @@
-"""The steps `fit` and `score` on one dataset's files."""
+"""The steps `fit` and `score`, which work on the files of a single dataset."""
 
 import json
 from dataclasses import replace
@@ -16,9 +16,11 @@ from skewcast.studies.imbalance.per_dataset.files import DatasetFiles
 from skewcast.studies.imbalance.settings import Settings
 
 _SCORED = {"rows": ["test", "population"]}
+"""The categories of the column that says which set of rows a prediction belongs to."""
 
 
 def fit(files: DatasetFiles, settings: Settings) -> None:
+    """Fit the classifier, and write model.json and predictions.parquet."""
     pool, rows = _split_dataset(files)
     classifier = make_classifier(files.source, settings)
     (fitted,) = classifier.fit(pool, [rows])
@@ -36,7 +38,7 @@ def fit(files: DatasetFiles, settings: Settings) -> None:
 
 
 def score(files: DatasetFiles) -> list[list[object]]:
-    """Store the counts, and return them as the rows of a table for people."""
+    """Write the dataset's counts to counts.npz, and return them as the rows of a CSV table."""
     pool, rows = _split_dataset(files)
     stored = files.read("predictions", "fit", _SCORED)
     on_test = stored["rows"] == 0
@@ -58,7 +60,7 @@ def score(files: DatasetFiles) -> list[list[object]]:
 
 
 def _split_dataset(files: DatasetFiles) -> tuple[Pool, Split]:
-    """The stored training and test rows, as a pool of their own."""
+    """Read the stored training and test rows, and return them as a pool with its split."""
     partitions = [files.read_dataset(name, "split") for name in ("training", "test")]
     data = concatenate(partitions)
     sizes = [len(partition) for partition in partitions]

@@ -1,6 +1,7 @@
-"""Parquet files from NumPy arrays and back, through Arrow's buffers.
+"""Conversion between NumPy arrays and Parquet files, without importing pandas.
 
-Arrow's usual conversions import pandas, which takes longer than all of a dataset's four steps.
+Arrow's usual conversions import pandas, which takes longer than all four steps of a dataset. This
+module works on Arrow's buffers instead.
 """
 
 from collections.abc import Mapping
@@ -18,7 +19,10 @@ def write_columns(
     labels: Mapping[str, list[str]],
     metadata: Metadata,
 ) -> None:
-    """A column with `labels` holds codes into them."""
+    """Write arrays to a Parquet file.
+
+    A column that has an entry in `labels` holds integer codes, and is stored as those categories.
+    """
     arrays = [
         pa.DictionaryArray.from_arrays(_array(values), _strings(labels[name]))
         if name in labels
@@ -31,6 +35,10 @@ def write_columns(
 def read_columns(
     path: Path, labels: Mapping[str, list[str]]
 ) -> tuple[dict[str, np.ndarray], Metadata]:
+    """Read the arrays and the metadata of a Parquet file.
+
+    A column that has an entry in `labels` is returned as integer codes into that entry.
+    """
     table, metadata = read_parquet(path)
     columns = {}
     for name, column in zip(table.column_names, table.columns, strict=True):
