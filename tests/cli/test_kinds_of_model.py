@@ -7,10 +7,9 @@ import pytest
 from sklearn.base import clone
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from support.commands import skewcast
-from support.own_models import KINDS
+from support.own_models import KINDS, search_on_one_fold
 
 from skewcast import forecast_fairness
-from skewcast.mitigation.alternatives.search import Search
 from skewcast.models.crossfit import stratified_folds
 
 pytestmark = pytest.mark.usefixtures("in_empty_folder")
@@ -47,14 +46,16 @@ def test_predict_forecast_and_alternatives_follow_the_model(name, monkeypatch):
     assert expected == pytest.approx(rates_by_sex(selected, table).to_dict(), abs=0.01)
 
     keywords = {"target": "y", "positive": positive, "favourable": positive}
-    for classifier, frame in [(model, table), (clone(model), table.astype(dict(kind.types)))]:
+    calls = [(clone(model), table.astype(dict(kind.types)))]
+    # A fitted model takes the command's path, unless a file and a DataFrame can differ in type.
+    if kind.types or table.isna().any(axis=None) or not isinstance(positive, str):
+        calls.append((model, table))
+    for classifier, frame in calls:
         in_python = forecast_fairness(frame, "sex", classifier=classifier, **keywords).to_dict()
         assert in_python["model"] == forecast["model"]
         assert in_python["attributes"] == forecast["attributes"]
 
-    searches = []
-    run = Search.run
-    monkeypatch.setattr(Search, "run", lambda self: searches.append(self) or run(self))
+    searches = search_on_one_fold(monkeypatch)
     found = skewcast(f"alternatives {arguments} --save kept.pkl").json
     (search,) = searches
     training, confirming = (table.iloc[search.order[rows]] for rows in search.split[:2])

@@ -27,6 +27,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from support.configs import loans
+from support.own_models import search_on_one_fold
 
 from skewcast.cli import main
 from skewcast.models.crossfit import stratified_folds
@@ -45,6 +46,7 @@ def pipeline(numbers=("income",), labels=("housing",)):
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    search_on_one_fold(monkeypatch)
     TABLE.to_csv("loans.csv", index=False)
     joblib.dump(pipeline(), "own.pkl")
     return tmp_path
@@ -56,7 +58,9 @@ RICH = TABLE.assign(
     # Blank for many who are denied, so a median in its place would change the model.
     savings=TABLE.debt.mask((TABLE.repaid == "denied") & (TABLE.index % 2 == 0)),
 )
-boosted = partial(HistGradientBoostingClassifier, max_iter=10, random_state=0)
+boosted = partial(
+    HistGradientBoostingClassifier, max_iter=10, max_depth=3, max_bins=16, random_state=0
+)
 OWN = {
     "encoding": (pipeline(), ["income", "housing"]),
     "raw scale": (LogisticRegression(C=1e-4), ["debt"]),
@@ -90,11 +94,11 @@ def test_a_pickled_model_is_trained_anew_as_scikit_learn_would(name, capsys):
     folds = PredefinedSplit(stratified_folds(approved.to_numpy(), seed=0))
     # Unlike cross_val_predict, this leaves the labels as they are.
     fits = cross_validate(model, X, RICH.repaid, cv=folds, return_estimator=True)["estimator"]
-    chances, decisions = np.empty(len(X)), np.empty(len(X))
+    probabilities, decisions = np.empty(len(X)), np.empty(len(X))
     for fit, (_, rows) in zip(fits, folds.split(), strict=True):
-        chances[rows] = fit.predict_proba(X.iloc[rows])[:, 0]
+        probabilities[rows] = fit.predict_proba(X.iloc[rows])[:, 0]
         decisions[rows] = fit.predict(X.iloc[rows]) == "approved"
-    assert found["auc"] == pytest.approx(roc_auc_score(approved, chances))
+    assert found["auc"] == pytest.approx(roc_auc_score(approved, probabilities))
     assert found["positive_rate"] == pytest.approx(decisions.mean())
     assert sorted(found["predictors"]) == sorted(X)
     assert found["classifier"] != "Pipeline"
@@ -222,7 +226,7 @@ def test_predict_names_what_a_model_cannot_know(capsys):
     assert "37 or as 0.37" in capsys.readouterr().err
 
 
-def test_a_searched_models_score_is_the_chance_of_the_positive_label(folder):
+def test_a_searched_models_score_is_the_probability_of_the_positive_label(folder):
     search = ["alternatives", "loans.csv", *OUTCOME, "--model", "own.pkl", "--save", "kept.pkl"]
     assert main(search) == 0
     assert main(["predict", "kept.pkl", "loans.csv", "--output", "out.parquet"]) == 0

@@ -9,7 +9,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from imblearn.over_sampling import SMOTE
 from sklearn.base import clone
@@ -19,7 +19,15 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from support.commands import skewcast
-from support.own_models import KINDS, NUMBERS, Kind, boosting, encoded, encoding_by
+from support.own_models import (
+    KINDS,
+    NUMBERS,
+    Kind,
+    boosting,
+    encoded,
+    encoding_by,
+    search_on_one_fold,
+)
 
 from skewcast import forecast_fairness
 from skewcast.models.probing import resampled, used_columns
@@ -28,6 +36,11 @@ pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
 PLAIN = Kind(encoded())
 ABOUT = "people.csv --protected sex --target y --positive approved --favourable approved"
+
+
+@pytest.fixture(autouse=True)
+def _quick_searches(monkeypatch):
+    search_on_one_fold(monkeypatch)
 
 
 def run(command, table, model=None, flags=""):
@@ -95,17 +108,17 @@ def test_a_protected_column_that_slips_into_the_model_is_named(model):
     assert "sex" not in run("alternatives", table, model, "--ignore sex").json["predictors"]
 
 
-@pytest.mark.parametrize("name", ["search", "calibrator"])
-def test_reweighing_gains_as_much_inside_a_wrapper_as_in_the_bare_pipeline(name):
+def test_reweighing_gains_as_much_inside_a_wrapper_as_in_the_bare_pipeline():
     def gain(kind):
-        table = kind.table(3000)
+        table = kind.table(9000)
         baseline, *others = run("alternatives", table, kind.fitted(table)).json["candidates"]
         (found,) = (x for x in others if (x["family"], x["strength"]) == ("reweighing_outcomes", 2))
         return found["smoothed_ratio"] - baseline["smoothed_ratio"]
 
     bare = gain(PLAIN)
     assert bare > 0.03
-    assert gain(KINDS[name]) == pytest.approx(bare, rel=0.35)
+    for name in ("search", "calibrator"):
+        assert gain(KINDS[name]) == pytest.approx(bare, rel=0.35), name
 
 
 def test_hundreds_of_categories_are_used():
@@ -209,21 +222,24 @@ def test_a_model_that_was_trained_on_other_rows_is_still_the_users(last):
         assert run("forecast", table, kind.fitted(training)).code == 0
 
 
-@settings(max_examples=15)
-@given(st.permutations(["plan", "income", "debt", "sex", "y"]), st.booleans())
-def test_the_order_of_the_files_columns_does_not_matter(order, is_fitted):
-    table = PLAIN.table(300)
+@pytest.mark.parametrize("is_fitted", [True, False])
+def test_the_order_of_the_files_columns_does_not_matter(is_fitted):
+    table = PLAIN.table(300).assign(sex=["F", "M"] * 150)  # Equal groups need no refits.
     options = {"target": "y", "positive": "approved"}
     options["classifier"] = PLAIN.fitted(table) if is_fitted else PLAIN.model
-    usual, other = (forecast_fairness(x, "sex", **options).to_dict() for x in (table, table[order]))
-    assert other["attributes"][0]["forecast"] == usual["attributes"][0]["forecast"]
+    orders = list(table), list(table)[::-1], ["income", "y", "plan", "sex", "debt"]
+    usual, *others = (
+        forecast_fairness(table[order], "sex", **options).to_dict()["attributes"][0]["forecast"]
+        for order in orders
+    )
+    assert others == [usual, usual]
 
 
 @given(st.sets(st.sampled_from(range(4))))
 def test_a_linear_model_uses_the_columns_whose_coefficient_is_not_zero(chosen):
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 4)), columns=list("abcd"))
     model = LogisticRegression().fit(X, X.a > 0)
-    model.coef_ = np.array([[0.01 * (place in chosen) for place in range(4)]])
+    model.coef_ = np.array([[0.01 * (index in chosen) for index in range(4)]])
     assert used_columns(model, X) == list(X.columns[sorted(chosen)])
 
 

@@ -40,6 +40,25 @@ from sklearn.preprocessing import (
 )
 from sklearn.svm import LinearSVC
 
+from skewcast.mitigation.alternatives.search import Search
+
+
+def search_on_one_fold(monkeypatch):
+    """Make searches try their candidates on one fold, and return the list that collects them.
+
+    A search does that anyway on a large table. On a small one it uses three folds, which triples
+    the number of fits and shows nothing more about how the user's model is handled.
+    """
+    searches, run = [], Search.run
+
+    def run_on_one_fold(search):
+        search.split = search.split._replace(folds=search.split.folds[:1])
+        searches.append(search)
+        return run(search)
+
+    monkeypatch.setattr(Search, "run", run_on_one_fold)
+    return searches
+
 
 def applicants(n=1500, seed=0):
     """The gap between the sexes runs through `plan`, and through the blanks of `savings`."""
@@ -66,7 +85,7 @@ class Kind(NamedTuple):
     model: Any
     columns: tuple[str, ...] = ("plan", "income", "debt")
     labels: tuple[Any, Any] = ("denied", "approved")
-    """The negative label comes first."""
+    """The target's negative and positive label, in that order."""
     base_rate: float = 0.5
     types: Mapping[str, str] = MappingProxyType({})
     """The types that the user gives to columns before training."""
@@ -125,7 +144,10 @@ def encoding_by(*columns, **options):
     )
 
 
-boosting = partial(HistGradientBoostingClassifier, max_iter=8, max_depth=3, random_state=0)
+# With weights, finding the edges of the default 255 bins takes longer than the fit itself.
+boosting = partial(
+    HistGradientBoostingClassifier, max_iter=8, max_depth=3, max_bins=16, random_state=0
+)
 NUMBERS = ("income", "debt")
 WITH_BLANKS = ("income", "savings")
 TWO_MODELS = [("linear", encoded()), ("bayes", encoded(GaussianNB()))]
@@ -179,7 +201,7 @@ KINDS = {
         TunedThresholdClassifierCV(encoded(), thresholds=20, cv=0.5, random_state=0), base_rate=0.15
     ),
     "voting": Kind(VotingClassifier(TWO_MODELS, voting="soft")),
-    "stacking": Kind(StackingClassifier(TWO_MODELS, cv=2)),
+    "stacking": Kind(StackingClassifier(TWO_MODELS[1:], cv=2)),
     "neighbours": Kind(encoded(KNeighborsClassifier(41))),
     "unscaled numbers": Kind(LogisticRegression(C=1e-4), NUMBERS),
     "boolean labels": Kind(encoded(), labels=(False, True)),

@@ -13,7 +13,7 @@ from support.configs import loans
 from skewcast import SkewcastError, audit_predictions, forecast_fairness
 from skewcast.cli import main
 from skewcast.measures.uncertainty import gap_test
-from skewcast.tools.forecast.expectation import rows_to_see
+from skewcast.tools.forecast.expectation import rows_to_detect
 
 
 def people(rng, n, small, *, other_rule=False, shift=0.0, strength=1.5, base=0.0):
@@ -66,7 +66,7 @@ def test_more_rows_are_advised_for_another_rule_and_not_for_smallness(other_rule
 
 def test_a_flexible_model_is_advised_too():
     table = people(np.random.default_rng(0), 2000, 400, other_rule=True, shift=3, strength=3)
-    trees = HistGradientBoostingClassifier(max_iter=30, max_depth=3)
+    trees = HistGradientBoostingClassifier(max_iter=30, max_depth=3, max_bins=16)
     _, small = forecast(table, classifier=trees)["attributes"][0]["groups"]
     assert small["more_rows"]["helps"]
 
@@ -75,7 +75,7 @@ def test_a_flexible_model_is_advised_too():
 def test_the_advised_test_size_finds_a_planted_gap_as_often_as_it_says(shares, rate):
     rng, shares, alpha = np.random.default_rng(0), np.array(shares), 0.01
     rates = rate + 0.1 * (np.arange(len(shares)) == 0)
-    rows = round(rows_to_see(0.1, 1000 * shares * rates, 1000 * shares, 1000, alpha)[0])
+    rows = round(rows_to_detect(0.1, 1000 * shares * rates, 1000 * shares, 1000, alpha)[0])
     sizes = rng.multinomial(rows, shares, 200)
     found = [
         gap_test(rng.binomial(n, rates) * 1.0, n * 1.0, 999, rng).p_value <= alpha for n in sizes

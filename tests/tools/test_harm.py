@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expit
+from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
 from skewcast import forecast_fairness, measure_balance
@@ -15,9 +16,9 @@ def population(rng, n, small, level=0.0, slope=0.0, shift=0.0, base=0.0, private
     Only that group varies in `private` further features. The next `opposed` rows are a third group,
     whose level differs in the other direction.
     """
-    place = np.arange(n)
-    few, third = place < small, (place >= small) & (place < small + opposed)
-    x = rng.normal(size=(n, 4 + private))
+    index = np.arange(n)
+    few, third = index < small, (index >= small) & (index < small + opposed)
+    x = rng.normal(size=(n, 4 + private)).round(2)  # Fewer distinct values are quicker to read.
     x[:, 0] += shift * few
     x[~few, 4:] = 0
     odds = base + 1.2 * x[:, 0] + 0.3 * x[:, 4:].sum(axis=1)
@@ -63,7 +64,8 @@ def truth_at(share, model, **rule):
 def test_the_forecast_is_near_what_real_rows_do_under_a_known_rule(rule, class_weight):
     model = LogisticRegression(class_weight=class_weight)
     truth = truth_at(0.5, model, **rule) - truth_at(0.05, model, **rule)
-    rng, own = np.random.default_rng(0), LogisticRegression(class_weight=class_weight)
+    # Without class weights, the default classifier is the same model, and is quicker to refit.
+    rng, own = np.random.default_rng(0), clone(model) if class_weight else "logistic"
     groups = [few_in(population(rng, 12_000, 600, **rule), classifier=own) for _ in range(12)]
     found = [
         (real["brier"], group["representation"]["cost_to_others"], *list(real.values())[:2])
@@ -144,25 +146,25 @@ def table(rows=6000, small=300, **rule):
             {"level": -1.5},
             "outvoted",
             [
-                "Being 5.0% of the rows raises the error for few (g) by",
-                "it is scored too high",
-                "Equal-share weights by g would win back",
+                "Having only 5.0% of the rows raises the error for few (g) by",
+                "points too high",
+                "Equal-share weights by g would remove most of that extra error",
                 "Favourable decisions would then fall for many (",
                 "points), few (",
                 "The error would rise for many.",
             ],
         ),
-        ({"level": 1.5}, "outvoted", ["scored too low", "fall for no group. They would rise for "]),
+        ({"level": 1.5}, "outvoted", ["points too low", "fall for no group. They would rise for "]),
         (
             {"private": 30, "small": 150},
             "too few rows",
-            ["takes more real rows of few", "fall for"],
+            ["The remedy is more real rows of few", "fall for"],
         ),
-        ({}, None, ["Small, and not harmed by that: few (g)."]),
+        ({}, None, ["A small share of the rows does not harm few (g)."]),
         (
             {"small": 20},
             None,
-            ["cannot tell whether a small share harms few (g), which would take"],
+            ["cannot tell whether a small share harms few (g), which has 20 rows and needs about"],
         ),
     ],
 )

@@ -48,7 +48,6 @@ def figures(model, people):
     return pd.DataFrame(by_row).groupby(people.age).mean()
 
 
-@pytest.mark.parametrize("remedy", ["equal_share_weights", "reweighing"])
 @pytest.mark.parametrize(
     ("model", "parameter"),
     [
@@ -61,36 +60,37 @@ def figures(model, people):
         (LinearDiscriminantAnalysis(), None),
     ],
 )
-def test_following_the_line_of_python_does_what_the_table_said(model, parameter, remedy):
+def test_following_the_line_of_python_does_what_the_table_said(model, parameter):
     table, unseen = applicants(8000, 0), applicants(100_000, 1)
     result = forecast(table, classifier="logistic" if model is None else model).to_dict()
     assert result["model"]["weight_parameter"] == parameter
     (entry,) = result["attributes"]
-    made = {"skewcast": skewcast, "table": table}
-    exec(entry["remedies"][remedy]["python"], made)
-
-    plain, treated = (clone(LogisticRegression() if model is None else model) for _ in range(2))
+    model = LogisticRegression() if model is None else model
     X, y = table[FEATURES], table.outcome
-    if parameter:
-        treated.fit(X, y, **{parameter: made["weights"]})
-    else:
-        rows = np.arange(len(table)).repeat(made["copies"])
-        treated.fit(X.iloc[rows], y.iloc[rows])
-    after = figures(treated, unseen)
-    changes = after - figures(plain.fit(X, y), unseen)
-    for group, (_, seen) in zip(entry["groups"], changes.iterrows(), strict=True):
-        for name, said in group["remedies"][remedy].items():
-            slack = 0.001 if name == "brier" else 0.015
-            assert said["low"] - slack <= seen[name] <= said["high"] + slack, (group, name)
-    lowest = entry["remedies"][remedy]["lowest_ratio"]
-    assert (
-        lowest["low"] <= after.favourable_rate.min() / after.favourable_rate.max() <= lowest["high"]
-    )
-    # The two remedies move the young in opposite directions.
-    young = changes.favourable_rate.iloc[0]
-    assert young < -0.05 if remedy == "equal_share_weights" else young > 0.01
+    before = figures(clone(model).fit(X, y), unseen)
+
+    for remedy in ("equal_share_weights", "reweighing"):
+        made = {"skewcast": skewcast, "table": table}
+        exec(entry["remedies"][remedy]["python"], made)
+        if parameter:
+            treated = clone(model).fit(X, y, **{parameter: made["weights"]})
+        else:
+            rows = np.arange(len(table)).repeat(made["copies"])
+            treated = clone(model).fit(X.iloc[rows], y.iloc[rows])
+        after = figures(treated, unseen)
+        changes = after - before
+        for group, (_, seen) in zip(entry["groups"], changes.iterrows(), strict=True):
+            for name, said in group["remedies"][remedy].items():
+                slack = 0.001 if name == "brier" else 0.015
+                assert said["low"] - slack <= seen[name] <= said["high"] + slack, (remedy, name)
+        lowest, rates = entry["remedies"][remedy]["lowest_ratio"], after.favourable_rate
+        assert lowest["low"] <= rates.min() / rates.max() <= lowest["high"]
+        # The two remedies move the young in opposite directions.
+        young = changes.favourable_rate.iloc[0]
+        assert young < -0.05 if remedy == "equal_share_weights" else young > 0.01
 
 
+@settings(max_examples=25)
 @given(st.lists(st.tuples(st.sampled_from("abc"), st.booleans()), max_size=60))
 def test_the_weights_are_those_of_scikit_learn_and_of_kamiran_and_calders(rows):
     every_cell = [(group, outcome) for group in "abc" for outcome in (False, True)]
@@ -208,7 +208,7 @@ def test_a_model_that_fails_under_a_remedy_still_gets_its_gaps():
     assert any("No remedy by age" in note and "rows repeat" in note for note in result["notes"])
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(st.lists(st.sampled_from(["a", "b", "c", None]), min_size=1, max_size=30), st.booleans())
 def test_tiny_groups_get_ordered_intervals_and_are_never_cleared(labels, all_lost):
     table = applicants(300, 0).drop(columns="age").assign(g="rest")

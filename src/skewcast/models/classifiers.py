@@ -1,4 +1,4 @@
-"""A classifier from its name, and its scores."""
+"""Building a classifier from its name, inspecting it, and getting its scores."""
 
 import warnings
 from collections.abc import Mapping
@@ -18,14 +18,17 @@ from skewcast._utils.own_code import imported
 from skewcast.measures.counts import Floats
 
 _ROWS_PER_COEFFICIENT = 10
+"""A linear model with at least this many rows per coefficient is assumed not to memorise them."""
 _METHODS = ("fit", "predict_proba")
-"""An estimator has one of these. The parts of a calibrated classifier have only the second."""
+"""The methods by which `parts_of` recognises an estimator. One is enough, because the parts of a
+calibrated classifier have only `predict_proba`."""
 
 
 def build_classifier(given: Any, seed: int, parameters: Mapping[str, Any] | None = None) -> Any:
-    """An unfitted classifier with a fixed seed.
+    """Return an unfitted classifier, with `seed` in every `random_state` that was not set.
 
-    `given` is "logistic", a name in scikit-learn, an import path, or an estimator to copy.
+    `given` is "logistic", the name of a scikit-learn classifier, an import path, or an estimator to
+    clone. `parameters` apply only to a classifier that is named.
     """
     try:
         if given is None or given == "logistic":
@@ -50,7 +53,7 @@ def build_classifier(given: Any, seed: int, parameters: Mapping[str, Any] | None
 
 
 def fit_converges(estimator: Any, X: Any, y: Any, **fit_params: Any) -> bool:
-    """Fit it in place, and say whether it converged instead of warning."""
+    """Fit the estimator in place and return whether it converged, suppressing its warnings."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", ConvergenceWarning)
         estimator.fit(X, y, **fit_params)
@@ -58,19 +61,24 @@ def fit_converges(estimator: Any, X: Any, y: Any, **fit_params: Any) -> bool:
 
 
 def gives_probabilities(estimator: Any) -> bool:
-    """An unfitted stack with its default last step has no methods yet, not even `predict`."""
+    """Return whether the estimator has `predict_proba`, or will have it once it is fitted.
+
+    An unfitted `StackingClassifier` with the default final estimator has no such method yet, nor
+    even `predict`.
+    """
     if hasattr(estimator, "__sklearn_tags__") and not hasattr(estimator, "predict"):
         return bool(is_classifier(estimator))
     return hasattr(estimator, "predict_proba")
 
 
 def gives_scores(estimator: Any) -> bool:
+    """Return whether the estimator has `predict_proba` or `decision_function`."""
     return gives_probabilities(estimator) or hasattr(estimator, "decision_function")
 
 
 def check_gives_scores(estimator: Any) -> None:
     if not gives_scores(estimator):
-        raise SkewcastError(f"{estimator!r} is no classifier that gives scores.")
+        raise SkewcastError(f"{estimator!r} is not a classifier that gives scores.")
 
 
 def check_two_classes(model: Any) -> None:
@@ -79,50 +87,62 @@ def check_two_classes(model: Any) -> None:
 
 
 def probabilities(model: Any, X: Any) -> Floats:
-    """Each row's chance of having the positive label."""
+    """Return each row's probability of the model's second class.
+
+    For a model without `predict_proba`, it is the logistic function of `decision_function`.
+    """
     scores = own_scores(model, X)
     return scores if hasattr(model, "predict_proba") else np.asarray(expit(scores))
 
 
 def own_scores(model: Any, X: Any) -> Floats:
-    """Each row's chance of the second class, or else its `decision_function`."""
-    has_chances = hasattr(model, "predict_proba")
-    return _finite(model.predict_proba(X)[:, 1] if has_chances else model.decision_function(X))
+    """Return each row's probability of the second class, or failing that its decision function."""
+    has_probabilities = hasattr(model, "predict_proba")
+    return _finite(
+        model.predict_proba(X)[:, 1] if has_probabilities else model.decision_function(X)
+    )
 
 
 def gives_second_class(model: Any, X: Any) -> np.ndarray:
-    """Whether the model's own `predict` gives each row the second of its two classes."""
+    """Return, for each row, whether the model's `predict` gives the second of its two classes."""
     return np.asarray(np.ravel(model.predict(X)) == model.classes_[1])
 
 
 def responses(model: Any, X: Any) -> Floats:
-    """The model's scores, or its decisions as 0 and 1 if it gives no scores."""
+    """Return the model's scores, or its decisions as 0 and 1 if it gives no scores."""
     return own_scores(model, X) if gives_scores(model) else gives_second_class(model, X) * 1.0
 
 
 def log_odds(model: Any, X: Any) -> Floats:
-    """Each row's log-odds, or its `decision_function`: chances near 0 and 1 lose their order."""
+    """Return each row's `decision_function`, or failing that the log-odds of its probability.
+
+    The decision function is preferred because rounding makes ties of probabilities near 0 and 1.
+    """
     if hasattr(model, "decision_function"):
         scores = model.decision_function(X)
     else:
-        chances = np.asarray(model.predict_proba(X), dtype=float)
-        scores = logit(1e-6 + (1 - 2e-6) * (chances if chances.ndim == 1 else chances[:, -1]))
+        given = np.asarray(model.predict_proba(X), dtype=float)
+        scores = logit(1e-6 + (1 - 2e-6) * (given if given.ndim == 1 else given[:, -1]))
     return _finite(scores)
 
 
 def n_coefficients(model: Any) -> int | None:
-    """The number of a linear model's coefficients, or None for any other model."""
+    """Return the number of a linear model's coefficients, or None for any other model."""
     last = last_step(model)
     return int(np.prod(np.shape(last.coef_))) if hasattr(last, "coef_") else None
 
 
 def can_memorise(estimator: Any, n_rows: int) -> bool:
+    """Return whether a fitted model may be flexible enough to overfit `n_rows` training rows."""
     count = n_coefficients(estimator)
     return count is None or _ROWS_PER_COEFFICIENT * count > n_rows
 
 
 def is_fitted(estimator: Any) -> bool:
-    """An object from outside scikit-learn can only be taken as it is."""
+    """Return whether the estimator is fitted.
+
+    An object that does not follow scikit-learn's API cannot be checked, and counts as fitted.
+    """
     if not hasattr(estimator, "__sklearn_tags__"):
         return True
     try:
@@ -133,9 +153,9 @@ def is_fitted(estimator: Any) -> bool:
 
 
 def parts_of(model: Any) -> list[Any]:
-    """The model and every estimator that it holds, however they are nested.
+    """Return the model followed by every estimator inside it, however deeply they are nested.
 
-    It assumes nothing about their roles. A caller that relies on a part checks it by trial.
+    Nothing is assumed about the role of a part, so a caller that relies on one must test it.
     """
     parts: dict[int, Any] = {}
     waiting = [model]
@@ -150,16 +170,17 @@ def parts_of(model: Any) -> list[Any]:
 
 
 def has_own_steps(estimator: Any) -> bool:
-    """Whether the estimator prepares its input itself, as a Pipeline does."""
+    """Return whether the estimator preprocesses its own input, as a `Pipeline` does."""
     return any(hasattr(part, "transform") for part in parts_of(estimator)[1:])
 
 
 def last_step(model: Any) -> Any:
+    """Return the final estimator of a possibly nested `Pipeline`, or any other model itself."""
     return last_step(model[-1]) if hasattr(model, "steps") else model
 
 
 def weight_parameter(estimator: Any) -> str | None:
-    """The name under which `fit` takes `sample_weight` without metadata routing, if it does."""
+    """Return the name under which `fit` takes weights without metadata routing, or None."""
     if hasattr(estimator, "steps"):
         step, last = estimator.steps[-1]
         return (name := weight_parameter(last)) and f"{step}__{name}"
@@ -175,7 +196,7 @@ def _class_named(name: str) -> Any:
         return imported(name)
     known = dict(all_estimators("classifier"))
     if name not in known:
-        raise ValueError(f"scikit-learn has none of that name.{suggestion(name, known)}")
+        raise ValueError(f"scikit-learn has no classifier of that name.{suggestion(name, known)}")
     return known[name]
 
 

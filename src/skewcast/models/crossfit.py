@@ -1,4 +1,4 @@
-"""Cross-fitting: every row is scored by a model that was trained without it."""
+"""Out-of-fold predictions, in which every row is scored by a model that was trained without it."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
@@ -17,8 +17,10 @@ FOLDS = 5
 
 
 class CrossFit(NamedTuple):
+    """The out-of-fold scores, and whether every fit converged."""
+
     scores: Floats
-    """NaN for a row that no split holds out."""
+    """The scores of each row. They are NaN for a row that no split holds out."""
     converged: bool
 
 
@@ -30,9 +32,10 @@ def cross_fit(
     score: Callable[[Any, Any], Floats],
     fit_params: Mapping[str, Any] | None = None,
 ) -> CrossFit:
-    """`splits` are training rows and held-out rows.
+    """Fit a clone on the training rows of each split, and apply `score` to its held-out rows.
 
-    `cross_val_predict` must hold out every row, and would route `fit_params` a second time.
+    `cross_val_predict` is not used because it requires every row to be held out, and would route
+    `fit_params` a second time.
     """
     parts = []
     converged = True
@@ -48,5 +51,5 @@ def cross_fit(
 
 
 def stratified_folds(target: np.ndarray, seed: int, persons: Rows | None = None) -> Rows:
-    """Each row's fold. Every fold gets its share of both outcomes, and all rows of its people."""
+    """Return each row's fold, stratified by label, with all of a person's rows in one fold."""
     return folds(target, FOLDS, persons, stream("folds", seed))

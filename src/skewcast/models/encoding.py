@@ -1,4 +1,4 @@
-"""From a dataset's predictors to the features that a classifier sees, in every tool and contest."""
+"""The encoding of a dataset's predictors as numbers, which all tools and contests share."""
 
 import numpy as np
 import pandas as pd
@@ -10,9 +10,10 @@ from skewcast.measures.counts import Floats
 
 
 def encoder_for(predictors: pd.DataFrame, standardise: bool = True) -> ColumnTransformer:
-    """Indicators for the columns of categories, and then the numbers, standardised.
+    """Return an unfitted transformer that one-hot encodes categories and standardises numbers.
 
-    A column's commonest level has no indicator, so a level that training lacks is taken as that.
+    The indicators come first in its output. The commonest value of each categorical column has no
+    indicator, so a value that the training rows lack is treated like the commonest one.
     """
     nominal = predictors.select_dtypes("category")
     levels = [list(cells.cat.categories) for _, cells in nominal.items()]
@@ -24,7 +25,7 @@ def encoder_for(predictors: pd.DataFrame, standardise: bool = True) -> ColumnTra
 
 
 def encoded(data: Dataset, training: Dataset | None = None) -> Floats:
-    """As an encoder that is fitted on `training` gives them, or else on the rows themselves."""
+    """Return the encoded predictors of `data`, with the encoder fitted on `training` if given."""
     predictors = data.to_frame()[data.schema.predictors]
     seen = predictors if training is None else training.to_frame()[data.schema.predictors]
     return np.ascontiguousarray(encoder_for(seen).fit(seen).transform(predictors))

@@ -1,8 +1,11 @@
-"""A table's columns as a user's own model takes them. Pickles name this module.
+"""Conversion of a table's columns to the form that a user's own model takes.
 
-Each column has two readings. The *plain* one is what the user's own pandas would hold. The *tidy*
-one parses numbers such as $41,200, and spells labels as the model learnt them. Where the two
-differ, the model is tried on the plain value, and gets the tidy one only if it does not know that.
+Each column can be read in two ways. The *plain* reading is what pandas would give the user. The
+*tidy* reading also parses numbers such as $41,200, and spells categories as the model learnt them.
+Where the two differ, the model keeps the plain value if it recognises it, and otherwise gets the
+tidy one.
+
+Saved models refer to this module by name, so it must not be moved or renamed.
 """
 
 import warnings
@@ -27,15 +30,19 @@ from skewcast.models.own_columns import Stateless, as_pandas_reads
 from skewcast.models.probing import are_equal, try_responses
 
 _NONSENSE = "\N{REPLACEMENT CHARACTER} no model has seen this label"
+"""A value that no model has learnt, which shows how a model treats unknown categories."""
 _ROWS_FOR_A_LABEL = 20
+"""The most rows that are scored to test whether the model recognises one value."""
 _ISO_DATE = r"\d{4}-\d\d-\d\d([T ][\d:.]+)?"
 
 
 @dataclass(eq=False, repr=False)
 class ModelInput(Stateless):
-    """The first step of a saved alternative to a user's own model, which is `model`.
+    """The first step of a saved alternative, which prepares new rows as the user's model needs.
 
-    `filling` has the value for the blanks of each column in which the model cannot take any.
+    `model` is the user's own model, and `names` are the columns that it takes. `missing` lists the
+    texts that stand for a missing value. `filling` holds the replacement for missing values in each
+    column where the model cannot take them.
     """
 
     model: Any
@@ -52,7 +59,10 @@ class ModelInput(Stateless):
 
 
 class Columns:
-    """Those of the named columns that a table has, in both readings."""
+    """The named columns of a table, in the `plain` and the `tidy` reading.
+
+    A column that the table lacks is left out, and is an error only if the model fails without it.
+    """
 
     def __init__(self, table: UserTable, names: Sequence[str]) -> None:
         header = [str(each) for each in table.frame.columns]
@@ -70,27 +80,33 @@ class Columns:
     def for_model(
         self, model: Any, filling: Mapping[str, object] = {}
     ) -> tuple[pd.DataFrame, list[str]]:
-        """The columns as this fitted model takes them, and warnings about what it has not seen."""
+        """Return the columns as this fitted model takes them, and warnings about its input.
+
+        The warnings name categories that the model has not seen, and columns that are absent.
+        """
         known = self.learnt_labels(model)
         tidy = pd.DataFrame({name: self._respelled(name, known.get(name)) for name in self.tidy})
         plain, tidy = (filled(each, filling) for each in (self.plain, tidy))
         X = self._accepted(model, plain, tidy)
         for name in X:
             if (differs := _differ(plain[name], tidy[name])).any():
-                # A blank, or a number with its marks misread, can pass for a value that it knows.
+                # The model would accept a missing value, or a number whose separators were misread,
+                # without complaint. So in those cells the tidy reading always wins.
                 is_final = plain[name].isna() | (_is_numeric(plain[name]) & _is_numeric(tidy[name]))
                 stays = _is_known(model, X, plain[name], differs & ~is_final)
                 X[name] = _merged(plain[name], tidy[name], differs & ~stays)
         doubts = [line for name in X for line in self._unseen(model, X, name, known.get(name))]
         if self._absent:
-            doubts.append(f"The table lacks {listing(self._absent)}, and the model does without.")
+            doubts.append(
+                f"The table lacks {listing(self._absent)}, but the model works without that."
+            )
         return X, doubts
 
     def learnt_labels(self, model: Any) -> dict[str, list[Any]]:
-        """By column, the categories that an encoder somewhere in the model has learnt.
+        """Return, for each column, the categories that any encoder in the model has learnt.
 
-        An encoder behind another step may not know its column's name. Its categories then go to the
-        column that shares the most labels with them.
+        An encoder that follows another step may not know its column's name. So a column that no
+        encoder names gets the list of categories that shares the most values with it.
         """
         named: dict[str, list[Any]] = defaultdict(list)
         unnamed = []
@@ -113,6 +129,7 @@ class Columns:
         return cells
 
     def _tidy(self, cells: pd.Series, plain: pd.Series, decimal: str | None) -> pd.Series:
+        """Return the column with its numbers or dates parsed, or with its text cleaned."""
         table = self._table
         is_text = all(isinstance(each, str) for each in plain.dropna()[:100])
         if not (is_text or _is_numeric(plain)) or plain.isna().all():
@@ -138,10 +155,11 @@ class Columns:
         return numbers if _differ(plain, numbers).any() else plain
 
     def _respelled(self, name: str, known: list[Any] | None) -> pd.Series:
-        """The tidy column, with the known category that each label spells, if there is one."""
+        """Return the tidy column, with each value spelt as the `known` category that it matches."""
         if not known:
             return self.tidy[name]
-        # Text comes last and so wins: a later step may have learnt numeric codes under this name.
+        # Text is sorted last so that it takes precedence over numbers, because a later step may
+        # have learnt numeric codes under the same column name.
         values = sorted((x for x in known if pd.notna(x)), key=lambda x: isinstance(x, str))
         exact = {text_of(value): value for value in values}
         alike = defaultdict(list)
@@ -160,7 +178,7 @@ class Columns:
         return tidy if _differ(plain, tidy).any() else plain
 
     def _accepted(self, model: Any, plain: pd.DataFrame, tidy: pd.DataFrame) -> pd.DataFrame:
-        """The tidiest reading on which the model does not fail."""
+        """Return the tidiest reading that the model can score, or raise the reason for failure."""
         differing = [name for name in tidy if not tidy[name].equals(plain[name])]
         but_one = (tidy.assign(**{name: plain[name]}) for name in differing)
         for X in (tidy, *but_one, plain) if differing else (tidy,):
@@ -186,7 +204,10 @@ class Columns:
     def _unseen(
         self, model: Any, X: pd.DataFrame, name: str, known: list[Any] | None
     ) -> Iterator[str]:
-        """A warning about a column's new labels. If all are new, the column is refused."""
+        """Yield a warning if a column has values that the model has not seen.
+
+        If all of the column's values are new, an error is raised instead.
+        """
         cells = X[name]
         if not known and not _is_numeric(cells) and cells.count():
             known = _categories_that_matter(model, X, name)
@@ -200,14 +221,14 @@ class Columns:
             if is_new.sum() == cells.count():
                 known_labels = listing(dict.fromkeys(x for x in known if pd.notna(x)))
                 raise SkewcastError(f"{found}. Write the labels as it knows them: {known_labels}.")
-            yield f"{found}, in {rows(is_new.sum())}. Its own rule for new labels applies."
+            yield f"{found}, in {rows(is_new.sum())}. It treats them like any unknown value."
 
 
 def input_names(model: Any, table: UserTable) -> list[str]:
-    """The columns that a fitted model takes, or none if it takes them by position.
+    """Return the names of the columns that a fitted model takes, or [] if it uses positions.
 
-    A Pipeline whose first step is the user's own class does not record them. Then the names that
-    its other steps recorded are tried, and last those of the whole table.
+    A `Pipeline` whose first step is the user's own class does not record the names. In that case,
+    the names that its other steps recorded are tried, and finally all the table's columns.
     """
     if hasattr(model, "feature_names_in_"):
         return list(model.feature_names_in_)
@@ -224,7 +245,7 @@ def input_names(model: Any, table: UserTable) -> list[str]:
 
 
 def filled(X: pd.DataFrame, filling: Mapping[str, object]) -> pd.DataFrame:
-    """X with the blanks of some columns filled in."""
+    """Return `X` with the missing values replaced in the columns that `filling` names."""
     blank = {name: value for name, value in filling.items() if name in X and X[name].hasnans}
     return X.assign(
         **{
@@ -235,17 +256,24 @@ def filled(X: pd.DataFrame, filling: Mapping[str, object]) -> pd.DataFrame:
 
 
 def _categories_in(model: Any) -> Iterator[tuple[str | None, list[Any]]]:
-    """What scikit-learn's encoders record: each column's categories, and its name if it had one."""
+    """Yield the name and the categories of each column that an encoder in the model has learnt.
+
+    The name is None if the encoder did not record it.
+    """
     for recorded in (getattr(part, "__dict__", {}) for part in parts_of(model)):
         categories = recorded.get("categories_", [])
         names = recorded.get("feature_names_in_", [])
         if isinstance(categories, list) and all(isinstance(x, np.ndarray) for x in categories):
-            for place, each in enumerate(categories):
-                yield names[place] if len(names) == len(categories) else None, each.tolist()
+            for index, each in enumerate(categories):
+                yield names[index] if len(names) == len(categories) else None, each.tolist()
 
 
 def _categories_that_matter(model: Any, X: pd.DataFrame, name: str) -> list[Any] | None:
-    """For a column that shares no label with any encoder: categories that the model knows there."""
+    """Find the model's categories for a column that shares no value with any encoder.
+
+    Each encoder's categories are put into the column in turn. The first that change the scores,
+    compared with an unknown value, are returned. If there are none, the result is None.
+    """
     some = X[:200]
     if (unknown := try_responses(model, some.assign(**{name: _NONSENSE}))) is None:
         return None
@@ -259,7 +287,10 @@ def _categories_that_matter(model: Any, X: pd.DataFrame, name: str) -> list[Any]
 
 
 def _is_known(model: Any, X: pd.DataFrame, cells: pd.Series, tried: pd.Series) -> pd.Series:
-    """Which of the `tried` cells have a value that the model tells from one it has never seen."""
+    """Return a mask of the `tried` cells whose value the model recognises.
+
+    A value is recognised if it gives other scores than a value that the model has never seen.
+    """
     nowhere = pd.Series(False, cells.index)
     if not tried.any():
         return nowhere
@@ -269,11 +300,12 @@ def _is_known(model: Any, X: pd.DataFrame, cells: pd.Series, tried: pd.Series) -
     if (scores := try_responses(model, X.loc[some].assign(**{name: cells[some]}))) is None:
         return nowhere
     if (unknown := try_responses(model, X.loc[some].assign(**{name: _NONSENSE}))) is None:
-        return tried  # It refuses what it does not know, and it took these.
+        return tried  # The model fails on unknown values, and it did not fail on these.
     return tried & labels.isin(labels[some][~np.isclose(scores, unknown, 1e-9, 1e-12)])
 
 
 def _differ(first: pd.Series, second: pd.Series) -> pd.Series:
+    """Return a mask of the cells that differ by more than rounding. Missing values are equal."""
     if _is_numeric(first) and _is_numeric(second):
         left, right = (each.to_numpy(float, na_value=np.nan) for each in (first, second))
         return pd.Series(~np.isclose(left, right, rtol=1e-6, atol=0, equal_nan=True), first.index)
@@ -282,7 +314,7 @@ def _differ(first: pd.Series, second: pd.Series) -> pd.Series:
 
 
 def _merged(cells: pd.Series, others: pd.Series, replaced: pd.Series) -> pd.Series:
-    """`cells` with some values from `others`, in the type that suits the result."""
+    """Return `cells` with the `replaced` ones taken from `others`, in a dtype that suits both."""
     if not replaced.any():
         return cells
     merged = cells.astype(object).mask(replaced, others.astype(object)).infer_objects()
@@ -294,7 +326,7 @@ def _is_numeric(cells: pd.Series) -> bool:
 
 
 def _key(label: str) -> object:
-    """What the spellings of one label share: 1.0 and 1, or Gold and gold."""
+    """Return a key that is the same for all spellings of a value, such as 1.0 and 1, or A and a."""
     with suppress(InvalidOperation):
         if (number := Decimal(label.replace(",", "."))).is_finite():
             return number

@@ -1,4 +1,4 @@
-"""The default classifier, for the callers that fit it again and again on much the same rows."""
+"""A faster form of the default classifier, for callers that refit it often on similar rows."""
 
 from typing import Self
 
@@ -13,10 +13,12 @@ from skewcast.models.classifiers import fit_converges
 
 
 class NewtonLogistic(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """The model of `LogisticRegression()`, for an array of numbers and a target of 0 and 1.
+    """The model of `LogisticRegression()`, fitted by Newton's method from a warm start.
 
-    `start` has the intercept and the coefficients of a similar fit. From there, Newton's method
-    needs two or three steps (see `benchmarks/representation_speed.py`).
+    It takes only a numeric array and a target of 0 and 1. `start` holds the intercept and the
+    coefficients of a similar fit, from which two or three steps are enough (see
+    `benchmarks/representation_speed.py`). If the steps do not converge, scikit-learn fits the
+    model.
     """
 
     def __init__(self, start: Floats | None = None) -> None:

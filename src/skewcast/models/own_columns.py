@@ -1,6 +1,6 @@
-"""The base of skewcast's steps in a Pipeline, and a step of the models that 620f6c0 saved.
+"""The base class of skewcast's `Pipeline` steps, and a step that older saved models contain.
 
-Pickles name this module.
+Saved models refer to this module by name, so it must not be moved or renamed.
 """
 
 import io
@@ -18,6 +18,8 @@ from skewcast.data.sensitive_features import respelled
 
 
 class Stateless(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """A transformer that learns nothing, and so always counts as fitted."""
+
     def fit(self, X: Any, y: Any = None) -> Self:
         return self
 
@@ -27,9 +29,10 @@ class Stateless(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
 @dataclass(eq=False, repr=False)
 class OwnColumns(Stateless):
-    """Turns a dataset's numbers and labels into the types that a user's own model learnt from.
+    """A step that converts a dataset's columns to the types that a user's model was trained on.
 
-    Only stored models have this step. `known` has the categories of each column that had any.
+    It exists only so that models saved by earlier versions still load. `known` holds the categories
+    that the model learnt for each categorical column.
     """
 
     names: list[str]
@@ -49,12 +52,15 @@ class OwnColumns(Stateless):
         labels = as_text(cells).astype(object)
         found = {label: values.get(respelled(label, values)) for label in labels.dropna().unique()}
         learnt = labels.map(pd.Series(found, dtype=object)).astype(object)
-        # Gradient boosting takes its categories from this type.
+        # Gradient boosting recognises a categorical predictor by this dtype.
         return learnt.where(learnt.notna(), read).infer_objects().astype("category")
 
 
 def as_pandas_reads(cells: pd.Series, missing: Collection[str] = ()) -> pd.Series:
-    """Text with the type that `pandas.read_csv` gives it. Each distinct value is parsed once."""
+    """Convert a column of text to the type that `pandas.read_csv` would give it.
+
+    Each distinct value is parsed only once.
+    """
     codes, distinct = pd.factorize(cells, use_na_sentinel=False)
     text = io.StringIO(pd.Series(distinct, dtype=object).to_csv())
     read = pd.read_csv(text, na_values=missing, low_memory=False).iloc[:, 1]

@@ -1,4 +1,4 @@
-"""A pickled classifier: the user's own, or one that a search has saved."""
+"""Saving and loading a pickled classifier, whether the user's own or one found by a search."""
 
 import pickle
 import re
@@ -22,7 +22,11 @@ def pickled(model: Any) -> bytes:
 
 
 def load_model(path: Path) -> Any:
-    """From pickle or joblib. Another version of scikit-learn could silently score otherwise."""
+    """Load a classifier that was saved by pickle or joblib.
+
+    A model from another version of scikit-learn is refused, because its scores could silently
+    differ.
+    """
     search_working_folder()
     try:
         with warnings.catch_warnings(action="error", category=InconsistentVersionWarning):
@@ -37,12 +41,15 @@ def load_model(path: Path) -> Any:
     except Exception as error:  # A pickle can fail in any way.
         raise SkewcastError(f"Could not load {path} as a pickled model. {_why(error)}") from error
     if not (isinstance(model, BaseEstimator) and is_classifier(model)):
-        raise SkewcastError(f"{path} holds a {type(model).__name__}, and no classifier.")
+        raise SkewcastError(f"{path} holds a {type(model).__name__}, not a classifier.")
     return model
 
 
 def _why(error: Exception) -> str:
-    """A pickle holds only the name of a function or a class, and not its code."""
+    """Explain why a pickle failed to load, and how to fix it.
+
+    The usual cause is that a pickle holds only the name of a function or class, and not its code.
+    """
     if isinstance(error, AttributeError) and "__main__" in str(error):
         name = next((x for x in re.findall(r"'([\w.]+)'", str(error)) if "__main__" not in x), "it")
         return (

@@ -1,4 +1,4 @@
-"""Learning about a classifier by trying it, since its structure can be anything."""
+"""Experiments that reveal how a classifier behaves, since its structure cannot be relied on."""
 
 import warnings
 from collections.abc import Mapping
@@ -17,13 +17,15 @@ from skewcast.models.classifiers import fit_converges, responses, weight_paramet
 from skewcast.models.subsets import parameters_for, rows_of
 
 _FEW_ROWS = 200
+"""The rows that are scored in the quick first test of whether a model uses a column."""
 _MANY_ROWS = 5000
+"""The rows that are scored to confirm that a model does not use a column."""
 _ROWS_OF_EACH_OUTCOME = 1000
-"""A trial fit takes at most this many rows of each outcome."""
+"""The most rows of each label in a trial fit, which keeps the fit quick."""
 
 
 def try_responses(model: Any, X: Any) -> Floats | None:
-    """The fitted model's scores for X, or None if it cannot take X."""
+    """Return the fitted model's scores for `X`, or None if it fails on `X`."""
     try:
         with warnings.catch_warnings(action="ignore"):
             return responses(model, X)
@@ -32,19 +34,22 @@ def try_responses(model: Any, X: Any) -> Floats | None:
 
 
 def are_equal(first: Floats | None, second: Floats | None) -> bool:
-    """Whether two trials succeeded, with scores that differ only by rounding."""
+    """Return whether both sets of scores exist and differ only by rounding."""
     return first is not None and second is not None and np.allclose(first, second, 1e-9, 1e-12)
 
 
 def trial_rows(target: np.ndarray) -> Rows:
-    """A sample that is quick to fit, and has enough rows of a rare outcome."""
+    """Return the indices of a sample that is quick to fit but keeps enough of a rare label."""
     shuffled = stream("trial rows").permutation(len(target))
     by_outcome = (shuffled[target[shuffled] == outcome] for outcome in np.unique(target))
     return np.sort(np.concatenate([rows[:_ROWS_OF_EACH_OUTCOME] for rows in by_outcome]))
 
 
 def used_columns(model: Any, X: pd.DataFrame) -> list[str]:
-    """The columns of X on which the fitted model's scores depend."""
+    """Return the columns of `X` on which the fitted model's scores depend.
+
+    A column counts as used if replacing its values at random changes the scores.
+    """
     rng = stream("used columns")
     many = X.iloc[rng.permutation(len(X))[:_MANY_ROWS]].reset_index(drop=True)
     few = many[:_FEW_ROWS]
@@ -64,11 +69,11 @@ def used_columns(model: Any, X: pd.DataFrame) -> list[str]:
 
 
 def weights_reach(estimator: Any, X: Any, y: np.ndarray, fit_params: Mapping[str, Any]) -> bool:
-    """Whether `sample_weight` changes what the classifier learns, as copies of the rows would.
+    """Return whether `sample_weight` changes what the classifier learns, as repeated rows would.
 
     A wrapper can accept weights and use them only to calibrate, which leaves the order of the
-    scores as it was. So the weighted fit must rank the rows more like the fit on copies than like
-    the plain fit.
+    scores unchanged. So the weighted fit must rank the rows more like a fit on repeated rows than
+    like the unweighted fit.
     """
     if (name := weight_parameter(estimator)) is None:
         return False
@@ -91,10 +96,11 @@ def weights_reach(estimator: Any, X: Any, y: np.ndarray, fit_params: Mapping[str
 
 
 def resampled(weights: Floats, strata: np.ndarray) -> Rows:
-    """Rows with as many copies as their weight, for a classifier that weights do not reach.
+    """Return row indices in which each row is repeated about as often as its weight.
 
-    The weights are rounded along their running sum within each stratum. Unlike a bootstrap, that
-    gives each stratum its exact total, and loses no row whose weight is 1 or more.
+    This stands in for weights when a classifier cannot use them. The weights are rounded along
+    their running sum within each stratum. Unlike a bootstrap, that keeps each stratum's total to
+    within one row, and drops no row whose weight is 1 or more.
     """
     order = np.argsort(strata, kind="stable")
     copies = np.empty(len(weights), dtype=np.intp)
@@ -103,6 +109,6 @@ def resampled(weights: Floats, strata: np.ndarray) -> Rows:
 
 
 def _redrawn(cells: pd.Series, rng: np.random.Generator) -> pd.Series:
-    """Each distinct value is drawn equally often, so that the rare ones are tried too."""
+    """Draw new values for a column, with equal probability so that rare values are tried too."""
     distinct = np.flatnonzero(~cells.astype(str).duplicated())
     return cells.iloc[rng.choice(distinct, len(cells))].set_axis(cells.index)

@@ -1,1 +1,1 @@
-"""`skewcast forecast`: what an audit will show, from a training file alone."""
+"""`skewcast forecast`, which predicts the result of an audit from the training data alone."""

@@ -1,4 +1,4 @@
-"""A forecast of the audit, from a training file alone."""
+"""The forecast's entry point, which cross-validates a classifier and assembles the report."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -41,9 +41,12 @@ from skewcast.tools.forecast.weights import line_of_python
 from skewcast.tools.training.table import read_training, reading_for
 
 _MAX_ATTRIBUTES_REFITTED = 4
-"""Each takes ten fits, which keeps a forecast with any classifier within 60."""
+"""The most attributes for which harms and remedies are forecast. Each attribute takes ten more
+fits, so this limit keeps a forecast within 60 fits."""
 _MAX_ATTRIBUTES_REFITTED_QUICKLY = 15
+"""The same limit for the default classifier, which is much quicker to refit."""
 _MAX_TEST_ROWS = 10**9
+"""The largest test set that is accepted, which keeps the simulated counts in a safe range."""
 
 
 @documents_its_keys("forecast")
@@ -60,18 +63,73 @@ def forecast_fairness(
     seed: int = 0,
     **description: Any,
 ) -> Report:
-    """What an audit will show of a model that is trained on this table, and what would help.
+    """Forecast what an audit will show of a model that is trained on this table.
 
-    table: a DataFrame, or the path of a file.
-    classifier: your own scikit-learn classifier or Pipeline, fitted or not. It is cloned, trained
-        on the columns as they are, and decides by its own `predict`. A name or an import path
-        gives a classifier for which the predictors are encoded and standardised.
-    threshold: the probability above which a prediction is positive. For a named classifier it is
-        0.5 by default, or the share of positives if one outcome is rare.
-    share: in place of a threshold, the share of people who get the favourable decision.
-    test_rows: the size of the test set to come. By default 3/7 of the table's rows.
-    tolerance: the gap that you accept.
-    seed: for the folds and the random draws.
+    The classifier is cross-validated on the table, and test sets are simulated from its
+    out-of-fold predictions. For each protected column and each intersection of columns, the report
+    gives the gaps to expect between groups, how large they would be from sampling noise alone, and
+    how many test rows an audit needs. It also says whether a group's small share of the rows raises
+    its error, and what weights or more rows would change.
+
+    The keyword `target` is required, unless `spec` names the target. The forecast assumes that the
+    test rows will come from the same population as the table.
+
+    Parameters
+    ----------
+    {table}
+    {protected}
+    {spec}
+    classifier : str or estimator, default="logistic"
+        The classifier to try. A string is "logistic", the name of a scikit-learn classifier such
+        as "GaussianNB", or an import path. The predictors are then one-hot encoded and
+        standardised.
+
+        An estimator, such as a `Pipeline`, is treated as your own model, whether it is fitted or
+        not. It is cloned and trained on the columns as they are, and it decides by its own
+        `predict` unless you give `threshold` or `share`. A fitted estimator is refused if its
+        retrained copy decides too differently from it.
+    threshold : float or "base_rate", default=None
+        The probability above which a prediction is positive. "base_rate" stands for the share of
+        rows with the positive label. If `classifier` is a string, the default is 0.5, or the base
+        rate if one label has under 20% of the rows.
+    share : float, default=None
+        The share of people who get the favourable decision. It takes the place of `threshold`,
+        and requires `favourable`.
+    test_rows : int, default=None
+        The number of rows in the future test set. The default is 3/7 of the rows that have an
+        outcome, as in a 70:30 split.
+    tolerance : float, default=0.1
+        The largest gap between groups that you accept, where 0.1 is 10 percentage points.
+    {seed}
+
+    Returns
+    -------
+    report : Report
+        The expected rates and gaps of each attribute with 90% intervals, the harm to each small
+        group, and the effect of each remedy.
+
+    Other Parameters
+    ----------------
+    {description}
+
+    See Also
+    --------
+    remedy_weights : Compute the training weights that the forecast tries.
+    audit_predictions : Measure the gaps in a trained model's decisions.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from skewcast import forecast_fairness
+    >>> rng = np.random.default_rng(0)
+    >>> sex = np.repeat(["female", "male"], 500)
+    >>> income = rng.normal(size=1000) + (sex == "male")
+    >>> repaid = np.where(income + rng.normal(size=1000) > 0.5, "yes", "no")
+    >>> table = {"sex": sex, "income": income, "repaid": repaid}
+    >>> report = forecast_fairness(table, "sex", target="repaid", favourable="yes")
+    >>> gap = report.to_dict()["attributes"][0]["forecast"]["independence"]
+    >>> round(gap["expected"], 1)  # The gap in selection rate that an audit will show.
+    0.4
     """
     seed = whole_number(seed, "seed")
     tolerance = fraction(tolerance, "tolerance")
@@ -104,13 +162,13 @@ def forecast_fairness(
     if model["learns"]:
         _try_remedies(trial, people, entries, wanted, given)
         untried = sum(
-            g["representation"] is None for e in entries for g in _under_equal(e, MIN_ROWS)
+            g["representation"] is None for e in entries for g in _underrepresented(e, MIN_ROWS)
         )
         if any(entry["remedies"] for entry in entries):
             model["weight_parameter"] = trial.weight_parameter
         model["converged"] = trial.converged
     else:
-        _withhold_chances(entries)
+        _withhold_probabilities(entries)
     forecast: Forecast = {
         "rows": len(data),
         "rows_without_outcome": len(given.frame) - len(data),
@@ -131,22 +189,27 @@ def forecast_fairness(
 
 
 def _model(trial: Trial, predictors: list[str]) -> Model:
-    """Refuses a model that ranks people, but gives nearly all of them the same decision."""
+    """Summarise the quality of the classifier's out-of-fold predictions.
+
+    A user's own model is refused if its scores rank people but its `predict` gives nearly all of
+    them the same decision, because it then needs a threshold or a share.
+    """
     target, decisions = trial.data.target, trial.plain.decisions
     auc = plain_auc(trial.plain.probabilities, target)
     quality = utility(np.bincount(trial.cells(), minlength=4).reshape(1, 2, 2))
     repeating = design_effect(target - target.mean(), trial.data.persons)
-    noise = np.sqrt(repeating * (1 / np.bincount(target)).sum() / 12)  # Of a useless model's AUC.
+    # This is the standard error of the AUC of a model that only guesses.
+    noise = np.sqrt(repeating * (1 / np.bincount(target)).sum() / 12)
     ranks = auc > 0.5 + max(3 * noise, 0.02)
     constant = misses_an_outcome(decisions, target)
     if ranks and constant and trial.threshold_from == MODELS_OWN:
         has_probabilities = gives_probabilities(trial.estimator)
         raise SkewcastError(
-            f"The model's own decisions are nearly constant: it calls {decisions.mean():.1%} "
-            f"of the rows positive, where {target.mean():.1%} are. Its scores do rank people, with "
-            f"an AUC of {auc:.2f}, so say where you will cut them. Give "
-            f"{'--threshold, or ' if has_probabilities else ''}--share for the share of people "
-            "who get the favourable decision."
+            "The model's own decisions are nearly constant: it predicts the positive label for "
+            f"{decisions.mean():.1%} of the rows, although {target.mean():.1%} have it. Its scores "
+            f"do rank people, with an AUC of {auc:.2f}, so say how to turn them into decisions. "
+            f"Give {'--threshold, or ' if has_probabilities else ''}--share for the share of "
+            "people who get the favourable decision."
         )
     return Model(
         classifier=type(last_step(trial.estimator)).__name__,
@@ -162,19 +225,22 @@ def _model(trial: Trial, predictors: list[str]) -> Model:
     )
 
 
-def _under_equal(entry: Entry, least_rows: int, part: float = 1) -> list[Group]:
-    """The attribute's groups that have less than this part of an equal share."""
+def _underrepresented(entry: Entry, min_rows: int, part: float = 1) -> list[Group]:
+    """Return the groups that have at least `min_rows` rows, but under `part` of an equal share."""
     sizes = [group["n"] for group in entry["groups"] if group["n"]]
     limit = part * sum(sizes) / max(len(sizes), 1)
-    return [group for group in entry["groups"] if least_rows <= group["n"] < limit]
+    return [group for group in entry["groups"] if min_rows <= group["n"] < limit]
 
 
 def _try_remedies(
     trial: Trial, people: People, entries: list[Entry], favourable: int, table: UserTable
 ) -> None:
-    """Add the harms and the remedies to the entries, beginning with those of a small group."""
-    with_small = [entry for entry in entries if _under_equal(entry, 1, SMALL)]
-    uneven = [e for e in entries if e not in with_small and _under_equal(e, MIN_ROWS)]
+    """Add the harms and the remedies to the entries, in place.
+
+    Only a limited number of attributes are refitted, so those with a small group come first.
+    """
+    with_small = [entry for entry in entries if _underrepresented(entry, 1, SMALL)]
+    uneven = [e for e in entries if e not in with_small and _underrepresented(e, MIN_ROWS)]
     if not gives_scores(trial.estimator):
         uneven = []
         table.notes.append("No group's harm was forecast, since the model gives no scores.")
@@ -194,11 +260,12 @@ def _try_remedies(
         table.notes.append(
             f"To limit the number of fits, no harm or remedy was forecast by "
             f"{listing([group_name(entry['columns']) for entry in left_out], 4)}. To get those, "
-            "forecast with fewer protected columns, and ignore the others."
+            "run the forecast with fewer protected columns, and ignore the other ones."
         )
 
 
 def _add_harms(entry: Entry, remedies: Remedies) -> None:
+    """Add the harm of a small share to each group that has enough rows to estimate it."""
     groups = remedies.groups
     is_tried = (groups.sizes >= MIN_ROWS) & (groups.shares < groups.equal_shares)
     for index in np.flatnonzero(is_tried).tolist():
@@ -209,6 +276,7 @@ def _add_harms(entry: Entry, remedies: Remedies) -> None:
 
 
 def _add_remedies(entry: Entry, remedies: Remedies, spec: Spec, *, copies: bool) -> None:
+    """Add each remedy's effect on every group and on the lowest impact ratio."""
     effects = {key: getattr(remedies, key) for key in REMEDIES}
     changes = {key: each.by_group() for key, each in effects.items()}
     for index in np.flatnonzero(remedies.groups.is_known):
@@ -225,8 +293,11 @@ def _add_remedies(entry: Entry, remedies: Remedies, spec: Spec, *, copies: bool)
     }
 
 
-def _withhold_chances(entries: list[Entry]) -> None:
-    """A model that does nothing would be promised a pass."""
+def _withhold_probabilities(entries: list[Entry]) -> None:
+    """Blank the probabilities of failing, for a model that has learnt nothing.
+
+    Such a model treats all groups alike, so the figures would wrongly promise a good audit.
+    """
     for entry in entries:
         entry["chance_below_four_fifths"] = dict.fromkeys(entry["chance_below_four_fifths"], np.nan)
         for lowest in entry["lowest_ratios"]:

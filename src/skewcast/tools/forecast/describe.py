@@ -1,4 +1,4 @@
-"""A forecast in words, tables and charts."""
+"""The sentences, tables and charts that present a forecast."""
 
 from collections.abc import Iterator
 from math import isnan
@@ -18,16 +18,18 @@ from skewcast.tools.forecast.harm_text import harm_findings, harm_table, how_to_
 from skewcast.tools.forecast.results import Entry, Forecast, Group
 from skewcast.tools.training.leaks import NEVER_WRONG, PERFECT_AUC
 
-_MANY_LACKING = 0.05
+_MANY_MISSING = 0.05
+"""The share of rows with an unknown category or outcome above which the report warns."""
 _HOW_TO_READ = (
-    "A gap is the mean difference between two groups' rates, in percentage points, and brackets "
-    "hold 90% intervals. Noise is the gap that a model which treats all groups alike would show on "
-    "a test set of this size. The real gap is what an endless test set would show. The two do not "
-    "add up."
+    "A gap is the difference between two groups' rates, in percentage points, averaged over all "
+    "pairs of groups. Brackets hold 90% intervals. Noise is the gap that a model which treats all "
+    "groups alike would show on a test set of this size. The real gap is what an unlimited test "
+    "set would show. Noise and the real gap do not add up to the gap to expect."
 )
 
 
 def describe(forecast: Forecast) -> Document:
+    """Build the document from which the terminal summary and the HTML page are rendered."""
     answers = _answers(forecast) if forecast["model"]["learns"] else []
     opening = Opening(_lead(forecast), forecast["warnings"], answers)
     notes = forecast["notes"]
@@ -48,7 +50,10 @@ def describe(forecast: Forecast) -> Document:
 
 
 def _is_main(entry: Entry, forecast: Forecast) -> bool:
-    """Every protected column, and their intersection if there is just one."""
+    """Return whether the attribute is shown in the terminal and in the chart of gaps.
+
+    Every protected column is shown. An intersection is shown only if it is the only one.
+    """
     return len(entry["columns"]) == 1 or len(forecast["attributes"]) <= 3
 
 
@@ -57,6 +62,7 @@ def _comparable(forecast: Forecast) -> list[Entry]:
 
 
 def _lead(forecast: Forecast) -> str:
+    """Return the opening paragraph: how many gaps will be large, and the lowest impact ratio."""
     if not forecast["model"]["learns"]:
         return "There is no forecast of fairness, since the model learns nothing of use."
     if not (entries := _comparable(forecast)):
@@ -70,7 +76,7 @@ def _lead(forecast: Forecast) -> str:
         f"On a test set of {forecast['test_rows']:,} rows, {likely} of the {len(gaps)} gaps "
         f"between groups are likely to be over {100 * forecast['tolerance']:g} percentage points."
     )
-    for label in _may_be_favourable(forecast):
+    for label in _possibly_favourable(forecast):
         text += _lowest_ratio(forecast, entries, label)
     if forecast["favourable_assumed"]:
         text += " To say which decision people want, give --favourable."
@@ -79,14 +85,16 @@ def _lead(forecast: Forecast) -> str:
     return text
 
 
-def _may_be_favourable(forecast: Forecast) -> list[str]:
+def _possibly_favourable(forecast: Forecast) -> list[str]:
+    """Return the favourable label, or both labels if the user has not named one."""
     both = forecast["target"]["values"][::-1]
     return both if forecast["favourable_assumed"] else [forecast["favourable"]]
 
 
 def _lowest_ratio(forecast: Forecast, entries: list[Entry], label: str) -> str:
-    place = forecast["target"]["values"].index(label)
-    ratios = [(entry["lowest_ratios"][place], group_name(entry["columns"])) for entry in entries]
+    """Return the sentences on the lowest impact ratio, taking `label` to be favourable."""
+    index = forecast["target"]["values"].index(label)
+    ratios = [(entry["lowest_ratios"][index], group_name(entry["columns"])) for entry in entries]
     if not (known := [pair for pair in ratios if not isnan(pair[0]["expected"])]):
         return ""
     lowest, name = min(known, key=lambda pair: pair[0]["expected"])
@@ -97,20 +105,21 @@ def _lowest_ratio(forecast: Forecast, entries: list[Entry], label: str) -> str:
     )
     return (
         f" {start} lowest impact ratio will be about {lowest['expected']:.2f}, by {name}, most "
-        f"likely for {group_name(lowest['group'] or [])}. The chance that it is below four fifths "
-        f"is {chance(lowest['chance_below_four_fifths'])}."
+        f"likely for {group_name(lowest['group'] or [])}. The probability that it is below four "
+        f"fifths is {chance(lowest['chance_below_four_fifths'])}."
     )
 
 
 def all_warnings(forecast: Forecast) -> list[str]:
+    """Return the warnings about the model, the table, and rows with missing values."""
     model = forecast["model"]
     lines = []
     if not model["learns"]:
         lines.append(
             f"At this threshold, the model learns nothing of use. Its AUC is {model['auc']:.2f}, "
-            f"and it finds {model['true_positive_rate']:.0%} of the positives while calling "
-            f"{model['positive_rate']:.0%} of the rows positive. Its small gaps are no sign of "
-            "fairness. Try other predictors, another classifier or another threshold."
+            f"and it finds {model['true_positive_rate']:.0%} of the positives while predicting "
+            f"the positive label for {model['positive_rate']:.0%} of the rows. Its small gaps are "
+            "not a sign of fairness. Try other predictors, another classifier or another threshold."
         )
     if model["auc"] > PERFECT_AUC:
         lines.append(NEVER_WRONG)
@@ -119,21 +128,22 @@ def all_warnings(forecast: Forecast) -> list[str]:
     lines += forecast["warnings"]
     for entry in forecast["attributes"]:
         unknown = entry["rows_unknown"] / forecast["rows"]
-        if len(entry["columns"]) == 1 and unknown > _MANY_LACKING:
+        if len(entry["columns"]) == 1 and unknown > _MANY_MISSING:
             lines.append(
-                f"{unknown:.0%} of the rows are of unknown {entry['columns'][0]}. They train the "
-                "model, and count for the attributes that they have."
+                f"{unknown:.0%} of the rows are of unknown {entry['columns'][0]}. They are used "
+                "to train the model, and are counted for the attributes that are known for them."
             )
     unlabelled = forecast["rows_without_outcome"]
-    if (share := unlabelled / (forecast["rows"] + unlabelled)) > _MANY_LACKING:
+    if (share := unlabelled / (forecast["rows"] + unlabelled)) > _MANY_MISSING:
         lines.append(
-            f"{share:.0%} of the rows have no outcome, and are left out. The forecast is for "
-            "people like the others."
+            f"{share:.0%} of the rows have no outcome, and are left out. The forecast applies "
+            "only to people like those who have one."
         )
     return lines
 
 
 def _answers(forecast: Forecast) -> list[str]:
+    """Return the findings on the gaps, the harms and the size of the test set."""
     gaps = [
         (entry, criterion)
         for entry in _comparable(forecast)
@@ -142,10 +152,10 @@ def _answers(forecast: Forecast) -> list[str]:
     ]
     lines = []
     if gaps:
-        surest = max(gaps, key=lambda each: each[0]["forecast"][each[1]]["true_gap_low"])
+        clearest = max(gaps, key=lambda each: each[0]["forecast"][each[1]]["true_gap_low"])
         largest = max(gaps, key=lambda each: each[0]["forecast"][each[1]]["expected"])
-        lines.append(_gap_sentence("The clearest gap", *surest))
-        if largest is not surest:
+        lines.append(_gap_sentence("The clearest gap", *clearest))
+        if largest is not clearest:
             lines.append(_gap_sentence("The largest gap", *largest))
     return [*lines, *harm_findings(forecast), *_test_size(forecast)]
 
@@ -155,15 +165,16 @@ def _gap_sentence(subject: str, entry: Entry, criterion: str) -> str:
     rate = CRITERIA_BY_KEY[criterion].rate
     pair, _ = clearest_gap(entry["groups"], rate, "expected")
     return (
-        f"{subject} will be between the groups by {group_name(entry['columns'])}, in "
-        f"{meaning_of(rate)} ({pair}). Expect a mean "
-        f"gap of {with_interval(gap['expected'], gap['low'], gap['high'])} points. Chance alone "
-        f"would give {points(gap['noise_floor'])}, and the real gap is about "
-        f"{points(gap['true_gap'])}."
+        f"{subject} will be by {group_name(entry['columns'])}, where the groups differ in "
+        f"{meaning_of(rate)}. Expect {with_interval(gap['expected'], gap['low'], gap['high'])} "
+        f"points on average between two groups. Sampling noise alone would give "
+        f"{points(gap['noise_floor'])}, and the real gap is about {points(gap['true_gap'])}. The "
+        f"clearest pair is {pair}."
     )
 
 
 def _test_size(forecast: Forecast) -> list[str]:
+    """Return a sentence on the test rows that each protected column needs, if that is defined."""
     sizes = [
         f"{size['rows']:,} rows by {entry['columns'][0]} ({size['group_rows']:,} of them "
         f"{group_name(size['group'])})"
@@ -173,12 +184,13 @@ def _test_size(forecast: Forecast) -> list[str]:
     if not sizes:
         return []
     return [
-        f"To find a gap in selection of {100 * forecast['tolerance']:g} points "
+        f"To detect a gap of {100 * forecast['tolerance']:g} points in selection rate "
         f"{forecast['power']:.0%} of the time, a test set needs {', and '.join(sizes)}."
     ]
 
 
 def _model(forecast: Forecast) -> str:
+    """Return the paragraph on the classifier, its accuracy and its threshold."""
     model = forecast["model"]
     repeats = unit(forecast) != "people"
     rows = population(forecast) if repeats else f"{forecast['rows']:,} rows"
@@ -193,13 +205,14 @@ def _model(forecast: Forecast) -> str:
 
 
 def _gaps_table(entry: Entry, forecast: Forecast) -> Block:
+    tolerance = f"{100 * forecast['tolerance']:g}"
     table = pd.DataFrame(
         {
             "Rate": readable(CRITERIA_BY_KEY[criterion].rate),
             "Gap to expect": with_interval(gap["expected"], gap["low"], gap["high"]),
             "Noise": points(gap["noise_floor"]),
             "Real gap": with_interval(gap["true_gap"], gap["true_gap_low"], gap["true_gap_high"]),
-            f"Chance over {100 * forecast['tolerance']:g}": chance(gap["chance_over_tolerance"]),
+            f"Probability over {tolerance}": chance(gap["chance_over_tolerance"]),
             "Test rows needed": f"{size['rows']:,}" if (size := gap["test_size"]) else None,
         }
         for criterion, gap in entry["forecast"].items()
@@ -208,9 +221,9 @@ def _gaps_table(entry: Entry, forecast: Forecast) -> Block:
     below = entry["chance_below_four_fifths"]
     if not (forecast["favourable_assumed"] or isnan(below["all_groups"])):
         caption += (
-            " Chance of an impact ratio below four fifths: "
-            f"{chance(below['large_groups'])} among large groups, {chance(below['all_groups'])} "
-            "among all."
+            " The probability of an impact ratio below four fifths is "
+            f"{chance(below['large_groups'])} among large groups, and "
+            f"{chance(below['all_groups'])} among all groups."
         )
     return Table(table, caption)
 
@@ -230,13 +243,14 @@ def _gap_chart(forecast: Forecast) -> Dots:
         if _is_main(entry, forecast) and not isnan(gap["expected"])
     ]
     caption = (
-        "The gaps to expect, with 90% intervals. A ring is what chance alone would give, and a "
-        "diamond is likely to be over the dashed tolerance."
+        "The gaps to expect, with 90% intervals. A ring shows the gap from sampling noise alone. A "
+        "diamond marks a gap that is likely to exceed the tolerance, which is the dashed line."
     )
     return Dots(dots, caption, forecast["tolerance"])
 
 
 def _groups(entry: Entry, forecast: Forecast) -> Iterator[Block]:
+    """Yield the chart and the tables of one attribute's groups."""
     largest, remark = largest_groups(entry["groups"])
     dots = [
         Dot(group_name(group["values"]), rate["expected"], rate["low"], rate["high"])
@@ -247,13 +261,14 @@ def _groups(entry: Entry, forecast: Forecast) -> Iterator[Block]:
     groups = sorted((g for g in entry["groups"] if g["n"]), key=lambda group: -group["n"])
     yield Table(
         pd.DataFrame(map(_rates, groups)),
-        "The rates that the audit will show, in percent, and the test rows of each group that it "
-        "takes to see a gap in selection.",
+        "The rates that the audit is expected to show, in percent. The last column says how many "
+        "test rows of the group are needed to detect a gap in selection rate.",
     )
     yield from harm_table(groups)
 
 
 def _rates(group: Group) -> dict[str, object]:
+    """Return one group's row in the table of expected rates."""
     cells = {
         readable("positive_rate" if name == "selection_rate" else name): with_interval(
             rate["expected"], rate["low"], rate["high"]

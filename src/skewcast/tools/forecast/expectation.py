@@ -1,4 +1,4 @@
-"""From one attribute's cross-fitted counts to what a test set will show of it."""
+"""Simulation of future test sets from the out-of-fold predictions for one attribute."""
 
 from collections.abc import Sequence
 from math import ceil
@@ -16,25 +16,35 @@ from skewcast.measures.pooling import pooled_draws, summary
 from skewcast.tools.forecast import results
 
 MIN_TEST_ROWS = 10
-"""The test rows that a group needs for its rates to be worth comparing."""
+"""The fewest test rows that a group needs for its rates to be worth comparing."""
 LEVEL = 0.9
+"""The coverage of every interval in a forecast."""
 POWER = 0.8
+"""The probability with which a test set of the advised size detects a gap."""
 
 _DRAWS = 1000
+"""The number of simulated test sets."""
 _UNTRIED = results.MoreRows(gain=np.nan, low=np.nan, high=np.nan, helps=None)
 
 
 class PlannedAudit(NamedTuple):
+    """The settings of the future audit whose result is forecast."""
+
     test_rows: int
     tolerance: float = 0.1
     favourable: int = 1
+    """The code of the favourable label: 1 if it is the positive label, and otherwise 0."""
     alpha: float = 0.05
-    """The level of each of its tests."""
+    """The significance level of each of the audit's tests."""
     seed: int = 0
 
 
 def forecast_entry(attribute: Attribute, plan: PlannedAudit) -> results.Entry:
-    """The attribute's cells are those of a confusion table."""
+    """Forecast the rates, gaps and impact ratios that the audit will show for one attribute.
+
+    `attribute` holds each group's confusion counts from the out-of-fold predictions. The fields on
+    harms and remedies are left empty.
+    """
     sizes = attribute.sizes
     unknown = int(attribute.unknown.sum())
     rows = int(sizes.sum()) + unknown
@@ -62,13 +72,13 @@ def forecast_entry(attribute: Attribute, plan: PlannedAudit) -> results.Entry:
         remedies=None,
     )
     for criterion, (_, hits, counted) in CRITERIA_BY_KEY.items():
-        # If people have several rows, these are effective sizes, and so are the test sets' then.
+        # If people have several rows, these counts and the simulated ones are effective sizes.
         (k,), (n,), _ = attribute.rate_counts(hits, [cell for cell in counted if cell not in hits])
         rng = stream("forecast", plan.seed, criterion)
         true, measured, noise = simulate_test_sets(
             k, n, attribute.levels, plan.test_rows / rows, rng
         )
-        needed = rows_to_see(plan.tolerance, k, n, rows, plan.alpha)
+        needed = rows_to_detect(plan.tolerance, k, n, rows, plan.alpha)
         for group, rates, total in zip(groups, measured.T, needed, strict=True):
             group["rates"][CRITERIA_BY_KEY[criterion].rate] = _expected(rates)
             if not np.isnan(total):
@@ -98,6 +108,7 @@ def forecast_entry(attribute: Attribute, plan: PlannedAudit) -> results.Entry:
 
 
 def _expected(draws: Floats) -> results.Expected:
+    """Return the mean and the 90% interval of the draws that are not NaN."""
     if not len(defined := draws[~np.isnan(draws)]):
         return results.Expected(expected=np.nan, low=np.nan, high=np.nan)
     _, low, high = summary(defined, LEVEL).tolist()
@@ -105,22 +116,26 @@ def _expected(draws: Floats) -> results.Expected:
 
 
 def _share(events: np.ndarray, draws: Floats) -> float:
-    """How often an event occurs, among the draws that are defined."""
+    """Return how often an event occurs among the draws that are not NaN."""
     defined = ~np.isnan(draws)
     return float(ratio(events[defined].sum(), defined.sum()))
 
 
 def _lowest_ratio(
-    rates: Floats, places: np.ndarray, groups: Sequence[results.Group]
+    rates: Floats, indices: np.ndarray, groups: Sequence[results.Group]
 ) -> results.LowestRatio:
-    """Among the groups at these places. Its group is the one that is the lowest most often."""
-    rates = rates[:, places]
+    """Summarise the lowest impact ratio among the groups at `indices`.
+
+    `rates` has a row for each simulated test set. The group that is named is the one with the
+    lowest rate in the most test sets.
+    """
+    rates = rates[:, indices]
     ratios = np.full(len(rates), np.nan)
     group = None
-    if len(places) > 1:
+    if len(indices) > 1:
         ratios = ratio(np.fmin.reduce(rates, axis=1), np.fmax.reduce(rates, axis=1))
         lowest = np.bincount(np.nan_to_num(rates, nan=np.inf).argmin(axis=1)).argmax()
-        group = groups[places[lowest]]["values"]
+        group = groups[indices[lowest]]["values"]
     below = _share(passes_four_fifths(ratios) == 0, ratios)
     return results.LowestRatio(**_expected(ratios), group=group, chance_below_four_fifths=below)
 
@@ -128,6 +143,7 @@ def _lowest_ratio(
 def _size_needed(
     groups: Sequence[results.Group], needed: Floats, criterion: str
 ) -> results.SizeNeeded | None:
+    """Return the test size for the group that needs the most rows, or None if none is defined."""
     if np.isnan(needed).all():
         return None
     index = int(np.nanargmax(needed))
@@ -142,9 +158,11 @@ def _size_needed(
 def simulate_test_sets(
     k: Floats, n: Floats, levels: Sequence[int], scale: float, rng: np.random.Generator
 ) -> tuple[Floats, Floats, Floats]:
-    """Simulate test sets of `scale` times the training rows, in whose groups the rate is k of n.
+    """Simulate each group's rate in test sets that have `scale` times the training rows.
 
-    By draw and group: the true rate, the measured one, and that if all had the overall rate.
+    In the training rows, each group's rate is `k` out of `n`. The three arrays that are returned
+    have shape (n_draws, n_groups). They hold the true rates, the rates that a test set measures,
+    and the rates that it would measure if every group had the overall rate.
     """
     true = pooled_draws(k, n, levels, rng, _DRAWS)
     trials = rng.poisson(scale * rng.gamma(n + 0.5, size=true.shape)) * (n > 0)
@@ -153,20 +171,22 @@ def simulate_test_sets(
     return true, measured, noise
 
 
-def rows_to_see(gap: float, k: Floats, n: Floats, rows: int, alpha: float) -> Floats:
-    """For each group, the test rows at which the audit flags its `gap` to the rest, at `POWER`.
+def rows_to_detect(gap: float, k: Floats, n: Floats, rows: int, alpha: float) -> Floats:
+    """Return, for each group, the test rows needed to detect a `gap` between it and the rest.
 
-    That is the power of chi-square, with the group's rate on the side where it is harder to see.
+    At that size, the audit flags the gap with probability `POWER`. The size comes from the power of
+    the chi-squared test, and assumes that the group differs in the direction that is harder to
+    detect. It is NaN where no comparison is possible.
     """
-    if (freedom := int(np.count_nonzero(n)) - 1) < 1 or not 0 < k.sum() < n.sum():
+    if (degrees := int(np.count_nonzero(n)) - 1) < 1 or not 0 < k.sum() < n.sum():
         return np.full(len(n), np.nan)
     rate = float(min(k.sum(), (n - k).sum()) / n.sum())
     share = n / n.sum()
     own = np.minimum(rate + gap * (1 - share), 1)
     others = np.maximum(rate - gap * share, 0)
-    # The audit takes the better of two statistics, which costs it part of its level.
-    critical = chdtri(freedom, alpha / min(freedom, 1.5))
-    needed, reached = np.sqrt([chndtrinc(critical, freedom, 1 - POWER), critical - freedom + 1])
+    # The audit uses the more significant of two statistics, so each gets only part of alpha.
+    critical = chdtri(degrees, alpha / min(degrees, 1.5))
+    needed, reached = np.sqrt([chndtrinc(critical, degrees, 1 - POWER), critical - degrees + 1])
     spread = np.sqrt(own * (1 - own) * (1 - share) + others * (1 - others) * share)
     effective = ((reached * np.sqrt(rate * (1 - rate)) + (needed - reached) * spread) / gap) ** 2
     return ratio(effective * rows, n * (1 - share))

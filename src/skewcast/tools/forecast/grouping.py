@@ -1,4 +1,4 @@
-"""An attribute's groups among the training rows: their shares, their weights and their means."""
+"""The shares, weights and means of one attribute's groups among the training rows."""
 
 from typing import NamedTuple, Self
 
@@ -14,7 +14,7 @@ from skewcast.tools.forecast.results import Estimate, Weighting
 
 
 class Means(NamedTuple):
-    """A figure for each group, with its standard error."""
+    """An estimate for each group, with its standard error."""
 
     values: Floats
     errors: Floats
@@ -23,6 +23,7 @@ class Means(NamedTuple):
         return type(self)(self.values * factor, self.errors * np.abs(factor))
 
     def estimates(self) -> list[Estimate]:
+        """Return each group's value with its 90% normal confidence interval."""
         margins = ndtri((1 + LEVEL) / 2) * self.errors
         return [
             Estimate(value=value, low=value - margin, high=value + margin)
@@ -31,9 +32,11 @@ class Means(NamedTuple):
 
 
 class Grouping:
-    """Arrays by group have an element for each of `codes`, which are those that have rows.
+    """The division of the training rows into the groups of one attribute.
 
-    The rows of unknown group have the code -1. They count as a group whose share never changes.
+    `codes` lists the groups that have any rows, and every array by group follows its order. `index`
+    gives each row's position in `codes`. Rows of unknown group have the code -1, and count as one
+    more group whose share no remedy changes.
     """
 
     def __init__(self, row_codes: Rows, persons: Rows | None = None) -> None:
@@ -48,17 +51,20 @@ class Grouping:
         self._repeats = None if persons is None else Repeats(persons, np.ones(len(persons)))
 
     def weights(self, remedy: Weighting, target: np.ndarray) -> Floats:
-        """Each row's weight under a remedy. Their mean is 1, so regularisation keeps its force."""
+        """Return each row's training weight under a remedy.
+
+        The weights have a mean of 1, so that they do not change the strength of regularisation.
+        """
         if remedy == "equal_share_weights":
             return np.asarray((self.equal_shares / self.shares)[self.index])
         weights, known = np.ones(len(target)), self.is_known[self.index]
         weights[known] = independence_weights(self.index[known], target[known])
-        # A group with only one outcome has nobody to carry the weight of the other.
+        # A group that lacks one label loses that label's weight, so the mean can be under 1.
         weights[known] /= weights[known].mean()
         return weights
 
     def strata(self, target: np.ndarray) -> Rows:
-        """A code for each row, within which every remedy's weights are the same."""
+        """Return a code for each row's group and label, which together determine its weight."""
         return np.asarray(2 * self.index + target)
 
     def sums(self, values: np.ndarray) -> Floats:
@@ -67,10 +73,11 @@ class Grouping:
     def means(
         self, values: np.ndarray, among: np.ndarray | None = None, extra: float | None = None
     ) -> Means:
-        """Each group's mean, over all its rows or over those `among` them.
+        """Return each group's mean of `values`, over all rows or over those in the mask `among`.
 
-        A few rows can agree by chance, so each group's sum of squares gets an `extra` term. By
-        default, that is one more row with the variance of all rows.
+        The few rows of a small group can agree by chance, which would give a standard error of
+        zero. So `extra` is added to each group's sum of squares. By default it is the variance
+        within groups, as if the group had one more typical row.
         """
         counted = np.ones(len(values)) if among is None else among
         sizes = self.sums(counted)
@@ -84,10 +91,10 @@ class Grouping:
         return Means(means, ratio(np.sqrt(squares), sizes))
 
     def centred(self, by_group: Floats) -> Floats:
-        """Less the mean over all rows. Groups are on the last axis."""
+        """Subtract the mean over all rows from each group's value. Groups are on the last axis."""
         return np.asarray(by_group - (by_group @ self.shares)[..., None])
 
     def of_others(self, by_group: Floats) -> Floats:
-        """For each group, the mean over everyone else's rows. Groups are on the last axis."""
+        """Return, for each group, the mean over all other rows. Groups are on the last axis."""
         weighted = by_group * self.shares
         return ratio(weighted.sum(axis=-1, keepdims=True) - weighted, 1 - self.shares)

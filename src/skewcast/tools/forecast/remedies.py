@@ -1,4 +1,4 @@
-"""For one attribute: which groups their share harms, why, and what each remedy would do."""
+"""The verdict on each group's harm, and the effect of each remedy, for one attribute."""
 
 from functools import cached_property
 from math import ceil
@@ -22,16 +22,18 @@ from skewcast.tools.forecast.results import (
 from skewcast.tools.forecast.trial import Predictions, Trial
 
 HARM_LIMIT = 0.05
-"""A group is harmed if its Brier score is over this much higher than at an equal share."""
+"""A group is harmed if its Brier score exceeds that at an equal share by more than this fraction.
+"""
 MIN_ROWS = 20
-"""A group needs this many rows for a forecast of its harm, and of each outcome to be cleared."""
+"""The fewest rows that a group needs for a forecast of its harm. For the verdict "not harmed", it
+needs this many rows of each label."""
 SMALL = 0.8
-"""A group is small below this part of an equal share."""
+"""A group is small if it has less than this fraction of an equal share."""
 
 _PART_TO_NAME = 0.25
-"""A cause is named if it makes up this much of the harm."""
+"""The fraction of the harm that a cause must make up to be named."""
 _GAIN_THAT_MATTERS = 0.01
-"""Of log loss."""
+"""The smallest fall in log loss for which more rows are said to help."""
 
 
 class Effects(NamedTuple):
@@ -50,12 +52,16 @@ class Effects(NamedTuple):
 
 
 class Remedies:
-    """`favourable` is the code of that outcome. Lists have an element for each of the groups."""
+    """The harms to one attribute's groups, and the effects of the three remedies on them.
+
+    `favourable` is the code of the favourable label. Each remedy's `Effects` is the attribute named
+    by its key in `REMEDIES`. A `group` argument is a position in `groups.codes`.
+    """
 
     def __init__(self, trial: Trial, groups: Grouping, favourable: int) -> None:
         self._trial, self.groups, self._target = trial, groups, trial.data.target
         self._sign = 1 if favourable else -1
-        self._deserving = self._target == favourable
+        self._is_favourable = self._target == favourable
         self.rates_now = groups.means(trial.plain.decisions == favourable)
         weighted = trial.weighted(
             groups.weights("equal_share_weights", self._target), groups.strata(self._target)
@@ -65,25 +71,28 @@ class Remedies:
 
     @cached_property
     def reweighing(self) -> Effects:
+        """The effects of training with the weights of Kamiran and Calders."""
         weights = self.groups.weights("reweighing", self._target)
         return self._measured(self._trial.weighted(weights, self.groups.strata(self._target)))
 
     @cached_property
     def equal_shares(self) -> Effects:
+        """The effects of training on real rows in which every group has an equal share."""
         favourable, true_positive, _ = self.equal_share_weights
         if not gives_scores(self._trial.estimator):
-            # Decisions alone do not show the noise that weights add, so it stays in the rates.
+            # Without scores, the noise that weights add cannot be estimated and removed.
             return Effects(favourable, true_positive, estimates(np.nan * self._equal.outvoted()))
         return Effects(
             self._equal.rate_change(favourable, None).times(self._sign),
-            self._equal.rate_change(true_positive, self._deserving).times(self._sign),
+            self._equal.rate_change(true_positive, self._is_favourable).times(self._sign),
             estimates(-self._equal.outvoted() - self._equal.too_few_rows()),
         )
 
     def lowest_ratio(self, effects: Effects | None) -> Estimate:
-        """The lowest impact ratio after a remedy, or else now.
+        """Estimate the lowest impact ratio after a remedy, or without one if `effects` is None.
 
-        It is among the large groups, as in an audit, or among all if only one is large.
+        As in an audit, it is taken among the large groups. If fewer than two groups are large, it
+        is taken among all groups.
         """
         counted = self.groups.is_known & (self.groups.shares >= SMALL_SHARE)
         counted = counted if counted.sum() > 1 else self.groups.is_known
@@ -96,11 +105,12 @@ class Remedies:
         return estimates(np.where(np.isnan(ratios), ratios[0], ratios)[:, None])[0]
 
     def representation(self, group: int) -> Representation:
+        """Return the harm that a group's share does to it, with the verdict, cause and remedy."""
         harm, outvoted, too_few_rows, cost, score_gap = (each[group] for each in self._parts)
         brier, size = float(self._equal.brier[group]), int(self.groups.sizes[group])
         limit = HARM_LIMIT * brier / (1 + HARM_LIMIT)
-        deserving = int(self.groups.sums(self._deserving)[group])
-        rarer = min(deserving, size - deserving)
+        n_favourable = int(self.groups.sums(self._is_favourable)[group])
+        rarer = min(n_favourable, size - n_favourable)
         verdict: Verdict = "cannot tell"
         if harm["value"] > limit and harm["low"] > 0:
             verdict = "harmed"
@@ -123,23 +133,24 @@ class Remedies:
         )
         if verdict == "harmed":
             found["cause"] = _cause(outvoted["value"] / harm["value"])
-            won_back = -self.equal_share_weights.brier[group]["value"] / harm["value"]
-            found["remedy"] = "equal-share weights" if won_back > 0.5 else "real rows"
+            removed = -self.equal_share_weights.brier[group]["value"] / harm["value"]
+            found["remedy"] = "equal-share weights" if removed > 0.5 else "real rows"
         elif verdict == "cannot tell" and not np.isnan(harm["value"]):
-            # Enough for an interval that is no wider than the harm, or than the limit.
+            # Ask for enough rows to narrow the interval to the larger of the harm and the limit.
             narrowing = (harm["high"] - harm["low"]) / max(harm["value"], limit)
             factor = max(narrowing**2, 2 * MIN_ROWS / max(rarer, 1), 2)
             found["rows_to_tell"] = ceil(float(f"{size * factor:.2g}"))
         return found
 
     def more_rows(self, group: int) -> MoreRows:
+        """Return what a group would gain if it alone had several times as many rows."""
         (gain,) = estimates(self._equal.gain_from_more_rows()[:, [group]])
         helps = gain["low"] > 0 and gain["value"] > _GAIN_THAT_MATTERS
         return MoreRows(gain=gain["value"], low=gain["low"], high=gain["high"], helps=helps)
 
     @cached_property
     def _parts(self) -> list[list[Estimate]]:
-        """The harm, its two parts, the cost to the others, and how far scores are too high."""
+        """Each group's harm, its two parts, the cost to the others, and the gap in scores."""
         outvoted, too_few_rows = self._equal.outvoted(), self._equal.too_few_rows()
         harm = outvoted + too_few_rows
         values, errors = self._equal.residual
@@ -149,20 +160,21 @@ class Remedies:
         return [*map(estimates, (harm, outvoted, too_few_rows, -others(harm))), gap.estimates()]
 
     def _measured(self, after: Predictions) -> Effects:
-        """The changes on held-out rows, from the plain model to one that was trained otherwise."""
+        """Measure how a remedy's out-of-fold predictions differ from those without a remedy."""
         before = self._trial.plain
         flips = self._sign * (after.decisions.astype(float) - before.decisions)
         errors = [(each.probabilities - self._target) ** 2 for each in (after, before)]
         brier = self.groups.means(errors[0] - errors[1])
-        # If no decision changes among a few rows, the next row's still might.
+        # `extra` keeps the interval from vanishing when no decision in a small group changes.
         return Effects(
             self.groups.means(flips, extra=1),
-            self.groups.means(flips, self._deserving, extra=1),
+            self.groups.means(flips, self._is_favourable, extra=1),
             Means(brier.values, CROSS_FITTED * brier.errors).estimates(),
         )
 
 
 def _cause(outvoted_part: float) -> Cause:
+    """Name the cause of a harm, given the fraction of it that comes from being outvoted."""
     if outvoted_part < _PART_TO_NAME:
         return "too few rows"
     return "outvoted" if outvoted_part > 1 - _PART_TO_NAME else "both"

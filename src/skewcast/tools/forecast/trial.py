@@ -1,4 +1,4 @@
-"""Trying a classifier on a training table."""
+"""Cross-validation of a classifier on a training table, with and without weights."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -24,25 +24,28 @@ from skewcast.models.subsets import rows_of
 from skewcast.tools.training.own_model import OwnModel
 
 MODELS_OWN = "the model's own"
+"""The value of `threshold_from` for a model that decides by its own `predict`."""
 _REBALANCED_ODDS = 2
-"""A classifier whose mean odds differ from the file's by this factor has rebalanced the classes."""
+"""A classifier is taken to have rebalanced the labels if the odds of its mean probability differ
+from the table's odds by this factor. Its threshold then stays at 0.5 even for a rare label."""
 
 
 class Predictions(NamedTuple):
-    """Each row's, from a model that did not see it."""
+    """The out-of-fold predictions for every row, and the threshold behind the decisions."""
 
     probabilities: Floats
-    """Of the positive label."""
+    """The predicted probability of the positive label."""
     decisions: np.ndarray
     threshold: float
 
 
 class Trial:
-    """A classifier, cross-fitted on a table.
+    """A classifier with its out-of-fold predictions on a table.
 
-    `own` is for a user's own model. `share` is that of the positive decision. Without it or a
-    `threshold`, such a model decides by its own `predict`. `features` are the encoded predictors,
-    if the caller has them already.
+    `own` says how to hand the table to a user's own model, and is None for a named classifier.
+    `share` is the share of rows that are to get the positive decision. Without a `share` or a
+    `threshold`, a user's own model decides by its `predict`. `features` are the encoded predictors,
+    which a caller can pass to avoid encoding them again.
     """
 
     def __init__(
@@ -57,10 +60,10 @@ class Trial:
     ) -> None:
         if own is None or share is not None:
             classifiers.check_gives_scores(estimator)
-        cut = _given_threshold(threshold, estimator, data.target)
+        chosen = _given_threshold(threshold, estimator, data.target)
         if (rarer := np.bincount(data.target, minlength=2).min()) < FOLDS:
             raise SkewcastError(
-                f"A forecast needs {FOLDS} rows of each outcome, and one has {rarer}."
+                f"A forecast needs {FOLDS} rows of each outcome, but one outcome has only {rarer}."
             )
         self.estimator, self.data, self.seed, self.share = estimator, data, seed, share
         self.is_quick = own is None and is_default_classifier(estimator)
@@ -74,23 +77,26 @@ class Trial:
         probabilities, decisions = self._cross_fit(estimator, self._splits)
 
         if share is None and own is None:
-            cut = cut or self._default_threshold(probabilities)
-        self._fixed_threshold = cut[0] if cut else None
-        self.threshold_from = cut[1] if cut else "for the given share" if share else MODELS_OWN
+            chosen = chosen or self._default_threshold(probabilities)
+        self._fixed_threshold = chosen[0] if chosen else None
+        self.threshold_from = (
+            chosen[1] if chosen else "for the given share" if share else MODELS_OWN
+        )
         self.plain = self._decided(probabilities, decisions)
         """The predictions without any remedy."""
 
     def cells(self) -> np.ndarray:
-        """Each row's place in a confusion table."""
+        """Return each row's cell of the confusion matrix, from 0 to 3 for TN, FP, FN and TP."""
         return np.asarray(2 * self.data.target + self.plain.decisions)
 
     def weighted(self, weights: Floats, strata: np.ndarray) -> Predictions:
-        """The predictions after training with weights, on the same folds and by the same rule.
+        """Return the out-of-fold predictions after training with `weights`.
 
-        If weights do not reach the classifier, rows are repeated or left out within `strata`.
+        The folds and the rule for deciding stay the same. If the classifier cannot be trained with
+        weights, rows are repeated or left out within `strata` instead.
         """
         if self.weight_parameter:
-            # With routing, the user's classifier would have had to ask for the weights.
+            # With metadata routing on, the classifier would get weights only if it requested them.
             with config_context(enable_metadata_routing=False):
                 given = {self.weight_parameter: weights}
                 return self._decided(*self._cross_fit(self._refitter, self._splits, **given))
@@ -100,7 +106,7 @@ class Trial:
 
     @cached_property
     def weight_parameter(self) -> str | None:
-        """The name under which `fit` takes weights, or None if they do not reach the classifier."""
+        """The argument of `fit` that takes weights, or None if it has none or ignores them."""
         rows = trial_rows(self.data.target)
         labels = self._classes[self.data.target[rows]]
         if self.is_quick or weights_reach(self.estimator, rows_of(self._X, rows), labels, {}):
@@ -109,11 +115,12 @@ class Trial:
 
     @cached_property
     def variances(self) -> Floats:
-        """How much each row's probability would vary between training sets of this size.
+        """The variance of each row's probability between training sets of this size.
 
-        A model is fitted on each third of the rows, so that two independent models have not seen
-        any given row. Half their squared difference is the variance at a third of the size. It is
-        NaN if the classifier fails on so few rows.
+        A model is fitted on each third of the rows, so every row is scored by two independent
+        models that have not seen it. Half their squared difference estimates the variance at a
+        third of the size, which is then divided by 3. It is NaN if the classifier fails on so few
+        rows.
         """
         thirds = folds(self.data.target, 3, self.data.persons, stream("thirds", self.seed))
         try:
@@ -127,6 +134,7 @@ class Trial:
 
     @cached_property
     def _refitter(self) -> Any:
+        """The estimator for further fits. The default one is replaced by a faster equivalent."""
         if not self.is_quick:
             return self.estimator
         start = getattr(self.estimator, "start", None)
@@ -135,7 +143,7 @@ class Trial:
     def _cross_fit(
         self, estimator: Any, splits: Iterable[tuple[Rows, Rows]], **fit_params: Floats
     ) -> Floats:
-        """The probabilities of the positive label, and the classifier's own decisions."""
+        """Return the out-of-fold probabilities of the positive label, and the model's decisions."""
         labels = self._classes[self.data.target]
         try:
             fit = cross_fit(estimator, self._X, labels, splits, _score_and_decision, fit_params)
@@ -144,10 +152,11 @@ class Trial:
                 f"The classifier failed on rows that it had not seen: {cause_of(error)}."
             ) from error
         self.converged &= fit.converged
-        # scikit-learn sorts the classes, so the positive one may come first.
+        # scikit-learn sorts the labels, so the positive one may come first.
         return (fit.scores if self._classes[0] < self._classes[1] else 1 - fit.scores).T
 
     def _decided(self, probabilities: Floats, own_decisions: Floats) -> Predictions:
+        """Turn probabilities into decisions by the threshold, the share or the model's own rule."""
         if (threshold := self._fixed_threshold) is not None:
             return Predictions(probabilities, probabilities > threshold, threshold)
         ranking = Ranking(probabilities, np.ones(len(probabilities)))
@@ -158,7 +167,7 @@ class Trial:
         return Predictions(probabilities, own_decisions == 1, threshold)
 
     def _default_threshold(self, probabilities: Floats) -> tuple[float, str]:
-        """For a classifier that is only named."""
+        """Return the threshold for a named classifier, and where it comes from."""
         if not classifiers.gives_probabilities(self.estimator):
             return 0.5, "the classifier's own"
         rate, mean = float(self.data.target.mean()), probabilities.mean()
@@ -169,7 +178,7 @@ class Trial:
 
 
 def is_default_classifier(estimator: Any) -> bool:
-    """Whether it is the logistic regression that `NewtonLogistic` can stand in for."""
+    """Return whether the estimator is the logistic regression that `NewtonLogistic` can replace."""
     if type(estimator) is not LogisticRegression:
         return isinstance(estimator, NewtonLogistic)
     default = LogisticRegression(max_iter=1000, random_state=estimator.random_state)
@@ -183,7 +192,7 @@ def _score_and_decision(model: Any, X: Any) -> Floats:
 
 
 def _given_threshold(given: object, estimator: Any, target: np.ndarray) -> tuple[float, str] | None:
-    """The user's threshold, and where it comes from."""
+    """Return the threshold that the user gave and where it comes from, or None without one."""
     if given is None:
         return None
     if not classifiers.gives_probabilities(estimator):

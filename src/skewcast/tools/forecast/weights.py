@@ -1,4 +1,4 @@
-"""The weights that a forecast tries, for users to train their own model with."""
+"""The training weights that a forecast tries, for users to apply to their own model."""
 
 from collections.abc import Sequence
 from typing import Any, get_args
@@ -16,7 +16,9 @@ from skewcast.tools.forecast.grouping import Grouping
 from skewcast.tools.forecast.results import Weighting
 
 _KEYS_OF_LABELS = ("positive", "favourable", "missing", "keep", "decimal")
+"""The keys of a description that affect how labels and categories are read in every column."""
 _KEYS_BY_COLUMN = ("bands", "blank", "relabel")
+"""The keys of a description that hold a setting for each column."""
 
 
 @documents_its_keys("forecast")
@@ -29,16 +31,46 @@ def remedy_weights(
     spec: Any = None,
     **description: Any,
 ) -> np.ndarray:
-    """Return a training weight for each row, as `forecast_fairness` tries them.
+    """Compute a training weight for each row, as `forecast_fairness` does for its remedies.
 
-    The groups are the intersection of the protected columns. A row of unknown group gets a weight
-    of 1, and a row without an outcome gets 0.
+    Pass the weights to a classifier's `fit` as `sample_weight`. The table is read and the groups
+    are formed as in the forecast. The keyword `target` is required, unless `spec` names the target.
 
-    table: a DataFrame, or the path of a file.
-    remedy: "equal_share_weights" gives every group the same total weight. "reweighing" is the
-        method of Kamiran and Calders, which makes group and outcome independent.
-    copies: whether to return whole numbers, which say how often to repeat each row. That is for a
+    Parameters
+    ----------
+    {table}
+    protected : str or list of str, default=None
+        The protected columns. The groups are the combinations of their categories. It is required
+        unless `spec` names them.
+    remedy : {"equal_share_weights", "reweighing"}, default="equal_share_weights"
+        The kind of weights. "equal_share_weights" gives every group the same total weight.
+        "reweighing" is the method of Kamiran and Calders, which makes group and outcome
+        independent.
+    copies : bool, default=False
+        Whether to return whole numbers that say how often to repeat each row. Use this for a
         classifier that takes no weights.
+    {spec}
+
+    Returns
+    -------
+    weights : ndarray of shape (n_rows,)
+        The weight or the number of copies of each row, in the order of the table. A row without an
+        outcome gets 0, and the other rows have a mean of 1. A row of unknown group gets 1.
+
+    Other Parameters
+    ----------------
+    {description}
+
+    See Also
+    --------
+    forecast_fairness : Forecast what each kind of weights would change.
+
+    Examples
+    --------
+    >>> from skewcast import remedy_weights
+    >>> table = {"sex": ["female"] * 2 + ["male"] * 4, "repaid": ["yes", "no"] * 3}
+    >>> remedy_weights(table, "sex", target="repaid").round(2).tolist()
+    [1.5, 1.5, 0.75, 0.75, 0.75, 0.75]
     """
     if remedy not in get_args(Weighting):
         raise SkewcastError(f"remedy must be one of {listing(get_args(Weighting))}: {remedy!r}.")
@@ -61,7 +93,7 @@ def remedy_weights(
 
 
 def line_of_python(spec: Spec, columns: list[str], remedy: str, *, copies: bool) -> str:
-    """The call of `remedy_weights` that forms the groups as the description does."""
+    """Return the source of a call to `remedy_weights` that forms the groups as `spec` does."""
     stated = spec.stated()
     keywords: dict[str, Any] = {"remedy": remedy, "target": spec.target}
     keywords |= {key: stated.get(key) for key in _KEYS_OF_LABELS}

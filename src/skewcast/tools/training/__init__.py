@@ -1,1 +1,1 @@
-"""What the tools that train a model share: the training table, and the user's own model."""
+"""Preparation of the training table and the user's own model, for the tools that train models."""

@@ -1,4 +1,4 @@
-"""A user's fitted model: the way of training a copy that gives that same model."""
+"""Finding the form of the table on which a copy of a user's fitted model reproduces that model."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -23,14 +23,16 @@ from skewcast.tools.training.own_model import Filling, OwnModel, fitted_copies, 
 from skewcast.tools.training.unfitted_model import ways_to_train
 
 _CLEAR_AUC = 0.1
-"""An AUC this far from 0.5 shows which of the file's labels a model's class stands for."""
+"""How far from 0.5 the AUC must be to show which label of the file a model's class stands for."""
 
 
 class _Match(NamedTuple):
+    """One way to hand the table to the model, with the copy that was trained in that way."""
+
     own: OwnModel
     copy: Any
     model_input: Any
-    """The rows as the user's fitted model takes them."""
+    """The rows in the form that the user's fitted model takes."""
 
 
 def fitted_model(
@@ -41,17 +43,21 @@ def fitted_model(
     groups: Sequence[pd.Series],
     options: PredictorOptions,
 ) -> OwnModel:
-    """`estimator` is the model's unfitted clone. A copy that is another model is refused."""
+    """Return the way to hand the table to copies of a fitted model.
+
+    `estimator` is the unfitted clone of `model`. An error is raised if the retrained copy decides
+    too differently from the model.
+    """
     check_two_classes(model)
     if names := input_names(model, table):
         own, copy, X = _by_name(model, estimator, table, outcomes, names, options)
     else:
         own, copy, X = _by_position(model, estimator, table, outcomes, options)
     pairs = list(zip(outcomes.cat.categories, map(str, own.classes), strict=True))
-    if any(outcome_key(label) != outcome_key(its) for label, its in pairs):
+    if any(outcome_key(label) != outcome_key(learnt) for label, learnt in pairs):
         table.notes.append(
-            "The model has other labels than the file. Its scores show that its "
-            f"{pairs[1][1]!r} stands for {pairs[1][0]!r}."
+            "The model's labels differ from the file's. Its scores show that its label "
+            f"{pairs[1][1]!r} stands for the file's {pairs[1][0]!r}."
         )
     check_copy(model, X, copy, own.features(), own.classes[outcomes.cat.codes], groups, table)
     return own
@@ -65,7 +71,7 @@ def _by_name(
     names: list[str],
     options: PredictorOptions,
 ) -> _Match:
-    """For a model that was fitted on a DataFrame."""
+    """Find the best match for a model that was fitted on a DataFrame with the columns `names`."""
     if len(names) > MAX_FEATURES:
         raise SkewcastError(f"The model takes over {MAX_FEATURES} columns, which is the limit.")
     columns = Columns(table, names)
@@ -81,8 +87,8 @@ def _by_name(
     classes = _paired_classes(model, X, outcomes)
     scores, used = responses(model, X), set(used_columns(model, X))
 
-    # A file does not say which columns the user had turned into text or into categories. That
-    # matters only in training, where a model may choose its columns by their type.
+    # A file does not record which columns had the object or category dtype when the user trained.
+    # A model may select its columns by dtype during `fit`, so each likely choice is tried.
     text = [name for name in X if X[name].dtype.kind == "O" or matching(name, options.categorical)]
     typings = product((object, "category"), (text, [*text, *columns.learnt_labels(model)]))
     distinct: dict[str, pd.DataFrame] = {}
@@ -91,11 +97,11 @@ def _by_name(
     ways = (OwnModel.taking(typed, filling) for typed in distinct.values())
     matches = []
     for own, copy in fitted_copies(estimator, ways, classes[outcomes.cat.codes]):
-        its_scores, its_used = responses(copy, own.X), set(used_columns(copy, own.X))
-        distance = len(used - its_used), np.abs(its_scores - scores).mean().round(9)
-        own = replace(own, classes=classes, used=[name for name in X if name in used | its_used])
+        copy_scores, copy_used = responses(copy, own.X), set(used_columns(copy, own.X))
+        distance = len(used - copy_used), np.abs(copy_scores - scores).mean().round(9)
+        own = replace(own, classes=classes, used=[name for name in X if name in used | copy_used])
         matches.append((distance, _Match(own, copy, X)))
-        if are_equal(its_scores, scores):
+        if are_equal(copy_scores, scores):
             break
     return min(matches, key=lambda pair: pair[0])[1]
 
@@ -103,7 +109,10 @@ def _by_name(
 def _by_position(
     model: Any, estimator: Any, table: UserTable, outcomes: pd.Series, options: PredictorOptions
 ) -> _Match:
-    """For a model that was fitted on an array, which can have held raw or encoded predictors."""
+    """Find the best match for a model that was fitted on an array.
+
+    The array may have held raw or encoded predictors, so both are tried.
+    """
     target = outcomes.cat.codes.to_numpy()
     matches = []
     for way in ways_to_train(estimator, table, model.classes_[target], options):
@@ -124,20 +133,22 @@ def _by_position(
 
 
 def _paired_classes(model: Any, X: Any, outcomes: pd.Series) -> np.ndarray:
-    """The model's labels for the file's negative and positive outcome.
+    """Return the model's labels for the file's negative and positive outcome, in that order.
 
-    Where the names differ, the model's scores decide: its 1 can stand for the file's "no".
+    If the model and the file name their labels differently, the model's scores decide the pairing,
+    because its 1 can stand for the file's "no".
     """
     classes, labels = np.asarray(model.classes_), list(outcomes.cat.categories)
-    theirs, ours = (list(map(outcome_key, each)) for each in (classes, labels))
-    if set(theirs) == set(ours):
-        return classes if theirs == ours else classes[::-1]
+    model_keys, file_keys = (list(map(outcome_key, each)) for each in (classes, labels))
+    if set(model_keys) == set(file_keys):
+        return classes if model_keys == file_keys else classes[::-1]
     auc = plain_auc(responses(model, X), outcomes.cat.codes.to_numpy())
     if abs(auc - 0.5) < _CLEAR_AUC:
         pairs = dict(zip(labels, map(str, classes), strict=True))
         relabelling = option("relabel", {str(outcomes.name): pairs})
         raise SkewcastError(
-            f"The model's classes are {listing(classes)}, and the file has other labels. Pair "
-            f"them, as in {relabelling}, and name the model's in --positive and --favourable."
+            f"The model's classes are {listing(classes)}, but the file has other labels. Match "
+            f"them up, as in {relabelling}, and use the model's labels in --positive and "
+            "--favourable."
         )
     return classes if auc > 0.5 else classes[::-1]

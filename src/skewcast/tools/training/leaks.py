@@ -1,4 +1,4 @@
-"""Predictors that give the target away. With one, every model looks both perfect and fair."""
+"""Detection of target leakage. With a leaking predictor, every model looks perfect and fair."""
 
 import numpy as np
 
@@ -9,14 +9,16 @@ from skewcast.mitigation.alternatives.features import binned
 from skewcast.models.probing import trial_rows
 
 PERFECT_AUC = 0.999
+"""An AUC above this is too good to be true, and suggests that the target has leaked."""
 NEVER_WRONG = "The model is almost never wrong. Do some predictors together give the target away?"
 
 
 def leaking_predictors(data: Dataset) -> list[str]:
-    """The predictors from which alone the target follows, for nearly every row."""
+    """Return the predictors that each determine the target on their own, for nearly every row."""
     some = data.take(trial_rows(data.target))
     frame, target = some.to_frame(), some.target
-    # Each row is scored by the rate among the other half's rows in its bin, so an ID scores 0.5.
+    # The rows are split in two, and each is scored by the positive rate of its bin in the other
+    # half. An identifier, which would seem perfect on its own rows, then has an AUC of 0.5.
     halves = np.argsort(np.argsort(target, kind="stable")) % 2
     leaks = []
     for name in data.schema.predictors:

@@ -1,7 +1,8 @@
-"""How a table is handed to a user's own model.
+"""The form in which a table is handed to a user's own model.
 
-The model is a black box. As in `cross_val_predict`, it is cloned, gets the columns as the user's
-own pandas would hold them, and gets the target's own labels. What else it needs is found by trial.
+The model is treated as a black box. As in `cross_val_predict`, it is cloned, and gets the columns
+as pandas would read them and the target's original labels. Anything else that it needs, such as
+imputation, is found by trying to fit it.
 """
 
 import warnings
@@ -20,40 +21,43 @@ from skewcast.models.model_input import filled
 from skewcast.models.probing import trial_rows
 
 Filling = Mapping[str, object]
-"""By column, the value that takes the place of its blanks."""
+"""A mapping from a column's name to the value that replaces its missing values."""
 
 
 @dataclass(frozen=True)
 class OwnModel:
+    """One way to hand a table to a user's own model: the columns, and how they are prepared."""
+
     X: pd.DataFrame
     """The columns that the model takes, in the rows that have an outcome."""
     notes: Sequence[str]
+    """Sentences that tell the user how the columns were prepared."""
     filling: Filling = field(default_factory=dict)
     encoder: Any = None
-    """A step that stands before a model which cannot take the columns as they are."""
+    """A transformer that precedes a model which cannot take the columns as they are, or None."""
     classes: np.ndarray = field(default_factory=lambda: np.arange(2))
     """The model's labels for the negative and the positive outcome."""
     used: Sequence[str] = ()
-    """The columns on which its scores depend."""
+    """The columns on which the model's scores depend."""
     hidden: Sequence[str] = ()
-    """The columns that it takes, but in which everyone is to have the same value."""
+    """The columns that the model takes but must not learn from. They are made constant."""
 
     @classmethod
     def taking(cls, X: pd.DataFrame, filling: Filling) -> Self:
-        """For a model that takes these columns without an encoder."""
+        """Describe a model that takes `X` without an encoder, once `filling` is applied."""
         X = filled(X, filling)
         notes = []
         if blank := [name for name in X if X[name].hasnans]:
             notes.append(f"Left missing values to the model: {listing(blank)}.")
         if filling:
             notes.append(
-                f"The model has no rule for missing values in {listing(filling)}, so they are "
-                "filled with the median, or with the commonest label."
+                f"The model cannot take missing values in {listing(filling)}, so they are filled "
+                "with the median, or with the commonest value of a text column."
             )
         return cls(X, notes, filling)
 
     def features(self) -> Any:
-        """X as the classifier itself takes it."""
+        """Return the classifier's input, with hidden columns made constant and encoding done."""
         same = {name: usual_value(self.X[name]).array.repeat(len(self.X)) for name in self.hidden}
         X = self.X.assign(**same)
         return X if self.encoder is None else clone(self.encoder).fit_transform(X)
@@ -62,7 +66,10 @@ class OwnModel:
 def fitted_copies(
     estimator: Any, ways: Iterable[OwnModel], y: np.ndarray
 ) -> Iterator[tuple[OwnModel, Any]]:
-    """Each way in which the estimator can be trained, with the copy that results from it."""
+    """Yield each of the `ways` on which the estimator can be trained, with the fitted copy.
+
+    If training fails in every way, the most informative of the errors is raised.
+    """
     errors = []
     has_succeeded = False
     for way in ways:
@@ -75,13 +82,16 @@ def fitted_copies(
             yield way, copy
     if not has_succeeded:
         first, last = cause_of(errors[0]), cause_of(errors[-1])
-        # Any bare classifier fails on text, so that says nothing about what is wrong with this one.
+        # Every classifier without an encoder fails on text, so that error would explain nothing.
         cause = last if "convert string to float" in first else first
         raise SkewcastError(f"The classifier failed on these predictors: {cause}.") from errors[0]
 
 
 def trains_on(estimator: Any, X: pd.DataFrame, y: np.ndarray) -> bool:
-    """Whether a copy can be fitted on a sample of X that has a blank of each column with any."""
+    """Return whether a copy of the estimator can be fitted on a sample of `X`.
+
+    The sample includes a missing value from every column that has one.
+    """
     rows = np.union1d(trial_rows(y), X.isna().to_numpy().argmax(axis=0))
     try:
         _fitted(estimator, X.iloc[rows], y[rows])
@@ -91,9 +101,11 @@ def trains_on(estimator: Any, X: pd.DataFrame, y: np.ndarray) -> bool:
 
 
 def least_filling(X: pd.DataFrame, works: Callable[[Filling], bool]) -> Filling | None:
-    """The fewest columns whose blanks must be filled, or None if filling them all does not help.
+    """Return values for only those columns whose missing values must be filled.
 
-    A model can have a rule for the blanks of one column, and learn from them, but not of another.
+    `works` says whether the model accepts a given filling. The result is None if it fails even when
+    every column is filled. As few columns as possible are filled, because a model can handle and
+    learn from the missing values of one column but not of another.
     """
     if works({}):
         return {}
@@ -109,7 +121,9 @@ def least_filling(X: pd.DataFrame, works: Callable[[Filling], bool]) -> Filling 
 
 
 def _fitted(estimator: Any, X: Any, y: np.ndarray) -> Any:
-    with warnings.catch_warnings(action="ignore"):  # The fits that count report their own.
+    """Fit a copy of the estimator, and check that it can score rows."""
+    # This is only a trial. The fits behind the report give their own warnings.
+    with warnings.catch_warnings(action="ignore"):
         copy = clone(estimator).fit(X, y)
         responses(copy, X[:100])
     return copy

@@ -1,4 +1,4 @@
-"""A user's table and classifier, as the tools that train a model take them."""
+"""Reading a user's table and classifier for the tools that train a model."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -28,13 +28,16 @@ from skewcast.tools.training.unfitted_model import unfitted_model
 
 
 class TrainingTable(NamedTuple):
+    """A table that is ready for training, with the classifier to train on it."""
+
     table: UserTable
     data: Dataset
-    """The coded rows that have an outcome, with those of unknown group."""
+    """The coded rows that have an outcome, including the rows of unknown group."""
     estimator: Any
     """An unfitted classifier."""
     own: OwnModel | None
-    """None for a classifier that is only named, for which skewcast prepares the predictors."""
+    """How to hand the table to a user's own model. It is None for a named classifier, for which
+    skewcast encodes the predictors itself."""
     classes: np.ndarray
     """The classifier's labels for the negative and the positive outcome."""
 
@@ -42,7 +45,11 @@ class TrainingTable(NamedTuple):
 def read_training(
     table: UserTable, classifier: Any, seed: int, needs_favourable: bool, is_blind: bool = False
 ) -> TrainingTable:
-    """`is_blind` is for a tool whose models must never decide by a protected column."""
+    """Prepare a table for training the classifier, and refuse predictors that would mislead.
+
+    Set `needs_favourable` if the user must have named the favourable label. Set `is_blind` for a
+    tool whose models must never decide by a protected column, even if the user allows it.
+    """
     estimator = build_classifier(classifier, seed)
     people = find_people(table)
     groups = {each.name: each for each in people.classes}
@@ -75,29 +82,35 @@ def read_training(
 
 
 def reading_for(classifier: Any) -> dict[str, bool]:
-    """The options of `read_file`. A user's own model keeps white space, as their pandas does."""
+    """Return the options of `read_file` that suit the classifier.
+
+    A user's own model gets the cells with their white space, as pandas would read them.
+    """
     return {"verbatim": not (classifier is None or isinstance(classifier, str))}
 
 
 def named_like_protected(schema: Schema) -> list[str]:
-    """Among the predictors."""
+    """Return the predictors whose names suggest a protected attribute, such as sex or age."""
     return list(filter(is_named_like_protected, schema.predictors))
 
 
 def _needs_rows(finding: str, name: str) -> SkewcastError:
-    """No question, since for a real table of counts neither answer would be right."""
+    """Return the error for a table that seems to hold counts instead of a row for each person.
+
+    It is not a `Question`, because neither answer would be right for a real table of counts.
+    """
     return SkewcastError(
-        f"{finding} A model needs a row for each person. If each row is one, give "
+        f"{finding} A model needs a row for each person. If each row is one person, give "
         f"{option('ignore', [name])} or {option('allow', [name])}."
     )
 
 
 def not_for_a_baseline(finding: str, names: list[str]) -> Question:
-    """For a search from a model that uses protected columns, or copies of them."""
+    """Return the question for a search whose baseline uses protected columns or copies of them."""
     return Question(
-        f"{finding} An alternative never does, and nor can the baseline that it is compared with. "
-        f"Save the model without it, or give {option('ignore', names)} to start from a copy that "
-        "does not see it.",
+        f"{finding} No alternative may use such a column, and neither may the baseline that they "
+        f"are compared with. Save the model without it, or give {option('ignore', names)} to start "
+        "from a copy that does not see it.",
         {"ignore": names},
     )
 
@@ -105,7 +118,10 @@ def not_for_a_baseline(finding: str, names: list[str]) -> Question:
 def _own_model(
     given: Any, estimator: Any, table: UserTable, labels: pd.DataFrame, options: PredictorOptions
 ) -> OwnModel:
-    """`labels` has the protected columns, and last the target."""
+    """Work out how to hand the table to a user's own model, and which columns to hide from it.
+
+    `labels` holds the protected columns, followed by the target.
+    """
     if any(isinstance(part, FrozenEstimator) for part in parts_of(estimator)):
         raise SkewcastError(
             "This model is frozen, so it cannot be trained anew. Score a file with skewcast "
@@ -118,22 +134,23 @@ def _own_model(
         own = unfitted_model(estimator, table, outcomes, options)
     table.notes += own.notes
     if leak := matching(outcomes.name, own.used):
-        raise SkewcastError(f"The model learnt from the target, {leak[0]!r}. Fit it without that.")
+        raise SkewcastError(f"The model uses the target, {leak[0]!r}. Fit it without that column.")
     names = [*options.ignore, *(name for name, role in table.roles.items() if role == IDENTIFIER)]
     if ignored := [name for name in own.used if matching(name, names)]:
         table.notes.append(
-            f"The model takes {listing(ignored)}, which is to be left out. It is trained with "
-            "the same value there for everyone."
+            f"The model takes {listing(ignored)}, which is to be left out. During training, "
+            "everyone is given the same value in that column."
         )
     used = [name for name in own.used if name not in ignored]
     if not used:
         raise SkewcastError(
-            "The model's scores depend on no predictor, so it decides nothing, and no ratio of it "
-            "means anything. Give it features that vary, or try another."
+            "The model's scores depend on no predictor, so it decides nothing, and its impact "
+            "ratios would be meaningless. Give it predictors that vary, or try another model."
         )
-    # A copy that is trained on other rows could take up a protected column that this one spares.
-    spared = [name for name in own.X if matching(name, labels) and name not in own.used]
-    return replace(own, used=used, hidden=[*ignored, *spared])
+    # A copy that is trained on other rows might start to use a protected column that this model
+    # takes but does not use, so such columns are hidden too.
+    unused = [name for name in own.X if matching(name, labels) and name not in own.used]
+    return replace(own, used=used, hidden=[*ignored, *unused])
 
 
 def _check_protected(
@@ -144,7 +161,11 @@ def _check_protected(
     allowed: Collection[str],
     is_blind: bool,
 ) -> None:
-    """Refuse a model that decides by a protected column, unless its user evidently wants that."""
+    """Refuse a model that decides by a protected column, unless the user clearly intends that.
+
+    The intent is clear if the column is allowed, or if the model cannot be fitted without it. The
+    report then has a warning instead.
+    """
     protected = [name for name, role in table.roles.items() if role == "a protected column"]
     if not (used := [name for name in own.used if matching(name, protected)]):
         return
@@ -152,25 +173,29 @@ def _check_protected(
     if is_blind:
         raise not_for_a_baseline(found, used)
     y = own.classes[outcomes.cat.codes]
-    # A model that fails without a column asks for it by name. Others take it by accident.
-    unsaid = [name for name in used if not matching(name, allowed)]
-    if unsaid := [name for name in unsaid if trains_on(estimator, own.X.drop(columns=name), y)]:
+    # A model that fails without a column selects it on purpose. Any other may take it by accident.
+    unapproved = [name for name in used if not matching(name, allowed)]
+    if unapproved := [
+        name for name in unapproved if trains_on(estimator, own.X.drop(columns=name), y)
+    ]:
         raise Question(
-            f"The model decides by {listing(unsaid)}, which is a protected column. Give "
-            f"{option('allow', unsaid)} to judge the model as it is, or save it without that.",
-            {"allow": unsaid},
+            f"The model decides by {listing(unapproved)}, which is a protected column. Give "
+            f"{option('allow', unapproved)} to judge the model as it is, or save it without that "
+            "column.",
+            {"allow": unapproved},
         )
     table.warnings.append(found)
 
 
 def _check_predictors(data: Dataset, allowed: Collection[str]) -> None:
-    if unsaid := [x for x in named_like_protected(data.schema) if not matching(x, allowed)]:
+    """Ask about predictors that are named like protected columns or that leak the target."""
+    if unapproved := [x for x in named_like_protected(data.schema) if not matching(x, allowed)]:
         raise Question(
-            f"The model would decide by {listing(unsaid)}. A column with such a name is usually "
-            "protected. Add it to --protected to compare its groups, give "
-            f"{option('ignore', unsaid)} to leave it out, or give {option('allow', unsaid)} to let "
-            "the model use it.",
-            {"ignore": unsaid},
+            f"The model would decide by {listing(unapproved)}. A column with such a name is "
+            "usually protected. Add it to --protected to compare its groups, give "
+            f"{option('ignore', unapproved)} to leave it out, or give "
+            f"{option('allow', unapproved)} to let the model use it.",
+            {"ignore": unapproved},
         )
     if leaks := [name for name in leaking_predictors(data) if not matching(name, allowed)]:
         raise Question(

@@ -1,4 +1,4 @@
-"""A user's model that is not fitted, and so does not say which columns it takes."""
+"""Finding the columns for a user's unfitted model, which has no record of what it takes."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -29,7 +29,7 @@ from skewcast.tools.training.own_model import (
 def unfitted_model(
     estimator: Any, table: UserTable, outcomes: pd.Series, options: PredictorOptions
 ) -> OwnModel:
-    """The first way in which the model can be trained on the table."""
+    """Return the first way of handing over the table on which the model can be trained."""
     classes = table.typed_labels(outcomes)
     y = classes[outcomes.cat.codes]
     own, fitted = next(fitted_copies(estimator, ways_to_train(estimator, table, y, options), y))
@@ -40,7 +40,11 @@ def unfitted_model(
 def ways_to_train(
     estimator: Any, table: UserTable, y: np.ndarray, options: PredictorOptions
 ) -> Iterator[OwnModel]:
-    """The predictors as they are, and then encoded for a model that cannot take them so."""
+    """Yield the forms of the predictors to try, in order of preference.
+
+    The predictors normally come first as they are, and then encoded for a model that fails on
+    those.
+    """
     has_steps = has_own_steps(estimator)
     if has_steps:
         options = options._replace(most_levels=MAX_FEATURES)
@@ -52,23 +56,29 @@ def ways_to_train(
         _encoded(table, options._replace(missing=missing), standardise=not has_steps)
         for missing in ("keep", "impute")
     )
-    if codes and not has_steps:  # A bare classifier would silently take the codes for amounts.
+    # A classifier without its own preprocessing would silently treat numeric codes as amounts.
+    if codes and not has_steps:
         yield from encoded
     tidy = columns.tidy.astype(dict.fromkeys(codes, object))
     for X in (tidy, columns.plain):
-        if own := _with_what_it_asks_for(estimator, table, X, y):
+        if own := _with_required_columns(estimator, table, X, y):
             asked = [repr(name) for name in own.X if name not in X]
             true_notes = [note for note in notes if not any(name in note for name in asked)]
             yield replace(own, notes=[*true_notes, *own.notes])
-    own = OwnModel.taking(tidy, {})  # It failed on a sample, which may have been too small.
+    # The trials above used a sample, which may have been too small, so try all the rows too.
+    own = OwnModel.taking(tidy, {})
     yield replace(own, notes=[*notes, *own.notes])
     yield from encoded
 
 
-def _with_what_it_asks_for(
+def _with_required_columns(
     estimator: Any, table: UserTable, predictors: pd.DataFrame, y: np.ndarray
 ) -> OwnModel | None:
-    """The predictors, with any protected or left-out columns that the model cannot do without."""
+    """Return the predictors together with any other columns that the model cannot do without.
+
+    The other columns are protected or left-out ones that the model selects by name. The result is
+    None if the model cannot be trained even with all of them.
+    """
     header = list(dict.fromkeys(map(str, table.frame.columns)))
 
     def attempt(extra: dict[str, pd.Series]) -> OwnModel | None:
@@ -82,7 +92,7 @@ def _with_what_it_asks_for(
     others = {}
     for name in header:
         if name not in predictors and table.roles.get(name) != "the target":
-            with suppress(SkewcastError):  # A column that nobody asks for may hold anything.
+            with suppress(SkewcastError):  # An unreadable column may not be needed.
                 others[name] = Columns(table, [name]).tidy[name]
     for name, cells in others.items():
         if own := attempt({name: cells}):
@@ -100,6 +110,7 @@ def _trains_once_filled(estimator: Any, X: pd.DataFrame, y: np.ndarray, filling:
 
 
 def _encoded(table: UserTable, options: PredictorOptions, standardise: bool) -> OwnModel:
+    """Return the predictors with an encoder, for a model that cannot take them as they are."""
     predictors, notes = _predictors(table, options)
     notes.append(
         "The classifier does not take the columns as they are, so categories are one-hot encoded"
@@ -109,7 +120,10 @@ def _encoded(table: UserTable, options: PredictorOptions, standardise: bool) -> 
 
 
 def _predictors(table: UserTable, options: PredictorOptions) -> tuple[pd.DataFrame, list[str]]:
-    """With their notes kept apart, since those hold only if this way is taken."""
+    """Return the predictors and the notes about them, leaving the table's own notes unchanged.
+
+    The notes apply only if this form of the predictors is the one that is finally used.
+    """
     table = copy(table)
     table.notes = []
     return read_predictors(table, options), table.notes
