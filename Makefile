@@ -3,8 +3,9 @@ PYTHON ?= python3
 CORES ?= all
 VENV ?= .venv
 BIN := $(VENV)/bin
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
-.PHONY: run install test lint test-cluster test-conda
+.PHONY: run install test test-quick lint docs test-cluster test-conda
 
 run: install
 	$(BIN)/skewcast run $(ARGS) --cores $(CORES)
@@ -19,7 +20,15 @@ $(VENV)/installed: envs/requirements.txt pyproject.toml
 	touch $@
 
 test: lint
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
+	$(PYTEST)
+
+# Without the tests that run the workflow or install the package.
+test-quick: install
+	$(PYTEST) -m "not (workflow or cluster or conda)"
+
+docs: install
+	$(BIN)/python docs/tools/json_fields.py
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict
 
 lint: install
 	$(BIN)/ruff check .

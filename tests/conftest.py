@@ -18,6 +18,11 @@ settings.register_profile("quick", derandomize=True, max_examples=60, deadline=N
 settings.load_profile("quick")
 
 
+def pytest_itemcollected(item):
+    if item.path.parent.name in ("workflow", "install"):
+        item.add_marker("workflow")
+
+
 @pytest.fixture(scope="session")
 def credit():
     return prepare_file(configured().datasets["credit"])[0]

@@ -1,7 +1,7 @@
-"""Does imbalance across intersecting protected groups forecast an unfair classifier?
+"""Forecast, audit and reduce unfairness across intersecting protected groups.
 
-The names here and in `skewcast.measures` are the public API. Every workflow job imports this
-package, so the heavy ones are loaded on first use.
+The names here and in `skewcast.measures` are the public API. Every job of the workflow imports this
+package, so each name is imported only when it is first used.
 """
 
 from importlib import import_module
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from skewcast.tools.forecast.weights import remedy_weights
     from skewcast.tools.mitigate.files import mitigate_decisions
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "AlternativeSearch",
     "BlindThresholdClassifier",

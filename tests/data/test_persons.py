@@ -211,6 +211,8 @@ def test_the_estimators_take_groups():
     assert not with_groups.equals(adversary.fit(X, NOISE.y, sensitive_features=NOISE.sex).history_)
     tuning = GridSearchCV(LogisticRegression(), {"C": [1]}, cv=GroupKFold(2))
     assert GroupThresholdClassifier(tuning).fit(X, NOISE.y, **given).estimator_.best_params_
+    fitted = GroupThresholdClassifier(tuning.fit(X, NOISE.y, groups=NOISE.applicant_id))
+    assert len(fitted.fit(X, NOISE.y, **given).thresholds_) == NOISE.sex.nunique()
 
 
 def test_strangers_who_agree_by_chance_are_no_copies():

@@ -110,6 +110,7 @@ def test_the_tutorials_commands_and_the_apis_examples_run(installed, tmp_path):
     for line in "".join(re.findall(r"```text\n(.*?)```", tutorial, flags=re.DOTALL)).splitlines():
         assert " ".join(line.split()) in words
 
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "api.md").read_text(), re.DOTALL)
+    pages = "".join((ROOT / "docs" / page).read_text() for page in ("api.md", "migrating.md"))
+    examples = re.findall(r"```python\n(.*?)```", pages, re.DOTALL)
     assert len(examples) >= 3
     call("python", "-c", "".join(examples), cwd=tmp_path, env=installed)

@@ -40,6 +40,7 @@ def test_a_pickled_estimator_predicts_as_it_did_and_can_be_fitted_again():
     assert model.score(features, table.repaid) > 0.6
 
 
+@pytest.mark.workflow
 def test_a_config_from_init_plans_its_studies(tmp_path):
     for name in ("config.yaml", "loans.csv"):
         shutil.copy(FROZEN / name, tmp_path)
@@ -57,6 +58,7 @@ def test_the_grid_gives_the_same_counts_on_the_credit_data(credit_source, monkey
         assert hashlib.sha256(content).hexdigest() == digest
 
 
+@pytest.mark.workflow
 def test_an_archive_of_all_four_studies_is_redrawn(tmp_path):
     assert main(["unpack", str(FROZEN / "study.zip"), str(tmp_path)]) == 0
     run(tmp_path, "figures", "--config", "figures={formats: [png]}")

@@ -88,7 +88,10 @@ class Choice:
 
     def _check_own(self, decisions: np.ndarray) -> None:
         """Raise an error if the classifier's own decisions cannot serve as the baseline."""
-        remedy = "Give the share of people who are to get the favourable decision, with --share."
+        remedy = (
+            "Give the share of people who are to get the favourable decision, with --share (or "
+            "with selection_share in AlternativeSearch)."
+        )
         outcomes = self._judge.rows.outcomes
         if misses_an_outcome(decisions, outcomes):
             share = self._options.favoured(float(decisions.mean()))

@@ -118,9 +118,9 @@ class ThresholdClassifier(Wrapper):
     ) -> tuple[Floats, bool]:
         """Set `estimator_`, and return the training scores and whether they are out-of-fold."""
         if self._is_prefit():
-            if fit_params:
+            if ignored := [name for name in fit_params if name != "groups"]:
                 raise SkewcastError(
-                    f"The classifier is already fitted, so {listing(fit_params)} would be ignored."
+                    f"The classifier is already fitted, so {listing(ignored)} would be ignored."
                 )
             self.estimator_ = _own_copy(self.estimator)
             if list(getattr(self.estimator_, "classes_", self.classes_)) != list(self.classes_):

@@ -100,6 +100,7 @@ def _grid(results: Results) -> Iterator[str]:
     held_out = f"{percent(settings['test_fraction'])} of the rows are held out for testing"
     if splits_first(settings):
         yield f"Before the mutation, {held_out}, and the two parts are mutated separately."
+        yield "The real test rows serve as the fixed population, so no seed is rerun for it."
     else:
         yield f"After the mutation, {held_out}, so copies of a row can be in both parts."
         if seeds := min(settings["seeds"], settings["control_seeds"]):
