@@ -5,7 +5,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
-.PHONY: run install test test-quick lint docs test-cluster test-conda
+.PHONY: run install test test-quick test-slow lint docs test-cluster test-conda
 
 run: install
 	$(BIN)/skewcast run $(ARGS) --cores $(CORES)
@@ -24,7 +24,11 @@ test: lint
 
 # Without the tests that run the workflow or install the package.
 test-quick: install
-	$(PYTEST) -m "not (workflow or cluster or conda)"
+	$(PYTEST) -m "not (workflow or slow or cluster or conda)"
+
+# The longest runs of the workflow: installs, crashes, and the archives of earlier releases.
+test-slow: install
+	$(PYTEST) -m slow
 
 docs: install
 	$(BIN)/python docs/tools/json_fields.py

@@ -19,7 +19,7 @@ settings.load_profile("quick")
 
 
 def pytest_itemcollected(item):
-    if item.path.parent.name in ("workflow", "install"):
+    if item.path.parent.name == "workflow":
         item.add_marker("workflow")
 
 

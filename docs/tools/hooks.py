@@ -90,5 +90,12 @@ class ImportedDocstrings(griffe.Extension):
     """Show each docstring as `help` does, with the shared parameters filled in."""
 
     def on_instance(self, *, obj: griffe.Object, **_: Any) -> None:
-        if obj.docstring and re.search(r"(?m)^ *\{\w+\}$", obj.docstring.value):
-            obj.docstring.value = cleandoc(resolve_name(obj.path).__doc__)
+        if obj.docstring is None:
+            return
+        text = obj.docstring.value
+        if re.search(r"(?m)^ *\{\w+\}$", text):
+            text = cleandoc(resolve_name(obj.path).__doc__)
+        # Griffe would read a type such as array-like as Python, and print it as a subtraction. An
+        # invisible character that is not valid Python makes it keep the type as it is written.
+        entry = r"(?m)^(\w+ : .+?)(, default=.*)?$"
+        obj.docstring.value = re.sub(entry, "\\1\N{WORD JOINER}\\2", text)

@@ -15,6 +15,8 @@ from support.configs import ROOT, loans
 from support.released import text_in
 from support.runs import SCHEDULE, copy_checkout
 
+pytestmark = pytest.mark.slow
+
 QUICK = {
     "imbalance": {"seeds": 1, "shares": [0.2, 0.5], "distributions": ["balance", "power_2"]},
     "adversarial": {"repeats": 1, "iterations": 2, "experiments": [SCHEDULE]},

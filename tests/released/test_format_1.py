@@ -58,7 +58,7 @@ def test_the_grid_gives_the_same_counts_on_the_credit_data(credit_source, monkey
         assert hashlib.sha256(content).hexdigest() == digest
 
 
-@pytest.mark.workflow
+@pytest.mark.slow
 def test_an_archive_of_all_four_studies_is_redrawn(tmp_path):
     assert main(["unpack", str(FROZEN / "study.zip"), str(tmp_path)]) == 0
     run(tmp_path, "figures", "--config", "figures={formats: [png]}")

@@ -84,7 +84,7 @@ def test_a_pickled_adversary_predicts_as_it_did():
     assert chances == pytest.approx(EXPECTED.adversary.to_numpy(), abs=1e-6)
 
 
-@pytest.mark.workflow
+@pytest.mark.slow
 def test_an_archive_of_all_six_studies_gives_back_its_tables_and_fits_one_column(tmp_path):
     assert main(["unpack", str(FROZEN / "study.zip"), str(tmp_path)]) == 0
     run(tmp_path, "figures", "--config", "figures={width: 3.3, formats: [png]}")

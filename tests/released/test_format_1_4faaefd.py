@@ -33,7 +33,7 @@ def test_a_pickled_search_predicts_as_it_did_and_keeps_its_record():
     pd.testing.assert_frame_equal(released, search.confirmation_[released.columns])
 
 
-@pytest.mark.workflow
+@pytest.mark.slow
 def test_an_archive_with_cases_gives_back_its_tables(tmp_path):
     assert main(["unpack", str(FROZEN / "study.zip"), str(tmp_path)]) == 0
     run(tmp_path, "figures", "--config", "figures={formats: [png]}")

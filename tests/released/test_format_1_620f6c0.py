@@ -47,7 +47,7 @@ def test_a_pickled_search_scores_as_it_did():
     assert search.decision_function(X) == pytest.approx(EXPECTED.search_margin.to_numpy())
 
 
-@pytest.mark.workflow
+@pytest.mark.slow
 def test_an_archive_of_representation_gives_back_its_tables(tmp_path):
     assert main(["unpack", str(FROZEN / "study.zip"), str(tmp_path)]) == 0
     renamed = {"reweighing": "equal-share weights"}  # The remedy, and the advice to use it.

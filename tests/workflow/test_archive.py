@@ -24,6 +24,7 @@ def results_in(folder):
     return {str(path.relative_to(folder)): file_sha256(path) for path in files}
 
 
+@pytest.mark.slow
 def test_the_archive_alone_gives_back_the_results_to_the_byte(folder, tmp_path):
     """The released archives show that every study is redrawn. Here two are."""
     assert main(["unpack", str(folder / "study.zip"), str(tmp_path)]) == 0

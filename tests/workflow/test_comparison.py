@@ -92,6 +92,7 @@ def test_adding_a_case_reruns_no_other(folder, with_records):
     )
 
 
+@pytest.mark.slow
 def test_a_sweep_follows_each_values_own_results_and_goes_when_it_is_turned_off(folder):
     sweep = {"key": "positive_share", "values": [0.3]}
     run(configure(folder, comparison={"cases": CASES[:1], "sweep": sweep}), "comparison")
@@ -125,6 +126,7 @@ def test_a_sweep_follows_each_values_own_results_and_goes_when_it_is_turned_off(
     assert list(results.glob("*/sweep.*")) == []
 
 
+@pytest.mark.slow
 def test_a_dropped_case_leaves_the_comparison_but_figures_keeps_to_what_is_stored(folder):
     shutil.rmtree(folder / ".snakemake")
     with_cases(folder, CASES[0])

@@ -1,7 +1,10 @@
 import pandas as pd
+import pytest
 import yaml
 from support.configs import made_up_compas
 from support.runs import SCHEDULE, SMALL, TRAJECTORIES, run
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_papers_study_runs_from_a_named_copy(tmp_path):

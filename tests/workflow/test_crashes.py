@@ -14,6 +14,8 @@ from skewcast.pipeline.launcher import only_looks
 from skewcast.pipeline.locks import clear_dead_runs
 from skewcast.storage.files import atomic
 
+pytestmark = pytest.mark.slow
+
 PAGE = "results/imbalance/report.html"
 COUNTS = "results/imbalance/counts.npz"
 COLLECTING = "logs/imbalance/collect_*.log"

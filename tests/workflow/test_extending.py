@@ -4,11 +4,14 @@ import re
 import sys
 
 import pandas as pd
+import pytest
 from support.configs import ROOT
 from support.runs import copy_checkout, copy_of, jobs_in, planned, run
 
 from skewcast.pipeline.registry import STUDIES
 from skewcast.storage.files import file_sha256
+
+pytestmark = pytest.mark.slow
 
 GUIDE = (ROOT / "docs" / "code.md").read_text()
 FILES = re.findall(r"```\w+\n# (\S+\.\w+)\n(.*?)```", GUIDE, flags=re.DOTALL)

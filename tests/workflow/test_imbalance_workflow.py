@@ -99,6 +99,7 @@ def test_any_dataset_can_be_requested_by_its_path(folder):
 
 
 @pytest.mark.parametrize(("protocol", "keep"), [("mutate_first", True), ("split_first", False)])
+@pytest.mark.slow
 def test_both_job_shapes_give_equal_results(tmp_path, protocol, keep):
     tilted = {"name": "tilted", "shares": [1, 2, 7], "rotate": False}
     grid = {

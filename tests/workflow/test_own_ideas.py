@@ -7,6 +7,8 @@ from skewcast.cli import main
 from skewcast.storage.results import read_arrays
 from skewcast.studies.imbalance.counts import counts_in
 
+pytestmark = pytest.mark.slow
+
 MINE = """
 from imblearn.over_sampling import SMOTE
 from sklearn.naive_bayes import GaussianNB

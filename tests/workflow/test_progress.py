@@ -4,7 +4,10 @@ import re
 import subprocess
 from contextlib import suppress
 
+import pytest
 from support.runs import SKEWCAST, configure
+
+pytestmark = pytest.mark.slow
 
 
 def in_a_terminal(folder, *arguments):

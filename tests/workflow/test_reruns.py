@@ -148,6 +148,7 @@ def test_more_seeds_are_added_to_those_of_another_numpy_and_that_is_reported(fol
     assert f"numpy 1.0.0 and {today}" in as_page("", describe(["imbalance"], folder).sections)
 
 
+@pytest.mark.slow
 def test_results_never_mix_even_without_snakemakes_records(folder, finished, tmp_path):
     """The fresh folder also shows that one core gives the results of two."""
     other = {"seeds": 1, "classifier": {"threshold": 0.3}}

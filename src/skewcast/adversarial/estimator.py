@@ -87,7 +87,7 @@ class EthicalAdversaryClassifier(MigratedPickle, ClassifierMixin, BaseEstimator)
         The probability above which the prediction is `classes_[1]`. By default it is 0.5, or the
         share of `classes_[1]` if that is under 20% or over 80%.
     random_state : int or RandomState instance, default=None
-        The source of all random draws. Pass an int to get the same model every time.
+        The source of all random draws. Pass an int to make the fit repeatable.
 
     Attributes
     ----------
