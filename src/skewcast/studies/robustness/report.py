@@ -78,8 +78,8 @@ def findings(files: StudyFiles) -> list[str]:
         lines.append(
             f"The variant “{nearest.variant}” is closest to the published correlations, with a "
             f"mean absolute difference of {nearest.mean_absolute_error:.3f} (all variants: "
-            f"{span(compared.mean_absolute_error, 3)}). No variant comes close to "
-            f"{n_unexplained} of the published numbers."
+            f"{span(compared.mean_absolute_error, 3)}). The number of published values that no "
+            f"variant comes close to is {n_unexplained}."
         )
     if (variants.variant == _FITTED).any():
         lines.append(
