@@ -32,6 +32,12 @@ def fraction(value: object, name: str) -> float:
     return number
 
 
+def refuse_threshold_with_share(threshold: object, share: object) -> None:
+    """Raise an error if both are given, since each of them alone decides who is selected."""
+    if threshold is not None and share is not None:
+        raise SkewcastError("Give a threshold or a share, not both.")
+
+
 def edges_by_column(bands: object) -> dict[str, list[float]]:
     """Return the `bands` argument as a list of edges for each column."""
     if not isinstance(bands, Mapping | None):

@@ -60,11 +60,6 @@ _PARAMETERS = {
         sample_weight : array-like of shape (n_samples,), default=None
             Sampling weights. By default, all rows have the same weight.
         """,
-    "groups": """
-        groups : array-like of shape (n_samples,), default=None
-            The identifier of the person to whom each row belongs, as for `GroupKFold`. One
-            person's rows are never split between training and testing.
-        """,
 }
 
 

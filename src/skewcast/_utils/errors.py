@@ -109,9 +109,14 @@ def listing(values: Iterable[object], limit: int = 12) -> str:
     return ", ".join(quoted[:limit]) + rest
 
 
+def counted(number: int, noun: str) -> str:
+    """Return a number with its noun, as in "1 draw" or "1,200 draws"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def rows(count: int) -> str:
     """Return a number of rows in words, such as "1 row" or "2,500 rows"."""
-    return f"{count:,} {'row' if count == 1 else 'rows'}"
+    return counted(count, "row")
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

@@ -65,10 +65,6 @@ def classifiers_sentence(classifiers: Mapping[str, Any]) -> str:
     return f"We classify with {in_words(names)}."
 
 
-def percent(share: float) -> str:
-    return f"{100 * share:g}%"
-
-
 def _is_source_of(source: Mapping[str, Any], origin: Mapping[str, Any]) -> bool:
     """Tell whether a published source is where a dataset's file came from.
 

@@ -124,11 +124,6 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def counted(number: int, noun: str) -> str:
-    """Return a number with its noun, as in "1 draw" or "1,200 draws"."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def in_words(items: Iterable[object]) -> str:
     """Join items as a sentence does, as in "a, b and c"."""
     *most, last = [*map(str, items)] or [""]

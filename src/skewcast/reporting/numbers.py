@@ -11,6 +11,11 @@ from skewcast.measures.contrasts import Bounded, clearest_pair
 from skewcast.reporting.table_text import UNDEFINED
 
 
+def exact_percent(share: float) -> str:
+    """Return a setting as a percentage with the digits that it was given, such as "2.5%"."""
+    return f"{100 * share:g}%"
+
+
 def percent(value: float) -> str:
     return UNDEFINED if isnan(value) else f"{value:.1%}"
 

@@ -4,7 +4,12 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from skewcast._utils.arguments import fraction, real_number, whole_number
+from skewcast._utils.arguments import (
+    fraction,
+    real_number,
+    refuse_threshold_with_share,
+    whole_number,
+)
 from skewcast._utils.errors import SkewcastError
 
 
@@ -39,8 +44,7 @@ class Options:
     def __post_init__(self) -> None:
         if self.threshold is not None:
             real_number(self.threshold, "The threshold")
-            if self.share is not None:
-                raise SkewcastError("Give a threshold or a share, not both.")
+            refuse_threshold_with_share(self.threshold, self.share)
         if self.share is not None:
             fraction(self.share, "The share to select")
         if not 0 <= real_number(self.max_loss, "max_loss") <= 0.5:

@@ -5,12 +5,14 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from skewcast.pipeline.methods_section import classifiers_sentence, methods_section, percent
+from skewcast._utils.errors import counted
+from skewcast.pipeline.methods_section import classifiers_sentence, methods_section
 from skewcast.pipeline.pages import Analysis
 from skewcast.reporting.figures.panels import add_legend, panels, tick_labels
 from skewcast.reporting.figures.plots import Series, correlation_axes
 from skewcast.reporting.figures.style import shortened
-from skewcast.reporting.names import counted, in_words
+from skewcast.reporting.names import in_words
+from skewcast.reporting.numbers import exact_percent
 from skewcast.storage.results import Metadata, read_frame
 from skewcast.studies.alternatives_contest.tables import (
     CAPTIONS,
@@ -41,7 +43,7 @@ def methods(draws: pd.DataFrame, record: Metadata) -> str:
     for dataset, decision in settings["decisions"].items():
         if dataset not in studied:
             continue
-        share = percent(decision["share"]) if decision["share"] else "the baseline's share"
+        share = exact_percent(decision["share"]) if decision["share"] else "the baseline's share"
         design.append(
             f"In {dataset}, the {decision['favourable']} outcome is favourable, and every model "
             f"gives it to {share} of the people."

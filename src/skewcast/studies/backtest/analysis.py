@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from skewcast._utils.errors import counted
 from skewcast.measures.counts import ratio
 from skewcast.measures.criteria import CRITERIA
 from skewcast.pipeline.methods_section import classifiers_sentence, methods_section
@@ -14,7 +15,7 @@ from skewcast.pipeline.pages import Analysis
 from skewcast.reporting.figures.panels import add_legend, panels
 from skewcast.reporting.figures.plots import Series
 from skewcast.reporting.figures.style import GUIDE, shortened
-from skewcast.reporting.names import counted, readable
+from skewcast.reporting.names import readable
 from skewcast.storage.results import Metadata, read_frame
 from skewcast.studies.backtest.report import CAPTIONS
 

@@ -17,6 +17,7 @@ from skewcast.reporting.figures.plots import Series
 from skewcast.reporting.figures.style import GUIDE, shortened
 from skewcast.reporting.names import readable
 from skewcast.reporting.tables import read_csv
+from skewcast.studies.comparison.tables import CORRELATION_COLUMNS
 from skewcast.studies.imbalance.analysis import paper
 from skewcast.studies.imbalance.analysis.results import OUTCOMES, Results, column_of
 
@@ -41,10 +42,8 @@ def sweep_table(
         rows = correlations.merge(pd.DataFrame(_mean_gaps(own)), how="left")
         is_intersection = rows.attribute == own.roles.intersection
         parts.append(rows.assign(**swept[name], is_intersection=is_intersection))
-    renamed = {"observed": "rho", "observed_low": "low", "observed_high": "high"}
-    table = pd.concat(parts, ignore_index=True).rename(
-        columns=renamed | {"attribute": "attributes"}
-    )
+    renamed = {"attribute": "attributes", **CORRELATION_COLUMNS}
+    table = pd.concat(parts, ignore_index=True).rename(columns=renamed)
     numbers = pd.to_numeric(table.value, errors="coerce")
     if np.isfinite(numbers).all():
         table["value"] = numbers
@@ -54,7 +53,7 @@ def sweep_table(
 def sweep_figure(table: pd.DataFrame, key: str) -> Figure:
     """Draw each case's mean gaps, and below them the gaps' correlation with Gini balance."""
     rows = table[table.is_intersection & (table.measure == "gini")]
-    rows = rows.rename(columns={"rho": "observed", "low": "observed_low", "high": "observed_high"})
+    rows = rows.rename(columns={new: old for old, new in CORRELATION_COLUMNS.items()})
     values, is_numeric = rows.value.unique(), is_numeric_dtype(rows.value)
     positions = pd.Series(values if is_numeric else range(len(values)), values).sort_values()
     rows = rows.assign(position=rows.value.map(positions)).sort_values("position", kind="stable")

@@ -29,7 +29,8 @@ _CAPTIONS = {
 }
 _MOST_CASES_ACROSS = 4
 """The most cases that fit across a page as columns. Any more are shown as rows instead."""
-_INTERVAL = {"observed": "rho", "observed_low": "low", "observed_high": "high"}
+CORRELATION_COLUMNS = {"observed": "rho", "observed_low": "low", "observed_high": "high"}
+"""What the comparison's tables call the observed correlation of a case's `controls.csv`."""
 
 
 def results_by_case(index: Path) -> dict[str, Results]:
@@ -51,11 +52,13 @@ def tables(results: Mapping[str, Results], folder: Path) -> dict[str, pd.DataFra
         )
         cases.append({"case": name, **_described(own), **change})
         controls = read_csv(folder / name / "controls.csv").assign(case=name)
-        correlations.append(controls[["case", "attribute", "measure", "criterion", *_INTERVAL]])
+        correlations.append(
+            controls[["case", "attribute", "measure", "criterion", *CORRELATION_COLUMNS]]
+        )
         claims = read_csv(folder / name / "claims.csv")
         findings.append(claims.assign(case=name)[["case", *claims.columns]])
         changes += [] if own is first else [(name, *row) for row in differences(own, first)]
-    renamed = {"attribute": "attributes", **_INTERVAL}
+    renamed = {"attribute": "attributes", **CORRELATION_COLUMNS}
     return {
         "cases": pd.DataFrame(cases),
         "correlations": pd.concat(correlations, ignore_index=True).rename(columns=renamed),

@@ -5,10 +5,11 @@ from typing import Any
 
 import pandas as pd
 
+from skewcast._utils.errors import counted
 from skewcast.adversarial.presets import PRESETS
 from skewcast.data.groups import group_name
 from skewcast.pipeline.methods_section import methods_section
-from skewcast.reporting.names import counted, in_words
+from skewcast.reporting.names import in_words
 from skewcast.storage.results import Metadata
 
 _READINGS = {

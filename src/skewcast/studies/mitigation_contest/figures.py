@@ -13,7 +13,7 @@ from skewcast.reporting.figures.panels import add_legend, panels
 from skewcast.reporting.figures.plots import Series
 from skewcast.reporting.figures.style import GREY, GUIDE, shortened
 from skewcast.studies.ethical_adversaries.figures import draw_runs
-from skewcast.studies.mitigation_contest.comparison import CONTESTANTS, fairness_column
+from skewcast.studies.mitigation_contest.comparison import fairness_column, labelled
 
 _DOMINATED: dict[str, Any] = {"linestyle": "none", "ms": 3, "mfc": "white", "mew": 0.6}
 _CHOSEN: dict[str, Any] = {"linestyle": "none", "marker": "o", "ms": 8, "mfc": "none", "mew": 0.6}
@@ -22,9 +22,8 @@ _CHOSEN: dict[str, Any] = {"linestyle": "none", "marker": "o", "ms": 8, "mfc": "
 def tradeoff(sweep: pd.DataFrame, *, needs_group: bool) -> Figure:
     """Draw accuracy against fairness for each case, with each method's Pareto front."""
     fairness = fairness_column(sweep)
-    labels = {key: method.label for key, method in CONTESTANTS.items()}
     rows = sweep[sweep.needs_group == needs_group]
-    rows = rows.assign(dfr=rows[fairness], label=rows.method.map(labels))
+    rows = rows.assign(dfr=rows[fairness], label=labelled(rows).method)
     rows.loc[rows.adversary_weight.notna(), "label"] += ", labelled with λ"
     methods = Series("label", rows.label)
     cases = rows.case.unique()

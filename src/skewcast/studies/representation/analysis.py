@@ -15,6 +15,7 @@ from skewcast.reporting.figures.panels import add_legend, panels, tick_labels, w
 from skewcast.reporting.figures.plots import Series, correlation_axes
 from skewcast.reporting.figures.style import GREY, GUIDE, figure_width, scaled, shortened
 from skewcast.reporting.names import capitalised, readable
+from skewcast.reporting.numbers import exact_percent
 from skewcast.storage.migrations import representation_scores
 from skewcast.storage.results import read_frame
 from skewcast.studies.representation import MORE_ROWS
@@ -59,7 +60,7 @@ def _decisions(
         gaps = rows[keys].merge(harm[harm.share == small]).independence
         rows = rows.assign(change=-100 * gaps, kind="selection rates")
         label = "Change in its gap to the others (points)"
-    title = f"A group goes from {100 * small:g}% of the training rows to an equal share"
+    title = f"A group goes from {exact_percent(small)} of the training rows to an equal share"
     figure, ((axes,),) = panels([""], [title], 3.2, margin=0.6)
     axes.axhline(0, **GUIDE)
     kinds = Series("kind", sorted(rows.kind))

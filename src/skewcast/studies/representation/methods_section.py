@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from skewcast.pipeline.methods_section import classifiers_sentence, methods_section, percent
+from skewcast.pipeline.methods_section import classifiers_sentence, methods_section
 from skewcast.reporting.names import in_words
+from skewcast.reporting.numbers import exact_percent
 from skewcast.storage.results import Metadata
 from skewcast.tools.forecast.remedies import HARM_LIMIT
 
@@ -35,7 +36,8 @@ def _design(rows: pd.DataFrame, settings: Metadata) -> Iterator[str]:
         f"Each draw sets aside up to {settings['test_rows']:,} real test rows of the group, and as "
         f"many of the other people. We train on up to {settings['training_rows']:,} further rows, "
         "in nested samples of which the group makes up "
-        f"{in_words(map(percent, settings['shares']))}. We call the last of these the equal share. "
+        f"{in_words(map(exact_percent, settings['shares']))}. We call the last of these the "
+        "equal share. "
         "The model does not see the protected attributes."
     )
     if (rows.small_groups > 1).any():
@@ -50,14 +52,16 @@ def _design(rows: pd.DataFrame, settings: Metadata) -> Iterator[str]:
             f"{settings['seed']}), and {in_full} of them try the remedies."
         )
     remedies = in_words(rows.remedy[rows.remedy != "none"].unique())
-    yield f"At a share of {percent(settings['small_share'])}, we compare real rows with {remedies}."
+    small = exact_percent(settings["small_share"])
+    yield f"At a share of {small}, we compare real rows with {remedies}."
 
 
 def _measures(rows: pd.DataFrame, settings: Metadata) -> Iterator[str]:
     yield (
-        f"The harm is the group's Brier score at a share of {percent(settings['small_share'])}, "
+        "The harm is the group's Brier score at a share of "
+        f"{exact_percent(settings['small_share'])}, "
         "minus its Brier score at the equal share, on the same test rows. We call a group harmed "
-        f"if the harm is over {percent(HARM_LIMIT)} of its score at the equal share."
+        f"if the harm is over {exact_percent(HARM_LIMIT)} of its score at the equal share."
     )
     if rows.favourable_rate.notna().any():
         yield (

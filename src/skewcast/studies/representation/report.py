@@ -7,6 +7,7 @@ import pandas as pd
 from skewcast.pipeline.pages import StudyFiles
 from skewcast.reporting.document import Block, Findings, Folded, Heading, Table
 from skewcast.reporting.names import readable
+from skewcast.reporting.numbers import exact_percent
 from skewcast.reporting.verdicts import span
 from skewcast.storage.migrations import representation_scores
 from skewcast.storage.results import read_frame
@@ -143,7 +144,7 @@ def _decisions(files: StudyFiles) -> Iterator[str]:
 
 def _costs(files: StudyFiles) -> Iterator[str]:
     changes = files.csv("tables/changes")
-    small = f"{100 * files.record['settings']['small_share']:g}%"
+    small = exact_percent(files.record["settings"]["small_share"])
     for classifier, rows in _alone(files):
         harmed = rows[rows.harmed]
         text = (

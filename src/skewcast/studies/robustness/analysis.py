@@ -16,7 +16,7 @@ from skewcast.reporting.figures.style import GREY, GUIDE
 from skewcast.reporting.names import in_words
 from skewcast.studies.imbalance.analysis.balance_curves import transfer_table
 from skewcast.studies.imbalance.analysis.methods_section import methods_of_cases
-from skewcast.studies.imbalance.analysis.results import OUTCOMES
+from skewcast.studies.imbalance.analysis.results import OUTCOMES, Results
 from skewcast.studies.robustness.report import CAPTIONS, shown
 from skewcast.studies.robustness.tables import Variants, claim_shares, evaluate, unexplained
 
@@ -39,15 +39,14 @@ def analyse(stored: Path) -> Analysis:
     }
     keys = [choice["key"] for choice in variants.record["settings"]["choices"]]
     figures = {"specification_curve": specification_curve(summaries, keys)}
-    files = {"verdicts.csv": verdicts, "methods.tex": methods(variants)}
+    files = {"verdicts.csv": verdicts, "methods.tex": methods(variants, default)}
     return Analysis(tables, CAPTIONS, figures, shown, files)
 
 
-def methods(variants: Variants) -> str:
+def methods(variants: Variants, default: Results) -> str:
     """Describe the default variant in full, then the crossed choices and each other variant."""
-    default = next(variant for variant in variants if variant["default"])
     others = [each for each in variants if not (each["choices"] or each["default"])]
-    cases = {"defaults": variants.results(default)}
+    cases = {"defaults": default}
     cases |= {each["name"]: variants.results(each) for each in others}
     if not (choices := variants.record["settings"]["choices"]):
         return methods_of_cases(cases)

@@ -7,7 +7,12 @@ from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
-from skewcast._utils.arguments import fraction, real_number, whole_number
+from skewcast._utils.arguments import (
+    fraction,
+    real_number,
+    refuse_threshold_with_share,
+    whole_number,
+)
 from skewcast._utils.errors import SkewcastError
 from skewcast.data.amounts import count_or_one_each, refuse_counts
 from skewcast.data.groups import reference_classes
@@ -128,8 +133,7 @@ def audit_predictions(
         fail_below = real_number(fail_below, "fail_below")
         if not 0 < fail_below <= 1:
             raise SkewcastError(f"fail_below must be above 0 and at most 1, not {fail_below}.")
-    if threshold is not None and share is not None:
-        raise SkewcastError("Give a threshold or a share, not both.")
+    refuse_threshold_with_share(threshold, share)
     rule = threshold if share is None else Share(fraction(share, "The share to select"))
     min_size, seed = whole_number(min_size, "min_size"), whole_number(seed, "seed")
     settings = Settings([], 1, min_size, alpha, seed, rate=checked_rate(rate))

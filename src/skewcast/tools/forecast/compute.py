@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from skewcast._utils.arguments import fraction, whole_number
+from skewcast._utils.arguments import fraction, refuse_threshold_with_share, whole_number
 from skewcast._utils.errors import SkewcastError, listing
 from skewcast.data.disaggregation import disaggregate
 from skewcast.data.groups import group_name
@@ -135,8 +135,7 @@ def forecast_fairness(
     tolerance = fraction(tolerance, "tolerance")
     if test_rows is not None and whole_number(test_rows, "test_rows", 1) > _MAX_TEST_ROWS:
         raise SkewcastError(f"test_rows can be at most {_MAX_TEST_ROWS:,}.")
-    if threshold is not None and share is not None:
-        raise SkewcastError("Give a threshold or a share, not both.")
+    refuse_threshold_with_share(threshold, share)
     described = Spec.of(spec, protected=protected, **description).for_tool("forecast")
     read = partial(read_training, classifier=classifier, seed=seed, needs_favourable=bool(share))
     given, data, estimator, own, _ = settled(table, described, read, **reading_for(classifier))

@@ -4,14 +4,15 @@ from collections.abc import Iterator, Mapping
 from itertools import chain
 from typing import Any
 
+from skewcast._utils.errors import counted
 from skewcast.pipeline.methods_section import (
     as_latex,
     data_sentences,
-    percent,
     software_sentence,
     with_parameters,
 )
-from skewcast.reporting.names import counted, in_words, readable
+from skewcast.reporting.names import in_words, readable
+from skewcast.reporting.numbers import exact_percent
 from skewcast.studies.imbalance.analysis.paper import CRITERIA
 from skewcast.studies.imbalance.analysis.results import Results
 from skewcast.studies.imbalance.mutation.samplers import SAMPLERS
@@ -85,7 +86,7 @@ def _grid(results: Results) -> Iterator[str]:
         further = in_words(roles.further)
         yield f"For {further}, one of the paper's distributions is drawn at random."
     if share := settings["positive_share"]:
-        yield f"The target is resampled to {percent(share)} positives."
+        yield f"The target is resampled to {exact_percent(share)} positives."
     else:
         yield "The target is not resampled."
     sampler = settings["sampler"]
@@ -97,7 +98,7 @@ def _grid(results: Results) -> Iterator[str]:
         name += f" and the {'HEOM' if sampler['distance'] == 'heom' else 'Euclidean'} distance"
     often = "anew for each seed" if sampler["per_seed"] else "once for all seeds"
     yield f"Categories are enlarged by {name}, {often}."
-    held_out = f"{percent(settings['test_fraction'])} of the rows are held out for testing"
+    held_out = f"{exact_percent(settings['test_fraction'])} of the rows are held out for testing"
     if splits_first(settings):
         yield f"Before the mutation, {held_out}, and the two parts are mutated separately."
         yield "The real test rows serve as the fixed population, so no seed is rerun for it."
